@@ -1,0 +1,139 @@
+"""The compiled core. Labels are class indices, and NaN is a missing value."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import sparray, spmatrix
+
+Floats: TypeAlias = NDArray[np.float64]
+# Two-dimensional float32 or float64: an array of any strides, or CSR or CSC without duplicates.
+# Scores of shape (n, K, L) are passed as a dense (n, K * L) matrix of probabilities.
+Matrix: TypeAlias = NDArray[np.floating] | sparray | spmatrix
+
+class TooLargeError(MemoryError, ValueError): ...
+
+class LinearProgram:
+    """Minimise cost @ x over the column and row bounds; the matrix is in CSC form."""
+
+    cost: Floats
+    col_lower: Floats
+    col_upper: Floats
+    row_lower: Floats
+    row_upper: Floats
+    starts: NDArray[np.int32]
+    indices: NDArray[np.int32]
+    values: Floats
+
+# (program, starting basis or None, should_stop) -> (column values, row duals), or None if unsolved.
+Backend: TypeAlias = Callable[
+    [LinearProgram, tuple[list[int], list[int]] | None, Callable[[], bool]],
+    tuple[ArrayLike, ArrayLike] | None,
+]
+
+class Control:
+    def __init__(
+        self,
+        *,
+        n_threads: int,
+        max_time: float | None,
+        progress: Callable[[str, float], None] | None,
+        backend: Backend,
+    ) -> None: ...
+
+class DensityOptions:
+    def __init__(
+        self,
+        *,
+        bandwidth: Literal["auto", "pooled", "normal", "diffusion"] | Floats,
+        kernel: Literal["gaussian", "epanechnikov", "box", "triangle"],
+        shrinkage: float | None,  # None is "auto"
+        leave_one_out: bool,
+        exact: bool,
+    ) -> None: ...
+
+class FusionOptions:
+    def __init__(
+        self,
+        *,
+        path: Sequence[tuple[float | None, float | None]],  # (nu, max_deviation); None is "auto"
+        link: Literal["linear", "log"],
+        solver: Literal["highs", "highs-full", "interior-point"],
+        tol: float,
+        class_weight: ArrayLike | None,  # one factor per class, on the slack costs and the shares
+    ) -> None: ...
+
+class Densities:
+    """Picklable."""
+
+    bandwidths: Floats  # (L, K)
+    n_fallbacks: int  # (class, feature) cells in which the diffusion rule found no root
+    def transform(self, X: Matrix, control: Control) -> Floats: ...  # (n, K, L)
+
+class Report:
+    objective: float
+    lower_bound: float
+    gap: float
+    converged: bool
+    core_rows: int
+    core_weights: int
+    seconds: dict[str, float]  # by stage: posteriors, prepare, screen, refine, finish, certify
+    counts: dict[str, int]  # screen_steps, screen_bytes, refine_steps, rounds
+
+class Model:
+    """Picklable."""
+
+    weights: Floats  # (L, K)
+    intercept: Floats  # (L,), the temperature times log(L * share)
+    temperature: float
+    margin: float
+    nu: float
+    max_deviation: float
+    link: str
+    report: Report
+    densities: Densities | None
+    def scores(self, X: Matrix, control: Control) -> Floats: ...  # (n, L), with the intercept
+    def contributions(self, X: Matrix, control: Control) -> Floats: ...  # (n, K, L), without it
+    def calibrated(
+        self, scores: Floats, labels: ArrayLike, weights: ArrayLike | None
+    ) -> Model: ...  # a copy whose temperature fits held-out scores, given without intercepts
+
+def fit_densities(
+    X: Matrix,
+    labels: ArrayLike,
+    n_classes: int,
+    sample_weight: ArrayLike | None,
+    options: DensityOptions,
+    control: Control,
+    *,
+    posteriors: bool,  # also return the training rows' (n, K, L) posteriors
+) -> tuple[Densities, Floats | None]: ...
+def fit_features(
+    X: Matrix,
+    labels: ArrayLike,
+    n_classes: int,
+    sample_weight: ArrayLike | None,
+    density: DensityOptions,
+    fusion: FusionOptions,
+    control: Control,
+) -> list[Model]: ...  # one model per point of the path, each warm-started from the last
+def fit_scores(
+    scores: Matrix,
+    labels: ArrayLike,
+    n_classes: int,
+    sample_weight: ArrayLike | None,
+    fusion: FusionOptions,
+    control: Control,
+) -> list[Model]: ...
+def assemble(
+    scores: Matrix,
+    labels: ArrayLike,
+    n_classes: int,
+    sample_weight: ArrayLike | None,
+    nu: float,
+    max_deviation: float,
+) -> LinearProgram: ...
+def use_blas(capsules: dict[str, object]) -> None: ...
+def instruction_sets() -> list[str]: ...  # those this processor has, the best last
+def use_instruction_set(name: str) -> None: ...
