@@ -1,0 +1,44 @@
+"""Inner folds."""
+
+import warnings
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
+
+from lindep._targets import Targets
+
+Folds: TypeAlias = list[tuple[np.ndarray, np.ndarray]]
+
+
+def make_folds(cv: Any, targets: Targets, random_state: Any) -> Folds:
+    """Split the rows that have weight into (training, held-out) pairs of row numbers."""
+    kept = targets.weights > 0
+    rows = np.flatnonzero(kept)
+    some = targets.take(rows)
+    if isinstance(cv, Integral):
+        cv = _stratified(int(cv), some, random_state)
+    if hasattr(cv, "split") and not isinstance(cv, str) and not hasattr(cv, "test_fold"):
+        with warnings.catch_warnings():  # a class may be absent from a fold
+            warnings.filterwarnings("ignore", "The least populated class")
+            splits = list(cv.split(rows, some.classes[some.labels], some.groups))
+        return [(rows[train], rows[test]) for train, test in splits]
+    # Ready-made splits number all the rows, with or without weight.
+    rows = np.arange(len(kept))
+    splitter = check_cv(cv, targets.labels, classifier=True)
+    splits = [(rows[train], rows[test]) for train, test in splitter.split(rows, targets.labels)]
+    return [(train[kept[train]], test[kept[test]]) for train, test in splits]
+
+
+def _stratified(cv: int, targets: Targets, random_state: Any) -> Any:
+    """Stratified folds, fewer than `cv` if the rows or groups do not go round."""
+    if cv < 2:
+        raise ValueError(f"cv must be at least 2; got {cv}.")
+    n_splits = min(cv, np.bincount(targets.labels).max())
+    if targets.groups is not None:
+        n_splits = min(n_splits, len(np.unique(targets.groups)))
+    if n_splits < 2:
+        raise ValueError("Folds need a class with two rows, and two groups if groups is given.")
+    splitter = StratifiedKFold if targets.groups is None else StratifiedGroupKFold
+    return splitter(n_splits, shuffle=random_state is not None, random_state=random_state)

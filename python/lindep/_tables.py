@@ -1,0 +1,102 @@
+"""One table of input (array, sparse matrix or data frame): its names, and its numbers."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import _safe_indexing, check_array
+
+Table: TypeAlias = Any  # two-dimensional: an array, a sparse matrix or a data frame
+
+
+def is_frame(table: Table) -> bool:
+    return hasattr(table, "columns")
+
+
+def column_names(table: Table) -> list[str] | None:
+    """A data frame's column names, if they are all text."""
+    if is_frame(table) and all(isinstance(name, str) for name in table.columns):
+        return list(table.columns)
+    return None
+
+
+def take_rows(table: Table, rows: np.ndarray) -> Table:
+    return _safe_indexing(table, rows)
+
+
+def take_columns(table: Table, columns: np.ndarray) -> Table:
+    """Select columns by position; a run of an array's columns is not copied."""
+    if not (np.diff(columns) == 1).all():
+        return _safe_indexing(table, columns, axis=1)
+    if len(columns) == table.shape[1]:
+        return table
+    return _safe_indexing(table, slice(int(columns[0]), int(columns[-1]) + 1), axis=1)
+
+
+def match_columns(table: Table, expected: Sequence[str] | None, what: str) -> Table:
+    """Put named columns in the expected order. Unnamed ones stay as they are."""
+    names = column_names(table)
+    if names is None or expected is None or names == list(expected):
+        return table
+    if sorted(names) != sorted(expected) or len(set(names)) < len(names):
+        raise ValueError(f"The columns of {what} differ from fit's: {mismatch(names, expected)}.")
+    position = {name: i for i, name in enumerate(names)}
+    return take_columns(table, np.array([position[name] for name in expected]))
+
+
+def mismatch(given: Sequence[str], expected: Sequence[str]) -> str:
+    """Say how two lists of names differ."""
+    faults = {"unknown": set(given) - set(expected), "lacking": set(expected) - set(given)}
+    found = [f"{fault} {sorted(names)[:5]}" for fault, names in faults.items() if names]
+    return ", ".join(found) or "names are repeated"
+
+
+def as_table(table: Table, what: str) -> Table:
+    """Leave a data frame as it is, and turn anything else into a matrix."""
+    return table if is_frame(table) else as_matrix(table, what, check_finite=False)
+
+
+def as_matrix(table: Table, what: str, *, check_finite: bool = True) -> Table:
+    """Convert to float32 or float64, dense or canonical CSR or CSC, copying only if needed."""
+    if np.ma.isMaskedArray(table):
+        table = table.astype(float).filled(np.nan)
+    try:
+        matrix = check_array(
+            np.asarray(table) if isinstance(table, np.matrix) else table,
+            accept_sparse=("csr", "csc"),
+            dtype=(np.float64, np.float32),
+            ensure_all_finite="allow-nan" if check_finite else False,
+        )
+    except (TypeError, ValueError) as error:
+        if isinstance(error, TypeError) and not is_frame(table):
+            raise
+        raise ValueError(f"Cannot use {what}{_faulty_column(table)}: {error}") from error
+    if sparse.issparse(matrix) and not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
+def _faulty_column(table: Table) -> str:
+    """Name the first column that holds text, dates or infinity."""
+    cells = np.asarray(table, dtype=object)
+    if cells.ndim != 2 or not cells.size:
+        return ""
+    source = table if is_frame(table) else cells
+    for i, name in enumerate(column_names(table) or range(cells.shape[1])):
+        try:
+            column = take_columns(source, np.array([i]))
+            check_array(column, dtype=float, ensure_all_finite="allow-nan")
+        except (TypeError, ValueError):
+            return f", column {name!r}"
+    return ""
+
+
+def join(matrices: Sequence[Table]) -> Table:
+    """Put matrices side by side; the result is sparse if any of them is."""
+    if len(matrices) == 1:
+        return matrices[0]
+    if any(map(sparse.issparse, matrices)):
+        return sparse.hstack([sparse.csr_array(matrix) for matrix in matrices], format="csr")
+    return np.hstack(matrices)

@@ -1,0 +1,3 @@
+"""Classifiers on the score tensor (samples, sources, classes)."""
+
+__all__: list[str] = []
