@@ -60,7 +60,7 @@ def as_table(table: Table, what: str) -> Table:
 def as_matrix(table: Table, what: str, *, check_finite: bool = True) -> Table:
     """Convert to float32 or float64, dense or canonical CSR or CSC, copying only if needed."""
     if np.ma.isMaskedArray(table):
-        table = table.astype(float).filled(np.nan)
+        table = np.ma.filled(table.astype(float), np.nan)
     try:
         matrix = check_array(
             np.asarray(table) if isinstance(table, np.matrix) else table,
@@ -100,3 +100,16 @@ def join(matrices: Sequence[Table]) -> Table:
     if any(map(sparse.issparse, matrices)):
         return sparse.hstack([sparse.csr_array(matrix) for matrix in matrices], format="csr")
     return np.hstack(matrices)
+
+
+def count_missing(table: Table) -> np.ndarray:
+    """The number of missing cells in each row."""
+    if sparse.issparse(table):
+        cells = table.tocoo()
+        return np.bincount(cells.row[np.isnan(cells.data)], minlength=table.shape[0])
+    if hasattr(table, "isna"):  # pandas, whose columns may be text
+        return table.isna().to_numpy().sum(axis=1)
+    cells = np.asarray(table)
+    if cells.dtype == object:
+        cells = np.where(np.equal(cells, np.array(None)), np.nan, cells)
+    return (cells != cells).sum(axis=1)

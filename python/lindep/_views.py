@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -142,6 +141,11 @@ class Layout:
         """The columns that belong to a view, in order."""
         return np.flatnonzero(np.bincount(np.concatenate(list(self.views.values()))))
 
+    @property
+    def used_views(self) -> dict[str, np.ndarray]:
+        """Each view's positions among the used columns."""
+        return {name: np.searchsorted(self.used, at) for name, at in self.views.items()}
+
     def used_names(self) -> list[str]:
         """A name for each used column: its own, or its view's with its place there."""
         names = self.feature_names or {
@@ -224,7 +228,7 @@ def _resolve(views: Views, width: int, names: list[str] | None) -> dict[str, np.
     if views is None:
         return _runs(default_names(1), [width])
     widths = list(views) if isinstance(views, Iterable) else []
-    if not widths or not all(isinstance(w, Integral) and w > 0 for w in widths):
+    if not widths or not all(isinstance(w, int | np.integer) and w > 0 for w in widths):
         raise ValueError(
             "views must be a list of positive widths, or a dict from names to slices, indices or "
             f"column names; got {views!r}."
@@ -236,7 +240,7 @@ def _resolve(views: Views, width: int, names: list[str] | None) -> dict[str, np.
 
 def _positions(name: str, selection: Any, width: int, names: list[str] | None) -> np.ndarray:
     what = f"views[{name!r}]"
-    if isinstance(selection, Integral):
+    if isinstance(selection, int | np.integer):
         raise ValueError(f"{what} could be a width or an index: give a slice or a list.")
     if not isinstance(selection, slice):
         selection = np.atleast_1d(selection)
