@@ -1,3 +1,19 @@
 """Classifiers on the score tensor (samples, sources, classes)."""
 
-__all__: list[str] = []
+from lindep.combiners._fixed import Max, Median, Min, Product, Sum, Vote
+from lindep.combiners._likelihood_ratio import LikelihoodRatio
+from lindep.combiners._normal import DependentNormal, IndependentNormal
+from lindep.combiners._parzen import Parzen
+
+__all__ = [
+    "DependentNormal",
+    "IndependentNormal",
+    "LikelihoodRatio",
+    "Max",
+    "Median",
+    "Min",
+    "Parzen",
+    "Product",
+    "Sum",
+    "Vote",
+]
