@@ -1,12 +1,16 @@
 """Fast, certified fusion of feature sets and classifiers by linear dependency models."""
 
 from lindep import combiners, datasets
+from lindep._error_factors import error_factors
+from lindep._mkl import MKLClassifier
 from lindep._view_scores import ViewScores
 from lindep._views import stack_views
 
 __all__ = [
+    "MKLClassifier",
     "ViewScores",
     "combiners",
     "datasets",
+    "error_factors",
     "stack_views",
 ]
