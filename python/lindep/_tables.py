@@ -87,6 +87,7 @@ def _faulty_column(table: Table) -> str:
     for i, name in enumerate(column_names(table) or range(cells.shape[1])):
         try:
             column = take_columns(source, np.array([i]))
+            np.result_type(np.asarray(column), float)  # dates convert, but do not promote
             check_array(column, dtype=float, ensure_all_finite="allow-nan")
         except (TypeError, ValueError):
             return f", column {name!r}"

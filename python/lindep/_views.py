@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from lindep._tables import (
     Table,
@@ -53,9 +54,9 @@ def stack_views(views: Mapping[Any, Table] | Sequence[Table]) -> tuple[Table, di
 
 def is_views(X: Any) -> bool:
     """Whether X holds one matrix per view. Nested lists are one matrix."""
-    return isinstance(X, Mapping) or (
-        isinstance(X, list | tuple) and any(len(getattr(x, "shape", ())) >= 2 for x in X)
-    )
+    if isinstance(X, list | tuple):
+        return any(len(getattr(x, "shape", ())) >= 2 for x in X)
+    return isinstance(X, Mapping) and not sparse.issparse(X)  # a DOK matrix is a dict
 
 
 def default_names(count: int) -> list[str]:
@@ -254,6 +255,6 @@ def _positions(name: str, selection: Any, width: int, names: list[str] | None) -
         overruns = isinstance(selection, slice) and (selection.stop or 0) > width
     except (IndexError, TypeError) as error:
         raise ValueError(f"{what} does not select among X's {width} columns: {error}") from error
-    if overruns or columns.ndim != 1 or not columns.size:
-        raise ValueError(f"{what} must select some of X's {width} columns; got {selection}.")
+    if overruns or columns.ndim != 1 or not 0 < len(set(columns.tolist())) == columns.size:
+        raise ValueError(f"{what} must select distinct columns of X's {width}; got {selection}.")
     return columns

@@ -74,10 +74,10 @@ class Combiner(ScoringClassifier):
         tables = read_views(X) if is_views(X) else {}
         self.source_names_ = list(tables) or None
         self._columns = {name: column_names(table) for name, table in tables.items()}
-        n_rows, self.n_features_in_, _ = read_scores(X).shape
-        if classes is None:  # a class keeps its column even if it has no weight
-            classes = Targets.of(y, n_rows).classes
+        n_rows, self.n_features_in_, n_columns = read_scores(X).shape
         targets = Targets.of(y, n_rows, sample_weight, groups, classes)
+        if classes is None and targets.n_classes < n_columns:  # a column for a weightless class
+            targets = Targets.of(y, n_rows, sample_weight, groups, Targets.of(y, n_rows).classes)
         self.classes_ = targets.classes
         scores = self._read(X)
         targets = targets.only(~np.isnan(scores).all(axis=(1, 2)))
