@@ -1,0 +1,1 @@
+"""The experiments of Ma, Yuen and Lai: run `python -m bench.paper --help`."""
