@@ -1,0 +1,47 @@
+// What a fit is asked for, and what it reports.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <vector>
+
+#include "lindep/matrix.hpp"
+
+namespace lindep {
+
+enum class Bandwidth : std::uint8_t { automatic, pooled, normal, diffusion, given };
+enum class Kernel : std::uint8_t { gaussian, epanechnikov, box, triangle };
+enum class Link : std::uint8_t { linear, log };
+
+struct DensityOptions {
+  Bandwidth bandwidth = Bandwidth::automatic;
+  std::vector<double> given_bandwidths;  ///< Classes by features, for `Bandwidth::given`.
+  Kernel kernel = Kernel::gaussian;
+  std::optional<double> shrinkage;  ///< Samples' worth of pull to the prior; automatic if empty.
+  bool leave_one_out = true;        ///< Drop a training row's own kernel from its posteriors.
+  bool exact = false;               ///< Sum the kernels for every value, and keep no tables.
+};
+
+/// The certificate of a fit, and where its time went.
+struct Report {
+  double objective = 0;
+  double lower_bound = 0;  ///< No weights have a smaller objective than this.
+  double gap = 0;          ///< Their difference, relative to the objective or the mean margin.
+  bool converged = false;  ///< Whether the gap is within the tolerance.
+  Index core_rows = 0;     ///< The size of the last LP that was solved directly.
+  Index core_weights = 0;
+  struct Seconds {
+    double posteriors = 0, prepare = 0, screen = 0, refine = 0, finish = 0, certify = 0;
+  } seconds;
+  struct Counts {
+    Index screen_steps = 0, screen_bytes = 0, refine_steps = 0, rounds = 0;
+  } counts;
+};
+
+/// The work would need more memory than the process can have, or passes a limit of size.
+struct TooLarge : std::length_error {
+  using std::length_error::length_error;
+};
+
+}  // namespace lindep

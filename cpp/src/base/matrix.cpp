@@ -1,0 +1,83 @@
+#include "base/matrix.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "lindep/options.hpp"
+
+namespace lindep {
+namespace {
+
+Index n_lines(const MatrixView& x, Compressed by) {
+  return by == Compressed::rows ? x.rows : x.columns;
+}
+
+template <class Value>
+void check(const MatrixView& x, const Dense<Value>& dense) {
+  require(dense.values != nullptr || x.rows == 0, "X has no values");
+}
+
+template <class Value, class Integer>
+void check(const MatrixView& x, const Sparse<Value, Integer>& sparse) {
+  const Index n = n_lines(x, sparse.by);
+  const Index length = x.rows + x.columns - n;
+  require(sparse.starts != nullptr && sparse.starts[0] >= 0 &&
+              std::is_sorted(sparse.starts, sparse.starts + n + 1),
+          "the starts of sparse X must not be negative or decrease");
+  require(sparse.starts[0] == sparse.starts[n] ||
+              (sparse.indices != nullptr && sparse.values != nullptr),
+          "X has no values");
+  for (Index e = sparse.starts[0]; e < sparse.starts[n]; ++e) {
+    require(0 <= sparse.indices[e] && sparse.indices[e] < length, "sparse X has the index ",
+            sparse.indices[e], " in a line of length ", length);
+  }
+}
+
+template <class Value>
+bool has_infinity(const Value* values, Index n, Index stride) {
+  Value count = 0;  // As wide as the values, so that the loop vectorises.
+#pragma omp simd reduction(+ : count)
+  for (Index i = 0; i < n; ++i) {
+    count += std::abs(values[i * stride]) > std::numeric_limits<Value>::max() ? Value{1} : Value{0};
+  }
+  return count != 0;
+}
+
+template <class Value>
+bool has_infinity(const MatrixView& x, const Dense<Value>& dense) {
+  if (std::abs(dense.column_stride) > std::abs(dense.row_stride)) {
+    return has_infinity(MatrixView{x.columns, x.rows, {}},
+                        Dense<Value>{dense.values, dense.column_stride, dense.row_stride});
+  }
+  for (Index i = 0; i < x.rows; ++i) {
+    if (has_infinity(dense.values + i * dense.row_stride, x.columns, dense.column_stride))
+      return true;
+  }
+  return false;
+}
+
+template <class Value, class Integer>
+bool has_infinity(const MatrixView& x, const Sparse<Value, Integer>& sparse) {
+  const Index first = sparse.starts[0];
+  return has_infinity(sparse.values + first, sparse.starts[n_lines(x, sparse.by)] - first, 1);
+}
+
+}  // namespace
+
+void validate_structure(const MatrixView& x) {
+  require(x.rows >= 0 && x.columns > 0, "X has ", x.rows, " rows and ", x.columns, " columns");
+  if (std::max(x.rows, x.columns) > std::numeric_limits<std::int32_t>::max()) {
+    throw TooLarge("X may have at most 2^31 - 1 rows and as many columns");
+  }
+  std::visit([&](const auto& storage) { check(x, storage); }, x.storage);
+}
+
+void validate(const MatrixView& x) {
+  validate_structure(x);
+  if (!std::visit([&](const auto& storage) { return has_infinity(x, storage); }, x.storage)) return;
+  for_each_nonzero(x, [](Index row, Index column, double value) {
+    require(!std::isinf(value), "X contains infinity in row ", row, ", column ", column);
+  });
+}
+
+}  // namespace lindep

@@ -1,0 +1,69 @@
+// Reading a MatrixView, whatever its storage.
+#pragma once
+
+#include <cmath>
+
+#include "base/support.hpp"
+
+namespace lindep {
+
+template <class Storage>
+inline constexpr bool kIsDense = false;
+template <class Value>
+inline constexpr bool kIsDense<Dense<Value>> = true;
+
+inline bool is_dense(const MatrixView& x) {
+  return std::visit([]<class Storage>(const Storage&) { return kIsDense<Storage>; }, x.storage);
+}
+
+/// Throws unless the sizes and any sparse indices are in range.
+void validate_structure(const MatrixView& x);
+
+/// Also throws if a value is infinite.
+void validate(const MatrixView& x);
+
+/// Calls `visit(row, column, value)` on every entry but the zeros, in storage order.
+template <class Visit>
+void for_each_nonzero(const MatrixView& x, const Visit& visit) {
+  const auto walk = [&]<class Storage>(const Storage& storage) {
+    if constexpr (kIsDense<Storage>) {
+      for (Index i = 0; i < x.rows; ++i) {
+        for (Index k = 0; k < x.columns; ++k) {
+          const double value = storage.values[i * storage.row_stride + k * storage.column_stride];
+          if (value != 0) visit(i, k, value);
+        }
+      }
+    } else {
+      const bool by_rows = storage.by == Compressed::rows;
+      for (Index line = 0; line < (by_rows ? x.rows : x.columns); ++line) {
+        for (Index e = storage.starts[line]; e < storage.starts[line + 1]; ++e) {
+          const Index across = storage.indices[e];
+          const double value = storage.values[e];
+          if (value != 0) visit(by_rows ? line : across, by_rows ? across : line, value);
+        }
+      }
+    }
+  };
+  std::visit(walk, x.storage);
+}
+
+/// Calls `read(storage)` with the Dense storage of a dense matrix.
+template <class Read>
+void with_dense(const MatrixView& x, const Read& read) {
+  if (const auto* doubles = std::get_if<Dense<double>>(&x.storage)) {
+    read(*doubles);
+  } else {
+    read(std::get<Dense<float>>(x.storage));
+  }
+}
+
+/// Fills `values` from a column of a dense matrix, starting at `first_row`.
+inline void read_column(const MatrixView& x, Index column, Index first_row,
+                        std::span<double> values) {
+  with_dense(x, [=](const auto& dense) {
+    const auto* first = dense.values + first_row * dense.row_stride + column * dense.column_stride;
+    for (Index i = 0; i < ssize(values); ++i) values[i] = first[i * dense.row_stride];
+  });
+}
+
+}  // namespace lindep

@@ -1,0 +1,60 @@
+#include "base/memory.hpp"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <iomanip>
+
+#include "lindep/options.hpp"
+
+namespace lindep {
+namespace {
+
+constexpr double kMiB = 1 << 20;
+constexpr double kGiB = 1 << 30;
+
+double available_bytes() {
+  const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
+  double mapped = 0;
+  double resident = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident;
+
+  double limit = page * static_cast<double>(sysconf(_SC_PHYS_PAGES));
+  for (const char* path :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (double cap = 0; std::ifstream(path) >> cap) limit = std::min(limit, cap);
+  }
+  double available = limit - page * resident;
+  if (rlimit cap{}; getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY) {
+    available = std::min(available, static_cast<double>(cap.rlim_cur) - page * mapped);
+  }
+  return std::max(available, 0.0);
+}
+
+}  // namespace
+
+void require_memory(double bytes, std::string_view work, std::string_view remedy) {
+  if (bytes < 64 * kMiB) return;  // Reading the limits would cost more than such work.
+  if (const double available = available_bytes(); bytes > available) {
+    throw TooLarge(message(std::fixed, std::setprecision(2), work, " needs about ", bytes / kGiB,
+                           " GiB of memory, but this process can have only ", available / kGiB,
+                           " GiB more. ", remedy));
+  }
+}
+
+void* allocate_pages(std::size_t bytes) {
+  constexpr Index kHugePage = Index{1} << 21;
+  const Index alignment = bytes >= kHugePage / 2 ? kHugePage : 64;
+  const Index size = round_up(static_cast<Index>(bytes) + 1, alignment);
+  void* data = std::aligned_alloc(alignment, size);
+  if (data == nullptr) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE
+  if (alignment == kHugePage) madvise(data, size, MADV_HUGEPAGE);
+#endif
+  return data;
+}
+
+}  // namespace lindep

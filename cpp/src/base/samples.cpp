@@ -1,0 +1,37 @@
+#include "base/samples.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lindep/options.hpp"
+
+namespace lindep {
+
+Samples::Samples(Index n_rows, Positions all_labels, Index n_classes, Values all_weights)
+    : n_classes(n_classes) {
+  require(n_rows > 0, "X has no rows");
+  require(ssize(all_labels) == n_rows, "X has ", n_rows, " rows, but there are ", all_labels.size(),
+          " labels");
+  require(all_weights.empty() || ssize(all_weights) == n_rows, "X has ", n_rows,
+          " rows, but sample_weight has ", all_weights.size());
+  require(n_classes >= 2, "at least two classes are needed, but there is only one class");
+  if (n_classes > kMaxClasses) {
+    throw TooLarge(message("there are ", n_classes, " classes; the limit is ", kMaxClasses));
+  }
+  for (std::int32_t i = 0; i < n_rows; ++i) {
+    const double weight = all_weights.empty() ? 1 : all_weights[i];
+    require(0 <= all_labels[i] && all_labels[i] < n_classes, "the label of row ", i, " is ",
+            all_labels[i], ", outside the ", n_classes, " classes");
+    require(std::isfinite(weight) && weight >= 0,
+            "sample_weight must be finite and not negative, but is ", weight, " in row ", i);
+    if (weight == 0) continue;
+    rows.push_back(i);
+    labels.push_back(all_labels[i]);
+    weights.push_back(weight);
+  }
+  require(!rows.empty(), "every sample_weight is zero");
+  const double largest = std::ranges::max(weights);
+  for (double& weight : weights) weight /= largest;
+}
+
+}  // namespace lindep

@@ -1,0 +1,92 @@
+#include "base/team.hpp"
+
+#include <utility>
+
+namespace lindep {
+namespace {
+
+constexpr double kPollSeconds = 0.02;
+constexpr double kParallelOperations = 1e5;
+
+// A solver's loops follow each other within microseconds, and waking a sleeper takes fifty.
+// Yielding rather than spinning leaves the core to any other process that wants it.
+void await_change(const std::atomic<unsigned>& value, unsigned old) {
+  for (const Stopwatch waited; waited.seconds() < 2e-3; std::this_thread::yield()) {
+    if (value.load() != old) return;
+  }
+  value.wait(old);
+}
+
+}  // namespace
+
+Team::Team(int n_threads, double max_time, Progress progress)
+    : size_(n_threads), max_time_(max_time), progress_(std::move(progress)) {
+  require(n_threads >= 1, "n_threads must be at least 1, not ", n_threads);
+  require(max_time >= 0, "max_time must not be negative, but is ", max_time);
+}
+
+Team::~Team() {
+  task_ = nullptr;
+  ++generation_;
+  generation_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Team::run(Index n_tasks, double operations, const Task& task) {
+  if (size_ == 1 || n_tasks < 2 || operations < kParallelOperations) {
+    for (Index i = 0; i < n_tasks; ++i) {
+      task(i, 0);
+      if (operations >= kParallelOperations * static_cast<double>(n_tasks)) poll();
+    }
+    poll();
+    return;
+  }
+  while (ssize(threads_) + 1 < std::min<Index>(size_, n_tasks)) {
+    threads_.emplace_back(&Team::serve, this, threads_.size() + 1, generation_.load());
+  }
+  task_ = &task;
+  n_tasks_ = n_tasks;
+  next_task_ = 0;
+  busy_ = threads_.size();
+  ++generation_;
+  generation_.notify_all();
+  work(0);
+  while (const unsigned busy = busy_.load()) await_change(busy_, busy);
+  if (failed_.exchange(false)) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void Team::work(int worker) {
+  try {
+    for (Index i = next_task_++; i < n_tasks_ && !failed_; i = next_task_++) {
+      (*task_)(i, worker);
+      if (worker == 0) poll();
+    }
+  } catch (...) {
+    if (!failed_.exchange(true)) failure_ = std::current_exception();
+  }
+}
+
+void Team::serve(int worker, unsigned seen) {
+  for (;; ++seen) {
+    await_change(generation_, seen);
+    if (task_ == nullptr) return;
+    work(worker);
+    --busy_;
+    busy_.notify_one();
+  }
+}
+
+void Team::announce(std::string_view stage, double done) {
+  if (stage != stage_) next_poll_ = 0;
+  stage_ = stage;
+  done_ = std::clamp(done, 0.0, 1.0);
+  poll();
+}
+
+void Team::poll() {
+  if (!progress_ || clock_.seconds() < next_poll_) return;
+  progress_(stage_, done_);
+  next_poll_ = clock_.seconds() + kPollSeconds;
+}
+
+}  // namespace lindep

@@ -1,0 +1,75 @@
+// The threads, the clock and the progress callback of one call into the library.
+//
+// Threads start at the first parallel loop and end with the team, so none is alive across a fork.
+// Callers cut their work into tasks by its size alone, which makes every result independent of the
+// number of threads.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <functional>
+#include <limits>
+#include <string_view>
+#include <thread>
+
+#include "base/support.hpp"
+
+namespace lindep {
+
+class Team {
+ public:
+  /// Told the stage and the share of it that is done, on the calling thread. It throws to cancel.
+  using Progress = std::function<void(std::string_view stage, double done)>;
+  using Task = std::function<void(Index task, int worker)>;
+
+  explicit Team(int n_threads = 1, double max_time = std::numeric_limits<double>::infinity(),
+                Progress progress = {});
+  Team(const Team&) = delete;
+  Team& operator=(const Team&) = delete;
+  ~Team();
+
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] bool out_of_time() const { return clock_.seconds() >= max_time_; }
+
+  /// Runs every task once, in order of start. `operations` is a rough cost of the whole loop: a
+  /// cheap one stays on this thread. The first exception is rethrown here.
+  void run(Index n_tasks, double operations, const Task& task);
+
+  /// Calls `body(begin, end, worker)` on consecutive ranges of `block` items.
+  template <class Body>
+  void run_blocks(Index n, Index block, double operations, const Body& body) {
+    run(ceil_div(n, block), operations, [&](Index task, int worker) {
+      body(task * block, std::min(n, (task + 1) * block), worker);
+    });
+  }
+
+  /// Notes how far the work is. `stage` must be a literal.
+  void announce(std::string_view stage, double done);
+
+  /// Calls the progress callback if it is due. Only for worker 0.
+  void poll();
+
+ private:
+  void work(int worker);
+  void serve(int worker, unsigned seen);
+
+  int size_;
+  double max_time_;
+  Progress progress_;
+  Stopwatch clock_;
+  double next_poll_ = 0;
+  std::string_view stage_;
+  double done_ = 0;
+
+  std::vector<std::thread> threads_;
+  const Task* task_ = nullptr;  // Null tells the threads to leave.
+  Index n_tasks_ = 0;
+  std::atomic<Index> next_task_ = 0;
+  std::atomic<unsigned> generation_ = 0;
+  std::atomic<unsigned> busy_ = 0;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace lindep

@@ -1,0 +1,45 @@
+// Dense linear algebra in double precision. Matrices are row-major.
+#pragma once
+
+#include "base/memory.hpp"
+#include "base/team.hpp"
+
+namespace lindep {
+
+double dot(const double* x, const double* y, Index n);
+inline double dot(Values x, Values y) { return dot(x.data(), y.data(), ssize(x)); }
+
+/// y += a x.
+void add_scaled(double a, const double* x, double* y, Index n);
+
+/// The upper triangle of A A' for `a` of shape (n, depth), into `out` with row stride `stride`.
+void gram(const double* a, Index n, Index depth, double* out, Index stride);
+
+/// The upper triangle of A' A for `a` of shape (depth, n).
+void gram_of_columns(const double* a, Index n, Index depth, double* out, Index stride);
+
+/// A' B for `a` of shape (depth, m) and `b` of shape (depth, n).
+void cross_product(const double* a, Index m, const double* b, Index n, Index depth, double* out,
+                   Index stride);
+
+/// A symmetric positive definite matrix, given by its upper triangle and factored in place.
+class Cholesky {
+ public:
+  explicit Cholesky(Index capacity);
+
+  /// Starts a new n by n matrix of zeros, with n at most the capacity.
+  void reset(Index n);
+  [[nodiscard]] Index stride() const { return stride_; }
+  double& operator()(Index row, Index column) { return entries_[row * stride_ + column]; }
+
+  /// Factors the matrix, its diagonal grown by the share `ridge`. False if it is not definite.
+  [[nodiscard]] bool factor(double ridge, Team& team);
+  void solve(double* rhs) const;
+
+ private:
+  Buffer<double> entries_;
+  Index n_ = 0;
+  Index stride_ = 0;
+};
+
+}  // namespace lindep

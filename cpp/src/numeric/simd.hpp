@@ -1,0 +1,61 @@
+// Loops are written once and compiled for each instruction set:
+//
+//     vectorized([=]() LINDEP_INLINE { for (Index i = 0; i < n; ++i) y[i] += a * x[i]; });
+//
+// The baseline is SSE2 on x86-64 and NEON on Arm.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#define LINDEP_INLINE __attribute__((always_inline))
+
+namespace lindep {
+
+enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
+
+/// Those that this processor has, the best last.
+std::vector<InstructionSet> instruction_sets();
+
+/// The best one, unless a test has stored another.
+std::atomic<InstructionSet>& active_instruction_set();
+
+#ifdef __x86_64__
+template <class Loop>
+[[gnu::target("avx2,fma"), gnu::flatten]] auto with_avx2(Loop loop) {
+  return loop();
+}
+
+template <class Loop>
+[[gnu::target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl"), gnu::flatten]] auto with_avx512(
+    Loop loop) {
+  return loop();
+}
+#endif
+
+template <class Loop>
+[[gnu::noinline]] auto with_baseline(Loop loop) {
+  return loop();
+}
+
+template <class Loop>
+auto vectorized(Loop loop) {
+#ifdef __x86_64__
+  const InstructionSet set = active_instruction_set().load(std::memory_order_relaxed);
+  if (set == InstructionSet::avx2) return with_avx2(loop);
+  if (set == InstructionSet::avx512) return with_avx512(loop);
+#endif
+  return with_baseline(loop);
+}
+
+/// Four classes at once, for loops over the classes, which are too short for the vectoriser.
+using Quad = double __attribute__((vector_size(32), aligned(8)));
+
+LINDEP_INLINE inline Quad& quad(double* at) { return *reinterpret_cast<Quad*>(at); }
+LINDEP_INLINE inline const Quad& quad(const double* at) {
+  return *reinterpret_cast<const Quad*>(at);
+}
+
+}  // namespace lindep
