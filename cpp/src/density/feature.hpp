@@ -1,0 +1,40 @@
+// One feature's fitted posteriors. A feature is of one of three kinds:
+//
+//     continuous   a table on a grid, interpolated, and the prior beyond its ends; no atoms
+//     discrete     a table at the values seen, and the mixture's formula for any other value
+//     exact        the formula alone
+#pragma once
+
+#include "density/grid.hpp"
+#include "density/mixture.hpp"
+#include "numeric/simd.hpp"
+
+namespace lindep {
+
+/// A table ends with an extra line and this many more zeros, so that `blend` may read past any
+/// line.
+constexpr Index kTablePadding = 3;
+
+/// Writes a * (line of `table`) + b * (the next line) + shift as a padded line.
+LINDEP_INLINE inline void blend(const float* table, Index n_classes, double a, double b,
+                                double shift, double* out) {
+  for (Index l = 0; l < n_classes; l += 4) {
+    const float* first = table + l;
+    const float* second = first + n_classes;
+    quad(out + l) = a * Quad{first[0], first[1], first[2], first[3]} +
+                    (b * Quad{second[0], second[1], second[2], second[3]} + shift);
+  }
+}
+
+struct Feature {
+  Mixture mixture;  ///< A continuous feature keeps only the bandwidths.
+  Grid grid;
+  std::vector<float> table;  ///< A line of posteriors per node, a line of priors, the padding.
+
+  [[nodiscard]] bool interpolates() const { return mixture.values.empty(); }
+
+  /// Writes a padded line of centred scores for each value, or of posteriors if there is no link.
+  void read(Values x, std::optional<Link> link, double* out) const;
+};
+
+}  // namespace lindep

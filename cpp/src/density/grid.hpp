@@ -1,0 +1,51 @@
+// The values at which a feature's posteriors are tabulated.
+#pragma once
+
+#include <algorithm>
+
+#include "density/mixture.hpp"
+
+namespace lindep {
+
+/// Nodes for interpolation: `step` apart wherever there are data, and ever further apart from there
+/// out to `reach`. Empty stretches cost nothing, so an outlier does not coarsen the bulk. The
+/// median is a node, and the nodes mirror when the data do.
+void place_nodes(Atoms atoms, double step, double reach, Vector& nodes);
+
+/// Ascending nodes, with a short cut to their longest evenly spaced run.
+class Grid {
+ public:
+  struct Place {
+    Index node;       ///< The last one that is not above the value.
+    double fraction;  ///< Of the way from there to the next.
+  };
+
+  Grid() = default;
+  explicit Grid(Vector nodes);
+
+  [[nodiscard]] const Vector& nodes() const { return nodes_; }
+  [[nodiscard]] bool covers(double x) const { return x >= low_ && x <= high_; }
+
+  /// Where a covered value lies.
+  [[nodiscard]] Place locate(double x) const {
+    if (const double steps = (x - run_start_) * run_scale_; steps >= 0 && steps < run_length_) {
+      const auto whole = static_cast<Index>(steps);
+      return {run_first_ + whole, steps - static_cast<double>(whole)};
+    }
+    Index node = 0;
+    for (Index n = ssize(nodes_); n > 1; n -= n / 2) node += nodes_[node + n / 2] <= x ? n / 2 : 0;
+    if (x == nodes_[node]) return {node, 0};
+    return {node, (x - nodes_[node]) / (nodes_[node + 1] - nodes_[node])};
+  }
+
+ private:
+  Vector nodes_;
+  double low_ = 1;  // An empty grid covers nothing.
+  double high_ = 0;
+  Index run_first_ = 0;
+  double run_length_ = 0;
+  double run_start_ = 0;
+  double run_scale_ = 0;
+};
+
+}  // namespace lindep

@@ -1,0 +1,185 @@
+#include "density/training.hpp"
+
+#include <cmath>
+
+#include "numeric/link.hpp"
+
+namespace lindep {
+namespace {
+
+void check(const DensityOptions& options, const Scores::Shape& shape) {
+  const double shrinkage = options.shrinkage.value_or(0);
+  require(std::isfinite(shrinkage) && shrinkage >= 0,
+          "shrinkage must be finite and not negative, but is ", shrinkage);
+  if (options.bandwidth != Bandwidth::given) return;
+  require(ssize(options.given_bandwidths) == shape.n_classes * shape.n_sources,
+          "bandwidth must have one value per class and feature, (", shape.n_classes, ", ",
+          shape.n_sources, "), but has ", options.given_bandwidths.size());
+  for (const double bandwidth : options.given_bandwidths) {
+    require(bandwidth >= 1e-300 && bandwidth <= 1e300,
+            "every bandwidth must be positive and finite, but one is ", bandwidth);
+  }
+}
+
+}  // namespace
+
+double TrainingPosteriors::bytes_needed(const Columns& columns) {
+  constexpr double kUsualNodes = 100;
+  const auto n_classes = static_cast<double>(columns.shape().n_classes);
+  double bytes = 200 * static_cast<double>(columns.shape().n_lines());
+  for (Index k = 0; k < columns.shape().n_sources; ++k) {
+    if (columns.empty(k)) continue;
+    const auto n_lines = static_cast<double>(columns.lines(k).size());
+    bytes += sizeof(Feature) + n_lines * sizeof(Cell) +
+             std::min(n_lines, kUsualNodes) * (n_classes * sizeof(float) + sizeof(double));
+  }
+  return bytes;
+}
+
+TrainingPosteriors::TrainingPosteriors(const Columns& columns, const DensityOptions& options,
+                                       std::optional<Link> link, Team& team)
+    : columns_(columns),
+      link_(link),
+      exact_(options.exact),
+      leave_one_out_(options.leave_one_out),
+      densities_(std::make_shared<Densities>()) {
+  shape_ = columns.shape();
+  check(options, shape_);
+  const Index n_columns = shape_.n_sources;
+  Indices candidates;
+  cell_starts_.assign(n_columns + 1, 0);
+  for (std::int32_t k = 0; k < n_columns; ++k) {
+    cell_starts_[k + 1] = cell_starts_[k] + ssize(columns.lines(k));
+    if (!columns.empty(k)) candidates.push_back(k);
+  }
+  if (!exact_) cells_ = Buffer<Cell>(cell_starts_.back());
+
+  std::vector<Feature>& features = densities_->features;
+  features.resize(candidates.size());
+  exceptions_.resize(candidates.size());
+  std::vector<FeatureEstimator> estimators(team.size(), FeatureEstimator(columns, options));
+  const Index n = ssize(candidates);
+  const Index block = std::clamp<Index>(20'000 * n / (cell_starts_.back() + 1), 1, 64);
+  team.announce("posteriors", 0);
+  team.run_blocks(n, block, 50 * static_cast<double>(cell_starts_.back()),
+                  [&](Index begin, Index end, int worker) {
+                    for (Index i = begin; i < end; ++i) {
+                      std::optional<Feature> feature = estimators[worker].fit(candidates[i]);
+                      if (!feature) continue;
+                      if (!exact_) {
+                        estimators[worker].locate_lines(
+                            *feature, &cells_[cell_starts_[candidates[i]]], exceptions_[i]);
+                      }
+                      features[i] = std::move(*feature);
+                    }
+                    if (worker == 0)
+                      team.announce("posteriors",
+                                    static_cast<double>(end) / static_cast<double>(n));
+                  });
+
+  densities_->n_classes = shape_.n_classes;
+  densities_->places.assign(n_columns, -1);
+  for (Index i = 0; i < n; ++i) {
+    if (features[i].mixture.bandwidths.empty()) continue;
+    const auto source = static_cast<std::int32_t>(source_columns_.size());
+    std::swap(features[source], features[i]);
+    std::swap(exceptions_[source], exceptions_[i]);
+    densities_->places[candidates[i]] = source;
+    source_columns_.push_back(candidates[i]);
+  }
+  shape_.n_sources = ssize(source_columns_);
+  features.resize(shape_.n_sources);
+  for (const FeatureEstimator& estimator : estimators) {
+    densities_->n_fallbacks += estimator.n_fallbacks();
+  }
+}
+
+Positions TrainingPosteriors::lines(Index source) const {
+  return columns_.lines(source_columns_[source]);
+}
+
+void TrainingPosteriors::read(Index source, double* out) const {
+  const Positions numbers = lines(source);
+  if (!exact_ && link_ == Link::linear) {  // The usual case, in one pass.
+    read_cells(source, -1 / static_cast<double>(shape_.n_classes), out);
+  } else {
+    exact_ ? read_formula(source, out) : read_cells(source, 0, out);
+    if (link_) apply_link(*link_, out, ssize(numbers), shape_.n_classes);
+  }
+  if (shape_.n_groups == 0) return;
+  const Index width = shape_.width();
+  const Index n_nonzeros = ssize(numbers) - shape_.n_groups;
+  for (Index i = 0; i < n_nonzeros; ++i) {
+    const double* shared = out + (n_nonzeros + shape_.group[numbers[i]]) * width;
+    for (Index l = 0; l < width; ++l) out[i * width + l] -= shared[l];
+  }
+}
+
+void TrainingPosteriors::read_cells(Index source, double shift, double* out) const {
+  const Positions numbers = lines(source);
+  const Cell* cells = &cells_[cell_starts_[source_columns_[source]]];
+  const float* table = densities_->features[source].table.data();
+  const float* exceptions = exceptions_[source].data();
+  const std::int32_t* labels = columns_.labels().data();
+  const Index n_classes = shape_.n_classes;
+  const Index width = shape_.width();
+  vectorized([=]() LINDEP_INLINE {
+    for (Index i = 0; i < ssize(numbers); ++i) {
+      double* line = out + i * width;
+      const double position = cells[i].position;
+      if (position >= 0) [[likely]] {
+        const auto node = static_cast<Index>(position);
+        const double scale = 1 / (1.0 + cells[i].change);
+        const double next = scale * (position - static_cast<double>(node));
+        blend(table + node * n_classes, n_classes, scale - next, next, shift, line);
+        double& own = line[labels[numbers[i]]];
+        own = std::max(own + (1 - scale), shift);
+        continue;
+      }
+      std::fill_n(line, width, shift + 1 / static_cast<double>(n_classes));
+      if (std::isnan(position)) continue;  // A missing value.
+      const float* exception = exceptions + static_cast<Index>(-1 - position) * n_classes;
+      for (Index l = 0; l < n_classes; ++l) line[l] = exception[l] + shift;
+    }
+  });
+}
+
+void TrainingPosteriors::read_formula(Index source, double* out) const {
+  const Positions numbers = lines(source);
+  const Mixture& mixture = densities_->features[source].mixture;
+  Vector values;
+  Vector counts;
+  columns_.read(source_columns_[source], values, counts);
+  std::fill_n(out, ssize(numbers) * shape_.width(), 1 / static_cast<double>(shape_.n_classes));
+  for (Index i = 0; i < ssize(numbers); ++i) {
+    if (std::isnan(values[i]) || counts[i] == 0) continue;
+    const double weight = leave_one_out_ ? columns_.weights()[numbers[i]] : 0;
+    mixture.posteriors(values[i], out + i * shape_.width(),
+                       leave_out(mixture, columns_.labels()[numbers[i]], weight));
+  }
+}
+
+void TrainingPosteriors::write_tensor(Positions rows, double* out, Team& team) const {
+  const Index n_classes = shape_.n_classes;
+  const Index n_columns = densities_->n_columns();
+  const Index width = shape_.width();
+  const auto size = static_cast<double>(shape_.n_samples * n_columns * n_classes);
+  team.run_blocks(
+      n_columns, exact_ ? 1 : 32, exact_ ? 100 * size : size, [&](Index begin, Index end, int) {
+        Vector buffer(shape_.n_lines() * width);
+        Vector by_sample(shape_.n_samples * width);
+        for (Index k = begin; k < end; ++k) {
+          if (const Index source = densities_->places[k]; source >= 0) {
+            read_by_sample(source, buffer.data(), by_sample.data());
+          } else {
+            std::ranges::fill(by_sample, link_ ? 0 : 1 / static_cast<double>(n_classes));
+          }
+          for (Index j = 0; j < shape_.n_samples; ++j) {
+            std::copy_n(&by_sample[j * width], n_classes,
+                        out + (rows[j] * n_columns + k) * n_classes);
+          }
+        }
+      });
+}
+
+}  // namespace lindep
