@@ -1,0 +1,66 @@
+#include "lp/assemble.hpp"
+
+#include <cmath>
+#include <iomanip>
+#include <limits>
+
+#include "lindep/options.hpp"
+
+namespace lindep {
+
+void require_whole_lp(const Scores::Shape& shape, double bytes_per_entry) {
+  constexpr std::string_view kRemedy = "The default solver, \"highs\", never builds it.";
+  const auto n_rows = static_cast<double>(shape.n_samples * (shape.n_classes - 1));
+  const auto n_sources = static_cast<double>(shape.n_sources);
+  const double n_entries =
+      n_rows * (2 * n_sources + 2) + n_sources * static_cast<double>(shape.n_classes);
+  if (n_entries > std::numeric_limits<std::int32_t>::max()) {
+    throw TooLarge(message(std::fixed, std::setprecision(0), "The whole LP has ", n_entries,
+                           " entries, and the limit is 2^31 - 1. ", kRemedy));
+  }
+  require_memory(bytes_per_entry * n_entries, "The whole LP", kRemedy);
+}
+
+LinearProgram assemble(const Core& core, double unit, Team& team) {
+  const Saddle& saddle = core.saddle;
+  const auto& [weights, duals] = saddle.box;
+  // What the frozen variables contribute: the pulls, less the part that is due to the core's own.
+  BothSides<Vector> frozen = core.point.pull;
+  for (const Side side : kSides) {
+    Vector back = core.point.value[side];
+    std::ranges::transform(back, back.begin(), std::negate());
+    saddle.push(side, back, frozen[other(side)], team);
+  }
+
+  LinearProgram lp;
+  const auto incidences = saddle.incidences();
+  Index n_entries = 2 * duals.size();
+  for (Index l = 0; l < saddle.n_classes(); ++l)
+    n_entries += weights.size(l) * (ssize(incidences[l]) + 1);
+  lp.indices.reserve(n_entries);
+  lp.values.reserve(n_entries);
+  for (Index l = 0; l < saddle.n_classes(); ++l) {
+    for (Index k = 0, i = weights.starts[l]; k < weights.size(l); ++k, ++i) {
+      for (const auto [row, slot, sign] : incidences[l]) {
+        lp.add_entry(row, sign * core.blocks[l]->row(slot)[k] / unit);
+      }
+      lp.add_entry(duals.size() + l, 1);
+      lp.end_column(0 - frozen[kWeights][i] / unit, weights.lower[i], weights.upper[i]);
+      team.poll();
+    }
+  }
+  for (Index r = 0; r < duals.size(); ++r) lp.add_entry(r, -1);
+  lp.end_column(-duals.totals[0], -HUGE_VAL, HUGE_VAL);
+  for (Index r = 0; r < duals.size(); ++r) {
+    lp.add_entry(r, 1);
+    lp.end_column(duals.upper[r], 0, HUGE_VAL);
+    lp.row_lower.push_back(frozen[kDuals][r] / unit);
+  }
+  lp.row_upper.assign(duals.size(), HUGE_VAL);
+  for (Vector* bounds : {&lp.row_lower, &lp.row_upper}) {
+    bounds->insert(bounds->end(), weights.totals.begin(), weights.totals.end());
+  }
+  return lp;
+}
+
+}  // namespace lindep

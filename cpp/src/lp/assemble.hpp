@@ -1,0 +1,20 @@
+// Equations 17 and 18, or a core of them, as a sparse matrix.
+//
+// Columns: the weights by class, the margin rho, a slack per row. Rows: the margins by sample and
+// rival class, then each class's sum of weights.
+#pragma once
+
+#include "base/scores.hpp"
+#include "lp/backend.hpp"
+#include "lp/core.hpp"
+
+namespace lindep {
+
+/// Throws TooLarge unless a whole LP of this shape fits 32-bit indices, and memory at this many
+/// bytes per entry.
+void require_whole_lp(const Scores::Shape& shape, double bytes_per_entry);
+
+/// The scores are divided by `unit`, and the objective is the budget times that of the paper.
+LinearProgram assemble(const Core& core, double unit, Team& team);
+
+}  // namespace lindep

@@ -1,0 +1,136 @@
+#include "lp/finish.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "lp/assemble.hpp"
+
+namespace lindep {
+namespace {
+
+constexpr double kAtLimit = 1e-5;  // Of a variable's range.
+
+// The distance of each variable from its nearer limit, as a share of its range.
+Vector depths(const Box& box, const Vector& x) {
+  Vector depth(box.size());
+  for (Index i = 0; i < box.size(); ++i) {
+    depth[i] = std::min(x[i] - box.lower[i], box.upper[i] - x[i]) / (box.upper[i] - box.lower[i]);
+  }
+  return depth;
+}
+
+// The variables of a group that are off their limits, or else the one that is most nearly so.
+void add_inner(const Box& box, Index group, const Vector& depth, Indices& inner, Vector& x) {
+  if (box.size(group) == 0) return;
+  const double least = std::min(kAtLimit, std::ranges::max(box.part(depth, group)));
+  for (Index i = box.starts[group]; i < box.starts[group + 1]; ++i) {
+    if (depth[i] >= least) {
+      inner.push_back(static_cast<std::int32_t>(i));
+    } else {
+      x[i] = x[i] - box.lower[i] < box.upper[i] - x[i] ? box.lower[i] : box.upper[i];
+    }
+  }
+}
+
+// Marks the `n` deepest of `variables`.
+std::vector<bool> deepest(const Indices& variables, const Vector& depth, Index n) {
+  Indices order(variables.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](Index i) { return depth[variables[i]]; });
+  std::vector<bool> marked(variables.size());
+  for (Index i = 0; i < std::min(n, ssize(order)); ++i) marked[order[i]] = true;
+  return marked;
+}
+
+}  // namespace
+
+bool solve_directly(const Problem& problem, const Selection& selection,
+                    const std::optional<Basis>& basis, const Backend& backend, Point& point,
+                    Team& team) {
+  // The back end's tolerances are absolute, so it gets scores of size 1.
+  LinearProgram lp =
+      assemble(problem.core(point, selection, team), problem.sources().largest(), team);
+  const auto sizes = std::pair(lp.cost.size(), lp.row_lower.size());
+  const std::optional<Vertex> vertex = backend(std::move(lp), basis, team);
+  if (!vertex || std::pair(vertex->columns.size(), vertex->row_duals.size()) != sizes ||
+      !std::isfinite(dot(vertex->columns, vertex->columns) +
+                     dot(vertex->row_duals, vertex->row_duals))) {
+    return false;
+  }
+  scatter(vertex->columns, selection[kWeights], point.value[kWeights]);
+  scatter(vertex->row_duals, selection[kDuals], point.value[kDuals]);
+  return true;
+}
+
+Crossover::Crossover(const Problem& problem, const Core& core, const Selection& in_whole,
+                     Point whole_point, Team& team)
+    : point(std::move(whole_point)) {
+  const Saddle& saddle = core.saddle;
+  const auto& [weights, duals] = saddle.box;
+  const BothSides<Vector> depth{depths(weights, core.point.value[kWeights]),
+                                depths(duals, core.point.value[kDuals])};
+  BothSides<Vector> snapped = core.point.value;
+  Selection inner;
+  add_inner(duals, 0, depth[kDuals], inner[kDuals], snapped[kDuals]);
+
+  // A class in no active row has a whole face of optimal weights, and keeps its central ones. So
+  // does the second of two mirrored classes, since only the sum of the two matters.
+  Vector all_duals = point.value[kDuals];
+  scatter(snapped[kDuals], in_whole[kDuals], all_duals);
+  const Saddle& whole = problem.saddle();
+  std::vector<bool> active(whole.n_classes());
+  for (Index r = 0; r < ssize(all_duals); ++r) {
+    if (all_duals[r] > 0)
+      active[whole.class_of(whole.own[r])] = active[whole.class_of(whole.rival[r])] = true;
+  }
+  if (problem.sources().mirrored()) active[1] = false;
+  Index n_sums = 0;
+  for (Index l = 0; l < whole.n_classes(); ++l) {
+    active[l] = active[l] && weights.size(l) > 0;
+    if (active[l]) add_inner(weights, l, depth[kWeights], inner[kWeights], snapped[kWeights]);
+    n_sums += static_cast<Index>(active[l]);
+  }
+
+  // A basis has a column for each binding row: rho, and the weights that are furthest from a limit.
+  const Index n_tight = std::min(ssize(inner[kDuals]), ssize(inner[kWeights]) - n_sums + 1);
+  const Index n_basic = n_tight + n_sums - 1;
+  // Far more inner weights than that mean a wide optimal face. Most stay central, as above.
+  const std::vector<bool> movable = deepest(inner[kWeights], depth[kWeights], 2 * n_basic + 100);
+  Indices kept;
+  for (Index i = 0; i < ssize(movable); ++i) {
+    if (movable[i]) kept.push_back(inner[kWeights][i]);
+  }
+  inner[kWeights] = std::move(kept);
+
+  const auto status = [&](Side side, Index i, bool basic) {
+    const Box& box = saddle.box[side];
+    if (basic) return Basis::kBasic;
+    return 2 * snapped[side][i] > box.lower[i] + box.upper[i] ? Basis::kUpper : Basis::kLower;
+  };
+  const std::vector<bool> basic = deepest(inner[kWeights], depth[kWeights], n_basic);
+  for (Index i = 0; i < ssize(basic); ++i)
+    basis.columns.push_back(status(kWeights, inner[kWeights][i], basic[i]));
+  basis.columns.push_back(Basis::kBasic);
+  const std::vector<bool> tight = deepest(inner[kDuals], depth[kDuals], n_tight);
+  for (Index r = 0; r < ssize(tight); ++r) {
+    // A dual at its upper limit has its slack in the basis, and one at zero the row itself.
+    const Basis::Status dual = status(kDuals, inner[kDuals][r], tight[r]);
+    basis.columns.push_back(dual == Basis::kUpper ? Basis::kBasic : Basis::kLower);
+    basis.rows.push_back(dual == Basis::kLower ? Basis::kBasic : Basis::kLower);
+  }
+  for (const bool binds : active) basis.rows.push_back(binds ? Basis::kLower : Basis::kBasic);
+
+  Point moved = core.point;
+  for (const Side side : kSides) saddle.move(side, snapped[side], moved, team);
+  for (const Side side : kSides) {
+    scatter(moved.value[side], in_whole[side], point.value[side]);
+    scatter(moved.pull[side], in_whole[side], point.pull[side]);
+    selection[side] = gather(in_whole[side], inner[side]);
+  }
+}
+
+bool Crossover::too_degenerate() const {
+  return selection[kDuals].size() > 2 * selection[kWeights].size() + 5000;
+}
+
+}  // namespace lindep

@@ -1,0 +1,30 @@
+// Stage 3: from an interior-point optimum to a vertex, by the simplex method.
+#pragma once
+
+#include "lp/backend.hpp"
+#include "lp/problem.hpp"
+
+namespace lindep {
+
+/// Gives the selected part of the LP to the back end and writes its answer into the values of
+/// `point`, whose pulls must be exact on the selection. False if there is no answer.
+bool solve_directly(const Problem& problem, const Selection& selection,
+                    const std::optional<Basis>& basis, const Backend& backend, Point& point,
+                    Team& team);
+
+/// What is left to solve once a refined core's variables are put on the limits that they are next
+/// to.
+struct Crossover {
+  /// `point` is the whole problem's, and `selection` made `core` of it.
+  Crossover(const Problem& problem, const Core& core, const Selection& selection, Point point,
+            Team& team);
+
+  /// Whether so many rows are tied that a vertex is not worth the pivots.
+  [[nodiscard]] bool too_degenerate() const;
+
+  Point point;
+  Selection selection;
+  Basis basis;
+};
+
+}  // namespace lindep

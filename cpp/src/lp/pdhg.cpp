@@ -1,0 +1,152 @@
+#include "lp/pdhg.hpp"
+
+#include <cmath>
+
+#include "lp/knob.hpp"
+#include "numeric/dense.hpp"
+#include "numeric/simd.hpp"
+
+namespace lindep {
+namespace {
+
+// Sets change = to - from, and returns its squared length in the metric.
+double difference(Values to, Values from, Values metric, std::span<double> change) {
+  return vectorized([=]() LINDEP_INLINE {
+    double length = 0;
+#pragma omp simd reduction(+ : length)
+    for (Index i = 0; i < ssize(to); ++i) {
+      const double step = change[i] = to[i] - from[i];
+      length += step * step / metric[i];
+    }
+    return length;
+  });
+}
+
+class Pdhg {
+ public:
+  Pdhg(const Saddle& saddle, const BothSides<Vector>& metric, const Point& start, StepSizes& steps,
+       Team& team)
+      : saddle_(saddle),
+        metric_(metric),
+        steps_(steps),
+        team_(team),
+        point_(start),
+        mean_(start),
+        next_(start.value),
+        change_(start.value) {
+    const Regret regret(saddle, start, team);
+    for (const Side side : kSides) prices_[side] = regret.best[side].prices;
+  }
+
+  [[nodiscard]] const Point& last() const { return point_; }
+  [[nodiscard]] const Point& mean() const { return mean_; }
+  [[nodiscard]] Index bytes_read() const { return bytes_read_; }
+
+  void step() {
+    double size = 0;
+    do size = steps_.size;
+    while (!attempt(size));
+    bytes_read_ += saddle_.push(kDuals, change_[kDuals], point_.pull[kWeights], team_);
+    add_scaled(1, shift_.data(), point_.pull[kDuals].data(), ssize(shift_));
+    std::swap(point_.value, next_);
+    total_size_ += size;
+    for (const Side side : kSides) {
+      blend(size / total_size_, point_.value[side], mean_.value[side]);
+      blend(size / total_size_, point_.pull[side], mean_.pull[side]);
+    }
+  }
+
+ private:
+  // Written so that a variable that stays at a limit averages to exactly that limit.
+  static void blend(double share, const Vector& x, Vector& mean) {
+    if (share == 1) {
+      mean = x;
+      return;
+    }
+    vectorized([=, from = x.data(), to = mean.data(), n = ssize(x)]() LINDEP_INLINE {
+      for (Index i = 0; i < n; ++i) to[i] += share * (from[i] - to[i]);
+    });
+  }
+
+  // Returns the squared length of the move.
+  double advance(Side side, const Vector& pull, double size) {
+    const Box& box = saddle_.box[side];
+    Vector lengths(box.n_groups());
+    team_.run(box.n_groups(), 20 * static_cast<double>(box.size()), [&](Index g, int) {
+      ascend(box, g, point_.value[side], pull, metric_[side], size, prices_[side][g], next_[side]);
+      lengths[g] = difference(box.part(next_[side], g), box.part(point_.value[side], g),
+                              box.part(metric_[side], g), box.part(change_[side], g));
+    });
+    double length = 0;
+    for (const double part : lengths) length += part;
+    return length;
+  }
+
+  bool attempt(double size) {
+    const double balance = steps_.balance;
+    double movement = advance(kWeights, point_.pull[kWeights], size * balance) / balance;
+    shift_.assign(point_.pull[kDuals].size(), 0);
+    bytes_read_ += saddle_.push(kWeights, change_[kWeights], shift_, team_);
+    ahead_ = point_.pull[kDuals];
+    add_scaled(2, shift_.data(), ahead_.data(), ssize(ahead_));
+    movement += advance(kDuals, ahead_, size / balance) * balance;
+
+    const double interaction = 2 * std::abs(dot(change_[kDuals], shift_));
+    if (interaction == 0) {
+      if (movement > 0) steps_.size *= 1 + std::pow(++steps_.attempts, -0.6);
+      return true;
+    }
+    const double limit = movement / interaction;
+    const double k = ++steps_.attempts;
+    steps_.size = std::min((1 - std::pow(k, -0.3)) * limit, (1 + std::pow(k, -0.6)) * size);
+    return !(size > limit);
+  }
+
+  const Saddle& saddle_;
+  const BothSides<Vector>& metric_;
+  StepSizes& steps_;
+  Team& team_;
+  Point point_, mean_;
+  BothSides<Vector> next_, change_, prices_;
+  Vector shift_, ahead_;  // The change in the duals' pull, and that pull one step further on.
+  double total_size_ = 0;
+  Index bytes_read_ = 0;
+};
+
+}  // namespace
+
+void run_pdhg(const Saddle& saddle, const BothSides<Vector>& metric, double target, Index max_steps,
+              StepSizes& steps, Point& point, Report::Counts& counts, Team& team) {
+  Pdhg method(saddle, metric, point, steps, team);
+  const Point* best = nullptr;
+  double regret = HUGE_VAL;
+  Index taken = 0;
+  do {
+    const Index until = std::min(max_steps, taken + std::max<Index>(10, taken / 2));
+    for (; taken < until && (taken == 0 || !team.out_of_time()); ++taken) method.step();
+    const double of_last = Regret(saddle, method.last(), team).total;
+    const double of_mean = Regret(saddle, method.mean(), team).total;
+    best = of_last <= of_mean ? &method.last() : &method.mean();
+    regret = std::min(of_last, of_mean);
+  } while (regret > target && taken < max_steps && !team.out_of_time());
+  counts.screen_steps += taken;
+  counts.screen_bytes += method.bytes_read();
+
+  // The next run balances the two sides by how far each has travelled in this one.
+  BothSides<double> travel{};
+  for (const Side side : kSides) {
+    Vector change(metric[side].size());
+    travel[side] =
+        std::sqrt(difference(best->value[side], point.value[side], metric[side], change));
+  }
+  if (travel[kWeights] > 0 && travel[kDuals] > 0) {
+    steps.balance *=
+        std::clamp(std::pow(travel[kWeights] / travel[kDuals] / steps.balance, knob("SMOOTH", 0.5)),
+                   0.25, 4.0);
+  }
+  TRACE("   steps %ld %s inner %.2g of target, size %.3g balance %.3g\n", taken,
+        best == &method.last() ? "last" : "mean", regret / target, steps.size, steps.balance);
+  point = *best;
+}
+
+}  // namespace lindep

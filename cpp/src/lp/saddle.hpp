@@ -1,0 +1,101 @@
+// Equations 17 and 18 as a game between two players.
+//
+// A row is a sample j and a rival class l, and its margin is (B w)[row] = s[j, y_j] - s[j, l].
+// Eliminating rho and the slacks from the LP, and multiplying by the budget nu J, leaves
+//
+//     max over weights w   min over duals u   of   u . B w
+//
+//     w in [1 - a, 1 + a], summing to K in each class;   u in [0, cost_j], summing to nu J.
+//
+// Both players choose from a Box, and each is pulled along its own gradient: the weights by B' u,
+// the duals by -B w. Every stage of the solver is written once for both.
+//
+// B has one block per class, which maps that class's weights to its scores at a list of samples,
+// called slots. Restricting the game to some rows and weights freezes the others where they are.
+// What they contribute stays in the pulls, which are only ever updated by increments.
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "lp/box.hpp"
+
+namespace lindep {
+
+enum Side : std::uint8_t { kWeights, kDuals };
+inline constexpr std::array kSides{kWeights, kDuals};
+constexpr Side other(Side side) { return side == kWeights ? kDuals : kWeights; }
+
+template <class T>
+using BothSides = std::array<T, 2>;
+
+struct Point {
+  BothSides<Vector> value, pull;
+};
+
+/// Some of a game's weights and rows, in ascending order.
+using Selection = BothSides<Indices>;
+
+/// One class's scores, slots by weights.
+class Block {
+ public:
+  Block() = default;
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+  virtual ~Block() = default;
+
+  virtual void multiply(const double* weights, double* by_slot) const = 0;
+  /// Adds the transposed product to `by_weight`, and returns how many bytes it read.
+  virtual Index add_transposed(const double* by_slot, double* by_weight) const = 0;
+  [[nodiscard]] virtual Index bytes() const = 0;
+};
+
+/// A row that involves a class, the slot of that class's block that it reads, and with which sign.
+struct Incidence {
+  std::int32_t row, slot;
+  double sign;
+};
+
+struct Saddle {
+  BothSides<Box> box;
+  Indices own, rival;              ///< By row, the slots of its two scores.
+  std::vector<Index> slot_starts;  ///< By class.
+  std::vector<std::shared_ptr<const Block>> blocks;
+
+  [[nodiscard]] Index n_classes() const { return box[kWeights].n_groups(); }
+  [[nodiscard]] Index n_slots(Index label) const {
+    return slot_starts[label + 1] - slot_starts[label];
+  }
+  [[nodiscard]] Index class_of(Index slot) const;
+  [[nodiscard]] Index bytes() const;
+  [[nodiscard]] std::vector<std::vector<Incidence>> incidences() const;  ///< By class.
+
+  /// Adds to the other side's `pull` the effect of a `change` in this side's values. Returns the
+  /// bytes of the blocks that it read.
+  Index push(Side side, const Vector& change, Vector& pull, Team& team) const;
+
+  /// Gives one side of `point` new values, and the other side the pull that follows.
+  Index move(Side side, const Vector& value, Point& point, Team& team) const;
+
+  /// The coefficient of each slot's score in u . B w.
+  [[nodiscard]] Vector spread(const Vector& duals) const;
+};
+
+/// A game restricted to a selection. Its blocks are for the caller to fill.
+struct Restriction {
+  Restriction(const Saddle& whole, const Point& at, const Selection& selection);
+
+  Saddle saddle;
+  Point point;
+  std::vector<Indices> samples, sources;  ///< By class, the rows and columns of its block.
+};
+
+/// How much the two players could gain by answering each other: the duality gap times the budget.
+struct Regret {
+  Regret(const Saddle& saddle, const Point& point, Team& team);
+
+  BothSides<BestResponse> best;
+  double total = 0;
+};
+
+}  // namespace lindep

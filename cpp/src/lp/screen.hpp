@@ -1,0 +1,38 @@
+// Stage 1: cheap first-order steps on the sketch, until little is left undecided.
+//
+// The screen works in rounds. Each picks the undecided rows and weights afresh, runs PDHG on those
+// alone, and then brings the pulls of all the others up to date, so a wrong guess lasts one round.
+#pragma once
+
+#include "lp/pdhg.hpp"
+#include "lp/problem.hpp"
+#include "lp/sketch.hpp"
+
+namespace lindep {
+
+class Screen {
+ public:
+  Screen(const Problem& problem, Team& team);
+
+  /// Gives the duals of `point` a feasible start for the problem as it is now posed.
+  void start(Point& point);
+
+  /// Improves `point` until a direct method would be quicker. Its pulls end up exact.
+  void run(Point& point, double tolerance, Report::Counts& counts);
+
+ private:
+  [[nodiscard]] Selection select(const Point& point, const Regret& regret) const;
+  void fill(Restriction& restriction) const;
+
+  const Problem& problem_;
+  Team& team_;
+  std::unique_ptr<Sketch> sketch_;
+  Saddle whole_;
+  BothSides<Vector> metric_;
+  StepSizes steps_;
+};
+
+/// The variables for the interior-point method to take over.
+Selection select_core(const Saddle& saddle, const Point& point, const Regret& regret, Team& team);
+
+}  // namespace lindep
