@@ -1,0 +1,82 @@
+// Between Python's objects and the core's.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "base/samples.hpp"
+#include "lp/backend.hpp"
+
+namespace lindep::bindings {
+
+namespace py = pybind11;
+
+template <class T>
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+using Labels = Array<std::int32_t>;
+using Weights = std::optional<Array<double>>;
+
+/// A view of an array or a SciPy CSR or CSC matrix, which it keeps alive.
+class Matrix {
+ public:
+  explicit Matrix(const py::object& x);
+  [[nodiscard]] const MatrixView& view() const { return view_; }
+
+ private:
+  std::vector<py::array> arrays_;
+  MatrixView view_{};
+};
+
+Samples samples_of(const Matrix& x, const Labels& labels, Index n_classes, const Weights& weights);
+
+/// Uninitialised, after a check that there is memory for it.
+Array<double> new_array(const std::vector<Index>& shape);
+
+template <class T>
+Array<T> to_array(const std::vector<T>& values, std::vector<Index> shape = {}) {
+  if (shape.empty()) shape = {ssize(values)};
+  return Array<T>(shape, values.data());
+}
+
+inline Vector to_vector(const Array<double>& array) {
+  return {array.data(), array.data() + array.size()};
+}
+
+/// The position of `name` among `names`, as an enumerator.
+template <class Enum>
+Enum parse(std::string_view parameter, std::string_view name,
+           std::initializer_list<std::string_view> names) {
+  const auto* found = std::ranges::find(names, name);
+  require(found != names.end(), parameter, " cannot be '", name, "'");
+  return static_cast<Enum>(found - names.begin());
+}
+
+/// How a call is to run.
+struct Control {
+  int n_threads;
+  std::optional<double> max_time;
+  py::object progress;
+  py::object backend;
+
+  /// Calls `work(team)` without the GIL. The team's polls raise any pending KeyboardInterrupt.
+  template <class Work>
+  auto run(const Work& work) const {
+    const py::gil_scoped_release unlocked;
+    Team team(n_threads, max_time.value_or(HUGE_VAL),
+              [this](std::string_view stage, double done) { report(stage, done); });
+    return work(team);
+  }
+
+  /// The Python back end, for calls from within `run`.
+  [[nodiscard]] Backend solver() const;
+
+ private:
+  void report(std::string_view stage, double done) const;
+};
+
+void bind_runtime(py::module_& module);
+void bind_densities(py::module_& module);
+void bind_fusion(py::module_& module);
+
+}  // namespace lindep::bindings

@@ -1,0 +1,178 @@
+#include "convert.hpp"
+#include "model/fit.hpp"
+
+namespace lindep::bindings {
+namespace {
+
+enum class SolverName : std::uint8_t { highs, highs_full, interior_point };
+
+// The options, less the back end, which comes with each call's Control.
+struct Request {
+  FusionOptions options;
+  SolverName solver;
+
+  [[nodiscard]] FusionOptions with(const Control& control) const {
+    FusionOptions all = options;
+    if (solver != SolverName::interior_point)
+      all.route = {control.solver(), solver == SolverName::highs_full};
+    return all;
+  }
+};
+
+Request request(const std::vector<std::pair<std::optional<double>, std::optional<double>>>& path,
+                std::string_view link, std::string_view solver, double tol,
+                const Weights& class_weight) {
+  Request made{{.path = {},
+                .link = parse<Link>("link", link, {"linear", "log"}),
+                .tolerance = tol,
+                .class_weights = class_weight ? to_vector(*class_weight) : Vector(),
+                .route = {}},
+               parse<SolverName>("solver", solver, {"highs", "highs-full", "interior-point"})};
+  for (const auto& [nu, max_deviation] : path) made.options.path.push_back({nu, max_deviation});
+  return made;
+}
+
+// Runs `fit(matrix, samples, team)`, and readies its fusions for prediction.
+template <class Fit>
+std::vector<Predictor> fit_models(const py::object& x, const Labels& labels, Index n_classes,
+                                  const Weights& weights, const Control& control, const Fit& fit) {
+  const Matrix matrix(x);
+  const Samples samples = samples_of(matrix, labels, n_classes, weights);
+  return control.run([&](Team& team) {
+    std::vector<Predictor> models;
+    for (Fusion& fusion : fit(matrix.view(), samples, team)) models.emplace_back(std::move(fusion));
+    return models;
+  });
+}
+
+Array<double> scores(const Predictor& model, const py::object& x, const Control& control) {
+  const Matrix matrix(x);
+  Array<double> result = new_array({matrix.view().rows, model.fusion().n_classes});
+  double* out = result.mutable_data();
+  control.run([&](Team& team) { model.scores(matrix.view(), out, team); });
+  return result;
+}
+
+Array<double> contributions(const Predictor& model, const py::object& x, const Control& control) {
+  const Matrix matrix(x);
+  Array<double> result =
+      new_array({matrix.view().rows, model.fusion().n_sources(), model.fusion().n_classes});
+  double* out = result.mutable_data();
+  control.run([&](Team& team) { model.contributions(matrix.view(), out, team); });
+  return result;
+}
+
+Predictor calibrated(const Predictor& model, const Array<double>& held_out, const Labels& labels,
+                     const Weights& weights) {
+  const Matrix matrix(held_out);
+  Fusion fusion = model.fusion();
+  calibrate(fusion, matrix.view(), samples_of(matrix, labels, fusion.n_classes, weights));
+  return Predictor(std::move(fusion));
+}
+
+template <class T>
+auto field(T Fusion::* member) {
+  return [member](const Predictor& model) { return model.fusion().*member; };
+}
+
+void bind_report(py::module_& module) {
+  using py::literals::operator""_a;
+  py::class_<Report>(module, "Report")
+      .def_readonly("objective", &Report::objective)
+      .def_readonly("lower_bound", &Report::lower_bound)
+      .def_readonly("gap", &Report::gap)
+      .def_readonly("converged", &Report::converged)
+      .def_readonly("core_rows", &Report::core_rows)
+      .def_readonly("core_weights", &Report::core_weights)
+      .def_property_readonly("seconds",
+                             [](const Report& report) {
+                               const Report::Seconds& s = report.seconds;
+                               return py::dict("posteriors"_a = s.posteriors,
+                                               "prepare"_a = s.prepare, "screen"_a = s.screen,
+                                               "refine"_a = s.refine, "finish"_a = s.finish,
+                                               "certify"_a = s.certify);
+                             })
+      .def_property_readonly("counts", [](const Report& report) {
+        const Report::Counts& c = report.counts;
+        return py::dict("screen_steps"_a = c.screen_steps, "screen_bytes"_a = c.screen_bytes,
+                        "refine_steps"_a = c.refine_steps, "rounds"_a = c.rounds);
+      });
+}
+
+void bind_model(py::module_& module) {
+  using py::literals::operator""_a;
+  py::class_<Predictor>(module, "Model")
+      .def_property_readonly("weights",
+                             [](const Predictor& model) {
+                               const Fusion& fusion = model.fusion();
+                               return to_array(fusion.weights,
+                                               {fusion.n_classes, fusion.n_sources()});
+                             })
+      .def_property_readonly("intercept",
+                             [](const Predictor& model) {
+                               Vector intercepts(model.fusion().n_classes);
+                               for (Index l = 0; l < ssize(intercepts); ++l)
+                                 intercepts[l] = model.fusion().intercept(l);
+                               return to_array(intercepts);
+                             })
+      .def_property_readonly("link",
+                             [](const Predictor& model) {
+                               return model.fusion().link == Link::log ? "log" : "linear";
+                             })
+      .def_property_readonly("densities",
+                             [](const Predictor& model) {
+                               return std::const_pointer_cast<Densities>(model.fusion().densities);
+                             })
+      .def_property_readonly("temperature", field(&Fusion::temperature))
+      .def_property_readonly("margin", field(&Fusion::margin))
+      .def_property_readonly("nu", field(&Fusion::nu))
+      .def_property_readonly("max_deviation", field(&Fusion::max_deviation))
+      .def_property_readonly("report", field(&Fusion::report))
+      .def("scores", scores, "X"_a, "control"_a)
+      .def("contributions", contributions, "X"_a, "control"_a)
+      .def("calibrated", calibrated, "scores"_a, "labels"_a, "weights"_a);
+}
+
+}  // namespace
+
+void bind_fusion(py::module_& module) {
+  using py::literals::operator""_a;
+  bind_report(module);
+  bind_model(module);
+  py::class_<Request>(module, "FusionOptions")
+      .def(py::init(&request), py::kw_only(), "path"_a, "link"_a, "solver"_a, "tol"_a,
+           "class_weight"_a);
+  module.def(
+      "fit_features",
+      [](const py::object& x, const Labels& labels, Index n_classes, const Weights& weights,
+         const DensityOptions& density, const Request& fusion, const Control& control) {
+        return fit_models(x, labels, n_classes, weights, control,
+                          [&](const MatrixView& view, const Samples& samples, Team& team) {
+                            return fit_features(view, samples, density, fusion.with(control), team);
+                          });
+      },
+      "X"_a, "labels"_a, "n_classes"_a, "sample_weight"_a, "density"_a, "fusion"_a, "control"_a);
+  module.def(
+      "fit_scores",
+      [](const py::object& x, const Labels& labels, Index n_classes, const Weights& weights,
+         const Request& fusion, const Control& control) {
+        return fit_models(x, labels, n_classes, weights, control,
+                          [&](const MatrixView& view, const Samples& samples, Team& team) {
+                            return fit_scores(view, samples, fusion.with(control), team);
+                          });
+      },
+      "scores"_a, "labels"_a, "n_classes"_a, "sample_weight"_a, "fusion"_a, "control"_a);
+  module.def(
+      "assemble",
+      [](const py::object& x, const Labels& labels, Index n_classes, const Weights& weights,
+         double nu, double max_deviation) {
+        const Matrix matrix(x);
+        const Samples samples = samples_of(matrix, labels, n_classes, weights);
+        return Control{1, std::nullopt, py::none(), py::none()}.run([&](Team& team) {
+          return whole_program(matrix.view(), samples, nu, max_deviation, team);
+        });
+      },
+      "scores"_a, "labels"_a, "n_classes"_a, "sample_weight"_a, "nu"_a, "max_deviation"_a);
+}
+
+}  // namespace lindep::bindings

@@ -1,0 +1,96 @@
+// What the core needs from its host: threads, BLAS, an instruction set and an LP solver.
+#include "convert.hpp"
+#include "lindep/options.hpp"
+#include "numeric/blas.hpp"
+#include "numeric/simd.hpp"
+
+namespace lindep {
+namespace {
+
+Blas& scipy_blas() {
+  static Blas table{};
+  return table;
+}
+
+}  // namespace
+
+const Blas& blas() { return scipy_blas(); }
+
+namespace bindings {
+namespace {
+
+// A capsule's name is its C signature. `expected` has a letter per argument: char, int or double.
+template <class Function>
+void borrow(const py::dict& capsules, const char* name, std::string_view expected, Function& to) {
+  const auto capsule = capsules[name].cast<py::capsule>();
+  std::string found;
+  const std::string_view signature = capsule.name();
+  for (auto end = signature.find(" *"); end != std::string_view::npos;
+       end = signature.find(" *", end + 1)) {
+    const std::string_view type = signature.substr(0, end);
+    if (type.ends_with("char")) found += 'c';
+    if (type.ends_with(" int")) found += 'i';
+    if (type.ends_with("_d") || type.ends_with("double")) found += 'd';
+  }
+  if (found != expected)
+    throw py::import_error(message("SciPy's ", name, " has an unknown signature: ", signature));
+  to = reinterpret_cast<Function>(capsule.get_pointer());
+}
+
+void use_blas(const py::dict& capsules) {
+  Blas& table = scipy_blas();
+  borrow(capsules, "dgemm", "cciiiddididdi", table.dgemm);
+  borrow(capsules, "dsyrk", "cciiddiddi", table.dsyrk);
+  borrow(capsules, "dtrsm", "cccciiddidi", table.dtrsm);
+  borrow(capsules, "dtrsv", "cccididi", table.dtrsv);
+  borrow(capsules, "dpotrf", "cidii", table.dpotrf);
+}
+
+std::vector<std::string> instruction_set_names() {
+  std::vector<std::string> names{"baseline", "avx2", "avx512"};
+  names.resize(instruction_sets().size());
+  return names;
+}
+
+void use_instruction_set(const std::string& name) {
+  const std::vector<std::string> names = instruction_set_names();
+  const auto found = std::ranges::find(names, name);
+  require(found != names.end(), "this processor has no instruction set named ", name);
+  active_instruction_set() = instruction_sets()[found - names.begin()];
+}
+
+// A property that views a member's numbers, and keeps their owner alive.
+template <class T>
+auto view_of(std::vector<T> LinearProgram::* member) {
+  return [member](const py::object& self) {
+    const std::vector<T>& values = self.cast<const LinearProgram&>().*member;
+    return py::array_t<T>(ssize(values), values.data(), self);
+  };
+}
+
+}  // namespace
+
+void bind_runtime(py::module_& module) {
+  using py::literals::operator""_a;
+  py::register_exception<TooLarge>(
+      module, "TooLargeError",
+      py::make_tuple(py::handle(PyExc_MemoryError), py::handle(PyExc_ValueError)));
+  py::class_<Control>(module, "Control")
+      .def(py::init<int, std::optional<double>, py::object, py::object>(), py::kw_only(),
+           "n_threads"_a, "max_time"_a, "progress"_a, "backend"_a);
+  py::class_<LinearProgram>(module, "LinearProgram")
+      .def_property_readonly("cost", view_of(&LinearProgram::cost))
+      .def_property_readonly("col_lower", view_of(&LinearProgram::col_lower))
+      .def_property_readonly("col_upper", view_of(&LinearProgram::col_upper))
+      .def_property_readonly("row_lower", view_of(&LinearProgram::row_lower))
+      .def_property_readonly("row_upper", view_of(&LinearProgram::row_upper))
+      .def_property_readonly("starts", view_of(&LinearProgram::starts))
+      .def_property_readonly("indices", view_of(&LinearProgram::indices))
+      .def_property_readonly("values", view_of(&LinearProgram::values));
+  module.def("use_blas", use_blas);
+  module.def("instruction_sets", instruction_set_names);
+  module.def("use_instruction_set", use_instruction_set);
+}
+
+}  // namespace bindings
+}  // namespace lindep

@@ -1,0 +1,17 @@
+// What "auto" means. These choices may improve between releases.
+#pragma once
+
+#include "lindep/options.hpp"
+
+namespace lindep {
+
+constexpr double kAutoNu = 0.5;
+constexpr double kAutoMaxDeviation = 1;
+
+inline DensityOptions resolved(DensityOptions options) {
+  if (options.bandwidth == Bandwidth::automatic) options.bandwidth = Bandwidth::pooled;
+  options.shrinkage = options.shrinkage.value_or(0.5);
+  return options;
+}
+
+}  // namespace lindep

@@ -1,0 +1,74 @@
+"""The linear program of LCDM and LFDM, for other solvers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csc_array
+
+from lindep import _core
+from lindep._scores import check_probabilities, read_scores
+from lindep._targets import Targets
+
+__all__ = ["LinearProgram", "assemble"]
+
+
+@dataclass(frozen=True, eq=False)
+class LinearProgram:
+    """Minimise ``cost @ x`` with ``x`` and ``matrix @ x`` between their bounds.
+
+    The columns are the L * K weights by class, the margin, and a slack for each margin row. The
+    rows are the margins, by sample and then rival class, and each class's sum of weights.
+    """
+
+    matrix: csc_array
+    cost: np.ndarray
+    col_lower: np.ndarray
+    col_upper: np.ndarray
+    row_lower: np.ndarray
+    row_upper: np.ndarray
+
+
+def assemble(
+    scores: Any,
+    y: ArrayLike,
+    nu: float,
+    max_deviation: float = 1.0,
+    sample_weight: ArrayLike | None = None,
+) -> LinearProgram:
+    """Return the whole of the paper's equation 17 or 18.
+
+    Parameters
+    ----------
+    scores : array of shape (n_samples, n_sources, n_classes), or dict or list of matrices
+        Probabilities, with the classes in sorted order. The prior is subtracted here.
+    y : array of shape (n_samples,)
+    nu : float
+    max_deviation : float, default=1.0
+    sample_weight : array of shape (n_samples,), optional
+        A sample of weight zero gets no rows.
+
+    Examples
+    --------
+    >>> from lindep.lp import assemble
+    >>> scores = [[[0.9, 0.1], [0.4, 0.6]], [[0.2, 0.8], [0.3, 0.7]]]
+    >>> assemble(scores, [0, 1], nu=0.5).matrix.shape
+    (4, 7)
+    """
+    n_rows = len(read_scores(scores))
+    targets = Targets.of(y, n_rows, sample_weight, None, Targets.of(y, n_rows).classes)
+    tensor = read_scores(scores, targets.classes)
+    if tensor.shape[2] != targets.n_classes:
+        raise ValueError(f"scores has {tensor.shape[2]} classes, but y has {targets.n_classes}.")
+    check_probabilities(tensor)
+    lp = _core.assemble(
+        tensor.reshape(n_rows, -1),
+        targets.labels,
+        targets.n_classes,
+        targets.weights,
+        nu,
+        max_deviation,
+    )
+    matrix = csc_array((lp.values, lp.indices, lp.starts), shape=(len(lp.row_lower), len(lp.cost)))
+    return LinearProgram(matrix, lp.cost, lp.col_lower, lp.col_upper, lp.row_lower, lp.row_upper)
