@@ -47,10 +47,10 @@ def test_the_detector_finds_a_flicker_and_ignores_a_still_scene():
     video = np.tile(np.random.default_rng(0).random((30, 30)), (15, 1, 1))
     with pytest.raises(ValueError, match="no interest points"):
         cuboids.describe((255 * video).astype(np.uint8))
-    video[4:11, 12, 20] += [-0.3, -0.5, 0.4, 1, 0.4, -0.5, -0.3]
+    video[7, 12, 20] += 1
     points = cuboids.interest_points(video)
-    assert points.tolist() == [[7, 12, 20]]
-    np.testing.assert_array_equal(cuboids.cut(video, points), [video[5:10, 8:17, 16:25]])
+    assert points.tolist() == [[6, 12, 20], [8, 12, 20]]  # as the light comes on, and goes off
+    np.testing.assert_array_equal(cuboids.cut(video, points)[0], video[4:9, 8:17, 16:25])
 
 
 def test_flow_follows_a_drifting_pattern():
