@@ -1,3 +1,4 @@
+#include "format/densities.hpp"
 #include "convert.hpp"
 #include "model/fit.hpp"
 
@@ -48,6 +49,12 @@ void bind_densities(py::module_& module) {
       .def(py::init(&density_options), py::kw_only(), "bandwidth"_a, "kernel"_a, "shrinkage"_a,
            "leave_one_out"_a, "exact"_a);
   py::class_<Densities, std::shared_ptr<Densities>>(module, "Densities")
+      .def(py::init(&format::decode_densities), "saved"_a)
+      .def("__reduce__",
+           [](const Densities& self) {
+             return py::make_tuple(py::type::of<Densities>(),
+                                   py::make_tuple(py::bytes(format::encode(self))));
+           })
       .def_property_readonly("bandwidths",
                              [](const Densities& self) {
                                return to_array(self.bandwidths(),

@@ -1,4 +1,5 @@
 #include "convert.hpp"
+#include "format/model.hpp"
 #include "model/fit.hpp"
 
 namespace lindep::bindings {
@@ -102,6 +103,15 @@ void bind_report(py::module_& module) {
 void bind_model(py::module_& module) {
   using py::literals::operator""_a;
   py::class_<Predictor>(module, "Model")
+      .def(py::init([](std::string_view saved) {
+             return Predictor(format::decode_model(saved).fusion);
+           }),
+           "saved"_a)
+      .def("__reduce__",
+           [](const Predictor& model) {
+             const py::bytes saved(format::encode(model.fusion(), {}, {}));
+             return py::make_tuple(py::type::of<Predictor>(), py::make_tuple(saved));
+           })
       .def_property_readonly("weights",
                              [](const Predictor& model) {
                                const Fusion& fusion = model.fusion();

@@ -65,10 +65,11 @@ class FusionOptions:
     ) -> None: ...
 
 class Densities:
-    """Picklable."""
+    """Pickled as a call of this class, by this name, on the bytes of the model format."""
 
     bandwidths: Floats  # (L, K)
     n_fallbacks: int  # (class, feature) cells in which the diffusion rule found no root
+    def __init__(self, saved: bytes) -> None: ...
     def transform(self, X: Matrix, control: Control) -> Floats: ...  # (n, K, L)
 
 class Report:
@@ -82,7 +83,7 @@ class Report:
     counts: dict[str, int]  # screen_steps, screen_bytes, refine_steps, rounds
 
 class Model:
-    """Picklable."""
+    """Pickled as a call of this class, by this name, on the bytes of the model format."""
 
     weights: Floats  # (L, K)
     intercept: Floats  # (L,), the temperature times log(L * share)
@@ -93,6 +94,7 @@ class Model:
     link: str
     report: Report
     densities: Densities | None
+    def __init__(self, saved: bytes) -> None: ...
     def scores(self, X: Matrix, control: Control) -> Floats: ...  # (n, L), with the intercept
     def contributions(self, X: Matrix, control: Control) -> Floats: ...  # (n, K, L), without it
     def calibrated(

@@ -1,0 +1,180 @@
+#include "format/model.hpp"
+
+#include <array>
+#include <limits>
+
+#include "format/densities.hpp"
+#include "format/envelope.hpp"
+#include "model/names.hpp"
+
+namespace lindep::format {
+namespace {
+
+constexpr double kLargestWeight = 1e100;  // Keeps every score finite.
+constexpr Index kCountSize = 8;
+
+// The report is saved by name, so that releases may add and drop figures.
+void for_each_figure(auto& report, const auto& visit) {
+  visit("objective", report.objective);
+  visit("lower_bound", report.lower_bound);
+  visit("gap", report.gap);
+  visit("converged", report.converged);
+  visit("core_rows", report.core_rows);
+  visit("core_weights", report.core_weights);
+  visit("seconds.posteriors", report.seconds.posteriors);
+  visit("seconds.prepare", report.seconds.prepare);
+  visit("seconds.screen", report.seconds.screen);
+  visit("seconds.refine", report.seconds.refine);
+  visit("seconds.finish", report.seconds.finish);
+  visit("seconds.certify", report.seconds.certify);
+  visit("counts.screen_steps", report.counts.screen_steps);
+  visit("counts.screen_bytes", report.counts.screen_bytes);
+  visit("counts.refine_steps", report.counts.refine_steps);
+  visit("counts.rounds", report.counts.rounds);
+}
+
+void write_report(Writer& out, const Report& report) {
+  std::size_t n = 0;
+  for_each_figure(report, [&](std::string_view, auto) { ++n; });
+  out.count(n);
+  for_each_figure(report, [&](std::string_view name, auto figure) {
+    out.text(name);
+    out.number<double>(static_cast<double>(figure));
+  });
+}
+
+Report read_report(Reader& in) {
+  Report report;
+  for (Index n = in.count(kCountSize + sizeof(double)); n > 0; --n) {
+    const std::string found = in.text();
+    const auto value = in.number<double>();
+    for_each_figure(report, [&]<class Figure>(std::string_view name, Figure& figure) {
+      if (name != found) return;
+      if (std::is_integral_v<Figure>) expect_within(std::array{value}, 0, 0x1p62, name);
+      figure = static_cast<Figure>(value);
+    });
+  }
+  return report;
+}
+
+void write_fusion(Writer& out, const Fusion& fusion) {
+  write(out, Size{fusion.n_classes, fusion.n_sources()});
+  out.choice(fusion.link);
+  out.array(fusion.weights);
+  out.array(fusion.log_priors);
+  out.array(Vector{fusion.temperature, fusion.margin, fusion.nu, fusion.max_deviation});
+  out.choice(fusion.densities != nullptr);
+  if (fusion.densities) write(out, *fusion.densities);
+  write_report(out, fusion.report);
+}
+
+Fusion read_fusion(Reader& in) {
+  constexpr double kLargest = std::numeric_limits<double>::max();
+  const Size size = read_size(in);
+  Fusion fusion;
+  fusion.n_classes = size.n_classes;
+  fusion.link = in.choice(Link::log, "the link");
+  fusion.weights = in.array<double>(size.n_classes * size.n_sources);
+  expect_within(fusion.weights, -kLargestWeight, kLargestWeight, "a weight");
+  fusion.log_priors = in.array<double>(size.n_classes);
+  for (double* value : {&fusion.temperature, &fusion.margin, &fusion.nu, &fusion.max_deviation}) {
+    *value = in.number<double>();
+    expect_within(std::array{*value}, -kLargest, kLargest, "a setting");
+  }
+  expect(fusion.temperature > 0, "the temperature is not positive");
+  for (Index l = 0; l < size.n_classes; ++l) {
+    expect_within(std::array{fusion.intercept(l)}, -kLargest, kLargest, "an intercept");
+  }
+  if (in.choice(true, "the kind of model")) {
+    fusion.densities = std::make_shared<Densities>(read_densities(in, size));
+  }
+  fusion.report = read_report(in);
+  return fusion;
+}
+
+void write_label(Writer& out, const Label& label) {
+  out.choice(label.index());
+  const auto write_value = [&]<class Value>(const Value& value) {
+    if constexpr (Number<Value>) {
+      out.number<Value>(value);
+    } else if constexpr (std::is_same_v<Value, bool>) {
+      out.choice(value);
+    } else {
+      out.text(value);
+    }
+  };
+  std::visit(write_value, label);
+}
+
+Label read_label(Reader& in) {
+  switch (in.choice(4, "a label's type")) {
+    case 0:
+      return in.number<std::int64_t>();
+    case 1:
+      return in.number<std::uint64_t>();
+    case 2:
+      return in.number<double>();
+    case 3:
+      return in.choice(true, "a boolean label");
+    default:
+      return in.text();
+  }
+}
+
+void write_names(Writer& out, const Names& names) {
+  out.count(names.labels.size());
+  for (const Label& label : names.labels) write_label(out, label);
+  out.count(names.sources.size());
+  for (const std::string& name : names.sources) out.text(name);
+  out.count(names.views.size());
+  for (const View& view : names.views) {
+    out.text(view.name);
+    out.count(view.columns.size());
+    out.array(view.columns);
+  }
+}
+
+Names read_names(Reader& in, Index n_classes) {
+  Names names;
+  const Index n_labels = in.count(2);
+  expect(n_labels <= n_classes, "it has more labels than classes");
+  for (Index l = 0; l < n_labels; ++l) names.labels.push_back(read_label(in));
+  for (Index n = in.count(kCountSize); n > 0; --n) names.sources.push_back(in.text());
+  for (Index n = in.count(2 * kCountSize); n > 0; --n) {
+    names.views.push_back({in.text(), in.array<std::int32_t>(in.count(sizeof(std::int32_t)))});
+  }
+  return names;
+}
+
+}  // namespace
+
+std::string encode(const Fusion& fusion, const Names& names, const Notes& notes) {
+  check_names(names, fusion);
+  Writer out = new_envelope();
+  write_fusion(out, fusion);
+  write_names(out, names);
+  out.count(notes.size());
+  for (const auto& [key, note] : notes) {
+    out.text(key);
+    out.text(note);
+  }
+  return seal(std::move(out), Content::model);
+}
+
+Saved decode_model(std::string_view bytes) {
+  Reader in = unseal(bytes, Content::model);
+  Saved saved;
+  saved.fusion = read_fusion(in);
+  saved.names = read_names(in, saved.fusion.n_classes);
+  check_names(saved.names, saved.fusion);
+  for (Index n = in.count(2 * kCountSize); n > 0; --n) {
+    std::string key = in.text();
+    std::string note = in.text();
+    expect(is_utf8(key) && is_utf8(note), "a note is not UTF-8");
+    saved.notes[std::move(key)] = std::move(note);
+  }
+  in.finish();
+  return saved;
+}
+
+}  // namespace lindep::format
