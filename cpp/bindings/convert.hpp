@@ -78,5 +78,6 @@ struct Control {
 void bind_runtime(py::module_& module);
 void bind_densities(py::module_& module);
 void bind_fusion(py::module_& module);
+void bind_rivals(py::module_& module);
 
 }  // namespace lindep::bindings

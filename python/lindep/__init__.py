@@ -1,6 +1,7 @@
 """Fast, certified fusion of feature sets and classifiers by linear dependency models."""
 
 from lindep import combiners, datasets
+from lindep._dependence import dependence
 from lindep._error_factors import error_factors
 from lindep._mkl import MKLClassifier
 from lindep._view_scores import ViewScores
@@ -11,6 +12,7 @@ __all__ = [
     "ViewScores",
     "combiners",
     "datasets",
+    "dependence",
     "error_factors",
     "stack_views",
 ]

@@ -136,6 +136,21 @@ def assemble(
     nu: float,
     max_deviation: float,
 ) -> LinearProgram: ...
+def assemble_boosting(
+    scores: Floats,  # (J, K, L), centred
+    labels: ArrayLike,
+    costs: ArrayLike,  # (J,), of the slacks
+    budget: float,  # the margin's reward
+    rows: NDArray[np.bool],  # (J, L): the rivals that each sample faces
+    weights: NDArray[np.bool],  # (L, K), or (1, K) if the classes share them: those in the LP
+    control: Control,
+) -> LinearProgram: ...
+def squared_distance_correlations(
+    columns: Floats,  # (features, samples)
+    widths: Sequence[int],
+    bias_corrected: bool,
+    control: Control,
+) -> Floats: ...  # (views, views)
 def use_blas(capsules: dict[str, object]) -> None: ...
 def instruction_sets() -> list[str]: ...  # those this processor has, the best last
 def use_instruction_set(name: str) -> None: ...

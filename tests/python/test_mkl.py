@@ -8,6 +8,7 @@ from scipy.optimize import minimize_scalar
 from scipy.spatial.distance import cdist
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from lindep import MKLClassifier, stack_views
 
@@ -107,3 +108,14 @@ def test_bad_input_leaves_no_model(parameters, message):
 def test_too_many_rows_are_refused():
     with pytest.raises(ValueError, match="fewer rows"):
         MKLClassifier().fit(np.ones((30_000, 1)), np.arange(30_000) % 2)
+
+
+@parametrize_with_checks(
+    [MKLClassifier()],
+    expected_failed_checks=lambda _: {
+        f"check_sample_weight_equivalence_on_{kind}_data": "weights are relative, and C is not"
+        for kind in ("dense", "sparse")
+    },
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)

@@ -8,17 +8,35 @@
 
 namespace lindep {
 
+void require_lp(double n_entries, double bytes_per_entry, std::string_view name,
+                std::string_view remedy) {
+  if (n_entries > std::numeric_limits<std::int32_t>::max()) {
+    throw TooLarge(message(std::fixed, std::setprecision(0), name, " has ", n_entries,
+                           " entries, and the limit is 2^31 - 1. ", remedy));
+  }
+  require_memory(bytes_per_entry * n_entries, name, remedy);
+}
+
 void require_whole_lp(const Scores::Shape& shape, double bytes_per_entry) {
-  constexpr std::string_view kRemedy = "The default solver, \"highs\", never builds it.";
   const auto n_rows = static_cast<double>(shape.n_samples * (shape.n_classes - 1));
   const auto n_sources = static_cast<double>(shape.n_sources);
-  const double n_entries =
-      n_rows * (2 * n_sources + 2) + n_sources * static_cast<double>(shape.n_classes);
-  if (n_entries > std::numeric_limits<std::int32_t>::max()) {
-    throw TooLarge(message(std::fixed, std::setprecision(0), "The whole LP has ", n_entries,
-                           " entries, and the limit is 2^31 - 1. ", kRemedy));
+  require_lp(n_rows * (2 * n_sources + 2) + n_sources * static_cast<double>(shape.n_classes),
+             bytes_per_entry, "The whole LP", "The default solver, \"highs\", never builds it.");
+}
+
+void add_soft_margin(LinearProgram& lp, double budget, Values slack_costs, Positions slack_rows,
+                     Values totals) {
+  const Index n_rows = ssize(lp.row_lower);
+  for (Index r = 0; r < n_rows; ++r) lp.add_entry(r, -1);
+  lp.end_column(-budget, -HUGE_VAL, HUGE_VAL);
+  for (Index s = 0, r = 0; s < ssize(slack_costs); ++s) {
+    for (const Index end = r + slack_rows[s]; r < end; ++r) lp.add_entry(r, 1);
+    lp.end_column(slack_costs[s], 0, HUGE_VAL);
   }
-  require_memory(bytes_per_entry * n_entries, "The whole LP", kRemedy);
+  lp.row_upper.assign(n_rows, HUGE_VAL);
+  for (Vector* bounds : {&lp.row_lower, &lp.row_upper}) {
+    bounds->insert(bounds->end(), totals.begin(), totals.end());
+  }
 }
 
 LinearProgram assemble(const Core& core, double unit, Team& team) {
@@ -49,17 +67,8 @@ LinearProgram assemble(const Core& core, double unit, Team& team) {
       team.poll();
     }
   }
-  for (Index r = 0; r < duals.size(); ++r) lp.add_entry(r, -1);
-  lp.end_column(-duals.totals[0], -HUGE_VAL, HUGE_VAL);
-  for (Index r = 0; r < duals.size(); ++r) {
-    lp.add_entry(r, 1);
-    lp.end_column(duals.upper[r], 0, HUGE_VAL);
-    lp.row_lower.push_back(frozen[kDuals][r] / unit);
-  }
-  lp.row_upper.assign(duals.size(), HUGE_VAL);
-  for (Vector* bounds : {&lp.row_lower, &lp.row_upper}) {
-    bounds->insert(bounds->end(), weights.totals.begin(), weights.totals.end());
-  }
+  for (const double pull : frozen[kDuals]) lp.row_lower.push_back(pull / unit);
+  add_soft_margin(lp, duals.totals[0], duals.upper, Indices(duals.size(), 1), weights.totals);
   return lp;
 }
 

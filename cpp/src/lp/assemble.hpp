@@ -10,9 +10,15 @@
 
 namespace lindep {
 
-/// Throws TooLarge unless a whole LP of this shape fits 32-bit indices, and memory at this many
-/// bytes per entry.
+/// Throws TooLarge unless an LP fits 32-bit indices, and memory at this many bytes per entry.
+void require_lp(double n_entries, double bytes_per_entry, std::string_view name,
+                std::string_view remedy);
 void require_whole_lp(const Scores::Shape& shape, double bytes_per_entry);
+
+/// Completes an LP that has its weights' columns and its margin rows' lower bounds. Each slack
+/// serves the next `slack_rows[s]` rows, and the sums of weights must equal `totals`.
+void add_soft_margin(LinearProgram& lp, double budget, Values slack_costs, Positions slack_rows,
+                     Values totals);
 
 /// The scores are divided by `unit`, and the objective is the budget times that of the paper.
 LinearProgram assemble(const Core& core, double unit, Team& team);
