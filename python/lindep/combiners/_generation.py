@@ -65,10 +65,18 @@ def solve(
             new_rows = _largest(-margins, _NEW_RIVALS) & (margins < slack_margins)
             new_columns = _largest(gains, batch) & (gains > best_gains)
             if gap <= TOLERANCE or not (new_rows.any() or new_columns.any()):
-                values = (float(value * unit) for value in (margin, objective, bound))
-                return Solution(weights, *values, float(gap), int(rows.sum()), int(columns.sum()))
+                break
             rows |= new_rows
             columns |= new_columns
+    return Solution(
+        weights=weights,
+        margin=float(margin * unit),
+        objective=float(objective * unit),
+        lower_bound=float(bound * unit),
+        gap=float(gap),
+        core_rows=int(rows.sum()),
+        core_weights=int(columns.sum()),
+    )
 
 
 def _largest(values: np.ndarray, count: int) -> np.ndarray:
