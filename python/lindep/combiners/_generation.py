@@ -13,8 +13,11 @@ from lindep import _core, _highs
 from lindep._runtime import control
 
 TOLERANCE = 1e-8  # on the relative gap
+_ZERO = 1e-11  # what rounding leaves of a zero at a vertex
 _NEW_RIVALS = 2  # per sample and round
 _NEW_WEIGHTS = 100  # per round, shared among the vectors
+
+Basis = tuple[list[int], list[int]]  # 1 for a basic column or row, 0 for one at its lower bound
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,10 @@ def solve(
     unit = np.abs(p).max() or 1.0  # HiGHS's tolerances are absolute
     p = np.ascontiguousarray(p / unit)
     own = labels[:, None] == np.arange(p.shape[2])
+    # The duals sum to the budget, so no higher cost binds. Capping keeps a tiny nu in scale.
     budget = nu * costs.sum()
+    costs = np.minimum(costs, 2 * budget)
+    budget, costs = budget / costs.max(), costs / costs.max()
 
     def margins_at(weights: np.ndarray) -> np.ndarray:
         scores = np.einsum("jkl,lk->jl", p, weights)
@@ -45,16 +51,19 @@ def solve(
         gains = np.einsum("jl,jkl->lk", own * duals.sum(axis=1, keepdims=True) - duals, p)
         return gains.sum(axis=0, keepdims=True) if shared else gains
 
+    # Start with the sum rule's closest rivals, and a basis from each vector's best single source.
     margins = margins_at(np.full((1, p.shape[1]), 1 / p.shape[1]))
     least_scale = np.abs(margins[~own]).mean()
-    rows = _largest(-margins, 1)
     gains = gains_at(~own * costs[:, None])
     batch = max(5, _NEW_WEIGHTS // len(gains))
-    columns = _largest(gains, batch)
+    rows, columns, weights = _largest(-margins, 1), _largest(gains, batch), _largest(gains, 1)
+    margins = margins_at(weights)
+    margin = np.quantile(margins[rows], nu, weights=costs, method="inverted_cdf")
     with control() as team:
         while True:
             program = _core.assemble_boosting(p, labels, costs, budget, rows, columns, team)
-            weights, margin, duals = _vertex(program, rows, columns)
+            basis = _basis(weights[columns], margins - margin, rows, len(weights))
+            weights, margin, duals = _vertex(program, basis, rows, columns)
             margins, gains = margins_at(weights), gains_at(duals / budget)
             objective = costs @ np.maximum(margin - margins.min(axis=1), 0) / budget - margin
             bound = -gains.max(axis=1).sum()
@@ -86,11 +95,19 @@ def _largest(values: np.ndarray, count: int) -> np.ndarray:
     return mask
 
 
+def _basis(weights: np.ndarray, excess: np.ndarray, rows: np.ndarray, n_vectors: int) -> Basis:
+    """The basis that a point suggests: its non-zero columns, and the rows that have room."""
+    slacks = -excess.min(axis=1, where=rows, initial=0, keepdims=True)
+    columns = np.r_[weights, 1, slacks.ravel()]
+    room = np.r_[(excess + slacks)[rows], np.zeros(n_vectors)]
+    return (columns > _ZERO).astype(int).tolist(), (room > _ZERO).astype(int).tolist()
+
+
 def _vertex(
-    program: _core.LinearProgram, rows: np.ndarray, columns: np.ndarray
+    program: _core.LinearProgram, basis: Basis, rows: np.ndarray, columns: np.ndarray
 ) -> tuple[np.ndarray, float, np.ndarray]:
     """The weights, margin and duals of the restricted LP, with zeros for what it leaves out."""
-    vertex = _highs.solve(program)
+    vertex = _highs.solve(program, basis)
     if vertex is None:
         raise RuntimeError("HiGHS could not solve the boosting LP.")
     values, row_duals = vertex

@@ -107,16 +107,20 @@ class _Trial:
             return candidates
         chosen: list[int] = []
         distances = np.zeros((len(self.scores),) * 2)
-        for _ in range(count):
+        # All candidates face one width. At its own scale a nearly flat source would look best,
+        # since leaving a row out of its density moves its posterior in a way that tells the label.
+        spread = np.sqrt(self.scores[:, candidates].var(axis=0).sum(axis=1).max()) or 1.0
+        for size in range(1, count + 1):
+            width = spread * np.sqrt(size) / 4
             rest = np.setdiff1d(candidates, chosen)
             trials = (distances + self._distances([source]) for source in rest)
-            chosen.append(rest[np.argmin([self._loss(d, _spread(d) / 4) for d in trials])])
+            chosen.append(rest[np.argmin([self._loss(d, width) for d in trials])])
             distances += self._distances(chosen[-1:])
         return np.sort(chosen)
 
     def best_width(self, sources: np.ndarray) -> float:
         distances = self._distances(sources)
-        widths = _spread(distances) * _TRIAL_WIDTHS
+        widths = (np.sqrt(distances.mean() / 2) or 1.0) * _TRIAL_WIDTHS
         return float(min(widths, key=lambda width: self._loss(distances, width)))
 
     def _distances(self, sources: np.ndarray | list[int]) -> np.ndarray:
@@ -132,8 +136,3 @@ class _Trial:
         densities = np.exp(exponents - exponents.max(axis=1, keepdims=True)) @ self.shares
         errors = densities / densities.sum(axis=1, keepdims=True) - self.truth
         return float(self.shares.sum(axis=1) @ np.vecdot(errors, errors))
-
-
-def _spread(distances: np.ndarray) -> float:
-    """The root mean square distance to the centroid, or 1 if the rows coincide."""
-    return float(np.sqrt(distances.mean() / 2)) or 1.0

@@ -42,7 +42,7 @@ def optimum(A, slack_costs):
 @pytest.mark.parametrize("seed", range(20))
 def test_reaches_the_optimum_of_the_whole_lp(method, seed):
     rng = np.random.default_rng(seed)
-    n_classes, nu = rng.choice([2, 3, 6]), rng.choice([0.01, 0.2, 0.5, 1])
+    n_classes, nu = rng.choice([2, 3, 6]), rng.choice([1e-6, 0.2, 0.5, 1])
     X, y = noisy_scores(36, rng.choice([1, 5, 130]), n_classes, seed)
     if seed % 3 == 0:
         X = np.eye(n_classes)[X.argmax(axis=2)]
@@ -69,7 +69,7 @@ def test_tiny_scores_scale_the_objective():
 
 
 def test_a_failure_of_highs_is_an_error(monkeypatch):
-    monkeypatch.setattr(_highs, "solve", lambda program: None)
+    monkeypatch.setattr(_highs, "solve", lambda *_: None)
     X, y = noisy_scores()
     model = LPB()
     with pytest.raises(RuntimeError, match="HiGHS"):

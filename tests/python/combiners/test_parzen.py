@@ -31,3 +31,10 @@ def test_chooses_complementary_sources_over_copies_and_noise():
     model = Parzen(max_sources=2).fit(X[:1000], y[:1000])
     assert model.sources_.tolist() == [1, 4]
     assert model.score(X[1000:], y[1000:]) > 0.95
+
+
+def test_passes_over_a_nearly_flat_source_that_leaks_the_label():
+    rng = np.random.default_rng(0)
+    y = np.arange(100) % 2
+    second = np.c_[0.5 - 1e-3 * y, 0.2 * y + rng.uniform(0.2, 0.6, 100)]
+    assert Parzen(max_sources=1).fit(two_classes(second), y).sources_.tolist() == [1]
