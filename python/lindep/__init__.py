@@ -3,11 +3,17 @@
 from lindep import combiners, datasets
 from lindep._dependence import dependence
 from lindep._error_factors import error_factors
+from lindep._lcdm import LCDMClassifier
+from lindep._lfdm import LFDMClassifier
 from lindep._mkl import MKLClassifier
+from lindep._posteriors import KDEPosteriors
 from lindep._view_scores import ViewScores
 from lindep._views import stack_views
 
 __all__ = [
+    "KDEPosteriors",
+    "LCDMClassifier",
+    "LFDMClassifier",
     "MKLClassifier",
     "ViewScores",
     "combiners",

@@ -37,7 +37,7 @@ class ViewEmbedding:
         self.deviation = np.sqrt(observed_mean((values - self.mean) ** 2))
         varies = np.fmin.reduce(values) < np.fmax.reduce(values)
         self.deviation[~varies | (self.deviation == 0)] = np.inf
-        self.length = np.sqrt(max(np.count_nonzero(varies), 1))
+        self.length = np.sqrt(varies.sum() or 1)
 
     def __call__(self, X: Table) -> Table:
         view = take_columns(X, self.columns)

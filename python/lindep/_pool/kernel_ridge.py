@@ -81,10 +81,9 @@ class _Gaussian:
         self.relevance = np.ones(len(columns))
         if labels is not None and not self.embed.words:
             points = self.embed(X) * self.embed.length
-            self.relevance = sum(
-                share * observed_mean(points[labels == label]) ** 2
-                for label, share in enumerate(np.bincount(labels) / len(labels))
-            )
+            sizes = np.bincount(labels)
+            means = [observed_mean(points[labels == label]) for label in range(len(sizes))]
+            self.relevance = np.average(np.square(means), axis=0, weights=sizes)
         self.centres, self.present = self._place(X[centres])
         distances = euclidean_distances(self.centres, squared=True)[self.present][:, self.present]
         self.width = distances.mean() if distances.any() else 1.0

@@ -2,11 +2,13 @@
 
 from lindep.combiners._boosting import LPB, LPBeta, LPBoost
 from lindep.combiners._fixed import Max, Median, Min, Product, Sum, Vote
+from lindep.combiners._lcdm import LCDM
 from lindep.combiners._likelihood_ratio import LikelihoodRatio
 from lindep.combiners._normal import DependentNormal, IndependentNormal
 from lindep.combiners._parzen import Parzen
 
 __all__ = [
+    "LCDM",
     "LPB",
     "DependentNormal",
     "IndependentNormal",

@@ -1,0 +1,141 @@
+"""Linear feature dependency modelling: every feature's posteriors, weighted by the LP."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from lindep import _core
+from lindep._estimator import all_or_nothing
+from lindep._explanation import Explanation
+from lindep._fusion import LPClassifier
+from lindep._parameters import Choice, Setting, density_options, fusion_options
+from lindep._runtime import control
+from lindep._tables import Table
+from lindep._targets import Targets
+from lindep._views import Layout, LayoutMixin, Views
+
+
+class LFDMClassifier(LayoutMixin, LPClassifier):
+    """Fuse features: one kernel density per feature and class, and one weight for each.
+
+    It needs no scaling, keeps sparse input sparse, and scores a row from the cells that are not
+    NaN. It equals `KDEPosteriors` followed by `combiners.LCDM`, except that constant features stay
+    out of the LP and the score tensor is never stored.
+
+    Parameters
+    ----------
+    views : list of widths, or dict of slices, indices or column names, optional
+        The views among the columns of X, for `explain`. Columns in no view are ignored. Leave it
+        out if X is a dict or list of views.
+    bandwidth, kernel, shrinkage, leave_one_out, exact
+        As in `KDEPosteriors`.
+    nu, max_deviation, link : default="auto"
+        As in `combiners.LCDM`, but ``"auto"`` means values that suit features. It runs no folds.
+    solver, tol, max_time, class_weight, cv, calibrate, n_threads, random_state, verbose
+        As in `combiners.LCDM`.
+
+    Attributes
+    ----------
+    weights_, bandwidths_ : arrays of shape (n_classes, n_features)
+    views_ : dict of arrays
+        Each view's column positions.
+    classes_, intercept_, margin_, temperature_, nu_, max_deviation_, link_, report_, cv_results_
+        As in `combiners.LCDM`.
+
+    Examples
+    --------
+    >>> from lindep.datasets import load_digit_views
+    >>> digit = load_digit_views()
+    >>> model = LFDMClassifier(views=digit.views).fit(digit.data[::10], digit.target[::10])
+    >>> model.score(digit.data[5::10], digit.target[5::10]) > 0.95
+    True
+    >>> model.report_.converged
+    True
+    """
+
+    _auto = Setting(link="linear", max_deviation=None, nu=None)
+
+    def __init__(
+        self,
+        *,
+        views: Views = None,
+        bandwidth: str | ArrayLike = "auto",
+        kernel: str = "gaussian",
+        shrinkage: str | float = "auto",
+        leave_one_out: bool = True,
+        exact: bool = False,
+        nu: Choice = "auto",
+        max_deviation: Choice = "auto",
+        link: str = "auto",
+        solver: str = "highs",
+        tol: float = 1e-8,
+        max_time: float | None = None,
+        class_weight: str | dict | None = None,
+        cv: Any = 5,
+        calibrate: bool = False,
+        n_threads: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self._keep_parameters(locals())
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Fit the densities and the weights.
+
+        Parameters
+        ----------
+        X : matrix of shape (n_samples, n_features), or dict or list of views
+        y : array of shape (n_samples,)
+        sample_weight : array of shape (n_samples,), optional
+        groups : array of shape (n_samples,), optional
+            Rows of one group stay together in any folds.
+        """
+        with all_or_nothing(self):
+            self._layout = Layout.of(X, self.views)
+            matrix = self._layout.matrix(X)
+            targets = Targets.of(y, matrix.shape[0], sample_weight, groups)
+            self.classes_ = targets.classes
+            self._solve(matrix, targets)
+        return self
+
+    def explain(self, X: Any) -> Explanation:
+        """Return each view's and each feature's exact contribution to the class scores of X."""
+        check_is_fitted(self)
+        layout = self._layout
+        with control(self.n_threads) as running:
+            terms = self._model.contributions(layout.matrix(X), running)
+        return Explanation.of(
+            terms, layout.used_names(), layout.used_views, self.intercept_, self.classes_
+        )
+
+    @property
+    def bandwidths_(self) -> np.ndarray:
+        assert self._model.densities is not None
+        return self._model.densities.bandwidths
+
+    def _fit_path(
+        self, X: Table, targets: Targets, path: Sequence[Setting], running: _core.Control
+    ) -> list[_core.Model]:
+        density = density_options(self, (targets.n_classes, X.shape[1]))
+        fusion = fusion_options(self, path, targets)
+        return _core.fit_features(X, *targets.encoded, density, fusion, running)
+
+    def _class_scores(self, X: Any) -> np.ndarray:
+        with control(self.n_threads) as running:
+            return self._model.scores(self._layout.matrix(X), running)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        return tags

@@ -1,0 +1,99 @@
+"""From the estimators' parameters to the compiled core's options. The core checks their ranges."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from lindep import _core
+from lindep._targets import Targets
+
+Choice: TypeAlias = float | Sequence[float] | str  # a value, values to choose from, or "auto"
+
+
+class Setting(NamedTuple):
+    """One candidate LP. None leaves a value to the core's defaults."""
+
+    link: Any
+    max_deviation: float | None
+    nu: float | None
+
+
+def is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def number(value: Any, name: str) -> float:
+    if not isinstance(value, Real):
+        raise ValueError(f"{name} must be a number; got {value!r}.")
+    return float(value)
+
+
+def text(value: Any, name: str) -> Any:
+    if not isinstance(value, str):
+        raise ValueError(f"{name} must be a name; got {value!r}.")
+    return value
+
+
+def flag(value: Any, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
+
+
+def candidates(value: Any, name: str, auto: Sequence[float | None]) -> Sequence[float | None]:
+    """The values to choose from, for a parameter that is "auto", a number or a sequence."""
+    if is_auto(value):
+        return auto
+    values = np.ravel(np.asarray(value, dtype=object))
+    if not len(values) or not all(isinstance(each, Real) for each in values):
+        raise ValueError(f'{name} must be "auto", a number or a sequence of them; got {value!r}.')
+    return [float(each) for each in values]
+
+
+def density_options(estimator: Any, shape: tuple[int, int]) -> _core.DensityOptions:
+    bandwidth, shrinkage = estimator.bandwidth, estimator.shrinkage
+    if not isinstance(bandwidth, str):
+        try:
+            bandwidth = np.broadcast_to(np.asarray(bandwidth, dtype=float), shape).copy()
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"bandwidth must name a rule, or be numbers of shape {shape}: {error}"
+            ) from error
+    return _core.DensityOptions(
+        bandwidth=bandwidth,
+        kernel=text(estimator.kernel, "kernel"),
+        shrinkage=None if is_auto(shrinkage) else number(shrinkage, "shrinkage"),
+        leave_one_out=flag(estimator.leave_one_out, "leave_one_out"),
+        exact=flag(estimator.exact, "exact"),
+    )
+
+
+def fusion_options(
+    estimator: Any, path: Sequence[Setting], targets: Targets
+) -> _core.FusionOptions:
+    """The options for a path of settings that share their link."""
+    return _core.FusionOptions(
+        path=[(setting.nu, setting.max_deviation) for setting in path],
+        link=text(path[0].link, "link"),
+        solver=text(estimator.solver, "solver"),
+        tol=number(estimator.tol, "tol"),
+        class_weight=class_factors(estimator.class_weight, targets),
+    )
+
+
+def class_factors(class_weight: Any, targets: Targets) -> np.ndarray:
+    """One factor per class. Unlike scikit-learn's helper, this allows a class with no rows."""
+    if class_weight is None:
+        return np.ones(targets.n_classes)
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        totals = targets.class_totals
+        return totals.mean() / np.where(totals > 0, totals, totals.mean())
+    if not isinstance(class_weight, Mapping):
+        raise ValueError(f'class_weight must be "balanced" or a dict; got {class_weight!r}.')
+    labels = targets.classes.tolist()
+    unknown = [label for label in class_weight if label not in labels]
+    if unknown and any(label not in class_weight for label in labels):
+        raise ValueError(f"class_weight names {unknown}, but the classes are {labels}.")
+    return np.array([number(class_weight.get(label, 1), "class_weight") for label in labels])

@@ -1,0 +1,113 @@
+"""Per-feature class posteriors, from one-dimensional kernel densities."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from lindep import _core
+from lindep._parameters import density_options
+from lindep._runtime import control
+from lindep._targets import Targets
+from lindep._views import Layout, LayoutMixin
+
+
+class KDEPosteriors(LayoutMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Turn each feature into a source of class posteriors, under equal priors.
+
+    X is a matrix, dense or sparse, or a dict or list of views. A NaN gets the prior.
+
+    Parameters
+    ----------
+    bandwidth : {"auto", "pooled", "normal", "diffusion"} or array, default="auto"
+        The rule for each kernel's standard deviation, or values that broadcast to
+        (n_classes, n_features). The paper uses ``"normal"`` and ``"diffusion"``.
+    kernel : {"gaussian", "epanechnikov", "box", "triangle"}, default="gaussian"
+    shrinkage : "auto" or float, default="auto"
+        How many samples' worth of density every class gets everywhere, which pulls the posterior
+        to the prior where data are few. The paper uses 0.
+    leave_one_out : bool, default=True
+        Whether ``fit_transform`` scores each row without its own kernel. The paper does not.
+    exact : bool, default=False
+        Sum the kernels at each value instead of interpolating a table.
+    n_threads : int, optional
+        By default, the cores that this process may use.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+    bandwidths_ : array of shape (n_classes, n_features)
+    n_fallbacks_ : int
+        The (class, feature) pairs for which the diffusion rule found no root.
+
+    Examples
+    --------
+    >>> from lindep.datasets import load_digit_views
+    >>> digit = load_digit_views()
+    >>> KDEPosteriors().fit_transform(digit.data[::10], digit.target[::10]).shape
+    (200, 649, 10)
+    """
+
+    def __init__(
+        self,
+        *,
+        bandwidth: str | ArrayLike = "auto",
+        kernel: str = "gaussian",
+        shrinkage: str | float = "auto",
+        leave_one_out: bool = True,
+        exact: bool = False,
+        n_threads: int | None = None,
+    ) -> None:
+        self.bandwidth = bandwidth
+        self.kernel = kernel
+        self.shrinkage = shrinkage
+        self.leave_one_out = leave_one_out
+        self.exact = exact
+        self.n_threads = n_threads
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Estimate each class's density of each feature."""
+        self._fit(X, y, sample_weight, posteriors=False)
+        return self
+
+    def fit_transform(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> np.ndarray:
+        """Fit, and return the training rows' posteriors, by default each without itself."""
+        return self._fit(X, y, sample_weight, posteriors=True)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return posteriors of shape (n_samples, n_features, n_classes)."""
+        check_is_fitted(self)
+        with control(self.n_threads) as running:
+            return self._densities.transform(self._layout.matrix(X), running)
+
+    def _fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, posteriors: bool) -> Any:
+        layout = Layout.of(X)
+        matrix = layout.matrix(X)
+        targets = Targets.of(y, matrix.shape[0], sample_weight)
+        options = density_options(self, (targets.n_classes, matrix.shape[1]))
+        with control(self.n_threads) as running:
+            densities, scores = _core.fit_densities(
+                matrix, *targets.encoded, options, running, posteriors=posteriors
+            )
+        self._densities, self._layout, self.classes_ = densities, layout, targets.classes
+        return scores
+
+    @property
+    def bandwidths_(self) -> np.ndarray:
+        return self._densities.bandwidths
+
+    @property
+    def n_fallbacks_(self) -> int:
+        return self._densities.n_fallbacks
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        return tags

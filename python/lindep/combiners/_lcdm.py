@@ -1,0 +1,122 @@
+"""Linear classifier dependency modelling: the LP on a score tensor."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from lindep import _core
+from lindep._explanation import Explanation
+from lindep._fusion import LPClassifier
+from lindep._parameters import Choice, Setting, fusion_options
+from lindep._runtime import control
+from lindep._tables import Table
+from lindep._targets import Targets
+from lindep._views import default_names
+from lindep.combiners._base import Combiner
+
+
+class LCDM(LPClassifier, Combiner):
+    """Weight each source for each class so as to maximise a soft margin (equation 18).
+
+    A class's score is the weighted sum of its posteriors, less their prior. Each class's weights
+    average 1. A missing score adds nothing.
+
+    Parameters
+    ----------
+    nu : float, sequence or "auto", default=0.5
+        At most ``nu * n_samples`` pairs of a row and a rival class lie inside the margin. A small
+        value attends to the hardest rows. From a sequence, cross-validation picks the most
+        accurate value.
+    max_deviation : float, sequence or "auto", default=1.0
+        How far a weight may stray from 1, never going below 0. The paper has 1; 0 is the sum rule.
+    link : {"linear", "log", "auto"}, default="linear"
+        Weight the posteriors, as the paper does, or their logarithms: a weighted product rule.
+    solver : {"highs", "highs-full", "interior-point"}, default="highs"
+        Reduce the LP and give its core to HiGHS; give HiGHS all of it; or stop before HiGHS.
+    tol : float, default=1e-8
+        The relative gap to certify, on the whole LP.
+    max_time : float, optional
+        Seconds for the whole fit, folds included. It then keeps its best weights, and warns.
+    class_weight : "balanced" or dict, optional
+        Factors on each class's errors and on its prior.
+    cv : int, splitter or iterable of splits, default=5
+        The folds, used only to choose from a sequence or to calibrate.
+    calibrate : bool, default=False
+        Fit the temperature of ``predict_proba`` on held-out rows instead of training rows.
+    n_threads : int, optional
+        By default, the cores that this process may use. The result does not depend on it.
+    random_state : int or RandomState, optional
+        If given, shuffles the folds.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+    weights_ : array of shape (n_classes, n_sources)
+    intercept_ : array of shape (n_classes,)
+        The effect of the class priors; zero for equal classes.
+    margin_, temperature_ : float
+    nu_, max_deviation_, link_
+        The setting that was used.
+    report_ : Report
+        ``objective``, ``lower_bound``, ``gap``, ``converged``, the core's size and stage times.
+    cv_results_ : dict of arrays
+        If folds were run: each candidate's ``param_nu``, ``param_max_deviation``, ``param_link``,
+        ``mean_test_score`` (accuracy), ``std_test_score`` and ``mean_test_log_loss``.
+    source_names_ : list of str or None
+
+    Examples
+    --------
+    >>> y = np.arange(20) % 2
+    >>> right, unsure = 0.1 + 0.8 * np.eye(2)[y], np.full((20, 2), 0.5)
+    >>> LCDM().fit({"right": right, "unsure": unsure}, y).weights_.round(3)
+    array([[2., 0.],
+           [2., 0.]])
+    """
+
+    _auto = Setting(link="log", max_deviation=0.5, nu=0.5)
+
+    def __init__(
+        self,
+        *,
+        nu: Choice = 0.5,
+        max_deviation: Choice = 1.0,
+        link: str = "linear",
+        solver: str = "highs",
+        tol: float = 1e-8,
+        max_time: float | None = None,
+        class_weight: str | dict | None = None,
+        cv: Any = 5,
+        calibrate: bool = False,
+        n_threads: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self._keep_parameters(locals())
+
+    def explain(self, X: Any) -> Explanation:
+        """Return each source's exact contribution to the class scores of X."""
+        check_is_fitted(self)
+        with control(self.n_threads) as running:
+            terms = self._model.contributions(_flat(self._read(X)), running)
+        names = self.source_names_ or default_names(self.n_features_in_)
+        return Explanation(terms, terms, self.intercept_, names, names, self.classes_)
+
+    def _fit_rows(self, scores: np.ndarray, targets: Targets) -> None:
+        self._solve(_flat(scores), targets)
+
+    def _fit_path(
+        self, X: Table, targets: Targets, path: Sequence[Setting], running: _core.Control
+    ) -> list[_core.Model]:
+        return _core.fit_scores(X, *targets.encoded, fusion_options(self, path, targets), running)
+
+    def _combine(self, scores: np.ndarray) -> np.ndarray:
+        with control(self.n_threads) as running:
+            return self._model.scores(_flat(scores), running)
+
+
+def _flat(scores: np.ndarray) -> np.ndarray:
+    return scores.reshape(len(scores), -1)
