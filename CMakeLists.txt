@@ -1,26 +1,40 @@
 cmake_minimum_required(VERSION 3.21)
 project(lindep VERSION 0.1.0 LANGUAGES CXX)
 
-option(LINDEP_PYTHON "Build the Python extension" ${SKBUILD})
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release)
+include(CMakeDependentOption)
+if(PROJECT_IS_TOP_LEVEL)
+  option(LINDEP_PYTHON "Build the Python extension, and not the C++ library" ${SKBUILD})
+  cmake_dependent_option(BUILD_TESTING "Build the C++ tests, if doctest is found" ON
+                         "NOT LINDEP_PYTHON" OFF)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+  endif()
 endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 find_package(Threads REQUIRED)
 
-# Everything but the choice of BLAS, which the extension takes from SciPy.
+# What any code needs that includes the internal headers. None of it reaches users.
+add_library(lindep_internal INTERFACE)
+target_compile_features(lindep_internal INTERFACE cxx_std_20)
+target_include_directories(lindep_internal INTERFACE cpp/include cpp/src)
+target_link_libraries(lindep_internal INTERFACE Threads::Threads)
+# NaN is a missing value, whatever flags a parent project has. The next three let loops vectorise
+# without changing any result; -fopenmp-simd needs no runtime.
+target_compile_options(lindep_internal INTERFACE
+  -fno-fast-math -fopenmp-simd -fno-trapping-math -fno-math-errno
+  $<$<CXX_COMPILER_ID:GNU>:-ffp-contract=fast> -Wall -Wextra -Wno-psabi)
+
+# The core leaves out the public functions, and the choice of BLAS: the extension uses SciPy's.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
-list(FILTER core_sources EXCLUDE REGEX "system_blas.cpp$")
+set(library_sources ${core_sources})
+list(FILTER core_sources EXCLUDE REGEX "/cpp/src/(api/[^/]*|numeric/system_blas.cpp)$")
+list(REMOVE_ITEM library_sources ${core_sources})
 add_library(lindep_core OBJECT ${core_sources})
-set_target_properties(lindep_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_EXTENSIONS OFF
-                                             CXX_VISIBILITY_PRESET hidden)
-target_compile_features(lindep_core PUBLIC cxx_std_20)
-target_include_directories(lindep_core PUBLIC cpp/include cpp/src)
-target_link_libraries(lindep_core PUBLIC Threads::Threads)
-# The first three let loops vectorise without changing any result; -fopenmp-simd needs no runtime.
-target_compile_options(lindep_core PUBLIC -fopenmp-simd -fno-trapping-math -fno-math-errno
-                                          -Wall -Wextra -Wno-psabi)
-target_compile_options(lindep_core PRIVATE $<$<CXX_COMPILER_ID:GNU>:-ffp-contract=fast>)
+target_link_libraries(lindep_core PUBLIC lindep_internal)
 
 if(LINDEP_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
@@ -29,4 +43,13 @@ if(LINDEP_PYTHON)
   pybind11_add_module(_core NO_EXTRAS ${binding_sources})
   target_link_libraries(_core PRIVATE lindep_core)
   install(TARGETS _core DESTINATION lindep)
+else()
+  include(cmake/library.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    add_subdirectory(bench/latency)
+    if(BUILD_TESTING)
+      enable_testing()
+      add_subdirectory(tests/cpp)
+    endif()
+  endif()
 endif()

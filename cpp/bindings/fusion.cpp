@@ -109,7 +109,7 @@ void bind_model(py::module_& module) {
            "saved"_a)
       .def("__reduce__",
            [](const Predictor& model) {
-             const py::bytes saved(format::encode(model.fusion(), {}, {}));
+             const py::bytes saved(format::encode(model.fusion()));
              return py::make_tuple(py::type::of<Predictor>(), py::make_tuple(saved));
            })
       .def_property_readonly("weights",
@@ -118,13 +118,8 @@ void bind_model(py::module_& module) {
                                return to_array(fusion.weights,
                                                {fusion.n_classes, fusion.n_sources()});
                              })
-      .def_property_readonly("intercept",
-                             [](const Predictor& model) {
-                               Vector intercepts(model.fusion().n_classes);
-                               for (Index l = 0; l < ssize(intercepts); ++l)
-                                 intercepts[l] = model.fusion().intercept(l);
-                               return to_array(intercepts);
-                             })
+      .def_property_readonly(
+          "intercept", [](const Predictor& model) { return to_array(model.fusion().intercepts()); })
       .def_property_readonly("link",
                              [](const Predictor& model) {
                                return model.fusion().link == Link::log ? "log" : "linear";

@@ -38,4 +38,30 @@ struct MatrixView {
       storage;
 };
 
+/// Contiguous floats or doubles, a row after another.
+template <class Value>
+MatrixView row_major(const Value* values, Index rows, Index columns) {
+  return {rows, columns, Dense<Value>{values, columns, 1}};
+}
+
+/// Contiguous floats or doubles, a column after another.
+template <class Value>
+MatrixView column_major(const Value* values, Index rows, Index columns) {
+  return {rows, columns, Dense<Value>{values, 1, rows}};
+}
+
+/// Row i's entries are those from `starts[i]` to `starts[i + 1]`; `indices` are their columns.
+template <class Value, class Integer>
+MatrixView csr(const Value* values, const Integer* indices, const Integer* starts, Index rows,
+               Index columns) {
+  return {rows, columns, Sparse<Value, Integer>{Compressed::rows, starts, indices, values}};
+}
+
+/// Column k's entries are those from `starts[k]` to `starts[k + 1]`; `indices` are their rows.
+template <class Value, class Integer>
+MatrixView csc(const Value* values, const Integer* indices, const Integer* starts, Index rows,
+               Index columns) {
+  return {rows, columns, Sparse<Value, Integer>{Compressed::columns, starts, indices, values}};
+}
+
 }  // namespace lindep

@@ -82,9 +82,7 @@ Fusion read_fusion(Reader& in) {
     expect_within(std::array{*value}, -kLargest, kLargest, "a setting");
   }
   expect(fusion.temperature > 0, "the temperature is not positive");
-  for (Index l = 0; l < size.n_classes; ++l) {
-    expect_within(std::array{fusion.intercept(l)}, -kLargest, kLargest, "an intercept");
-  }
+  expect_within(fusion.intercepts(), -kLargest, kLargest, "an intercept");
   if (in.choice(true, "the kind of model")) {
     fusion.densities = std::make_shared<Densities>(read_densities(in, size));
   }
@@ -122,7 +120,6 @@ Label read_label(Reader& in) {
 }
 
 void write_names(Writer& out, const Names& names) {
-  out.count(names.labels.size());
   for (const Label& label : names.labels) write_label(out, label);
   out.count(names.sources.size());
   for (const std::string& name : names.sources) out.text(name);
@@ -136,9 +133,7 @@ void write_names(Writer& out, const Names& names) {
 
 Names read_names(Reader& in, Index n_classes) {
   Names names;
-  const Index n_labels = in.count(2);
-  expect(n_labels <= n_classes, "it has more labels than classes");
-  for (Index l = 0; l < n_labels; ++l) names.labels.push_back(read_label(in));
+  for (Index l = 0; l < n_classes; ++l) names.labels.push_back(read_label(in));
   for (Index n = in.count(kCountSize); n > 0; --n) names.sources.push_back(in.text());
   for (Index n = in.count(2 * kCountSize); n > 0; --n) {
     names.views.push_back({in.text(), in.array<std::int32_t>(in.count(sizeof(std::int32_t)))});
@@ -146,10 +141,22 @@ Names read_names(Reader& in, Index n_classes) {
   return names;
 }
 
+void check(const Names& names, const Fusion& fusion) {
+  std::function<bool(Index)> is_read;
+  if (fusion.densities) is_read = [&](Index k) { return fusion.densities->places[k] >= 0; };
+  check_names(names, fusion.n_classes, fusion.n_sources(), is_read);
+}
+
 }  // namespace
 
+std::string encode(const Fusion& fusion) {
+  Names names;
+  for (std::int64_t l = 0; l < fusion.n_classes; ++l) names.labels.emplace_back(l);
+  return encode(fusion, names, {});
+}
+
 std::string encode(const Fusion& fusion, const Names& names, const Notes& notes) {
-  check_names(names, fusion);
+  check(names, fusion);
   Writer out = new_envelope();
   write_fusion(out, fusion);
   write_names(out, names);
@@ -166,7 +173,7 @@ Saved decode_model(std::string_view bytes) {
   Saved saved;
   saved.fusion = read_fusion(in);
   saved.names = read_names(in, saved.fusion.n_classes);
-  check_names(saved.names, saved.fusion);
+  check(saved.names, saved.fusion);
   for (Index n = in.count(2 * kCountSize); n > 0; --n) {
     std::string key = in.text();
     std::string note = in.text();

@@ -19,6 +19,9 @@ struct Saved {
 
 std::string encode(const Fusion& fusion, const Names& names, const Notes& notes);
 
+/// With the classes' numbers for labels.
+std::string encode(const Fusion& fusion);
+
 /// Throws std::invalid_argument unless the bytes are a model that is safe to predict with.
 Saved decode_model(std::string_view bytes);
 

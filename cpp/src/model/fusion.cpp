@@ -20,12 +20,19 @@ Index block_size(Index n_classes) {
 
 }  // namespace
 
-Predictor::Predictor(Fusion fusion) : fusion_(std::move(fusion)) {
+Vector Fusion::intercepts() const {
+  Vector all(n_classes);
+  for (Index l = 0; l < n_classes; ++l) all[l] = intercept(l);
+  return all;
+}
+
+Predictor::Predictor(Fusion fusion)
+    : fusion_(std::move(fusion)), zero_scores_(fusion_.intercepts()) {
+  active_instruction_set();  // Its first call allocates, which a prediction must not.
   const Index width = line_width(fusion_.n_classes);
   const Index n_sources = fusion_.n_sources();
   by_source_.resize(n_sources * width);
   for (Index l = 0; l < fusion_.n_classes; ++l) {
-    zero_scores_.push_back(fusion_.intercept(l));
     for (Index k = 0; k < n_sources; ++k)
       by_source_[k * width + l] = fusion_.weights[l * n_sources + k];
   }
@@ -42,9 +49,13 @@ Predictor::Predictor(Fusion fusion) : fusion_(std::move(fusion)) {
   }
 }
 
-void Predictor::check(const MatrixView& x) const {
+void Predictor::check_width(const MatrixView& x) const {
   require(x.columns == fusion_.n_inputs(), "X has ", x.columns,
           " columns, but the model was fitted on ", fusion_.n_inputs());
+}
+
+void Predictor::check(const MatrixView& x) const {
+  check_width(x);
   if (!fusion_.densities) validate_tensor(x, fusion_.n_classes);
   validate(x);
 }

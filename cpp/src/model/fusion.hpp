@@ -23,6 +23,7 @@ struct Fusion {
   [[nodiscard]] Index n_sources() const { return ssize(weights) / n_classes; }
   [[nodiscard]] Index n_inputs() const { return densities ? n_sources() : ssize(weights); }
   [[nodiscard]] double intercept(Index label) const { return temperature * log_priors[label]; }
+  [[nodiscard]] Vector intercepts() const;
 };
 
 /// A fusion, arranged for prediction. Safe to share between threads.
@@ -38,6 +39,9 @@ class Predictor {
 
   /// Writes the (rows, sources, classes) terms of those scores, without the intercepts.
   void contributions(const MatrixView& x, double* out, Team& team) const;
+
+  /// Throws unless `x` has the columns of the fit.
+  void check_width(const MatrixView& x) const;
 
  private:
   void check(const MatrixView& x) const;

@@ -1,14 +1,24 @@
-// The rules for a model's names.
+// The rules that lindep/names.hpp states.
 #pragma once
 
+#include <functional>
+#include <string_view>
+
+#include "base/support.hpp"
 #include "lindep/names.hpp"
-#include "model/fusion.hpp"
 
 namespace lindep {
 
 bool is_utf8(std::string_view text);
 
-/// Throws unless the names suit the fusion, as lindep/names.hpp says.
-void check_names(const Names& names, const Fusion& fusion);
+/// Throws unless the label is finite or UTF-8, and of the type of `first`.
+void check_label(const Label& label, const Label& first);
+
+/// Also throws if a label is repeated.
+void check_labels(const std::vector<Label>& labels);
+
+/// `is_read` tells the columns that views must cover. It is null for LCDM, which has no views.
+void check_names(const Names& names, Index n_classes, Index n_sources,
+                 const std::function<bool(Index)>& is_read);
 
 }  // namespace lindep

@@ -1,0 +1,27 @@
+// How a long call runs: its threads, its time, and who hears of its progress.
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <stdexcept>
+#include <string_view>
+
+namespace lindep {
+
+struct Control {
+  /// No result depends on it. The threads end with the call.
+  int n_threads = 1;
+
+  /// In seconds. A fit that runs out of time returns its best weights so far, with their gap.
+  double max_time = std::numeric_limits<double>::infinity();
+
+  /// Told the stage and the share of it that is done, on the calling thread, about every 20 ms. If
+  /// it returns false the call throws Cancelled; if it throws, the call passes that on.
+  std::function<bool(std::string_view stage, double done)> progress;
+};
+
+struct Cancelled : std::runtime_error {
+  Cancelled() : std::runtime_error("cancelled by the progress callback") {}
+};
+
+}  // namespace lindep

@@ -1,0 +1,42 @@
+// Fitting LFDM and LCDM. Bad input throws std::invalid_argument, and too large a job TooLarge;
+// whether the optimum was reached is in the model's report.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "lindep/model.hpp"
+#include "lindep/targets.hpp"
+
+namespace lindep {
+
+/// A way to a vertex of the LP, from lindep/highs.hpp.
+struct VertexSolver;
+
+/// What an empty option picks may improve between releases.
+struct FitOptions {
+  std::optional<double> nu;  ///< At most nu * rows margins are broken.
+  std::optional<double>
+      max_deviation;                  ///< Of a weight from 1. The paper's is 1; 0 is the sum rule.
+  std::optional<Link> link;           ///< The paper's is `Link::linear`.
+  double tolerance = 1e-8;            ///< Of the certified gap.
+  std::vector<double> class_weights;  ///< One per class, or none.
+  DensityOptions density;             ///< LFDM only.
+
+  /// If null, the fit ends with the interior-point method.
+  std::shared_ptr<const VertexSolver> solver;
+
+  std::vector<std::string> source_names;  ///< As in Names.
+  std::vector<View> views;
+};
+
+/// Fuses the columns of `features`.
+[[nodiscard]] Model fit_lfdm(const MatrixView& features, const Targets& targets,
+                             const FitOptions& options = {}, const Control& control = {});
+
+/// Fuses classifiers. Each row of `probabilities` holds one per class for each classifier in turn.
+/// They must sum to 1 within 1e-3, or be NaN where a classifier gave none.
+[[nodiscard]] Model fit_lcdm(const MatrixView& probabilities, const Targets& targets,
+                             const FitOptions& options = {}, const Control& control = {});
+
+}  // namespace lindep

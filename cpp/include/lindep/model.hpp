@@ -1,0 +1,66 @@
+// A fitted LFDM or LCDM: predict with it, save it, load it.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lindep/control.hpp"
+#include "lindep/names.hpp"
+#include "lindep/options.hpp"
+
+namespace lindep {
+
+/// Immutable, so safe to share between threads. Copies are cheap, and share their tables.
+///
+/// An input row has `n_inputs()` columns. For LFDM they are the features. For LCDM they are each
+/// classifier's `n_classes()` probabilities in turn, and dense. Outputs are row-major, with the
+/// classes in the order of `names().labels`. Bad input throws std::invalid_argument.
+class Model {
+ public:
+  /// Reads a file from `save` or from Python's `lindep.save`. Throws std::invalid_argument if it
+  /// is cut, altered or too new, and std::filesystem::filesystem_error if it cannot be read.
+  [[nodiscard]] static Model load(const std::filesystem::path& path);
+  [[nodiscard]] static Model from_bytes(std::string_view bytes);
+
+  /// Atomic: if it throws std::filesystem::filesystem_error, any old file is still whole.
+  void save(const std::filesystem::path& path) const;
+  [[nodiscard]] std::string to_bytes() const;
+
+  /// Each row's label.
+  [[nodiscard]] std::vector<Label> predict(const MatrixView& x, const Control& control = {}) const;
+
+  /// Writes `x.rows * n_classes()` class scores. On one thread, it allocates nothing.
+  void scores(const MatrixView& x, double* out, const Control& control = {}) const;
+
+  /// Likewise for the softmax of those scores, at the fitted temperature.
+  void probabilities(const MatrixView& x, double* out, const Control& control = {}) const;
+
+  /// The label with the largest of one row's scores or probabilities; the first, if they tie.
+  [[nodiscard]] const Label& best_label(const double* scores) const;
+
+  [[nodiscard]] Index n_classes() const;
+  [[nodiscard]] Index n_sources() const;  ///< Features or classifiers.
+  [[nodiscard]] Index n_inputs() const;
+  [[nodiscard]] const Names& names() const;
+  [[nodiscard]] const std::vector<double>& weights() const;  ///< Classes by sources.
+  [[nodiscard]] std::vector<double> intercepts() const;      ///< The scores include them.
+  [[nodiscard]] double temperature() const;
+  [[nodiscard]] const Report& report() const;
+
+  // Moving copies, so that no model is ever empty.
+  Model(const Model&) = default;
+  Model& operator=(const Model&) = default;
+  ~Model() = default;
+
+ private:
+  struct Parts;
+  friend struct ModelFactory;
+  explicit Model(std::shared_ptr<const Parts> parts);
+
+  std::shared_ptr<const Parts> parts_;
+};
+
+}  // namespace lindep

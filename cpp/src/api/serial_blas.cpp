@@ -1,0 +1,36 @@
+#include "api/serial_blas.hpp"
+
+#include <dlfcn.h>
+
+#include <mutex>
+
+namespace lindep {
+namespace {
+
+template <class Function>
+Function* loaded(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+}
+
+void count_guards(int change) {
+  static auto* const get_threads = loaded<int()>("openblas_get_num_threads");
+  static auto* const set_threads = loaded<void(int)>("openblas_set_num_threads");
+  if (get_threads == nullptr || set_threads == nullptr) return;
+  static std::mutex mutex;
+  static int n_guards = 0;
+  static int usual = 1;
+  const std::scoped_lock lock(mutex);
+  if (n_guards == 0) {
+    usual = get_threads();
+    set_threads(1);
+  }
+  n_guards += change;
+  if (n_guards == 0) set_threads(usual);
+}
+
+}  // namespace
+
+SerialBlas::SerialBlas() { count_guards(1); }
+SerialBlas::~SerialBlas() { count_guards(-1); }
+
+}  // namespace lindep

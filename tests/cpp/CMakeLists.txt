@@ -1,0 +1,39 @@
+find_package(doctest CONFIG QUIET)
+if(NOT doctest_FOUND)
+  message(STATUS "The C++ tests are left out, since doctest was not found")
+  return()
+endif()
+
+add_library(lindep_test_main OBJECT main.cpp)
+target_link_libraries(lindep_test_main PUBLIC lindep lindep_internal doctest::doctest)
+target_include_directories(lindep_test_main PUBLIC .)
+target_compile_definitions(lindep_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+                           LINDEP_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+
+function(lindep_add_tests name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE lindep_test_main)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+# Two files get programs of their own: one replaces operator new, and one needs HiGHS.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/(main|test_allocation|test_highs).cpp$")
+lindep_add_tests(lindep_tests ${sources})
+lindep_add_tests(lindep_allocation_tests api/test_allocation.cpp)
+if(LINDEP_HIGHS)
+  lindep_add_tests(lindep_highs_tests api/test_highs.cpp)
+  target_link_libraries(lindep_highs_tests PRIVATE lindep::highs)
+endif()
+
+# The fuzzer is guided by the library's coverage, so the whole build must be instrumented for it.
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(fuzz_model ../fuzz/fuzz_model.cpp)
+  target_link_libraries(fuzz_model PRIVATE lindep lindep_internal -fsanitize=fuzzer)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/corpus)
+  add_test(NAME fuzz_model COMMAND fuzz_model -seed=1 -runs=20000 -malloc_limit_mb=16
+                                   corpus ${PROJECT_SOURCE_DIR}/tests/data/version1)
+else()
+  add_library(fuzz_model OBJECT EXCLUDE_FROM_ALL ../fuzz/fuzz_model.cpp)  # For clang-tidy.
+  target_link_libraries(fuzz_model PRIVATE lindep_internal)
+endif()
