@@ -33,12 +33,12 @@ def workloads():
 
 
 def fastest(function, *arguments, **options):
-    """The result, and the best of three times, which leaves out dcor's compilation."""
+    """The result, and the least processor time of three runs: dcor compiles in its first."""
     times = []
     for _ in range(3):
-        start = time.perf_counter()
+        start = time.process_time()
         result = function(*arguments, **options)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return result, min(times)
 
 

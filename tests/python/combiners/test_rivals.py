@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.datasets import load_iris
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
 
-from lindep import combiners
+from lindep import KDEPosteriors, combiners
 from rival_scores import noisy_scores
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -37,9 +37,9 @@ def test_probabilities_agree_with_labels_and_survive_pickling(model):
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(X), proba)
 
 
-def test_cross_validates_in_a_pipeline(model):
-    pipeline = make_pipeline(FunctionTransformer(lambda flat: flat.reshape(-1, 4, 3)), model)
-    assert cross_val_score(pipeline, X.reshape(len(X), -1), y, cv=2).mean() > 0.75
+def test_cross_validates_after_feature_posteriors(model):
+    pipeline = make_pipeline(KDEPosteriors(), model)
+    assert cross_val_score(pipeline, *load_iris(return_X_y=True), cv=2).mean() > 0.85
 
 
 def test_zero_weight_removes_a_row_and_scale_does_not_matter(model):
