@@ -1,6 +1,7 @@
 """Fast, certified fusion of feature sets and classifiers by linear dependency models."""
 
-from lindep import combiners, datasets
+from lindep import combiners, datasets, metrics, plot
+from lindep._compare import compare
 from lindep._dependence import dependence
 from lindep._error_factors import error_factors
 from lindep._lcdm import LCDMClassifier
@@ -17,8 +18,11 @@ __all__ = [
     "MKLClassifier",
     "ViewScores",
     "combiners",
+    "compare",
     "datasets",
     "dependence",
     "error_factors",
+    "metrics",
+    "plot",
     "stack_views",
 ]

@@ -1,0 +1,242 @@
+"""Did fusion help? Every method on the same folds."""
+
+from collections.abc import Callable, Iterator, Mapping
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone, is_classifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import get_scorer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.parallel import Parallel, delayed
+from tqdm.auto import tqdm
+
+from lindep import combiners
+from lindep._compare_inputs import FoldScores, GivenScores, GivenViews
+from lindep._comparison import Comparison, Result, paired_interval
+from lindep._folds import make_folds
+from lindep._lfdm import LFDMClassifier
+from lindep._member import _fit_parameters
+from lindep._scores import fill_missing
+from lindep._targets import Targets
+from lindep._view_scores import ViewScores
+from lindep._views import Views
+from lindep.combiners._base import Combiner
+
+FIXED_RULES = ("Sum", "Product", "Max", "Min", "Median", "Vote")
+NONE_DROPPED = "none dropped"
+
+
+class Trial(NamedTuple):
+    """A method, with its input for one fold's training and test rows."""
+
+    kind: str
+    name: str
+    model: Any
+    train: Any
+    test: Any
+
+
+class Outcome(NamedTuple):
+    kind: str
+    score: float
+    seconds: float
+
+
+def compare(
+    X: Any,
+    y: ArrayLike,
+    *,
+    views: Views = None,
+    estimators: Any = "auto",
+    models: Any = None,
+    scoring: str | Callable[..., float] = "accuracy",
+    cv: Any = 5,
+    groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    n_jobs: int | None = None,
+    random_state: int | None = None,
+    verbose: bool = True,
+) -> Comparison:
+    """Cross-validate each view alone and each way of fusing them, on the same folds.
+
+    The methods are the six fixed rules, logistic stacking, LCDM and, on numeric features, LFDM.
+    Each is paired with the best view alone. LCDM is also fitted with each view dropped in turn.
+    Everything is fitted on a fold's training rows only, and the base scores once per fold.
+
+    Parameters
+    ----------
+    X : matrix of shape (n_samples, n_features), dict or list of views, or scores
+    y : array of shape (n_samples,)
+    views : list of widths, or dict of slices, indices or column names, optional
+        The views among the columns of X.
+    estimators : "auto", "precomputed", classifier, list or dict, default="auto"
+        The base classifiers, as in `ViewScores`. ``"precomputed"`` says that X holds scores, as the
+        combiners take them; a three-dimensional X always does.
+    models : dict or list of classifiers, optional
+        More methods, by name. A combiner gets the base scores, an estimator with ``views=None`` the
+        views, and any other X as one matrix.
+    scoring : str or callable, default="accuracy"
+        A scikit-learn scorer or its name. Higher is better.
+    cv : int, splitter or iterable of splits, default=5
+        The outer folds. A number means stratified ones, which keep ``groups`` together.
+    groups : array of shape (n_samples,), optional
+        Rows of one group stay together, in the inner folds too.
+    sample_weight : array of shape (n_samples,), optional
+        For the scorer, and for every fit that takes weights.
+    n_jobs : int, optional
+        joblib's workers, over the folds.
+    random_state : int, optional
+        If given, shuffles the folds and seeds the base classifiers.
+    verbose : bool, default=True
+        Show a progress bar.
+
+    Returns
+    -------
+    Comparison
+        It prints as a table, and has ``results`` by name and ``to_frame()``.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> y = np.arange(300) % 2
+    >>> X = np.random.default_rng(0).normal(y[:, None], size=(300, 6))
+    >>> comparison = compare(X, y, views=[2, 2, 2], estimators=GaussianNB(), verbose=False)
+    >>> comparison.results["LCDM"].verdict
+    'better'
+    """
+    data: GivenScores | GivenViews
+    if getattr(X, "ndim", None) == 3 or (
+        isinstance(estimators, str) and estimators == "precomputed"
+    ):
+        if views is not None or estimators not in ("auto", "precomputed"):
+            raise ValueError("X holds scores, so views and estimators do not apply.")
+        data = GivenScores(X, y)
+    else:
+        data = GivenViews(X, views, ViewScores(estimators=estimators, random_state=random_state))
+    targets = Targets.of(y, data.n_rows, sample_weight, groups)
+    if not isinstance(scoring, str) and not callable(scoring):
+        raise ValueError(f"scoring must be one scorer or its name; got {scoring!r}.")
+    scorer, extras = get_scorer(scoring), _named(models)
+    folds = [fold for fold in make_folds(cv, targets, random_state) if len(fold[1])]
+    if not folds:
+        raise ValueError("cv holds out no rows.")
+
+    running = Parallel(n_jobs=n_jobs, return_as="generator")(
+        delayed(_run_fold)(data, targets, train, test, extras, scorer, random_state)
+        for train, test in folds
+    )
+    progress = tqdm(running, "compare", len(folds), leave=False, unit="fold", disable=not verbose)
+    outcomes, base_seconds = zip(*progress, strict=True)
+    test_to_train = float(np.mean([len(test) / len(train) for train, test in folds]))
+    return Comparison(
+        _pair(outcomes, test_to_train),
+        scoring if isinstance(scoring, str) else "score",
+        float(np.mean(base_seconds)),
+    )
+
+
+def _named(models: Any) -> list[tuple[str, Any]]:
+    if isinstance(models, Mapping):
+        named = [(str(name), model) for name, model in models.items()]
+    else:
+        listed = [] if models is None else models if isinstance(models, list | tuple) else [models]
+        named = [(type(model).__name__, model) for model in listed]
+    for _, model in named:
+        if not hasattr(model, "fit") or not is_classifier(model):
+            raise ValueError(f"models must hold classifiers; got {model!r}.")
+    return named
+
+
+def _trials(
+    data: GivenScores | GivenViews,
+    scores: FoldScores,
+    rows: tuple[np.ndarray, np.ndarray],
+    extras: list[tuple[str, Any]],
+    random_state: int | None,
+) -> Iterator[Trial]:
+    """The methods, in the order of the table."""
+
+    def on_scores(kind: str, name: str, model: Any, only: list[str] | None = None) -> Trial:
+        sources = [only is None or view in only for view in scores.source_views]
+        return Trial(kind, name, model, scores.train[:, sources], scores.test[:, sources])
+
+    def on_features(name: str, model: Any) -> Trial:
+        return Trial("fusion", name, model, *(data.inputs(model, part, rows[0]) for part in rows))
+
+    views = [view for view in dict.fromkeys(scores.source_views) if view is not None]
+    lcdm = combiners.LCDM(nu="auto", max_deviation="auto", link="auto", random_state=random_state)
+    stacking = make_pipeline(FunctionTransformer(_log_scores), LogisticRegression(max_iter=1000))
+    for view in views:
+        yield on_scores("view", f"{view} alone", combiners.Sum(), [view])
+    for rule in FIXED_RULES:
+        yield on_scores("fusion", rule, getattr(combiners, rule)())
+    yield on_scores("fusion", "Logistic stacking", stacking)
+    yield on_scores("fusion", "LCDM", lcdm)
+    if data.has_features:
+        yield on_features("LFDM", LFDMClassifier())
+    for name, model in extras:
+        is_combiner = isinstance(model, Combiner)
+        yield on_scores("fusion", name, model) if is_combiner else on_features(name, model)
+    # A source that reads every view would bring the dropped one back, so none takes part here.
+    if len(views) > 1:
+        yield on_scores("drop", NONE_DROPPED, lcdm, views)
+        for view in views:
+            yield on_scores("drop", f"without {view}", lcdm, [v for v in views if v != view])
+
+
+def _log_scores(scores: np.ndarray) -> np.ndarray:
+    logs = np.log(fill_missing(scores) + 1e-3)
+    return (logs - logs.mean(axis=2, keepdims=True)).reshape(len(scores), -1)
+
+
+def _run_fold(
+    data: GivenScores | GivenViews,
+    targets: Targets,
+    train: np.ndarray,
+    test: np.ndarray,
+    extras: list[tuple[str, Any]],
+    scorer: Callable[..., float],
+    random_state: int | None,
+) -> tuple[dict[str, Outcome], float]:
+    """Each method's outcome on one fold, and the seconds that the base scores took."""
+    start = perf_counter()
+    scores = data.fold_scores(train, test, targets)
+    base_seconds = perf_counter() - start
+    y, known = targets.classes[targets.labels], targets.take(train)
+    weights = {} if targets.sample_weight is None else {"sample_weight": targets.weights[test]}
+    outcomes = {}
+    for trial in _trials(data, scores, (train, test), extras, random_state):
+        if trial.name in outcomes:
+            raise ValueError(f"Two methods are named {trial.name!r}. Name models in a dict.")
+        parameters = _fit_parameters(trial.model, known)
+        if isinstance(trial.model, Combiner):
+            parameters["classes"] = scores.classes
+        start = perf_counter()
+        try:
+            model = clone(trial.model).fit(trial.train, y[train], **parameters)
+            score = scorer(model, trial.test, y[test], **weights)
+        except ValueError as error:
+            raise ValueError(f"{trial.name!r} failed on a fold. {error}") from error
+        if not np.isfinite(score):
+            raise ValueError(f"{trial.name!r} scored {score} on a fold. Does it lack a class?")
+        outcomes[trial.name] = Outcome(trial.kind, score, perf_counter() - start)
+    return outcomes, base_seconds
+
+
+def _pair(folds: tuple[dict[str, Outcome], ...], test_to_train: float) -> dict[str, Result]:
+    """Set each method's scores against its reference's, fold by fold."""
+    kinds = {name: outcome.kind for name, outcome in folds[0].items()}
+    scores = {name: np.array([fold[name].score for fold in folds]) for name in kinds}
+    best_view = max((n for n in kinds if kinds[n] == "view"), key=lambda n: scores[n].mean())
+    results = {}
+    for name, kind in kinds.items():
+        reference = NONE_DROPPED if kind == "drop" else best_view
+        interval = paired_interval(scores[name] - scores[reference], test_to_train)
+        seconds = float(np.mean([fold[name].seconds for fold in folds]))
+        mean = float(scores[name].mean())
+        results[name] = Result(kind, mean, reference, *interval, seconds, scores[name])
+    return results

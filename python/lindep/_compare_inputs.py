@@ -1,0 +1,99 @@
+"""The data of `compare`, cut to one fold in the form that each method takes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import get_tags
+
+from lindep._scores import check_probabilities, read_scores
+from lindep._tables import Table, as_matrix, as_table, join, take_columns, take_rows
+from lindep._targets import Targets
+from lindep._view_scores import ViewScores
+from lindep._views import Layout, Views, default_names, is_views, read_views
+
+
+@dataclass(frozen=True)
+class FoldScores:
+    """Base scores: held-out ones for the training rows, then the test rows'."""
+
+    train: np.ndarray
+    test: np.ndarray
+    classes: np.ndarray
+    source_views: list[str | None]  # None for a source that reads every view
+
+
+class GivenScores:
+    """Scores that the caller computed. Each source counts as a view."""
+
+    has_features = False
+
+    def __init__(self, X: Any, y: Any) -> None:
+        self.n_rows, n_sources, _ = read_scores(X).shape
+        self.classes = Targets.of(y, self.n_rows).classes
+        self.scores = read_scores(X, self.classes)
+        self.names = list(read_views(X)) if is_views(X) else default_names(n_sources)
+        check_probabilities(self.scores, self.names)
+
+    def fold_scores(self, train: np.ndarray, test: np.ndarray, targets: Targets) -> FoldScores:
+        return FoldScores(self.scores[train], self.scores[test], self.classes, [*self.names])
+
+    def inputs(self, model: Any, rows: np.ndarray, train: np.ndarray) -> Table:
+        return self.scores[rows].reshape(len(rows), -1)
+
+
+class GivenViews:
+    """Views, and the classifiers that turn them into scores."""
+
+    def __init__(self, X: Any, views: Views, base: ViewScores) -> None:
+        layout = Layout.of(X, views)
+        self.base, self.tables = base, layout.split(X)
+        self.n_rows = next(iter(self.tables.values())).shape[0]
+        self.pairwise = {view for view in self.tables if _is_pairwise(base.estimators, view)}
+        for view in self.pairwise:
+            if (shape := self.tables[view].shape) != (self.n_rows, self.n_rows):
+                raise ValueError(f"View {view!r} must be a square kernel or distance; got {shape}.")
+        self.whole = None if is_views(X) or self.pairwise else as_table(X, "X")
+        self.has_features = not self.pairwise and all(map(_is_numeric, self.tables.values()))
+
+    def fold_scores(self, train: np.ndarray, test: np.ndarray, targets: Targets) -> FoldScores:
+        base, known = clone(self.base), targets.take(train)
+        y = known.classes[known.labels]
+        held_out = base.fit_transform(self._views(train, train), y, known.weights, known.groups)
+        scores = base.transform(self._views(test, train))
+        return FoldScores(held_out, scores, base.classes_, base.source_views_)
+
+    def inputs(self, model: Any, rows: np.ndarray, train: np.ndarray) -> Any:
+        """The views for a model that would otherwise see just one; else one table."""
+        if getattr(model, "views", ...) is None:
+            return self._views(rows, train)
+        if self.whole is not None:
+            return take_rows(self.whole, rows)
+        views = self._views(rows, train)
+        return join([as_matrix(table, f"view {view!r}") for view, table in views.items()])
+
+    def _views(self, rows: np.ndarray, train: np.ndarray) -> dict[str, Table]:
+        views = {view: take_rows(table, rows) for view, table in self.tables.items()}
+        return views | {view: take_columns(views[view], train) for view in self.pairwise}
+
+
+def _is_pairwise(estimators: Any, view: str) -> bool:
+    """Whether the view's columns stand for the rows, so that a fold must cut them too."""
+    if isinstance(estimators, Mapping):
+        estimators = {str(name): given for name, given in estimators.items()}.get(view)
+    return any(
+        get_tags(estimator).input_tags.pairwise
+        for estimator in (estimators if isinstance(estimators, list | tuple) else [estimators])
+        if hasattr(estimator, "fit") and not isinstance(estimator, FrozenEstimator)
+    )
+
+
+def _is_numeric(table: Table) -> bool:
+    try:
+        as_matrix(table, "X", check_finite=False)
+    except ValueError:
+        return False
+    return True

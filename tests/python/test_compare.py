@@ -1,0 +1,207 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse, stats
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import (
+    GroupKFold,
+    ShuffleSplit,
+    StratifiedKFold,
+    TimeSeriesSplit,
+    cross_val_score,
+)
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import SVC
+
+import lindep
+from lindep import LCDMClassifier, LFDMClassifier, combiners
+from lindep._comparison import paired_interval
+
+VIEWS = {"a": slice(0, 3), "b": slice(3, 6), "noise": slice(6, 9)}
+LABELS = np.arange(150) % 3
+Y = np.array(["x", "y", "z"])[LABELS]
+X = np.random.default_rng(0).normal(np.kron([1.6, 1.3, 0], np.eye(3))[LABELS])
+
+
+def compare(X=X, y=Y, **changes):
+    views = VIEWS if getattr(X, "ndim", None) == 2 else None
+    options = {"views": views, "estimators": GaussianNB(), "cv": 3, "verbose": False}
+    return lindep.compare(X, y, **options | changes)
+
+
+def scores(comparison):
+    return {name: result.fold_scores.tolist() for name, result in comparison.results.items()}
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return compare()
+
+
+def test_each_row_equals_scikit_learns_cross_validation():
+    own = LCDMClassifier(estimators=GaussianNB(), link="linear")
+    found = scores(compare(models={"lr": LogisticRegression(), "own": own}))
+    kept = {view: VIEWS[view] for view in ("b", "noise")}
+    for name, model, columns in [
+        ("b alone", GaussianNB(), VIEWS["b"]),
+        ("LFDM", LFDMClassifier(), ...),
+        ("LCDM", LCDMClassifier(estimators=GaussianNB(), views=VIEWS), ...),
+        ("without a", LCDMClassifier(estimators=GaussianNB(), views=kept), ...),
+        ("lr", LogisticRegression(), ...),
+        ("own", own.set_params(views=VIEWS), ...),
+    ]:
+        assert found[name] == cross_val_score(model, X[:, columns], Y, cv=3).tolist(), name
+
+
+def test_the_default_pool_cannot_bring_a_dropped_view_back():
+    data, y = np.c_[LABELS + 0.1 * X[:, 6], X[:, 7:]][:90], Y[:90]
+    found = compare(data, y, views={"key": [0], "noise": [1, 2]}, estimators="auto", cv=2).results
+    assert found["without key"].score < 0.5 < 0.9 < found["without noise"].score
+    expected = cross_val_score(LCDMClassifier(views=[1, 2]), data, y, cv=2)
+    assert_array_equal(found["LCDM"].fold_scores, expected)
+
+
+def test_differences_are_paired_with_the_best_view(plain):
+    best, fused = plain.results["a alone"], plain.results["Product"]
+    assert fused.reference == "a alone"
+    assert plain.results["without b"].reference == "none dropped"
+    assert plain.results["noise alone"].verdict == "worse"
+    differences = fused.fold_scores - best.fold_scores
+    error = differences.std(ddof=1) * np.sqrt(1 / 3 + 50 / 100)
+    assert_allclose([fused.low, fused.high], stats.t.interval(0.95, 2, differences.mean(), error))
+
+
+def test_without_shared_rows_the_interval_is_the_paired_t_interval():
+    a, b = np.random.default_rng(0).random((2, 7))
+    assert_allclose(paired_interval(a - b, 0)[1:], stats.ttest_rel(a, b).confidence_interval())
+
+
+def test_one_fold_has_no_interval():
+    result = compare(cv=ShuffleSplit(1, test_size=0.3, random_state=0)).results["noise alone"]
+    assert np.isnan(result.low)
+    assert result.verdict == ""
+
+
+def test_table_and_frame_hold_every_method(plain):
+    frame, lines = plain.to_frame(), str(plain).splitlines()
+    assert list(frame.index) == list(plain.results)
+    for name, result in plain.results.items():
+        assert frame.loc[name, "high"] == result.high
+        assert any(line.startswith(name) and f"{result.score:.4f}" in line for line in lines)
+
+
+def test_progress_is_shown_unless_silenced(capsys):
+    compare(cv=2)
+    assert capsys.readouterr() == ("", "")
+    compare(cv=2, verbose=True)
+    assert "0/2" in capsys.readouterr().err
+
+
+def test_base_scores_are_computed_once_per_fold(monkeypatch):
+    fits, fit = [], GaussianNB.fit
+    monkeypatch.setattr(GaussianNB, "fit", lambda *given: fits.append(1) or fit(*given))
+    compare(models=[combiners.IndependentNormal()])
+    assert len(fits) == 3 * len(VIEWS) * (5 + 1)
+
+
+def test_groups_stop_a_leak_through_repeated_rows():
+    groups = np.tile(np.arange(60), 3)
+    data, y = X[groups, 6:], Y[groups]
+    options = {"views": [2, 1], "estimators": KNeighborsClassifier(1)}
+    assert compare(data, y, **options).results["LCDM"].score > 0.9
+    assert max(r.score for r in compare(data, y, groups=groups, **options).results.values()) < 0.55
+
+
+def test_groups_reach_the_inner_folds():
+    class Wary(GaussianNB):
+        def fit(self, X, y):
+            self.groups_ = set(X[:, 0])
+            return super().fit(X, y)
+
+        def predict_proba(self, X):
+            assert self.groups_.isdisjoint(X[:, 0])
+            return super().predict_proba(X)
+
+    groups = np.arange(150) // 6
+    compare(np.c_[groups, X], views=None, estimators=Wary(), groups=groups, cv=GroupKFold(3))
+
+
+@pytest.mark.parametrize(
+    "views",
+    [
+        {view: X[:, at] for view, at in VIEWS.items()},
+        {view: pd.DataFrame(X[:, at], index=range(300, 0, -2)) for view, at in VIEWS.items()},
+    ],
+)
+def test_views_may_come_apart(plain, views):
+    assert scores(compare(views, pd.Series(Y, index=range(300, 0, -2)))) == scores(plain)
+
+
+def test_sparse_input_equals_dense():
+    data, options = np.maximum(X, 0), {"estimators": LogisticRegression(), "cv": 2}
+    assert scores(compare(sparse.coo_array(data), **options)) == scores(compare(data, **options))
+
+
+def test_zero_weights_remove_rows():
+    keep = np.arange(150) % 5 > 0
+    assert scores(compare(sample_weight=keep)) == scores(compare(X[keep], Y[keep]))
+
+
+def test_precomputed_kernels_are_cut_on_both_sides():
+    kernels = {view: X[:, at] @ X[:, at].T for view, at in VIEWS.items()}
+    found = scores(compare(kernels, estimators=SVC(kernel="precomputed")))
+    expected = scores(compare(estimators=SVC(kernel="linear")))
+    del expected["LFDM"]
+    assert found == expected
+
+
+def test_saved_scores_are_used_as_given():
+    given = {view: softmax(X[:, at], axis=1) for view, at in VIEWS.items()}
+    tensor = np.stack(list(given.values()), axis=1)
+    found = scores(compare(given, estimators="precomputed"))
+    hits = tensor.sum(axis=1).argmax(axis=1) == LABELS
+    assert found["Sum"] == [hits[test].mean() for _, test in StratifiedKFold(3).split(X, Y)]
+    assert list(scores(compare(tensor, estimators="auto")).values()) == list(found.values())
+
+
+def test_absent_views_text_columns_and_time_series():
+    frame = pd.DataFrame({"number": X[:, 0], "word": np.where(X[:, 4] > 0.6, "high", "low")})
+    frame.loc[::4, "number"] = np.nan
+    estimators = {"n": GaussianNB(), "w": make_pipeline(OneHotEncoder(), LogisticRegression())}
+    views = {"n": ["number"], "w": ["word"]}
+    found = compare(frame, views=views, estimators=estimators, cv=TimeSeriesSplit(2)).results
+    assert "LFDM" not in found
+    assert found["Product"].score > max(found["n alone"].score, found["w alone"].score)
+
+
+def test_any_scorer_will_do():
+    y, scorer = LABELS == 0, lindep.metrics.eer_scorer()
+    found = scores(compare(y=y, scoring=scorer))["LFDM"]
+    assert_allclose(found, cross_val_score(LFDMClassifier(), X, y, cv=3, scoring=scorer))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"y": Y[1:]}, "y has shape"),
+        ({"groups": [1, 2]}, "groups has shape"),
+        ({"cv": []}, "holds out no rows"),
+        ({"scoring": "luck"}, "luck"),
+        ({"scoring": ["accuracy"]}, "one scorer"),
+        ({"scoring": lambda *_: np.nan}, "scored nan"),
+        ({"models": ["svm"]}, "must hold classifiers"),
+        ({"models": {"Sum": SVC()}}, "Two methods are named 'Sum'"),
+        ({"models": {"mine": SVC(C=-1)}}, "'mine' failed"),
+        ({"estimators": SVC(kernel="precomputed")}, "square"),
+        ({"X": X.reshape(150, 3, 3)}, "do not apply"),
+        ({"X": X.reshape(150, 3, 3), "estimators": "auto"}, "softmax"),
+    ],
+)
+def test_bad_input_is_named(change, message):
+    with pytest.raises(ValueError, match=message):
+        compare(**change)
