@@ -1,0 +1,50 @@
+"""The code in the manual and in the docstrings runs."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import textwrap
+from pathlib import Path
+
+import pytest
+from matplotlib import pyplot
+
+import lindep
+
+ROOT = Path(__file__).parents[2]
+BLOCK = re.compile(r"^ *```python\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+PAGES = [
+    page
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if BLOCK.search(page.read_text(encoding="utf-8"))
+]
+DOCSTRINGS = [
+    docstring
+    for module in pkgutil.walk_packages(lindep.__path__, "lindep.")
+    for docstring in doctest.DocTestFinder().find(importlib.import_module(module.name))
+    if docstring.examples
+]
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pyplot.switch_backend("agg")
+    yield
+    pyplot.close("all")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page):
+    text, namespace = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
+    for block in BLOCK.finditer(text):
+        # Blank lines in front make a traceback point to the page's own line.
+        source = "\n" * text.count("\n", 0, block.start(1)) + textwrap.dedent(block[1])
+        exec(compile(source, page, "exec"), namespace)
+
+
+@pytest.mark.parametrize("docstring", DOCSTRINGS, ids=lambda docstring: docstring.name)
+def test_docstring(docstring):
+    runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE)
+    assert runner.run(docstring).failed == 0
