@@ -24,7 +24,7 @@ double difference(Values to, Values from, Values metric, std::span<double> chang
 
 class Pdhg {
  public:
-  Pdhg(const Saddle& saddle, const BothSides<Vector>& metric, const Point& start, StepSizes& steps,
+  Pdhg(const Saddle& saddle, const BothSides<Vector>& metric, const Point& start, StepSize& steps,
        Team& team)
       : saddle_(saddle),
         metric_(metric),
@@ -83,13 +83,12 @@ class Pdhg {
   }
 
   bool attempt(double size) {
-    const double balance = steps_.balance;
-    double movement = advance(kWeights, point_.pull[kWeights], size * balance) / balance;
+    double movement = advance(kWeights, point_.pull[kWeights], size);
     shift_.assign(point_.pull[kDuals].size(), 0);
     bytes_read_ += saddle_.push(kWeights, change_[kWeights], shift_, team_);
     ahead_ = point_.pull[kDuals];
     add_scaled(2, shift_.data(), ahead_.data(), ssize(ahead_));
-    movement += advance(kDuals, ahead_, size / balance) * balance;
+    movement += advance(kDuals, ahead_, size);
 
     const double interaction = 2 * std::abs(dot(change_[kDuals], shift_));
     if (interaction == 0) {
@@ -104,7 +103,7 @@ class Pdhg {
 
   const Saddle& saddle_;
   const BothSides<Vector>& metric_;
-  StepSizes& steps_;
+  StepSize& steps_;
   Team& team_;
   Point point_, mean_;
   BothSides<Vector> next_, change_, prices_;
@@ -116,7 +115,7 @@ class Pdhg {
 }  // namespace
 
 void run_pdhg(const Saddle& saddle, const BothSides<Vector>& metric, double target, Index max_steps,
-              StepSizes& steps, Point& point, Report::Counts& counts, Team& team) {
+              StepSize& steps, Point& point, Report::Counts& counts, Team& team) {
   Pdhg method(saddle, metric, point, steps, team);
   const Point* best = nullptr;
   double regret = HUGE_VAL;
@@ -132,20 +131,8 @@ void run_pdhg(const Saddle& saddle, const BothSides<Vector>& metric, double targ
   counts.screen_steps += taken;
   counts.screen_bytes += method.bytes_read();
 
-  // The next run balances the two sides by how far each has travelled in this one.
-  BothSides<double> travel{};
-  for (const Side side : kSides) {
-    Vector change(metric[side].size());
-    travel[side] =
-        std::sqrt(difference(best->value[side], point.value[side], metric[side], change));
-  }
-  if (travel[kWeights] > 0 && travel[kDuals] > 0) {
-    steps.balance *=
-        std::clamp(std::pow(travel[kWeights] / travel[kDuals] / steps.balance, knob("SMOOTH", 0.5)),
-                   0.25, 4.0);
-  }
-  TRACE("   steps %ld %s inner %.2g of target, size %.3g balance %.3g\n", taken,
-        best == &method.last() ? "last" : "mean", regret / target, steps.size, steps.balance);
+  TRACE("   steps %ld %s inner %.2g size %.3g\n", taken, best == &method.last() ? "last" : "mean",
+        regret / target, steps.size);
   point = *best;
 }
 

@@ -7,17 +7,15 @@
 
 namespace lindep {
 
-/// What one run of the method hands to the next. The weights step by `size * balance`, the duals by
-/// `size / balance`, each variable times its entry of a metric.
-struct StepSizes {
+/// What one run of the method hands to the next. Each variable steps by `size` times its metric.
+struct StepSize {
   double size = 0;
-  double balance = 0;
   double attempts = 1;
 };
 
 /// Steps until the regret is at most `target` or `max_steps` are taken. Leaves in `point` the last
 /// iterate or the average, whichever has the smaller regret.
 void run_pdhg(const Saddle& saddle, const BothSides<Vector>& metric, double target, Index max_steps,
-              StepSizes& steps, Point& point, Report::Counts& counts, Team& team);
+              StepSize& steps, Point& point, Report::Counts& counts, Team& team);
 
 }  // namespace lindep

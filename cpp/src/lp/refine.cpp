@@ -3,221 +3,120 @@
 #include <cmath>
 #include <numeric>
 
+#include "lp/interior_point.hpp"
 #include "lp/knob.hpp"
-#include "lp/normal_equations.hpp"
-#include "numeric/simd.hpp"
 
 namespace lindep {
 namespace {
 
-constexpr Index kMaxSteps = 100;
-constexpr double kToBoundary = 0.995;
+constexpr Index kMaxSteps = 150;
 
-// A side with n variables has 2 n complementary pairs: first the lower limits, then the upper ones.
-struct Pairs {
-  BothSides<Vector> room;  // The distance to the limit.
-  BothSides<Vector> z;
-};
-
-struct Direction {
-  Pairs pairs;
-  BothSides<Vector> price;
-  // A side's values move with the other side's multipliers and prices: they are one LP's variables.
-  BothSides<double> length{};
-};
-
-// How far x can go along dx and stay positive, as an inverse.
-double inverse_reach(const Vector& x, const Vector& dx) {
-  return vectorized([at = x.data(), by = dx.data(), n = ssize(x)]() LINDEP_INLINE {
-    double most = 0;
-#pragma omp simd reduction(max : most)
-    for (Index i = 0; i < n; ++i) {
-      const double inverse = -by[i] / at[i];
-      most = inverse > most ? inverse : most;
-    }
-    return most;
-  });
-}
-
-class InteriorPoint {
+// Follows the pulls on the frozen variables, through the sketch.
+class Watch {
  public:
-  InteriorPoint(Core& core, double regret, Team& team)
-      : saddle_(core.saddle), point_(core.point), team_(team), equations_(core, team) {
-    n_pairs_ = 2 * static_cast<double>(saddle_.box[kWeights].size() + saddle_.box[kDuals].size());
-    start(knob("MU", 1) * regret / n_pairs_);
-  }
+  Watch(const Saddle& sketch, const Point& start, Team& team)
+      : sketch_(sketch), seen_(start), team_(team) {}
 
-  [[nodiscard]] double complementarity() const {
-    return dot(at_.room[kWeights], at_.z[kWeights]) + dot(at_.room[kDuals], at_.z[kDuals]);
-  }
+  // Shortens `step` so that no frozen variable's pull crosses its price, and returns those at risk.
+  Selection guard(const InteriorPoint& method, const Selection& selection,
+                  InteriorPoint::Step& step) {
+    Selection threatened;
+    if (calm_) return threatened;
+    double worst = 0;
+    for (const Side mover : kSides) {
+      const Side side = other(mover);
+      const Indices& chosen = selection[mover];
+      const Vector& now = method.core().point.value[mover];
+      // Entering variables have moved the point since the last step.
+      Vector value = seen_.value[mover];
+      scatter(now, chosen, value);
+      if (stale_) sketch_.move(mover, value, seen_, team_);
 
-  bool step() {
-    if (!linearise()) return false;
-    const double mu = complementarity() / n_pairs_;
-    BothSides<Vector> target = products({}, {});
-    for (Vector& side : target) std::ranges::transform(side, side.begin(), std::negate());
-    Direction move = direction(target);
+      Vector change(value.size());
+      for (Index i = 0; i < ssize(chosen); ++i)
+        change[chosen[i]] = step.length[mover] * step.pairs.room[mover][i];
+      Vector shift(sketch_.box[side].size());
+      sketch_.push(mover, change, shift, team_);
+      Vector price_shift = step.price[side];
+      for (double& price : price_shift) price *= step.length[mover];
 
-    double predicted = 0;
-    for (const Vector& side : products(move.pairs, move.length))
-      predicted += std::reduce(side.begin(), side.end());
-    const double centre = mu * std::pow(predicted / n_pairs_ / mu, knob("SIGP", 3));
-    const double second = std::pow(std::min(move.length[0], move.length[1]), knob("SECOND", 0));
-    for (const Side s : kSides) {
-      for (Index i = 0; i < ssize(target[s]); ++i) {
-        target[s][i] += centre - second * move.pairs.room[s][i] * move.pairs.z[s][i];
-      }
+      const double threat = find_threats(side, selection[side], method.prices()[side], shift,
+                                         price_shift, threatened[side]);
+      const double share = std::min(1.0, knob("GUARD", 0.9) / threat);
+      step.length[mover] *= share;
+      add_scaled(share, change.data(), seen_.value[mover].data(), ssize(change));
+      add_scaled(share, shift.data(), seen_.pull[side].data(), ssize(shift));
+      worst = std::max(worst, threat);
+      TRACE(" threat %.2g +%ld", threat, ssize(threatened[side]));
     }
-    move = direction(target);
-    const int most = knob("GONDZIO", 3);
-    for (int corrector = 0; corrector < most && recentre(centre, target, move);) ++corrector;
-    if (!std::isfinite(dot(move.pairs.room[kWeights], move.pairs.z[kWeights]) +
-                       dot(move.pairs.room[kDuals], move.pairs.z[kDuals])))
-      return false;
-    advance(move);
-    TRACE("      compl %.3g lengths %.2f %.2f\n", complementarity(), move.length[0],
-          move.length[1]);
-    return true;
+    stale_ = !threatened[kWeights].empty() || !threatened[kDuals].empty();
+    calm_ = !stale_ && worst < knob("CALM", 0.05) && std::ranges::min(step.length) > 0.5;
+    return threatened;
   }
 
  private:
-  // Each variable goes to the point of the central path that is nearest to its value and its pull.
-  void start(double mu) {
-    const Regret regret(saddle_, point_, team_);
-    BothSides<Vector> values = point_.value;
-    const double inside = knob("INSIDE", 0.1);
-    for (const Side s : kSides) {
-      const Box& box = saddle_.box[s];
-      const Index n = box.size();
-      prices_[s] = regret.best[s].prices;
-      at_.room[s].resize(2 * n);
-      at_.z[s].resize(2 * n);
-      for (Index g = 0; g < box.n_groups(); ++g) {
-        for (Index i = box.starts[g]; i < box.starts[g + 1]; ++i) {
-          const double range = box.upper[i] - box.lower[i];
-          const double excess = point_.pull[s][i] - prices_[s][g];
-          const auto least = [&](double z) {
-            return mu / (std::max(z, 0.0) + mu / (inside * range));
-          };
-          const double x =
-              std::clamp(values[s][i] - box.lower[i], least(-excess), range - least(excess));
-          values[s][i] = box.lower[i] + x;
-          at_.room[s][i] = x;
-          at_.room[s][n + i] = range - x;
-          at_.z[s][i] = mu / x;
-          at_.z[s][n + i] = mu / (range - x);
-        }
+  // A variable's threat is the share of its distance from the price that the step would use up.
+  double find_threats(Side side, const Indices& chosen, const Vector& prices, const Vector& shift,
+                      const Vector& price_shift, Indices& threatened) const {
+    const Box& box = sketch_.box[side];
+    const double risky = knob("RISKY", 0.4);
+    std::vector<std::pair<double, std::int32_t>> risks;
+    double worst = 0;
+    auto next_chosen = chosen.begin();
+    for (Index g = 0; g < box.n_groups(); ++g) {
+      for (Index i = box.starts[g]; i < box.starts[g + 1]; ++i) {
+        const double away = 2 * seen_.value[side][i] > box.lower[i] + box.upper[i] ? 1 : -1;
+        const double distance = away * (seen_.pull[side][i] - prices[g]);
+        const double loss = away * (price_shift[g] - shift[i]);
+        if (distance >= 0 && loss <= 0.04 * distance) continue;
+        next_chosen = std::lower_bound(next_chosen, chosen.end(), i);
+        if ((next_chosen != chosen.end() && *next_chosen == i) || box.lower[i] == box.upper[i])
+          continue;
+        const double threat = distance > 0 ? loss / distance : HUGE_VAL;
+        if (distance > 0) worst = std::max(worst, threat);
+        if (threat > risky) risks.emplace_back(-threat, i);
       }
     }
-    for (const Side s : kSides) saddle_.move(s, values[s], point_, team_);
+    if (std::ranges::min(risks.empty() ? decltype(risks){{0, 0}} : risks).first >
+        -knob("TRIGGER", 0.7))
+      return worst;
+    const auto room = static_cast<Index>(knob("ROOM", 0.3) * chosen.size()) + 50;
+    if (ssize(risks) > room) {
+      std::ranges::nth_element(risks, risks.begin() + room);
+      risks.resize(room);
+    }
+    for (const auto& risk : risks) threatened.push_back(risk.second);
+    std::ranges::sort(threatened);
+    return worst;
   }
 
-  bool linearise() {
-    BothSides<Vector> theta;
-    for (const Side s : kSides) {
-      const Box& box = saddle_.box[s];
-      const Index n = box.size();
-      const Vector& room = at_.room[s];
-      const Vector& z = at_.z[s];
-      theta[s].resize(n);
-      imbalance_[s].resize(n);
-      lack_[s] = box.totals;
-      for (Index g = 0; g < box.n_groups(); ++g) {
-        for (Index i = box.starts[g]; i < box.starts[g + 1]; ++i) {
-          theta[s][i] = 1 / (z[i] / room[i] + z[n + i] / room[n + i]);
-          imbalance_[s][i] = point_.pull[s][i] - prices_[s][g] + z[i] - z[n + i];
-          lack_[s][g] -= point_.value[s][i];
-        }
-      }
-    }
-    return equations_.factor(theta);
-  }
-
-  // Newton's direction for changing each pair's product by `target`.
-  [[nodiscard]] Direction direction(const BothSides<Vector>& target) const {
-    BothSides<Vector> push = imbalance_;
-    for (const Side s : kSides) {
-      vectorized([n = ssize(push[s]), to = push[s].data(), t = target[s].data(),
-                  room = at_.room[s].data()]() LINDEP_INLINE {
-        for (Index i = 0; i < n; ++i) to[i] += t[i] / room[i] - t[n + i] / room[n + i];
-      });
-    }
-    auto [value, price] = equations_.solve(push, lack_);
-    Direction move{.pairs = {}, .price = std::move(price)};
-    for (const Side s : kSides) {
-      const Index n = ssize(value[s]);
-      Vector& room = move.pairs.room[s] = std::move(value[s]);
-      room.resize(2 * n);
-      std::transform(room.begin(), room.begin() + n, room.begin() + n, std::negate());
-      move.pairs.z[s].resize(2 * n);
-      vectorized([=, dz = move.pairs.z[s].data(), dx = room.data(), t = target[s].data(),
-                  z = at_.z[s].data(), x = at_.room[s].data()]() LINDEP_INLINE {
-#pragma omp simd
-        for (Index i = 0; i < 2 * n; ++i) dz[i] = (t[i] - z[i] * dx[i]) / x[i];
-      });
-    }
-    for (const Side s : kSides) {
-      move.length[s] =
-          kToBoundary / std::max({kToBoundary, inverse_reach(at_.room[s], move.pairs.room[s]),
-                                  inverse_reach(at_.z[other(s)], move.pairs.z[other(s)])});
-    }
-    return move;
-  }
-
-  // The pairs' products after moving by `length` along `change`, which may be empty.
-  [[nodiscard]] BothSides<Vector> products(const Pairs& change, BothSides<double> length) const {
-    BothSides<Vector> result = at_.room;
-    for (const Side s : kSides) {
-      Vector z = at_.z[s];
-      add_scaled(length[s], change.room[s].data(), result[s].data(), ssize(change.room[s]));
-      add_scaled(length[other(s)], change.z[s].data(), z.data(), ssize(change.z[s]));
-      std::ranges::transform(result[s], z, result[s].begin(), std::multiplies());
-    }
-    return result;
-  }
-
-  // Gondzio's corrector: aims further, and pulls the products that would then stray back to the
-  // centre.
-  bool recentre(double centre, BothSides<Vector>& target, Direction& move) const {
-    if (std::ranges::min(move.length) > 0.9) return false;
-    const auto further = [&](Side s) { return std::min(1.0, 1.5 * move.length[s] + 0.1); };
-    BothSides<Vector> nudged = products(move.pairs, {further(kWeights), further(kDuals)});
-    for (const Side s : kSides) {
-      for (Index i = 0; i < ssize(nudged[s]); ++i) {
-        const double stray = std::clamp(nudged[s][i], 0.1 * centre, 10 * centre) - nudged[s][i];
-        nudged[s][i] = target[s][i] + std::max(stray, -10 * centre);
-      }
-    }
-    Direction longer = direction(nudged);
-    if (longer.length[0] + longer.length[1] < 1.01 * (move.length[0] + move.length[1]))
-      return false;
-    target = std::move(nudged);
-    move = std::move(longer);
-    return true;
-  }
-
-  void advance(const Direction& move) {
-    for (const Side s : kSides) {
-      const auto add = [](double length, const Vector& change, Vector& x) {
-        add_scaled(length, change.data(), x.data(), ssize(x));
-      };
-      Vector value = point_.value[s];
-      add(move.length[s], move.pairs.room[s], value);
-      saddle_.move(s, value, point_, team_);
-      add(move.length[s], move.pairs.room[s], at_.room[s]);
-      add(move.length[other(s)], move.pairs.z[s], at_.z[s]);
-      add(move.length[other(s)], move.price[s], prices_[s]);
-    }
-  }
-
-  const Saddle& saddle_;
-  Point& point_;
+  const Saddle& sketch_;
+  Point seen_;
   Team& team_;
-  NormalEquations equations_;
-  double n_pairs_;
-  Pairs at_;
-  BothSides<Vector> prices_, imbalance_, lack_;
+  bool stale_ = true;
+  bool calm_ = false;
 };
+
+// A class on which no dual pulls stays where it is, unless it has a row in the core.
+void free_touched_classes(const Saddle& whole, const Point& start, Selection& selection) {
+  std::vector<bool> touched(whole.n_classes());
+  for (const Index r : selection[kDuals])
+    touched[whole.class_of(whole.own[r])] = touched[whole.class_of(whole.rival[r])] = true;
+  const Box& box = whole.box[kWeights];
+  Indices weights;
+  for (Index l = 0; l < whole.n_classes(); ++l) {
+    if (std::ranges::any_of(box.part(start.pull[kWeights], l),
+                            [](double pull) { return pull != 0; })) {
+      std::copy(std::ranges::lower_bound(selection[kWeights], box.starts[l]),
+                std::ranges::lower_bound(selection[kWeights], box.starts[l + 1]),
+                std::back_inserter(weights));
+    } else if (touched[l]) {
+      weights.resize(weights.size() + box.size(l));
+      std::iota(weights.end() - box.size(l), weights.end(), box.starts[l]);
+    }
+  }
+  selection[kWeights] = std::move(weights);
+}
 
 // The core's point, made feasible.
 Point repaired(const Core& core, Team& team) {
@@ -232,28 +131,50 @@ Point repaired(const Core& core, Team& team) {
 
 }  // namespace
 
-Index refine(Core& core, double regret, double target, Team& team) {
-  Point best = core.point;
+Refined refine(const Problem& problem, const Saddle& sketch, const Point& start,
+               const Regret& regret, Selection selection, double target, Team& team) {
+  free_touched_classes(sketch, start, selection);
+  const double trust = std::max(regret.total, 100 * target);
+  InteriorPoint method(problem.core(start, selection, team),
+                       {regret.best[kWeights].prices, regret.best[kDuals].prices}, trust, team);
+  Watch watch(sketch, start, team);
+  std::optional<Point> best;
   double least = HUGE_VAL;
-  InteriorPoint method(core, regret, team);
   Index steps = 0;
-  for (int stalls = 0; steps < kMaxSteps && stalls < 4 && least > target && !team.out_of_time();) {
-    if (!method.step()) break;
-    ++steps;
+  for (int stalls = 0; steps < kMaxSteps && stalls < 4 && least > target && !team.out_of_time();
+       ++steps) {
+    std::optional<InteriorPoint::Step> step = method.plan();
+    if (!step) break;
+    const Selection threatened = watch.guard(method, selection, *step);
+    method.take(*step);
     const double complementarity = method.complementarity();
-    team.announce("refine", std::log(complementarity / regret) / std::log(target / regret));
-    if (complementarity > 1000 * target) continue;
-    // Rounding can spoil the last steps, so each is judged by its true regret.
-    Point point = repaired(core, team);
-    const double now = Regret(core.saddle, point, team).total;
-    stalls += static_cast<int>(now > 0.9 * least);
-    if (now < least) {
-      least = now;
-      best = std::move(point);
+    TRACE(" compl %.3g lengths %.2f %.2f\n", complementarity, step->length[0], step->length[1]);
+    team.announce("refine", std::log(complementarity / trust) / std::log(target / trust));
+
+    if (Selection larger = selection; widen(larger, threatened)) {
+      free_touched_classes(sketch, start, larger);
+      Selection places = selection;
+      for (const Side side : kSides) {
+        for (auto& i : places[side])
+          i = static_cast<std::int32_t>(std::ranges::lower_bound(larger[side], i) -
+                                        larger[side].begin());
+      }
+      method.grow(problem.core(start, larger, team), places);
+      selection = std::move(larger);
+      best.reset();
+      least = HUGE_VAL;
+    } else if (complementarity < 20 * target) {
+      // Rounding can spoil the last steps, so each is judged by its true regret.
+      Point point = repaired(method.core(), team);
+      const double now = Regret(method.core().saddle, point, team).total;
+      stalls += static_cast<int>(now > 0.9 * least);
+      if (now < least) best = std::move(point);
+      least = std::min(least, now);
     }
   }
-  core.point = least < HUGE_VAL ? std::move(best) : repaired(core, team);
-  return steps;
+  Refined refined{method.core(), std::move(selection), steps};
+  refined.core.point = best ? std::move(*best) : repaired(refined.core, team);
+  return refined;
 }
 
 }  // namespace lindep

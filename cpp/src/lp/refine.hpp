@@ -1,19 +1,25 @@
-// Stage 2: a primal-dual interior-point method on the core, with Mehrotra's predictor and corrector
-// and Gondzio's further correctors.
+// Stage 2: the interior-point method on the undecided variables, with a watch on all the others.
 //
-// At the optimum, every variable x has multipliers z >= 0 for its two limits with
-//
-//     pull - price + z_lower - z_upper = 0,   (x - lower) z_lower = (upper - x) z_upper = 0.
-//
-// The method follows the central path, on which those products are all mu instead of 0.
+// No selection is safe in advance. A class with little dual weight can move far at almost no cost,
+// and takes rows past the margin that looked decided. Found afterwards, such a miss costs a whole
+// new solve. So each step is first tried on the sketch: it stops short of where a frozen variable
+// would want to leave its limit, and the variables that it threatens join the core while they can
+// still do so without a jolt.
 #pragma once
 
-#include "lp/core.hpp"
+#include "lp/problem.hpp"
 
 namespace lindep {
 
-/// Moves `core.point` to a regret of at most `target`, or as near as rounding and time allow. Its
-/// start need only be feasible: `regret` says how far it is to be trusted. Returns the steps taken.
-Index refine(Core& core, double regret, double target, Team& team);
+struct Refined {
+  Core core;  ///< Its point is feasible.
+  Selection selection;
+  Index steps = 0;
+};
+
+/// Reaches a regret of at most `target` on the core, or as near as rounding and time allow. `start`
+/// has exact pulls, and `sketch` is the whole game with approximate blocks.
+Refined refine(const Problem& problem, const Saddle& sketch, const Point& start,
+               const Regret& regret, Selection selection, double target, Team& team);
 
 }  // namespace lindep

@@ -21,6 +21,17 @@ Box restrict_box(const Box& whole, const Vector& value, const Indices& kept) {
 
 }  // namespace
 
+bool widen(Selection& selection, const Selection& more) {
+  bool grew = false;
+  for (const Side side : kSides) {
+    Indices both;
+    std::ranges::set_union(selection[side], more[side], std::back_inserter(both));
+    grew = grew || both.size() > selection[side].size();
+    selection[side] = std::move(both);
+  }
+  return grew;
+}
+
 Index Saddle::class_of(Index slot) const {
   return std::ranges::upper_bound(slot_starts, slot) - slot_starts.begin() - 1;
 }

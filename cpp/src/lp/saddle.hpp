@@ -36,6 +36,9 @@ struct Point {
 /// Some of a game's weights and rows, in ascending order.
 using Selection = BothSides<Indices>;
 
+/// Adds `more` to `selection`, and says whether any of it was new.
+bool widen(Selection& selection, const Selection& more);
+
 /// One class's scores, slots by weights.
 class Block {
  public:

@@ -20,19 +20,28 @@ class Screen {
   /// Improves `point` until a direct method would be quicker. Its pulls end up exact.
   void run(Point& point, double tolerance, Report::Counts& counts);
 
+  /// The whole game, on the sketch.
+  [[nodiscard]] const Saddle& saddle() const { return whole_; }
+
+  /// The variables for the interior-point method to take over. A `refined` point has just come from
+  /// it.
+  [[nodiscard]] Selection core(const Point& point, const Regret& regret, bool refined) const;
+
  private:
+  [[nodiscard]] Vector masses(const Point& point) const;
   [[nodiscard]] Selection select(const Point& point, const Regret& regret) const;
   void fill(Restriction& restriction) const;
+  [[nodiscard]] BothSides<Vector> metric(const Saddle& part, const Selection& selection) const;
+  void rebalance(const Saddle& part, const BothSides<Vector>& metric, const Point& from,
+                 const Point& to);
 
   const Problem& problem_;
   Team& team_;
   std::unique_ptr<Sketch> sketch_;
   Saddle whole_;
   BothSides<Vector> metric_;
-  StepSizes steps_;
+  Vector balances_, sensitivity_;
+  StepSize steps_;
 };
-
-/// The variables for the interior-point method to take over.
-Selection select_core(const Saddle& saddle, const Point& point, const Regret& regret, Team& team);
 
 }  // namespace lindep

@@ -26,18 +26,6 @@ class Timed {
   Stopwatch clock_;
 };
 
-// Adds `more` to `selection`, and says whether any of it was new.
-bool widen(Selection& selection, const Selection& more) {
-  bool grew = false;
-  for (const Side side : kSides) {
-    Indices both;
-    std::ranges::set_union(selection[side], more[side], std::back_inserter(both));
-    grew = grew || both.size() > selection[side].size();
-    selection[side] = std::move(both);
-  }
-  return grew;
-}
-
 }  // namespace
 
 double Solver::bytes_needed(const Scores::Shape& shape, double n_lines) {
@@ -114,6 +102,8 @@ Regret Solver::certify(Point& point, bool preferred) {
     best_.scores = std::move(scores);
     best_.margin = -regret.best[kDuals].prices[0];
   }
+  TRACE("regrets w %.3g u %.3g ", regret.best[0].value - dot(point.pull[0], point.value[0]),
+        regret.best[1].value - dot(point.pull[1], point.value[1]));
   TRACE("certify: gap %.3g (point %.3g)\n", gap(report.objective),
         regret.total / problem_.budget() / problem_.gap_scale(objective));
   return regret;
@@ -150,19 +140,22 @@ void Solver::solve_by_stages() {
   Regret regret = certify(point_);
   Selection selection;
   std::optional<Core> core;
-  for (int fruitless = 0;
-       !converged() && fruitless < 2 && !team_.out_of_time() && report.counts.rounds < kMaxRounds;
+  for (int fruitless = 0; !converged() && fruitless < 2 && !team_.out_of_time() &&
+                          report.counts.rounds < knob("ROUNDS", kMaxRounds);
        ++report.counts.rounds) {
     {
       const Timed timed(report.seconds.refine);
-      fruitless += static_cast<int>(
-          !widen(selection, select_core(problem_.saddle(), point_, regret, team_)));
+      fruitless +=
+          static_cast<int>(!widen(selection, screen_->core(point_, regret, core.has_value())));
       TRACE("refine %ld x %ld\n", ssize(selection[kDuals]), ssize(selection[kWeights]));
       core.reset();
-      core = problem_.core(point_, selection, team_);
       const double scale = problem_.budget() * problem_.gap_scale(report.objective);
-      const double trust = std::max(regret.total, fruitless > 0 ? 1e-2 * scale : 1e-6 * scale);
-      report.counts.refine_steps += refine(*core, trust, 0.3 * tolerance_ * scale, team_);
+      Refined refined = refine(problem_, screen_->saddle(), point_, regret, std::move(selection),
+                               0.3 * tolerance_ * scale, team_);
+      core = std::move(refined.core);
+      selection = std::move(refined.selection);
+      report.counts.refine_steps += refined.steps;
+      TRACE("ended %ld x %ld\n", ssize(selection[kDuals]), ssize(selection[kWeights]));
       for (const Side side : kSides)
         scatter(core->point.value[side], selection[side], point_.value[side]);
       report.core_rows = ssize(selection[kDuals]);
@@ -170,7 +163,7 @@ void Solver::solve_by_stages() {
     }
     regret = certify(point_, true);
   }
-  if (core && route_.backend && !team_.out_of_time()) finish(*core, selection);
+  if (core && !knob("NOFIN", 0) && route_.backend && !team_.out_of_time()) finish(*core, selection);
 }
 
 void Solver::finish(const Core& core, const Selection& selection) {

@@ -8,7 +8,7 @@
 namespace lindep {
 
 Indices undecided(Side side, const Saddle& saddle, const Point& point, const Regret& regret,
-                  Allowance allowance, Team& team) {
+                  Values sensitivity, Allowance allowance, Team& team) {
   const Box& box = saddle.box[side];
   const Vector& value = point.value[side];
   // Minus the distance from the price for a settled variable, 0 for the others; and a move's cost.
@@ -21,10 +21,12 @@ Indices undecided(Side side, const Saddle& saddle, const Point& point, const Reg
     std::array<Index, 2> n_settled{};
     for (Index i = box.starts[g]; i < box.starts[g + 1]; ++i) {
       const double excess = point.pull[side][i] - price;
-      const bool low = (value[i] <= box.lower[i]) & (excess <= 0);
-      const bool high = (value[i] >= box.upper[i]) & (excess >= 0);
+      const double range = box.upper[i] - box.lower[i];
+      const bool low = (value[i] <= box.lower[i] + allowance.near * range) & (excess <= 0);
+      const bool high = (value[i] >= box.upper[i] - allowance.near * range) & (excess >= 0);
       nearness[i] = -std::abs(excess) * static_cast<double>(low | high);
-      cost[i] = -nearness[i] * (box.upper[i] - box.lower[i]);
+      cost[i] = -nearness[i] * range;
+      if (!sensitivity.empty()) nearness[i] /= sensitivity[i];
       settled[0][n_settled[0]] = settled[1][n_settled[1]] = nearness[i];
       n_settled[0] += static_cast<Index>(low);
       n_settled[1] += static_cast<Index>(high);
@@ -37,14 +39,16 @@ Indices undecided(Side side, const Saddle& saddle, const Point& point, const Reg
                                        allowance.share * n_unsettled + allowance.count);
     }
   });
-  const double affordable = upper_quantile(nearness, cost, allowance.regrets * regret.total);
+  const double affordable =
+      allowance.regrets == 0 ? 0 : upper_quantile(nearness, cost, allowance.regrets * regret.total);
 
   Indices chosen(box.size() + 1);
   Index n = 0;
   for (Index g = 0; g < box.n_groups(); ++g) {
     for (Index i = box.starts[g]; i < box.starts[g + 1]; ++i) {
       chosen[n] = static_cast<std::int32_t>(i);
-      const double threshold = std::min(affordable, least[g][value[i] >= box.upper[i] ? 1 : 0]);
+      const double threshold =
+          std::min(affordable, least[g][2 * value[i] > box.lower[i] + box.upper[i] ? 1 : 0]);
       n += static_cast<Index>((nearness[i] >= threshold) & (box.lower[i] < box.upper[i]));
     }
   }

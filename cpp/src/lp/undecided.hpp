@@ -11,12 +11,13 @@
 namespace lindep {
 
 struct Allowance {
-  double regrets;  ///< Take the cheapest moves up to this multiple of the regret,
-  double share;    ///< and in each group, at each limit, at least this share of its unsettled ones
-  double count;    ///< plus this many.
+  double regrets;   ///< Take the cheapest moves up to this multiple of the regret,
+  double share;     ///< and in each group, at each limit, at least this share of its unsettled ones
+  double count;     ///< plus this many.
+  double near = 0;  ///< A variable within this share of its range from a limit is at it.
 };
 
 Indices undecided(Side side, const Saddle& saddle, const Point& point, const Regret& regret,
-                  Allowance allowance, Team& team);
+                  Values sensitivity, Allowance allowance, Team& team);
 
 }  // namespace lindep
