@@ -6,11 +6,11 @@
 namespace lindep {
 
 constexpr double kAutoNu = 0.5;
-constexpr double kAutoMaxDeviation = 1;
+constexpr double kAutoMaxDeviation = 2;
 
 inline DensityOptions resolved(DensityOptions options) {
   if (options.bandwidth == Bandwidth::automatic) options.bandwidth = Bandwidth::pooled;
-  options.shrinkage = options.shrinkage.value_or(0.5);
+  options.shrinkage = options.shrinkage.value_or(3);
   return options;
 }
 
