@@ -59,19 +59,20 @@ def solve(
     rows, columns, weights = _largest(-margins, 1), _largest(gains, batch), _largest(gains, 1)
     margins = margins_at(weights)
     margin = np.quantile(margins[rows], nu, weights=costs, method="inverted_cdf")
+    floors = np.minimum(margins[rows], margin)[:, None]  # each sample's margin less its slack
     with control() as team:
         while True:
             program = _core.assemble_boosting(p, labels, costs, budget, rows, columns, team)
-            basis = _basis(weights[columns], margins - margin, rows, len(weights))
+            basis = _basis(weights[columns], margin - floors, (margins - floors)[rows], len(gains))
             weights, margin, duals = _vertex(program, basis, rows, columns)
             margins, gains = margins_at(weights), gains_at(duals / budget)
             objective = costs @ np.maximum(margin - margins.min(axis=1), 0) / budget - margin
             bound = -gains.max(axis=1).sum()
             gap = max(objective - bound, 0) / (max(abs(objective), least_scale) or 1.0)
 
-            slack_margins = margins.min(axis=1, where=rows, initial=margin, keepdims=True)
+            floors = margins.min(axis=1, where=rows, initial=margin, keepdims=True)
             best_gains = gains.max(axis=1, where=columns, initial=-np.inf, keepdims=True)
-            new_rows = _largest(-margins, _NEW_RIVALS) & (margins < slack_margins)
+            new_rows = _largest(-margins, _NEW_RIVALS) & (margins < floors)
             new_columns = _largest(gains, batch) & (gains > best_gains)
             if gap <= TOLERANCE or not (new_rows.any() or new_columns.any()):
                 break
@@ -95,19 +96,18 @@ def _largest(values: np.ndarray, count: int) -> np.ndarray:
     return mask
 
 
-def _basis(weights: np.ndarray, excess: np.ndarray, rows: np.ndarray, n_vectors: int) -> Basis:
-    """The basis that a point suggests: its non-zero columns, and the rows that have room."""
-    slacks = -excess.min(axis=1, where=rows, initial=0, keepdims=True)
-    columns = np.r_[weights, 1, slacks.ravel()]
-    room = np.r_[(excess + slacks)[rows], np.zeros(n_vectors)]
-    return (columns > _ZERO).astype(int).tolist(), (room > _ZERO).astype(int).tolist()
+def _basis(weights: np.ndarray, slacks: np.ndarray, room: np.ndarray, n_vectors: int) -> Basis:
+    """The basis of a point: its non-zero columns, and the rows that are loose or broken there."""
+    columns = np.r_[weights, 1, slacks.ravel()] > _ZERO
+    rows = np.r_[np.abs(room), np.zeros(n_vectors)] > _ZERO
+    return columns.astype(int).tolist(), rows.astype(int).tolist()
 
 
 def _vertex(
     program: _core.LinearProgram, basis: Basis, rows: np.ndarray, columns: np.ndarray
 ) -> tuple[np.ndarray, float, np.ndarray]:
     """The weights, margin and duals of the restricted LP, with zeros for what it leaves out."""
-    vertex = _highs.solve(program, basis)
+    vertex = _highs.solve(program, basis) or _highs.solve(program)  # it may refuse a singular basis
     if vertex is None:
         raise RuntimeError("HiGHS could not solve the boosting LP.")
     values, row_duals = vertex

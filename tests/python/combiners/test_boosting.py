@@ -68,6 +68,13 @@ def test_tiny_scores_scale_the_objective():
     assert 1e8 * tiny.report_.objective == pytest.approx(LPB().fit(X, y).report_.objective)
 
 
+def test_a_refused_basis_leads_to_a_cold_start(monkeypatch):
+    X, y = noisy_scores()
+    expected, solve = LPB().fit(X, y).report_.objective, _highs.solve
+    monkeypatch.setattr(_highs, "solve", lambda lp, basis=None: None if basis else solve(lp))
+    assert LPB().fit(X, y).report_.objective == pytest.approx(expected)
+
+
 def test_a_failure_of_highs_is_an_error(monkeypatch):
     monkeypatch.setattr(_highs, "solve", lambda *_: None)
     X, y = noisy_scores()
