@@ -1,6 +1,10 @@
 """The one adapter to highspy."""
 
+import signal
+import threading
 from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import highspy
@@ -81,19 +85,26 @@ def _start_from(highs: highspy.Highs, columns: list[int], rows: list[int]) -> bo
 
 
 def _run(highs: highspy.Highs, should_stop: Callable[[], bool] | None) -> None:
-    """Solve. Ctrl-C arrives in the callback, and is raised once HiGHS has wound down."""
+    """Solve. An exception or Ctrl-C stops HiGHS, and is raised once it has wound down."""
     raised: list[BaseException] = []
 
-    def check(event: Any) -> None:
+    def guarded(function: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            stop = should_stop is not None and should_stop()
+            return function(*arguments)
         except BaseException as error:
             raised.append(error)
-            stop = True
-        if stop:
+
+    def check(event: Any) -> None:
+        if (should_stop is not None and guarded(should_stop)) or raised:
             event.interrupt()
 
     highs.cbSimplexInterrupt.subscribe(check)
-    highs.run()
+    # Python would raise Ctrl-C in highspy's own callback frame, where HiGHS swallows it.
+    handler = signal.getsignal(signal.SIGINT)
+    with ExitStack() as stack:
+        if callable(handler) and threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGINT, handler)
+            signal.signal(signal.SIGINT, partial(guarded, handler))
+        highs.run()
     if raised:
         raise raised[0]
