@@ -18,6 +18,8 @@ constexpr double kOverallShare = 0.05;
 constexpr double kBulk = 0.9;
 constexpr double kFence = 3;
 
+constexpr double kWidestFactor = 4;
+
 constexpr double kMadPerSigma = 0.6745;
 constexpr double kTie = 1e-12;  // Sums of weights this close are equal.
 
@@ -72,6 +74,36 @@ double pooled_sigma(Atoms all, double n_samples, const Mixture& mixture) {
   return kPooledFactor * fence * std::sqrt(std::max(within, overall) / mass);
 }
 
+// 1 if the classes' means vary at least as much as their mean distances from their medians, and
+// falling to 0 as the latter take over. `unit` keeps the squares in range.
+double shift_share(const Mixture& mixture, double centre, double unit) {
+  double count = 0;
+  double place = 0;
+  double spread = 0;
+  double place_scatter = 0;
+  double spread_scatter = 0;
+  for (Index l = 0; l < mixture.n_classes(); ++l) {
+    const Atoms atoms = mixture.atoms(l);
+    if (atoms.size() == 0) continue;
+    const double middle = median(atoms);
+    double sum = 0;
+    double distance = 0;
+    for (Index i = 0; i < atoms.size(); ++i) {
+      sum += atoms.masses[i] * (atoms.values[i] - centre);
+      distance += atoms.masses[i] * std::abs(atoms.values[i] - middle);
+    }
+    // Welford's updates.
+    const double place_step = sum / unit / mixture.totals[l] - place;
+    const double spread_step = distance / unit / mixture.totals[l] - spread;
+    place += place_step / ++count;
+    spread += spread_step / count;
+    place_scatter += square(place_step) * (1 - 1 / count);
+    spread_scatter += square(spread_step) * (1 - 1 / count);
+  }
+  if (place_scatter >= spread_scatter) return 1;
+  return square(2 * place_scatter / (place_scatter + spread_scatter));
+}
+
 // Bowman and Azzalini's estimate from the median absolute deviation. Where ties make that zero, the
 // class's range; where the class is constant, the standard deviation of all classes.
 double normal_sigma(Atoms atoms, Atoms all) {
@@ -97,8 +129,35 @@ double median(Atoms atoms) {
                                    : std::midpoint(atoms.values[i], atoms.values[i + 1]);
 }
 
-Index choose_bandwidths(Bandwidth rule, Atoms all, Values sizes, Mixture& mixture) {
-  const double pooled = rule == Bandwidth::pooled ? pooled_sigma(all, total(sizes), mixture) : 0;
+double automatic_widening(const Columns& columns) {
+  const Scores::Shape& shape = columns.shape();
+  const double rows = static_cast<double>(shape.n_samples) / static_cast<double>(shape.n_classes);
+  double n_varying = 0;
+  Vector values;
+  Vector counts;
+  for (Index k = 0; k < shape.n_sources && n_varying < square(kWidestFactor) * rows; ++k) {
+    if (columns.empty(k)) continue;
+    columns.read(k, values, counts);
+    double lowest = HUGE_VAL;
+    double highest = -HUGE_VAL;
+    for (Index i = 0; i < ssize(values) && !(lowest < highest); ++i) {
+      if (counts[i] == 0) continue;
+      lowest = std::fmin(lowest, values[i]);
+      highest = std::fmax(highest, values[i]);
+    }
+    n_varying += static_cast<double>(lowest < highest);
+  }
+  return std::clamp(std::sqrt(n_varying / rows), 1.0, kWidestFactor);
+}
+
+Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes,
+                        Mixture& mixture) {
+  const bool pools = rule == Bandwidth::pooled || rule == Bandwidth::automatic;
+  double pooled = pools ? pooled_sigma(all, total(sizes), mixture) : 0;
+  if (widening > 1) {
+    const double lowest = all.values.front();
+    pooled *= 1 + (widening - 1) * shift_share(mixture, lowest, all.values.back() - lowest);
+  }
   const double narrowest = std::numeric_limits<double>::min();  // Its inverse is still finite.
   Index n_fallbacks = 0;
   double size = 0;
@@ -109,7 +168,7 @@ Index choose_bandwidths(Bandwidth rule, Atoms all, Values sizes, Mixture& mixtur
       shrink = std::pow(4 / (3 * size), 0.2);
     }
     std::optional<double> bandwidth;
-    if (rule == Bandwidth::pooled) bandwidth = pooled * shrink;
+    if (pools) bandwidth = pooled * shrink;
     if (rule == Bandwidth::diffusion) {
       bandwidth = diffusion_bandwidth(mixture.atoms(l), size);
       n_fallbacks += static_cast<Index>(!bandwidth);

@@ -32,7 +32,10 @@ constexpr double kGridError = 1e-5;
 }  // namespace
 
 FeatureEstimator::FeatureEstimator(const Columns& columns, const DensityOptions& options)
-    : columns_(columns), options_(options), n_classes_(columns.shape().n_classes) {
+    : columns_(columns),
+      options_(options),
+      n_classes_(columns.shape().n_classes),
+      widening_(options.bandwidth == Bandwidth::automatic ? automatic_widening(columns) : 1) {
   mixture_.kernel = options.kernel;
   mixture_.bandwidths.resize(n_classes_);
 }
@@ -142,7 +145,7 @@ void FeatureEstimator::smooth(Index column) {
       bandwidths[l] = options_.given_bandwidths[l * columns_.shape().n_sources + column];
     }
   } else {
-    n_fallbacks_ += choose_bandwidths(options_.bandwidth, all(), sizes_, mixture_);
+    n_fallbacks_ += choose_bandwidths(options_.bandwidth, widening_, all(), sizes_, mixture_);
   }
   const double unit = std::ranges::min(bandwidths);
   double peaks = 0;

@@ -19,7 +19,7 @@ struct Cell {
 /// Holds the scratch space of one thread.
 class FeatureEstimator {
  public:
-  /// `options` has no automatic values left.
+  /// `options` has its shrinkage set.
   FeatureEstimator(const Columns& columns, const DensityOptions& options);
 
   /// Nothing if the feature is constant, or was observed in only one class.
@@ -43,6 +43,7 @@ class FeatureEstimator {
   const Columns& columns_;
   const DensityOptions& options_;
   Index n_classes_;
+  double widening_;
   Index n_fallbacks_ = 0;
 
   Positions lines_;

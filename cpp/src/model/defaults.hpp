@@ -8,8 +8,8 @@ namespace lindep {
 constexpr double kAutoNu = 0.5;
 constexpr double kAutoMaxDeviation = 2;
 
+/// The automatic bandwidth depends on the data: see density/bandwidth.hpp.
 inline DensityOptions resolved(DensityOptions options) {
-  if (options.bandwidth == Bandwidth::automatic) options.bandwidth = Bandwidth::pooled;
   options.shrinkage = options.shrinkage.value_or(3);
   return options;
 }
