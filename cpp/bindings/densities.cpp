@@ -7,16 +7,19 @@ namespace {
 
 DensityOptions density_options(const py::object& bandwidth, std::string_view kernel,
                                std::optional<double> shrinkage, bool leave_one_out, bool exact) {
-  const bool named = py::isinstance<py::str>(bandwidth);
-  return {
-      .bandwidth = named ? parse<Bandwidth>("bandwidth", bandwidth.cast<std::string>(),
-                                            {"auto", "pooled", "normal", "diffusion"})
-                         : Bandwidth::given,
-      .given_bandwidths = named ? Vector() : to_vector(bandwidth),
-      .kernel = parse<Kernel>("kernel", kernel, {"gaussian", "epanechnikov", "box", "triangle"}),
-      .shrinkage = shrinkage,
-      .leave_one_out = leave_one_out,
-      .exact = exact};
+  DensityOptions options;
+  if (py::isinstance<py::str>(bandwidth)) {
+    options.bandwidth = parse<Bandwidth>("bandwidth", bandwidth.cast<std::string>(),
+                                         {"auto", "pooled", "normal", "diffusion"});
+  } else {
+    options.bandwidth = Bandwidth::given;
+    options.given_bandwidths = to_vector(bandwidth);
+  }
+  options.kernel = parse<Kernel>("kernel", kernel, {"gaussian", "epanechnikov", "box", "triangle"});
+  options.shrinkage = shrinkage;
+  options.leave_one_out = leave_one_out;
+  options.exact = exact;
+  return options;
 }
 
 Array<double> transform(const Densities& densities, const py::object& x, const Control& control) {

@@ -10,7 +10,7 @@ enum class SolverName : std::uint8_t { highs, highs_full, interior_point };
 // The options, less the back end, which comes with each call's Control.
 struct Request {
   FusionOptions options;
-  SolverName solver;
+  SolverName solver = SolverName::highs;
 
   [[nodiscard]] FusionOptions with(const Control& control) const {
     FusionOptions all = options;
@@ -23,12 +23,12 @@ struct Request {
 Request request(const std::vector<std::pair<std::optional<double>, std::optional<double>>>& path,
                 std::string_view link, std::string_view solver, double tol,
                 const Weights& class_weight) {
-  Request made{{.path = {},
-                .link = parse<Link>("link", link, {"linear", "log"}),
-                .tolerance = tol,
-                .class_weights = class_weight ? to_vector(*class_weight) : Vector(),
-                .route = {}},
-               parse<SolverName>("solver", solver, {"highs", "highs-full", "interior-point"})};
+  Request made;
+  made.solver = parse<SolverName>("solver", solver, {"highs", "highs-full", "interior-point"});
+  made.options.link = parse<Link>("link", link, {"linear", "log"});
+  made.options.tolerance = tol;
+  if (class_weight) made.options.class_weights = to_vector(*class_weight);
+  made.options.path.clear();
   for (const auto& [nu, max_deviation] : path) made.options.path.push_back({nu, max_deviation});
   return made;
 }

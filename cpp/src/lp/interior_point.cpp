@@ -38,11 +38,14 @@ InteriorPoint::InteriorPoint(Core core, BothSides<Vector> prices, double regret,
     at_.room[s].resize(2 * all[s].size());
     at_.z[s].resize(2 * all[s].size());
   }
-  class_shares_.resize(core_.saddle.n_classes()); share_out(); enter(all, knob("MU", 1) * regret / n_pairs());
+  class_shares_.resize(core_.saddle.n_classes());
+  share_out();
+  enter(all, knob("MU", 1) * regret / n_pairs());
 }
 
 double InteriorPoint::n_pairs() const {
-  return std::reduce(shares_[kWeights].begin(), shares_[kWeights].end()) + static_cast<double>(shares_[kDuals].size());
+  return std::reduce(shares_[kWeights].begin(), shares_[kWeights].end()) +
+         static_cast<double>(shares_[kDuals].size());
 }
 
 void InteriorPoint::share_out() {
@@ -51,7 +54,10 @@ void InteriorPoint::share_out() {
   shares_[kWeights].clear();
   for (int limit = 0; limit < 2; ++limit) {
     for (Index l = 0; l < weights.n_groups(); ++l) {
-      if (class_shares_[l] == 0 && weights.size(l) > 0) class_shares_[l] = std::min(1.0, knob("LEWIS", 1) * std::pow((core_.saddle.n_slots(l) + 1.0) / weights.size(l), knob("LP", 1)));
+      if (class_shares_[l] == 0 && weights.size(l) > 0)
+        class_shares_[l] = std::min(
+            1.0, knob("LEWIS", 1) *
+                     std::pow((core_.saddle.n_slots(l) + 1.0) / weights.size(l), knob("LP", 0.5)));
       shares_[kWeights].insert(shares_[kWeights].end(), weights.size(l), class_shares_[l]);
     }
   }
@@ -80,21 +86,24 @@ void InteriorPoint::grow(Core larger, const Selection& places) {
     for (const Index place : places[s]) fresh[s][place] = false;
   }
   equations_.reset();
-  core_ = std::move(larger); share_out();
+  core_ = std::move(larger);
+  share_out();
   enter(fresh, mu);
 }
 
 // Puts each fresh variable on the central path, no further from its value than its pull calls for.
 // The equations that this breaks are linear, and Newton's steps mend them.
 void InteriorPoint::enter(const BothSides<std::vector<bool>>& fresh, double whole_mu) {
-  const BothSides<double> insides{knob("INSIDE", 0.1), knob("DINSIDE", 0.1)};
+  const BothSides<double> insides{knob("INSIDE", 0.02), knob("DINSIDE", 0.1)};
   BothSides<Vector> values = core_.point.value;
   for (const Side s : kSides) {
     const Box& box = core_.saddle.box[s];
     const Index n = box.size();
     for (Index g = 0; g < box.n_groups(); ++g) {
       for (Index i = box.starts[g]; i < box.starts[g + 1]; ++i) {
-        if (!fresh[s][i]) continue; const double inside = insides[s]; const double mu = whole_mu * shares_[s][i];
+        if (!fresh[s][i]) continue;
+        const double inside = insides[s];
+        const double mu = whole_mu * shares_[s][i];
         const double range = box.upper[i] - box.lower[i];
         const double excess = core_.point.pull[s][i] - prices_[s][g];
         const auto least = [&](double z) {
@@ -214,7 +223,8 @@ bool InteriorPoint::recentre(double centre, BothSides<Vector>& target, Step& ste
   BothSides<Vector> nudged = products(step.pairs, {further(kWeights), further(kDuals)});
   for (const Side s : kSides) {
     for (Index i = 0; i < ssize(nudged[s]); ++i) {
-      const double aim = centre * shares_[s][i]; const double stray = std::clamp(nudged[s][i], 0.1 * aim, 10 * aim) - nudged[s][i];
+      const double aim = centre * shares_[s][i];
+      const double stray = std::clamp(nudged[s][i], 0.1 * aim, 10 * aim) - nudged[s][i];
       nudged[s][i] = target[s][i] + std::max(stray, -10 * aim);
     }
   }
