@@ -8,6 +8,7 @@ from lindep._lcdm import LCDMClassifier
 from lindep._lfdm import LFDMClassifier
 from lindep._mkl import MKLClassifier
 from lindep._posteriors import KDEPosteriors
+from lindep._storage import load, save
 from lindep._view_scores import ViewScores
 from lindep._views import stack_views
 
@@ -22,7 +23,9 @@ __all__ = [
     "datasets",
     "dependence",
     "error_factors",
+    "load",
     "metrics",
     "plot",
+    "save",
     "stack_views",
 ]

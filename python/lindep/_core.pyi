@@ -11,6 +11,7 @@ Floats: TypeAlias = NDArray[np.float64]
 # Two-dimensional float32 or float64: an array of any strides, or CSR or CSC without duplicates.
 # Scores of shape (n, K, L) are passed as a dense (n, K * L) matrix of probabilities.
 Matrix: TypeAlias = NDArray[np.floating] | sparray | spmatrix
+Label: TypeAlias = int | float | bool | str
 
 class TooLargeError(MemoryError, ValueError): ...
 
@@ -151,6 +152,21 @@ def squared_distance_correlations(
     bias_corrected: bool,
     control: Control,
 ) -> Floats: ...  # (views, views)
+def save(
+    path: str,
+    model: Model,
+    n_columns: int,  # of X, with those in no view; for LCDM, the number of sources
+    labels: list[Label],
+    unsigned: bool,
+    sources: list[str],
+    views: Sequence[tuple[str, Sequence[int]]],
+    notes: dict[str, str],
+) -> None: ...
+def load(
+    path: str,
+) -> tuple[
+    Model, int, list[Label], list[str], list[tuple[str, list[int]]], dict[str, str]
+]: ...  # as given to save
 def use_blas(capsules: dict[str, object]) -> None: ...
 def instruction_sets() -> list[str]: ...  # those this processor has, the best last
 def use_instruction_set(name: str) -> None: ...

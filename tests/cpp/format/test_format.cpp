@@ -31,6 +31,13 @@ void reload_with(void (*change)(Fusion&, Feature&, Feature&)) {
   format::decode_model(format::encode(fusion));
 }
 
+Vector read_numbers(const fs::path& path) {
+  Vector numbers;
+  std::ifstream file(path);
+  for (std::string word; file >> word;) numbers.push_back(std::stod(word));
+  return numbers;
+}
+
 }  // namespace
 
 TEST_CASE("a reloaded model has the same bits") {
@@ -48,6 +55,17 @@ TEST_CASE("a reloaded model has the same bits") {
     CHECK(scores(loaded, test.x()) == scores(model, test.x()));
     CHECK(loaded.names().sources == options.source_names);
     CHECK(loaded.to_bytes() == model.to_bytes());
+  }
+}
+
+TEST_CASE("version 1 files open, and score as they did") {
+  const fs::path folder = fs::path(LINDEP_TEST_DATA) / "version1";
+  for (const std::string name : {"tables", "exact", "lcdm"}) {
+    const Model model = Model::load(folder / (name + ".lindep"));
+    const Vector rows = read_numbers(folder / (name + ".rows.txt"));
+    const MatrixView x = row_major(rows.data(), ssize(rows) / model.n_inputs(), model.n_inputs());
+    REQUIRE(x.rows > 0);
+    CHECK(distance(scores(model, x), read_numbers(folder / (name + ".scores.txt"))) < 1e-9);
   }
 }
 

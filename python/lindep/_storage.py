@@ -1,0 +1,142 @@
+"""Estimators to model files and back. The compiled core reads and writes the format."""
+
+import os
+import re
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from lindep import _core, _notes
+from lindep._lcdm import LCDMClassifier
+from lindep._lfdm import LFDMClassifier
+from lindep._views import Layout, default_names
+from lindep.combiners import LCDM
+
+_PARAMETER = "parameter."
+_ATTRIBUTES = {"cv_results": "cv_results_", "source_columns": "_columns"}  # by the note's key
+_LABEL_DTYPE = re.compile(r"[<>|]([biuf][1248]|U[1-9]\d*|O)|T")
+_MOST_LABEL_BYTES = 1 << 26  # beyond it, text labels load as objects, which are not padded
+
+
+def save(model: LFDMClassifier | LCDM, path: str | os.PathLike[str]) -> None:
+    """Write a fitted model to a file that Python and C++ can both load.
+
+    If saving fails, any file that was at the path stays whole.
+
+    Parameters
+    ----------
+    model : LFDMClassifier or combiners.LCDM
+        Its labels may be integers, floats, booleans or text. A parameter that is not plain data or
+        one of scikit-learn's usual splitters, such as a ``RandomState``, is left out with a
+        warning; predictions do not depend on it.
+    path : str or path
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> model = LFDMClassifier().fit([[1.0], [2.0], [8.0], [9.0]], ["low", "low", "high", "high"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(model, f"{folder}/model.lindep")
+    ...     load(f"{folder}/model.lindep").predict([[7.5]]).tolist()
+    ['high']
+    """
+    if not isinstance(model, LFDMClassifier | LCDM):
+        remedy = ", or save its combiner_" if isinstance(model, LCDMClassifier) else ""
+        raise ValueError(
+            "save(model, path) takes an LFDMClassifier or a combiners.LCDM, since a model file "
+            f"holds no code; got {type(model).__name__}. Pickle it instead{remedy}."
+        )
+    check_is_fitted(model)
+    if isinstance(model, LFDMClassifier):
+        sources = model._layout.feature_names or []
+        views = [(name, columns.tolist()) for name, columns in model.views_.items()]
+    else:
+        sources, views = model.source_names_ or [], []
+    dtype, labels = model.classes_.dtype, model.classes_.tolist()
+    code = "T" if dtype.kind == "T" else dtype.str
+    if not _LABEL_DTYPE.fullmatch(code) or not all(
+        type(x) in (int, float, bool, str) for x in labels
+    ):
+        raise ValueError(f"Labels of dtype {dtype} cannot be saved: use numbers, booleans or text.")
+    for text in [*map(str, labels), *sources, *dict(views)]:
+        text.encode()  # a lone surrogate raises a ValueError
+    notes = _write_notes(model) | {"label_dtype": _notes.dumps(code)}
+    unsigned = code.endswith("u8")
+    _core.save(
+        os.fspath(path), model._model, model.n_features_in_, labels, unsigned, sources, views, notes
+    )
+
+
+def load(path: str | os.PathLike[str]) -> LFDMClassifier | LCDM:
+    """Read a file from `save`, or from C++. Loading runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Returns
+    -------
+    LFDMClassifier or combiners.LCDM
+        It predicts bit for bit as the saved one did, on the same kind of processor.
+
+    Raises
+    ------
+    ValueError
+        If the file is cut short, altered, from a newer release, or no model at all.
+    """
+    fitted, n_columns, labels, sources, named_views, notes = _core.load(os.fspath(path))
+    # A fit in C++ notes fewer parameters.
+    model: Any = (LFDMClassifier if fitted.densities else LCDM)(
+        nu=fitted.nu, max_deviation=fitted.max_deviation, link=fitted.link
+    )
+    model._model = fitted
+    if fitted.densities:
+        model.views = dict(named_views) or None
+        views = named_views or [(default_names(1)[0], list(range(n_columns)))]
+        positions = {name: np.array(columns) for name, columns in views}
+        model._layout = Layout(n_columns, positions, sources or None)
+    else:
+        model.n_features_in_, model.source_names_ = n_columns, sources or None
+    try:
+        _read_notes(model, notes)
+        model.classes_ = _classes(labels, _notes.loads(notes.get("label_dtype", "null")))
+    except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
+        raise ValueError(f"the model file is not valid: a note is wrong: {error!r}") from error
+    return model
+
+
+def _write_notes(model: LFDMClassifier | LCDM) -> dict[str, str]:
+    notes = {
+        key: _notes.dumps(vars(model)[name])
+        for key, name in _ATTRIBUTES.items()
+        if name in vars(model)
+    }
+    for name, value in model.get_params(deep=False).items():
+        try:
+            notes[_PARAMETER + name] = _notes.dumps(value)
+        except TypeError as error:
+            warnings.warn(f"{name} will load as its default, since {error}.", stacklevel=3)
+    return notes
+
+
+def _read_notes(model: LFDMClassifier | LCDM, notes: dict[str, str]) -> None:
+    known = _ATTRIBUTES | {_PARAMETER + name: name for name in model.get_params(deep=False)}
+    for key in known.keys() & notes.keys():
+        setattr(model, known[key], _notes.loads(notes[key]))
+
+
+def _classes(labels: list[Any], code: str | None) -> np.ndarray:
+    """The labels in the noted dtype, or else in the plainest one that holds them."""
+    if code is None and isinstance(labels[0], str):
+        code = "|O"
+    elif code is None:
+        code = np.asarray(max(labels)).dtype.str
+    if not _LABEL_DTYPE.fullmatch(code):
+        raise ValueError(f"{code} is not a dtype of labels")
+    padded = np.dtype(code).itemsize * len(labels)
+    classes = np.array(labels, code if padded <= _MOST_LABEL_BYTES else object)
+    if classes.tolist() != labels:
+        raise ValueError(f"the dtype {code} does not hold the labels")
+    return classes

@@ -1,0 +1,44 @@
+"""Models cross between Python and the programs of cpp/examples, in the folder LINDEP_EXAMPLES."""
+
+import os
+import subprocess
+
+import numpy as np
+import pytest
+
+import lindep
+from lindep.datasets import load_digit_views
+
+FOLDER = os.environ.get("LINDEP_EXAMPLES")
+pytestmark = pytest.mark.skipif(not FOLDER, reason="LINDEP_EXAMPLES is not set")
+
+
+def assert_cpp_agrees(model, path, X):
+    rows = "".join(",".join(map(repr, row.ravel().tolist())) + "\n" for row in X)
+    printed = subprocess.check_output([f"{FOLDER}/score_stream", path], input=rows, text=True)
+    table = np.array([line.split(",") for line in printed.splitlines()])
+    assert table[:, 0].tolist() == [str(label) for label in model.predict(X)]
+    np.testing.assert_allclose(table[:, 1:].astype(float), model.predict_proba(X), 1e-8, 1e-300)
+
+
+@pytest.mark.parametrize("kind", ["tables", "exact", "some columns", "lcdm"])
+def test_cpp_scores_a_model_from_python(kind, tmp_path):
+    digit = load_digit_views()
+    X, y, new = digit.data[::20], digit.target[::20] + 1, digit.data[7::50].astype(float)
+    new[::3, ::5] = np.nan
+    if kind == "lcdm":
+        posteriors = lindep.KDEPosteriors()
+        X, new = posteriors.fit_transform(X[:, :30], y), posteriors.transform(new[:, :30])
+        model = lindep.combiners.LCDM(link="log")
+    else:
+        views = {"b": slice(300, 400), "a": slice(5, 50)} if kind == "some columns" else None
+        model = lindep.LFDMClassifier(exact=kind == "exact", views=views, class_weight={1: 3})
+    lindep.save(model.fit(X, y), tmp_path / "model")
+    assert_cpp_agrees(model, tmp_path / "model", new)
+
+
+def test_python_scores_a_model_from_cpp(tmp_path):
+    subprocess.run([f"{FOLDER}/train", tmp_path / "model"], check=True)
+    model = lindep.load(tmp_path / "model")
+    assert model.feature_names_in_.tolist() == ["grams", "centimetres", "sugar"]
+    assert_cpp_agrees(model, tmp_path / "model", np.geomspace([50, 4, 9], [2000, 18, 15], 40))
