@@ -38,8 +38,9 @@ class Scores {
   /// The numbers of a source's lines, ascending.
   [[nodiscard]] virtual Positions lines(Index source) const = 0;
 
-  /// Writes those lines, centred by the link. Safe to call from several threads.
-  virtual void read(Index source, double* out) const = 0;
+  /// Writes those lines, or any `numbers` of a dense tensor's. Safe to call from several threads.
+  virtual void read(Index source, Positions numbers, double* out) const = 0;
+  void read(Index source, double* out) const { read(source, lines(source), out); }
 
   /// Writes one whole line per sample. `scratch` has room for every line.
   void read_by_sample(Index source, double* scratch, double* out) const;

@@ -98,12 +98,11 @@ Positions TrainingPosteriors::lines(Index source) const {
   return columns_.lines(source_columns_[source]);
 }
 
-void TrainingPosteriors::read(Index source, double* out) const {
-  const Positions numbers = lines(source);
+void TrainingPosteriors::read(Index source, Positions numbers, double* out) const {
   if (!exact_ && link_ == Link::linear) {  // The usual case, in one pass.
-    read_cells(source, -1 / static_cast<double>(shape_.n_classes), out);
+    read_cells(source, numbers, -1 / static_cast<double>(shape_.n_classes), out);
   } else {
-    exact_ ? read_formula(source, out) : read_cells(source, 0, out);
+    exact_ ? read_formula(source, numbers, out) : read_cells(source, numbers, 0, out);
     if (link_) apply_link(*link_, out, ssize(numbers), shape_.n_classes);
   }
   if (shape_.n_groups == 0) return;
@@ -115,8 +114,9 @@ void TrainingPosteriors::read(Index source, double* out) const {
   }
 }
 
-void TrainingPosteriors::read_cells(Index source, double shift, double* out) const {
-  const Positions numbers = lines(source);
+void TrainingPosteriors::read_cells(Index source, Positions numbers, double shift,
+                                    double* out) const {
+  const bool dense = shape_.n_groups == 0;
   const Cell* cells = &cells_[cell_starts_[source_columns_[source]]];
   const float* table = densities_->features[source].table.data();
   const float* exceptions = exceptions_[source].data();
@@ -126,10 +126,11 @@ void TrainingPosteriors::read_cells(Index source, double shift, double* out) con
   vectorized([=]() LINDEP_INLINE {
     for (Index i = 0; i < ssize(numbers); ++i) {
       double* line = out + i * width;
-      const double position = cells[i].position;
+      const Cell cell = cells[dense ? numbers[i] : i];
+      const double position = cell.position;
       if (position >= 0) [[likely]] {
         const auto node = static_cast<Index>(position);
-        const double scale = 1 / (1.0 + cells[i].change);
+        const double scale = 1 / (1.0 + cell.change);
         const double next = scale * (position - static_cast<double>(node));
         blend(table + node * n_classes, n_classes, scale - next, next, shift, line);
         double& own = line[labels[numbers[i]]];
@@ -144,17 +145,17 @@ void TrainingPosteriors::read_cells(Index source, double shift, double* out) con
   });
 }
 
-void TrainingPosteriors::read_formula(Index source, double* out) const {
-  const Positions numbers = lines(source);
+void TrainingPosteriors::read_formula(Index source, Positions numbers, double* out) const {
   const Mixture& mixture = densities_->features[source].mixture;
   Vector values;
   Vector counts;
   columns_.read(source_columns_[source], values, counts);
   std::fill_n(out, ssize(numbers) * shape_.width(), 1 / static_cast<double>(shape_.n_classes));
   for (Index i = 0; i < ssize(numbers); ++i) {
-    if (std::isnan(values[i]) || counts[i] == 0) continue;
+    const Index at = shape_.n_groups == 0 ? numbers[i] : i;
+    if (std::isnan(values[at]) || counts[at] == 0) continue;
     const double weight = leave_one_out_ ? columns_.weights()[numbers[i]] : 0;
-    mixture.posteriors(values[i], out + i * shape_.width(),
+    mixture.posteriors(values[at], out + i * shape_.width(),
                        leave_out(mixture, columns_.labels()[numbers[i]], weight));
   }
 }

@@ -26,14 +26,14 @@ class TrainingPosteriors final : public Scores {
   [[nodiscard]] const Indices& source_columns() const { return source_columns_; }
 
   [[nodiscard]] Positions lines(Index source) const override;
-  void read(Index source, double* out) const override;
+  void read(Index source, Positions numbers, double* out) const override;
 
   /// Writes sample j's scores to row `rows[j]` of a (rows, columns of X, classes) tensor.
   void write_tensor(Positions rows, double* out, Team& team) const;
 
  private:
-  void read_cells(Index source, double shift, double* out) const;
-  void read_formula(Index source, double* out) const;
+  void read_cells(Index source, Positions numbers, double shift, double* out) const;
+  void read_formula(Index source, Positions numbers, double* out) const;
 
   const Columns& columns_;
   std::optional<Link> link_;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "lp/sketch.hpp"
+#include "numeric/dense.hpp"
 #include "numeric/simd.hpp"
 
 namespace lindep {
@@ -13,6 +14,8 @@ namespace {
 
 using Byte = std::int8_t;
 using Bytes = Byte __attribute__((vector_size(16)));
+using Ints = std::int32_t __attribute__((vector_size(32)));
+using Floats = float __attribute__((vector_size(32)));
 using Words = std::int32_t __attribute__((vector_size(16)));
 
 constexpr Index kLane = 16;  // Rows are padded to a multiple of this, with anything.
@@ -103,11 +106,15 @@ Index ByteBlock::add_transposed(const double* by_slot, double* by_weight) const 
     for (Index r = 0; r < n_used; r += 4) {
       const std::array from{row[r], row[r + 1], row[r + 2], row[r + 3]};
       const std::array by{factor[r], factor[r + 1], factor[r + 2], factor[r + 3]};
-#pragma omp simd
-      for (Index k = 0; k < length / kLane * kLane; ++k) {
-        const auto term = [&](int i)
-                              LINDEP_INLINE { return by[i] * static_cast<float>(from[i][k]); };
-        sum[k] += term(0) + term(1) + term(2) + term(3);
+      for (Index k = 0; k < length; k += 8) {
+        Floats total;
+        std::memcpy(&total, sum + k, sizeof total);
+        for (int i = 0; i < 4; ++i) {
+          const Byte* q = from[i] + k;
+          total += by[i] * __builtin_convertvector(
+                               Ints{q[0], q[1], q[2], q[3], q[4], q[5], q[6], q[7]}, Floats);
+        }
+        std::memcpy(sum + k, &total, sizeof total);
       }
     }
     for (Index k = 0; k < n; ++k) by_weight[k] += centre[k] * constant + scale[k] * sum[k];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lp/saddle.hpp"
+#include "lp/sources.hpp"
 #include "numeric/dense.hpp"
 
 namespace lindep {
@@ -13,15 +14,8 @@ class DenseBlock final : public Block {
 
   [[nodiscard]] double* row(Index slot) const { return entries_.data() + slot * n_weights_; }
 
-  void multiply(const double* weights, double* by_slot) const override {
-    for (Index s = 0; s < n_slots_; ++s) by_slot[s] = dot(row(s), weights, n_weights_);
-  }
-
-  Index add_transposed(const double* by_slot, double* by_weight) const override {
-    for (Index s = 0; s < n_slots_; ++s) add_scaled(by_slot[s], row(s), by_weight, n_weights_);
-    return bytes();
-  }
-
+  void multiply(const double* weights, double* by_slot) const override;
+  Index add_transposed(const double* by_slot, double* by_weight) const override;
   [[nodiscard]] Index bytes() const override {
     return n_slots_ * n_weights_ * Index{sizeof(double)};
   }
@@ -32,9 +26,10 @@ class DenseBlock final : public Block {
   Buffer<double> entries_;
 };
 
-struct Core {
-  Saddle saddle;
-  Point point;
+struct Core : Restriction {
+  /// Reads the blocks from the tensor, but for the entries that a `smaller` core already has.
+  Core(Restriction restriction, const Sources& tensor, Team& team, const Core* smaller = nullptr);
+
   std::vector<std::shared_ptr<DenseBlock>> blocks;  ///< The saddle's.
 };
 

@@ -95,6 +95,7 @@ Crossover::Crossover(const Problem& problem, const Core& core, const Selection& 
   const Index n_tight = std::min(ssize(inner[kDuals]), ssize(inner[kWeights]) - n_sums + 1);
   const Index n_basic = n_tight + n_sums - 1;
   // Far more inner weights than that mean a wide optimal face. Most stay central, as above.
+  surplus = ssize(inner[kWeights]) + ssize(inner[kDuals]) - n_basic - n_tight;
   const std::vector<bool> movable = deepest(inner[kWeights], depth[kWeights], 2 * n_basic + 100);
   Indices kept;
   for (Index i = 0; i < ssize(movable); ++i) {
@@ -129,8 +130,6 @@ Crossover::Crossover(const Problem& problem, const Core& core, const Selection& 
   }
 }
 
-bool Crossover::too_degenerate() const {
-  return selection[kDuals].size() > 2 * selection[kWeights].size() + 5000;
-}
+bool Crossover::too_degenerate() const { return surplus > 200; }
 
 }  // namespace lindep

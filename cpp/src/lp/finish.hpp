@@ -25,6 +25,7 @@ struct Crossover {
   Point point;
   Selection selection;
   Basis basis;
+  Index surplus = 0;
 };
 
 }  // namespace lindep

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/samples.hpp"
-#include "lp/sources.hpp"
+#include "lp/core.hpp"
 
 namespace lindep {
 
@@ -28,8 +28,9 @@ class Problem {
   /// tensor. Returns the class scores, classes by samples.
   Vector evaluate(Point& point, Team& team) const;
 
-  [[nodiscard]] Core core(const Point& at, const Selection& selection, Team& team) const {
-    return sources_.extract({saddle_, at, selection}, team);
+  [[nodiscard]] Core core(const Point& at, const Selection& selection, Team& team,
+                          const Core* smaller = nullptr) const {
+    return {{saddle_, at, selection}, sources_, team, smaller};
   }
 
   [[nodiscard]] Selection everything() const;

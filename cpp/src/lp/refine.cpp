@@ -27,14 +27,11 @@ class Watch {
       const Side side = other(mover);
       const Indices& chosen = selection[mover];
       const Vector& now = method.core().point.value[mover];
-      // Entering variables have moved the point since the last step.
-      Vector value = seen_.value[mover];
-      scatter(now, chosen, value);
-      if (stale_) sketch_.move(mover, value, seen_, team_);
-
-      Vector change(value.size());
+      // Measured from the last point seen, since entering variables move the point too.
+      Vector change(seen_.value[mover].size());
       for (Index i = 0; i < ssize(chosen); ++i)
-        change[chosen[i]] = step.length[mover] * step.pairs.room[mover][i];
+        change[chosen[i]] =
+            now[i] + step.length[mover] * step.pairs.room[mover][i] - seen_.value[mover][chosen[i]];
       Vector shift(sketch_.box[side].size());
       sketch_.push(mover, change, shift, team_);
       Vector price_shift = step.price[side];
@@ -49,8 +46,8 @@ class Watch {
       worst = std::max(worst, threat);
       TRACE(" threat %.2g +%ld", threat, ssize(threatened[side]));
     }
-    stale_ = !threatened[kWeights].empty() || !threatened[kDuals].empty();
-    calm_ = !stale_ && worst < knob("CALM", 0.05) && std::ranges::min(step.length) > 0.5;
+    calm_ = threatened[kWeights].empty() && threatened[kDuals].empty() &&
+            worst < knob("CALM", 0.15) && std::ranges::min(step.length) > 0.5;
     return threatened;
   }
 
@@ -93,7 +90,7 @@ class Watch {
   const Saddle& sketch_;
   Point seen_;
   Team& team_;
-  bool stale_ = true;
+
   bool calm_ = false;
 };
 
@@ -159,7 +156,7 @@ Refined refine(const Problem& problem, const Saddle& sketch, const Point& start,
           i = static_cast<std::int32_t>(std::ranges::lower_bound(larger[side], i) -
                                         larger[side].begin());
       }
-      method.grow(problem.core(start, larger, team), places);
+      method.grow(problem.core(start, larger, team, &method.core()), places);
       selection = std::move(larger);
       best.reset();
       least = HUGE_VAL;

@@ -98,11 +98,20 @@ Selection Screen::select(const Point& point, const Regret& regret) const {
                       undecided(kDuals, whole_, point, regret, {},
                                 {knob("SDR", 4), knob("SDS", 0.5), knob("SDC", 20)}, team_)};
   // Whole rows of the sketch need no copy, which is worth more than dropping a few weights.
-  if (Indices& weights = selection[kWeights];
-      ssize(weights) > knob("COPY", 0.4) * whole_.box[kWeights].size()) {
-    weights.resize(whole_.box[kWeights].size());
-    std::iota(weights.begin(), weights.end(), 0);
+  const Box& box = whole_.box[kWeights];
+  Indices weights;
+  auto first = selection[kWeights].begin();
+  for (Index l = 0; l < box.n_groups(); ++l) {
+    const auto last = std::lower_bound(first, selection[kWeights].end(), box.starts[l + 1]);
+    if (last - first > knob("COPY", 0.5) * box.size(l)) {
+      weights.resize(weights.size() + box.size(l));
+      std::iota(weights.end() - box.size(l), weights.end(), box.starts[l]);
+    } else {
+      weights.insert(weights.end(), first, last);
+    }
+    first = last;
   }
+  selection[kWeights] = std::move(weights);
   return selection;
 }
 
@@ -170,7 +179,7 @@ void Screen::rebalance(const Saddle& part, const BothSides<Vector>& metric, cons
 void Screen::run(Point& point, double tolerance, Report::Counts& counts) {
   double spent = 0;
   double anchored_gap = 1;
-  bool exact = false;
+
   Index taken = 0;
   const Stopwatch clock;
   for (;;) {
@@ -187,11 +196,11 @@ void Screen::run(Point& point, double tolerance, Report::Counts& counts) {
             core.saddle.box[kWeights].size(), direct / 1e6, spent / 1e6);
       done = spent > knob("RENT", 0.5) * direct;
     }
-    if (done && exact) return;
-    if (done || gap < anchored_gap * knob("ANCHOR", 0.01)) {
+    if (done) return;
+    if (gap < anchored_gap * knob("ANCHOR", 0.001)) {
       problem_.evaluate(point, team_);
       anchored_gap = gap;
-      exact = true;
+
       TRACE("   anchor at %.2g\n", gap);
       continue;
     }
@@ -227,7 +236,7 @@ void Screen::run(Point& point, double tolerance, Report::Counts& counts) {
       scatter(part.point.value[side], selection[side], value);
       counts.screen_bytes += whole_.move(side, value, point, team_);
     }
-    exact = false;
+
     const Index n_steps = counts.screen_steps - before.screen_steps;
     taken += n_steps;
     spent += 0.06 * (counts.screen_bytes - before.screen_bytes) +

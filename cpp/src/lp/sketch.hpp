@@ -3,6 +3,7 @@
 // The screen applies it to changes only, starting from exact pulls, so its error shrinks with them.
 #pragma once
 
+#include "lp/saddle.hpp"
 #include "lp/sources.hpp"
 
 namespace lindep {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "numeric/dense.hpp"
 #include "numeric/simd.hpp"
 
 namespace lindep {
@@ -192,46 +193,6 @@ void Sources::evaluate(const Vector& weights, const Vector& coefficients, Vector
     });
   });
   scores = sum.total();
-}
-
-Core Sources::extract(Restriction restriction, Team& team) const {
-  struct Use {
-    std::int32_t source, label, column;
-  };
-  std::vector<Use> uses;
-  double n_entries = 0;
-  for (std::int32_t l = 0; l < shape().n_classes; ++l) {
-    const Indices& sources = restriction.sources[l];
-    for (std::int32_t c = 0; c < ssize(sources); ++c) uses.push_back({sources[c], l, c});
-    n_entries += static_cast<double>(sources.size() * restriction.samples[l].size());
-  }
-  require_memory(8 * n_entries, "The undecided part of the LP", "Use fewer rows or features.");
-  std::ranges::stable_sort(uses, {}, &Use::source);
-
-  Core core{std::move(restriction.saddle), std::move(restriction.point), {}};
-  for (Index l = 0; l < shape().n_classes; ++l) {
-    core.blocks.push_back(
-        std::make_shared<DenseBlock>(restriction.samples[l].size(), restriction.sources[l].size()));
-  }
-  core.saddle.blocks.assign(core.blocks.begin(), core.blocks.end());
-
-  const Index width = shape().width();
-  const Index block = std::max(ceil_div(ssize(uses), 32), shape().n_classes);
-  team.run_blocks(ssize(uses), block, 10 * n_entries, [&](Index begin, Index end, int) {
-    const Buffer<double> scratch(shape().n_lines() * width);
-    const Buffer<double> by_sample(shape().n_samples * width);
-    for (Index i = begin; i < end; ++i) {
-      const auto [source, label, column] = uses[i];
-      if (i == begin || source != uses[i - 1].source) {
-        scores_.read_by_sample(firsts_[source], scratch.data(), by_sample.data());
-      }
-      const Indices& samples = restriction.samples[label];
-      for (Index s = 0; s < ssize(samples); ++s) {
-        core.blocks[label]->row(s)[column] = by_sample[samples[s] * width + label];
-      }
-    }
-  });
-  return core;
 }
 
 }  // namespace lindep

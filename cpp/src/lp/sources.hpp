@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/scores.hpp"
-#include "lp/core.hpp"
+#include "base/team.hpp"
 
 namespace lindep {
 
@@ -19,7 +19,7 @@ class Sources {
   [[nodiscard]] const Vector& copies() const { return copies_; }
   [[nodiscard]] const Indices& distinct_of() const {
     return distinct_of_;
-  }                                                          ///< By original source.
+  }  ///< By original source.
   [[nodiscard]] double largest() const { return largest_; }  ///< Of all |p|.
 
   /// Whether there are two classes and p[.., 0] = -p[.., 1], so that only w[0] + w[1] matters.
@@ -29,15 +29,15 @@ class Sources {
   [[nodiscard]] const Vector& plain_scores() const { return plain_scores_; }
 
   [[nodiscard]] Positions lines(Index source) const { return scores_.lines(firsts_[source]); }
+  void read(Index source, Positions numbers, double* out) const {
+    scores_.read(firsts_[source], numbers, out);
+  }
   void read(Index source, double* out) const { scores_.read(firsts_[source], out); }
 
   /// In one pass: the scores (classes by samples) of `weights` (classes by sources), and the
   /// weights' gains under the given coefficients of those scores.
   void evaluate(const Vector& weights, const Vector& coefficients, Vector& scores, Vector& gains,
                 Team& team) const;
-
-  /// Fills a restriction's blocks.
-  [[nodiscard]] Core extract(Restriction restriction, Team& team) const;
 
  private:
   void merge_copies(const std::vector<std::uint64_t>& fingerprints, Team& team);

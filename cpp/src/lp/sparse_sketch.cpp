@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/memory.hpp"
 #include "lp/sketch.hpp"
 #include "numeric/simd.hpp"
 

@@ -19,8 +19,10 @@ class TensorScores final : public Scores {
   TensorScores(const MatrixView& x, Indices rows, Index n_classes, Link link);
 
   [[nodiscard]] Positions lines(Index /*source*/) const override { return every_sample_; }
-  void read(Index source, double* out) const override {
-    read_tensor(x_, rows_, source, shape_.n_classes, link_, out);
+  void read(Index source, Positions numbers, double* out) const override {
+    const bool all = numbers.size() == rows_.size();
+    read_tensor(x_, all ? Positions(rows_) : gather(rows_, numbers), source, shape_.n_classes,
+                link_, out);
   }
 
  private:
