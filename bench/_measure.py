@@ -31,6 +31,7 @@ class Measurement:
 
     seconds: float | None = None
     peak_bytes: int | None = None
+    setting: dict[str, float] = field(default_factory=dict)  # nu and max_deviation
     objective: float | None = None
     gap: float | None = None
     converged: bool = True
@@ -67,7 +68,8 @@ def from_reports(*reports) -> Measurement:
 
 def fit(model, X, y, budget: float) -> Measurement:
     """A fit of one of the LP estimators."""
-    return fastest(lambda: model.fit(X, y), budget, lambda fitted: from_reports(fitted.report_))
+    run = fastest(lambda: model.fit(X, y), budget, lambda fitted: from_reports(fitted.report_))
+    return replace(run, setting={"nu": model.nu_, "max_deviation": model.max_deviation_})
 
 
 def lfdm(X, y, budget: float, **parameters) -> Measurement:
@@ -82,13 +84,14 @@ def logistic(X, y, budget: float) -> Measurement:
         return fastest(lambda: model.fit(X, y), budget)
 
 
-def whole_lp(X, y, nu: float, time_limit: float) -> Measurement:
-    """HiGHS's solve of the paper's LP, without the posteriors and the assembly. Needs `isolated`.
+def whole_lp(X, y, setting: dict[str, float], time_limit: float) -> Measurement:
+    """HiGHS's solve of LFDM's LP, without the posteriors and the assembly. Needs `isolated`.
 
     Presolve is off, which is HiGHS's fastest setting here.
     """
     varying = np.ptp(X, axis=0) > 0  # LFDM leaves the others out of its LP, too.
-    lp = lindep.lp.assemble(KDEPosteriors(n_threads=1).fit_transform(X[:, varying], y), y, nu)
+    scores = KDEPosteriors(n_threads=1).fit_transform(X[:, varying], y)
+    lp = lindep.lp.assemble(scores, y, **setting)
     highs = highspy.Highs()
     highs.setOptionValue("output_flag", False)
     highs.setOptionValue("presolve", "off")

@@ -2,25 +2,24 @@
 
 from argparse import Namespace
 from dataclasses import asdict, dataclass
-from functools import partial
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 from tqdm import tqdm
 
 from bench import _measure, _report, datasets
 from bench._measure import GIB, MIB, Measurement, isolated
 from bench._report import figure
 
-NU = 0.5
 METHODS = {"lfdm": "LFDM", "highs": "Whole LP in HiGHS", "logistic": "Logistic regression"}
 AXES = {"K": "Features", "J": "Rows", "L": "Classes"}
 # The base size, and the values that one of its entries takes while the others stay.
 FULL = (
-    {"K": 300, "J": 500, "L": 10},
+    {"K": 100, "J": 200, "L": 10},
     {
-        "K": (30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000),
-        "J": (100, 300, 1000, 3000, 10_000, 30_000),
-        "L": (2, 5, 10, 20, 50, 100),
+        "K": (10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000),
+        "J": (50, 100, 200, 500, 2000, 10_000),
+        "L": (2, 5, 10, 20, 50),
     },
 )
 QUICK = {"K": 10, "J": 30, "L": 3}, {"K": (10, 30), "J": (60,), "L": (2,)}
@@ -39,18 +38,12 @@ class Case:
 
 def run_case(name: str, X, y, arguments: Namespace, try_highs: bool = True) -> Case:
     budget = 0 if arguments.quick else 0.3
-    highs = Measurement(failure="not tried")
-    if try_highs:
-        cap = int(arguments.memory_limit * GIB)
-        highs = isolated(_measure.whole_lp, X, y, NU, arguments.time_limit, memory_limit=cap)
-    paper_lp = partial(_measure.lfdm, nu=NU, max_deviation=1.0, link="linear")
-    return Case(
-        name,
-        {"J": len(X), "K": X.shape[1], "L": len(set(y))},
-        lfdm=isolated(paper_lp, X, y, budget),
-        highs=highs,
-        logistic=isolated(_measure.logistic, X, y, budget),
-    )
+    ours, highs = isolated(_measure.lfdm, X, y, budget), Measurement(failure="not tried")
+    if try_highs and not ours.failure:
+        seconds, cap = arguments.time_limit, int(arguments.memory_limit * GIB)
+        highs = isolated(_measure.whole_lp, X, y, ours.setting, seconds, memory_limit=cap)
+    size = {"J": len(X), "K": X.shape[1], "L": len(set(y))}
+    return Case(name, size, ours, highs, isolated(_measure.logistic, X, y, budget))
 
 
 def sweep(base: dict[str, int], letter: str, values, arguments: Namespace):
@@ -124,6 +117,11 @@ def plot(sweeps: dict[str, list[Case]], time_limit: float) -> Figure:
         peaks.set_xlabel(f"{AXES[letter]} ({letter})")
     for axes in grid.flat:
         axes.grid(alpha=0.3)
+        for axis in axes.xaxis, axes.yaxis:
+            axis.set_major_formatter("{x:,g}")
+            axis.set_minor_formatter(NullFormatter())
+    for axis in grid[1, 0].yaxis, grid[1, -1].xaxis:  # Memory and classes span few decades.
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     grid[0, 0].set_ylabel("Fit time on one thread (s)")
     grid[1, 0].set_ylabel("Peak memory of the process (MiB)")
     picture.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
@@ -150,7 +148,7 @@ def main(argv=None) -> None:
     cases = [case for group in (*sweeps.values(), real_sets(arguments)) for case in group]
 
     paragraphs = (
-        f"Time and peak memory at nu = {NU}, on one thread. HiGHS has "
+        "Time and peak memory with default settings, on one thread. HiGHS has "
         f"{arguments.time_limit:g} s and {arguments.memory_limit:g} GiB.",
         _report.table([comparison(case) for case in cases]),
         f"LFDM's stages, in ms. One thread reads memory at {figure(bandwidth / 1e9)} GB/s.",

@@ -1,5 +1,6 @@
 """Measure each speed and memory target, as a ratio within one run."""
 
+import sys
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -145,8 +146,8 @@ def posteriors(work: Workload):
 def whole_lp(work: Workload):
     X, y, _ = work.split("digit")
     for nu, target in (0.5, 30), (0.1, 150):
-        ours = lfdm(X, y, work.budget, nu=nu, max_deviation=1.0, link="linear")
-        highs = isolated(_measure.whole_lp, X, y, nu, 120)
+        ours = lfdm(X, y, work.budget, nu=nu)
+        highs = isolated(_measure.whole_lp, X, y, ours.setting, 120)
         title = f"Fit on {label('digit')} at nu = {nu}, against HiGHS on the whole LP"
         yield speed_up(title, ours, replace(highs, peak_bytes=None), target)
 
@@ -232,7 +233,7 @@ def nu_path(work: Workload):
             reports += [model.report for model in models]
         return reports
 
-    points = [(step / 20, 1.0) for step in range(1, 20)]
+    points = [(step / 20, None) for step in range(1, 20)]
     warm, cold = (
         fastest(partial(fit, paths), work.budget, lambda reports: _measure.from_reports(*reports))
         for paths in ([points], [[point] for point in points])
@@ -283,7 +284,9 @@ def main(argv=None) -> None:
     work, results = Workload(arguments.data, arguments.quick), []
     for name in (progress := tqdm(arguments.only, unit="benchmark", leave=False)):
         progress.set_description(name)
-        results += BENCHMARKS[name](work)
+        for row in BENCHMARKS[name](work):
+            results.append(row)
+            progress.write("; ".join(filter(None, row.cells().values())), sys.stderr)
     if not results:
         parser.error("this selection needs a set that the --data folder does not hold")
     records = [asdict(row) | {"verdict": row.verdict} for row in results]

@@ -179,6 +179,14 @@ def test_absent_views_text_columns_and_time_series():
     assert found["Product"].score > max(found["n alone"].score, found["w alone"].score)
 
 
+@pytest.mark.parametrize("given", ["views", "scores"])
+def test_a_class_may_be_absent_from_a_training_fold(plain, given):
+    y = np.r_[["w"], Y[1:]]
+    scores = softmax(np.pad(X.reshape(150, 3, 3), [(0, 0), (0, 0), (1, 0)]), axis=2)
+    found = compare(X, y) if given == "views" else compare(scores, y, estimators="auto")
+    assert found.results["LCDM"].score > plain.results["LCDM"].score - 0.04
+
+
 def test_any_scorer_will_do():
     y, scorer = LABELS == 0, lindep.metrics.eer_scorer()
     found = scores(compare(y=y, scoring=scorer))["LFDM"]
