@@ -104,7 +104,9 @@ class FusedClassifier(ScoringClassifier):
 class LPClassifier(FusedClassifier):
     """One that fits that model itself, with the parameters of `combiners.LCDM`."""
 
-    _auto: Setting  # what "auto" stands for
+    def _auto(self, targets: Targets) -> Setting:
+        """What "auto" stands for."""
+        raise NotImplementedError
 
     def _fit_path(
         self, X: Table, targets: Targets, path: Sequence[Setting], running: _core.Control
@@ -113,7 +115,7 @@ class LPClassifier(FusedClassifier):
 
     def _solve(self, X: Table, targets: Targets) -> None:
         """Choose a setting if there are several, fit it on all the rows, and calibrate."""
-        started, settings = monotonic(), self._settings()
+        started, settings = monotonic(), self._settings(self._auto(targets))
         calibrate = flag(self.calibrate, "calibrate")
 
         def fit(
@@ -145,10 +147,10 @@ class LPClassifier(FusedClassifier):
         elif selection and not selection.converged:
             self._warn("Some fits of the cross-validation stopped")
 
-    def _settings(self) -> list[Setting]:
-        links = [self._auto.link if is_auto(self.link) else self.link]
-        deviations = candidates(self.max_deviation, "max_deviation", [self._auto.max_deviation])
-        nus = candidates(self.nu, "nu", [self._auto.nu])
+    def _settings(self, auto: Setting) -> list[Setting]:
+        links = [auto.link if is_auto(self.link) else self.link]
+        deviations = candidates(self.max_deviation, "max_deviation", [auto.max_deviation])
+        nus = candidates(self.nu, "nu", [auto.nu])
         return list(starmap(Setting, product(links, deviations, nus)))
 
     def _warn(self, what: str) -> None:

@@ -57,8 +57,6 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
     True
     """
 
-    _auto = Setting(link="linear", max_deviation=None, nu=None)
-
     def __init__(
         self,
         *,
@@ -122,6 +120,9 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
     def bandwidths_(self) -> np.ndarray:
         assert self._model.densities is not None
         return self._model.densities.bandwidths
+
+    def _auto(self, targets: Targets) -> Setting:
+        return Setting(link="linear", max_deviation=None, nu=None)
 
     def _fit_path(
         self, X: Table, targets: Targets, path: Sequence[Setting], running: _core.Control

@@ -139,7 +139,7 @@ class ViewScores(LayoutMixin, TransformerMixin, BaseEstimator, auto_wrap_output_
         """The sources, not yet fitted."""
         views = list(self._layout.views)
         if isinstance(self.estimators, str) and self.estimators == "auto":
-            return default_pool(self._layout, self.random_state)
+            return default_pool(self._layout)
         assigned = dict.fromkeys(views, self.estimators)
         if isinstance(self.estimators, Mapping):
             assigned = {str(view): given for view, given in self.estimators.items()}

@@ -197,7 +197,9 @@ def test_in_a_pipeline_and_a_search(model):
     [
         *(("nu", value) for value in (0, 5, np.nan, [], "best", None, [0.5, -1])),
         ("max_deviation", -1),
+        ("link", "cubic"),
         ("solver", None),
+        ("solver", "simplex"),
         ("tol", -1),
         ("max_time", 0),
         ("class_weight", "equal"),

@@ -1,30 +1,25 @@
 """The classifiers behind ``estimators="auto"``."""
 
-from typing import Any
-
-from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from lindep._lfdm import LFDMClassifier
 from lindep._member import Member
 from lindep._pool.embedding import JointEmbedding
 from lindep._pool.kernel_ridge import KernelRidgeClassifier
 from lindep._views import Layout
 
 
-def default_pool(layout: Layout, random_state: Any) -> list[Member]:
+def default_pool(layout: Layout) -> list[Member]:
     """Kernel ridge on each view, and classifiers of different kinds that see all the views."""
     views = list(layout.used_views.values())
     joint = {
         "kernel ridge": KernelRidgeClassifier(views=views),
         "logistic regression": make_pipeline(
-            JointEmbedding(views=views, keep_nan=False),
+            JointEmbedding(views=views),
             LogisticRegression(C=50 / len(views), tol=1e-3, max_iter=1000),
         ),
-        "extra trees": make_pipeline(
-            JointEmbedding(views=views, keep_nan=True),
-            ExtraTreesClassifier(random_state=random_state or 0),
-        ),
+        "LFDM": LFDMClassifier(solver="interior-point", tol=1e-3, n_threads=1),
     }
     return [
         *(Member(f"{v}: kernel ridge", v, KernelRidgeClassifier(focus=True)) for v in layout.views),

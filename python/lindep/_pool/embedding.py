@@ -51,23 +51,18 @@ class ViewEmbedding:
 
 
 class JointEmbedding(TransformerMixin, BaseEstimator):
-    """The views' embeddings side by side. A NaN that is not kept becomes 0: it adds no score."""
+    """The views' embeddings side by side. A NaN becomes 0, which adds nothing to a linear score."""
 
-    def __init__(self, *, views: list[np.ndarray], keep_nan: bool) -> None:
+    def __init__(self, *, views: list[np.ndarray]) -> None:
         self.views = views
-        self.keep_nan = keep_nan
 
     def fit(self, X: Table, y: Any = None) -> Self:
         self.embeddings_ = [ViewEmbedding(X, columns) for columns in self.views]
         return self
 
     def transform(self, X: Table) -> Table:
-        points = join([embed(X) for embed in self.embeddings_])
-        if sparse.issparse(points):  # trees take NaN in dense matrices only, and 32-bit indices
-            return sparse.csr_matrix(
-                (np.nan_to_num(points.data), points.indices, points.indptr), points.shape
-            )
-        return points if self.keep_nan else np.nan_to_num(points)
+        parts = [embed(X) for embed in self.embeddings_]
+        return join([part if sparse.issparse(part) else np.nan_to_num(part) for part in parts])
 
 
 def observed_mean(values: np.ndarray) -> np.ndarray:

@@ -31,8 +31,10 @@ class LCDM(LPClassifier, Combiner):
         accurate value.
     max_deviation : float, sequence or "auto", default=1.0
         How far a weight may stray from 1, never going below 0. The paper has 1; 0 is the sum rule.
+        ``"auto"`` grows with the rows per class.
     link : {"linear", "log", "auto"}, default="linear"
         Weight the posteriors, as the paper does, or their logarithms: a weighted product rule.
+        ``"auto"`` is ``"log"``.
     solver : {"highs", "highs-full", "interior-point"}, default="highs"
         Reduce the LP and give its core to HiGHS; give HiGHS all of it; or stop before HiGHS.
     tol : float, default=1e-8
@@ -77,8 +79,6 @@ class LCDM(LPClassifier, Combiner):
            [2., 0.]])
     """
 
-    _auto = Setting(link="log", max_deviation=0.5, nu=0.5)
-
     def __init__(
         self,
         *,
@@ -104,6 +104,13 @@ class LCDM(LPClassifier, Combiner):
             terms = self._model.contributions(_flat(self._read(X)), running)
         names = self.source_names_ or default_names(self.n_features_in_)
         return Explanation(terms, terms, self.intercept_, names, names, self.classes_)
+
+    def _auto(self, targets: Targets) -> Setting:
+        # Equal weights are hard to beat with few rows, so their freedom grows with the evidence.
+        # This matches a choice by cross-validation, without the folds.
+        sizes = np.bincount(targets.labels[targets.weights > 0])
+        freedom = np.sqrt(np.median(sizes[sizes > 0])) / 12
+        return Setting(link="log", max_deviation=min(float(freedom), 2), nu=0.5)
 
     def _fit_rows(self, scores: np.ndarray, targets: Targets) -> None:
         self._solve(_flat(scores), targets)

@@ -107,3 +107,9 @@ def test_the_classifier_is_view_scores_then_the_lp():
 def test_bad_scores(scores, classes, message):
     with pytest.raises(ValueError, match=message):
         LCDM().fit(scores, y, classes=classes)
+
+
+def test_auto_frees_the_weights_as_rows_accumulate():
+    few, many = (LCDM(max_deviation="auto").fit(*posteriors(n)) for n in (30, 900))
+    assert np.abs(few.weights_ - 1).max() < 0.3
+    assert many.weights_[:, 0].max() < 0.3
