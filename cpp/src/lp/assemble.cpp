@@ -58,9 +58,10 @@ LinearProgram assemble(const Core& core, double unit, Team& team) {
   lp.indices.reserve(n_entries);
   lp.values.reserve(n_entries);
   for (Index l = 0; l < saddle.n_classes(); ++l) {
+    const auto block = core.blocks[l]->dense();
     for (Index k = 0, i = weights.starts[l]; k < weights.size(l); ++k, ++i) {
       for (const auto [row, slot, sign] : incidences[l]) {
-        lp.add_entry(row, sign * core.blocks[l]->row(slot)[k] / unit);
+        lp.add_entry(row, sign * block->row(slot)[k] / unit);
       }
       lp.add_entry(duals.size() + l, 1);
       lp.end_column(0 - frozen[kWeights][i] / unit, weights.lower[i], weights.upper[i]);

@@ -50,7 +50,7 @@ void ascend(const Box& box, Index group, const Vector& x, const Vector& pull, co
 
   double low = -HUGE_VAL;
   double high = HUGE_VAL;
-  double leap = 0;
+  double leap = 0;  // Where the sum is flat, the price moves by this, which grows until it is not.
   for (int attempt = 0; attempt < 100 && n > 0; ++attempt) {
     const auto [sum, slope] = vectorized([=]() LINDEP_INLINE {
       double added = 0;
@@ -72,7 +72,8 @@ void ascend(const Box& box, Index group, const Vector& x, const Vector& pull, co
     const double excess = sum - total;
     if (std::abs(excess) <= 1e-10 * std::max(total, 1.0)) return;
     (excess > 0 ? low : high) = price;
-    leap = std::max(4 * leap, std::abs(excess) / (step * scale[0] * static_cast<double>(n)));
+    if (slope == 0)
+      leap = leap > 0 ? 4 * leap : std::abs(excess) / (step * std::reduce(scale, scale + n));
     const double next = price + (slope > 0 ? excess / slope : std::copysign(4 * leap, excess));
     if (low < next && next < high) {
       price = next;

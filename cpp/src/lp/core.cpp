@@ -1,11 +1,9 @@
 #include "lp/core.hpp"
 
-#include <numeric>
-
-#include "numeric/simd.hpp"
-
 namespace lindep {
 namespace {
+
+using Blocks = std::vector<std::shared_ptr<const ExactBlock>>;
 
 // A column of a block that has entries to be read: all of them, or only those of the new slots.
 struct Request {
@@ -13,168 +11,158 @@ struct Request {
   bool whole;
 };
 
-// The slots of a block that are to be read, and their samples.
+// Some slots of a block, and their samples.
 struct Slots {
   Indices slots, samples;
 };
 
-// The position in `all` of each of `some`, or with `others`, the positions of the rest.
-Indices positions(const Indices& all, const Indices& some, bool others) {
-  Indices found;
+// The positions in `all` of the members of `some`, and those of the rest.
+std::pair<Indices, Indices> split(const Indices& all, const Indices& some) {
+  std::pair<Indices, Indices> positions;
   auto next = some.begin();
   for (std::int32_t i = 0; i < ssize(all); ++i) {
     const bool present = next != some.end() && *next == all[i];
     next += static_cast<int>(present);
-    if (present != others) found.push_back(i);
+    (present ? positions.first : positions.second).push_back(i);
   }
-  return found;
+  return positions;
 }
 
-class Reader {
+class DenseReader {
  public:
-  explicit Reader(const Sources& tensor)
-      : tensor_(tensor),
-        shape_(tensor.shape()),
-        lines_(shape_.n_lines() * shape_.width()),
-        differences_(shape_.n_groups > 0 ? shape_.n_samples : 0) {}
+  DenseReader(const Restriction& core, const Sources& tensor)
+      : core_(core),
+        tensor_(tensor),
+        blocks_(core.samples.size()),
+        wanted_(blocks_.size()),
+        requests_(blocks_.size()) {}
 
-  // Reading a whole source pays if that serves several classes.
-  void open(Index source, Index n_wanted) {
-    source_ = source;
-    whole_ = shape_.n_groups > 0 || n_wanted >= shape_.n_samples;
-    if (whole_) tensor_.read(source, lines_.data());
+  // Makes a class's block, copies what the smaller core knows of it, and requests the rest.
+  void prepare(std::int32_t label, const Core* smaller) {
+    const Indices& samples = core_.samples[label];
+    const Indices& sources = core_.sources[label];
+    const auto [old_slots, new_slots] =
+        split(samples, smaller != nullptr ? smaller->samples[label] : Indices());
+    const auto [old_columns, new_columns] =
+        split(sources, smaller != nullptr ? smaller->sources[label] : Indices());
+    wanted_[label] = {Slots{new_slots, gather(samples, new_slots)},
+                      Slots{split(samples, {}).second, samples}};
+    for (const std::int32_t c : new_columns)
+      requests_[label].push_back({sources[c], label, c, true});
+    for (const std::int32_t c : new_slots.empty() ? Indices() : old_columns)
+      requests_[label].push_back({sources[c], label, c, false});
+
+    const auto known = smaller != nullptr ? smaller->blocks[label]->dense() : nullptr;
+    if (known && new_slots.empty() && new_columns.empty()) {
+      blocks_[label] = known;
+      return;
+    }
+    blocks_[label] = std::make_shared<DenseBlock>(samples.size(), sources.size());
+    for (Index s = 0; s < ssize(old_slots); ++s) {
+      const double* from = known->row(s);
+      double* to = blocks_[label]->row(old_slots[s]);
+      for (const Index column : old_columns) to[column] = *from++;
+    }
   }
 
-  void fill(const Request& request, const Slots& wanted, const DenseBlock& block) {
-    const Index width = shape_.width();
-    const double* scores = lines_.data() + request.label;
-    const auto write = [&](const auto& score) {
-      for (Index i = 0; i < ssize(wanted.slots); ++i)
-        block.row(wanted.slots[i])[request.column] = score(i, wanted.samples[i]);
-    };
-    if (!whole_) {
-      tensor_.read(source_, wanted.samples, lines_.data());
-      write([=](Index i, Index) { return scores[i * width]; });
-    } else if (shape_.n_groups == 0) {
-      write([=](Index, Index j) { return scores[j * width]; });
-    } else {
-      const Positions lines = tensor_.lines(source_);
-      const Index n_own = ssize(lines) - shape_.n_groups;
-      for (Index i = 0; i < n_own; ++i) differences_[lines[i]] = scores[i * width];
-      write([&](Index, Index j) {
-        return scores[(n_own + shape_.group[j]) * width] + differences_[j];
-      });
-      for (Index i = 0; i < n_own; ++i) differences_[lines[i]] = 0;
-    }
+  Blocks read(double n_entries, Team& team) const {
+    std::vector<Request> requests;
+    for (const auto& of_class : requests_)
+      requests.insert(requests.end(), of_class.begin(), of_class.end());
+    std::ranges::stable_sort(requests, {}, &Request::source);
+    const Index block = std::max(ceil_div(ssize(requests), 32), ssize(blocks_));
+    team.run_blocks(ssize(requests), block, 10 * n_entries, [&](Index begin, Index end, int) {
+      const Buffer<double> lines(tensor_.shape().n_samples * tensor_.shape().width());
+      for (Index first = begin, last = begin; first < end; first = last) {
+        while (last < end && requests[last].source == requests[first].source) ++last;
+        serve(std::span(requests).subspan(first, last - first), lines.data());
+      }
+    });
+    return {blocks_.begin(), blocks_.end()};
   }
 
  private:
+  [[nodiscard]] const Slots& wanted(const Request& request) const {
+    return wanted_[request.label][request.whole ? 1 : 0];
+  }
+
+  // The requests are for one source, which is read whole if they want enough of it between them.
+  void serve(std::span<const Request> requests, double* lines) const {
+    Index n_wanted = 0;
+    for (const Request& request : requests) n_wanted += ssize(wanted(request).slots);
+    const bool whole = n_wanted >= tensor_.shape().n_samples;
+    if (whole) tensor_.read(requests[0].source, lines);
+    const Index width = tensor_.shape().width();
+    for (const Request& request : requests) {
+      const auto& [slots, samples] = wanted(request);
+      if (!whole && !slots.empty()) tensor_.read(request.source, samples, lines);
+      const DenseBlock& block = *blocks_[request.label];
+      for (Index i = 0; i < ssize(slots); ++i) {
+        block.row(slots[i])[request.column] =
+            lines[(whole ? samples[i] : i) * width + request.label];
+      }
+    }
+  }
+
+  const Restriction& core_;
   const Sources& tensor_;
-  const Scores::Shape& shape_;
-  Buffer<double> lines_;
-  Vector differences_;  // By sample; zero between calls.
-  Index source_ = 0;
-  bool whole_ = false;
+  std::vector<std::shared_ptr<const DenseBlock>> blocks_;
+  std::vector<std::array<Slots, 2>> wanted_;  // By class, the new slots and all of them.
+  std::vector<std::vector<Request>> requests_;
 };
+
+Blocks dense_blocks(const Restriction& core, const Sources& tensor, const Core* smaller,
+                    Team& team) {
+  double n_entries = 0;
+  for (Index l = 0; l < ssize(core.samples); ++l)
+    n_entries += static_cast<double>(core.samples[l].size() * core.sources[l].size());
+  require_memory(8 * n_entries, "The undecided part of the LP", "Use fewer rows or features.");
+  DenseReader reader(core, tensor);
+  team.run(ssize(core.samples), n_entries,
+           [&](Index l, int) { reader.prepare(static_cast<std::int32_t>(l), smaller); });
+  return reader.read(n_entries, team);
+}
+
+Blocks grouped_blocks(const Restriction& core, const Sources& tensor, const Core* smaller,
+                      Team& team) {
+  const Scores::Shape& shape = tensor.shape();
+  Blocks blocks(shape.n_classes);
+  team.run(
+      shape.n_classes, static_cast<double>(tensor.n_lines() * shape.width()), [&](Index l, int) {
+        const Indices& samples = core.samples[l];
+        if (smaller != nullptr && smaller->samples[l] == samples &&
+            smaller->sources[l] == core.sources[l]) {
+          blocks[l] = smaller->blocks[l];
+          return;
+        }
+        std::vector<Index> renumbered(shape.n_lines(), -1);
+        for (Index s = 0; s < ssize(samples); ++s) renumbered[samples[s]] = s;
+        for (Index g = 0; g < shape.n_groups; ++g)
+          renumbered[shape.n_samples + g] = ssize(samples) + g;
+
+        auto block = std::make_shared<GroupedBlock>(gather(shape.group, samples), shape.n_groups);
+        const Buffer<double> lines(shape.n_lines() * shape.width());
+        for (const Index source : core.sources[l]) {
+          tensor.read(source, lines.data());
+          const Positions numbers = tensor.lines(source);
+          for (Index i = 0; i < ssize(numbers); ++i) {
+            if (const Index line = renumbered[numbers[i]]; line >= 0)
+              block->add_entry(line, lines[i * shape.width() + l]);
+          }
+          block->end_column();
+        }
+        blocks[l] = std::move(block);
+      });
+  return blocks;
+}
 
 }  // namespace
 
-// Four rows at a time, here and below: the vector is then read once for all of them.
-void DenseBlock::multiply(const double* weights, double* by_slot) const {
-  const Index whole_slots = n_slots_ / 4 * 4;
-  vectorized([=, n = n_weights_, entries = entries_.data()]() LINDEP_INLINE {
-    for (Index s = 0; s < whole_slots; s += 4) {
-      const double* rows = entries + s * n;
-      std::array<Quad, 4> sums{};
-      Index k = 0;
-      for (; k + 4 <= n; k += 4) {
-        for (Index i = 0; i < 4; ++i) sums[i] += quad(rows + i * n + k) * quad(weights + k);
-      }
-      for (Index i = 0; i < 4; ++i) {
-        double sum = (sums[i][0] + sums[i][1]) + (sums[i][2] + sums[i][3]);
-        for (Index rest = k; rest < n; ++rest) sum += rows[i * n + rest] * weights[rest];
-        by_slot[s + i] = sum;
-      }
-    }
-  });
-  for (Index s = whole_slots; s < n_slots_; ++s) by_slot[s] = dot(row(s), weights, n_weights_);
-}
-
-Index DenseBlock::add_transposed(const double* by_slot, double* by_weight) const {
-  const Index whole_slots = n_slots_ / 4 * 4;
-  vectorized([=, n = n_weights_, entries = entries_.data()]() LINDEP_INLINE {
-    for (Index s = 0; s < whole_slots; s += 4) {
-      const double* rows = entries + s * n;
-      const std::array by{by_slot[s], by_slot[s + 1], by_slot[s + 2], by_slot[s + 3]};
-#pragma omp simd
-      for (Index k = 0; k < n; ++k) {
-        by_weight[k] += by[0] * rows[k] + by[1] * rows[n + k] + by[2] * rows[2 * n + k] +
-                        by[3] * rows[3 * n + k];
-      }
-    }
-  });
-  for (Index s = whole_slots; s < n_slots_; ++s)
-    add_scaled(by_slot[s], row(s), by_weight, n_weights_);
-  return bytes();
-}
-
 Core::Core(Restriction restriction, const Sources& tensor, Team& team, const Core* smaller)
-    : Restriction(std::move(restriction)), blocks(saddle.n_classes()) {
-  const Index n_classes = saddle.n_classes();
-  double n_entries = 0;
-  for (Index l = 0; l < n_classes; ++l)
-    n_entries += static_cast<double>(samples[l].size() * sources[l].size());
-  require_memory(8 * n_entries, "The undecided part of the LP", "Use fewer rows or features.");
-
-  std::vector<std::array<Slots, 2>> wanted(n_classes);  // The new slots, and all.
-  std::vector<Indices> old_columns(n_classes);
-  team.run(n_classes, n_entries, [&](Index l, int) {
-    wanted[l][1] = {positions(samples[l], {}, true), samples[l]};
-    if (smaller != nullptr) {
-      wanted[l][0].slots = positions(samples[l], smaller->samples[l], true);
-      wanted[l][0].samples = gather(samples[l], wanted[l][0].slots);
-      old_columns[l] = positions(sources[l], smaller->sources[l], false);
-      if (wanted[l][0].slots.empty() && old_columns[l].size() == sources[l].size()) {
-        blocks[l] = smaller->blocks[l];
-        return;
-      }
-    }
-    blocks[l] = std::make_shared<DenseBlock>(samples[l].size(), sources[l].size());
-    if (smaller == nullptr) return;
-    const Indices old_slots = positions(samples[l], smaller->samples[l], false);
-    for (Index s = 0; s < ssize(old_slots); ++s) {
-      const double* from = smaller->blocks[l]->row(s);
-      double* to = blocks[l]->row(old_slots[s]);
-      for (const Index column : old_columns[l]) to[column] = *from++;
-    }
-  });
+    : Restriction(std::move(restriction)),
+      blocks(tensor.shape().n_groups > 0 ? grouped_blocks(*this, tensor, smaller, team)
+                                         : dense_blocks(*this, tensor, smaller, team)) {
   saddle.blocks.assign(blocks.begin(), blocks.end());
-
-  std::vector<Request> requests;
-  for (std::int32_t l = 0; l < n_classes; ++l) {
-    auto old = old_columns[l].begin();
-    for (std::int32_t c = 0; c < ssize(sources[l]); ++c) {
-      const bool whole = old == old_columns[l].end() || *old != c;
-      old += static_cast<int>(!whole);
-      if (!wanted[l][whole ? 1 : 0].slots.empty()) requests.push_back({sources[l][c], l, c, whole});
-    }
-  }
-  std::ranges::stable_sort(requests, {}, &Request::source);
-  const auto slots_of = [&](const Request& request) -> const Slots& {
-    return wanted[request.label][request.whole ? 1 : 0];
-  };
-  const Index block = std::max(ceil_div(ssize(requests), 32), n_classes);
-  team.run_blocks(ssize(requests), block, 10 * n_entries, [&](Index begin, Index end, int) {
-    Reader reader(tensor);
-    for (Index first = begin, last = begin; first < end; first = last) {
-      Index n_wanted = 0;
-      for (; last < end && requests[last].source == requests[first].source; ++last)
-        n_wanted += ssize(slots_of(requests[last]).slots);
-      reader.open(requests[first].source, n_wanted);
-      for (Index i = first; i < last; ++i)
-        reader.fill(requests[i], slots_of(requests[i]), *blocks[requests[i].label]);
-    }
-  });
 }
 
 }  // namespace lindep

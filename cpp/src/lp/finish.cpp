@@ -5,10 +5,15 @@
 
 #include "lp/assemble.hpp"
 
+#include "numeric/dense.hpp"
+
 namespace lindep {
 namespace {
 
 constexpr double kAtLimit = 1e-5;  // Of a variable's range.
+// HiGHS factors a basis as a sparse matrix: 0.3 s for 850 dense columns, but 10 s for 1700.
+constexpr Index kMaxWeights = 1000;
+constexpr Index kMaxSurplus = 200;
 
 // The distance of each variable from its nearer limit, as a share of its range.
 Vector depths(const Box& box, const Vector& x) {
@@ -94,14 +99,7 @@ Crossover::Crossover(const Problem& problem, const Core& core, const Selection& 
   // A basis has a column for each binding row: rho, and the weights that are furthest from a limit.
   const Index n_tight = std::min(ssize(inner[kDuals]), ssize(inner[kWeights]) - n_sums + 1);
   const Index n_basic = n_tight + n_sums - 1;
-  // Far more inner weights than that mean a wide optimal face. Most stay central, as above.
   surplus = ssize(inner[kWeights]) + ssize(inner[kDuals]) - n_basic - n_tight;
-  const std::vector<bool> movable = deepest(inner[kWeights], depth[kWeights], 2 * n_basic + 100);
-  Indices kept;
-  for (Index i = 0; i < ssize(movable); ++i) {
-    if (movable[i]) kept.push_back(inner[kWeights][i]);
-  }
-  inner[kWeights] = std::move(kept);
 
   const auto status = [&](Side side, Index i, bool basic) {
     const Box& box = saddle.box[side];
@@ -130,6 +128,8 @@ Crossover::Crossover(const Problem& problem, const Core& core, const Selection& 
   }
 }
 
-bool Crossover::too_degenerate() const { return surplus > 200; }
+bool Crossover::too_costly() const {
+  return surplus > kMaxSurplus || ssize(selection[kWeights]) > kMaxWeights;
+}
 
 }  // namespace lindep

@@ -19,13 +19,13 @@ struct Crossover {
   Crossover(const Problem& problem, const Core& core, const Selection& selection, Point point,
             Team& team);
 
-  /// Whether so many rows are tied that a vertex is not worth the pivots.
-  [[nodiscard]] bool too_degenerate() const;
+  /// Whether the simplex method would take long, only to change digits beyond the tolerance.
+  [[nodiscard]] bool too_costly() const;
 
   Point point;
   Selection selection;
   Basis basis;
-  Index surplus = 0;
+  Index surplus = 0;  ///< Variables off their limits beyond those of a vertex: about a pivot each.
 };
 
 }  // namespace lindep

@@ -3,13 +3,16 @@
 #include <cmath>
 #include <numeric>
 
-#include "lp/knob.hpp"
 #include "numeric/simd.hpp"
 
 namespace lindep {
 namespace {
 
 constexpr double kToBoundary = 0.995;
+constexpr int kCorrectors = 3;
+// The furthest that entering moves a variable, as a share of its range. Thousands of weights enter
+// together and in step, and would otherwise undo the screen.
+constexpr double kInside = 0.02;
 
 // How far x can go along dx and stay positive, as an inverse.
 double inverse_reach(const Vector& x, const Vector& dx) {
@@ -38,29 +41,11 @@ InteriorPoint::InteriorPoint(Core core, BothSides<Vector> prices, double regret,
     at_.room[s].resize(2 * all[s].size());
     at_.z[s].resize(2 * all[s].size());
   }
-  class_shares_.resize(core_.saddle.n_classes());
-  share_out();
-  enter(all, knob("MU", 1) * regret / n_pairs());
+  enter(all, regret / n_pairs());
 }
 
 double InteriorPoint::n_pairs() const {
-  return std::reduce(shares_[kWeights].begin(), shares_[kWeights].end()) +
-         static_cast<double>(shares_[kDuals].size());
-}
-
-void InteriorPoint::share_out() {
-  const Box& weights = core_.saddle.box[kWeights];
-  shares_[kDuals].assign(2 * core_.saddle.own.size(), 1.0);
-  shares_[kWeights].clear();
-  for (int limit = 0; limit < 2; ++limit) {
-    for (Index l = 0; l < weights.n_groups(); ++l) {
-      if (class_shares_[l] == 0 && weights.size(l) > 0)
-        class_shares_[l] = std::min(
-            1.0, knob("LEWIS", 1) *
-                     std::pow((core_.saddle.n_slots(l) + 1.0) / weights.size(l), knob("LP", 0.5)));
-      shares_[kWeights].insert(shares_[kWeights].end(), weights.size(l), class_shares_[l]);
-    }
-  }
+  return static_cast<double>(at_.z[kWeights].size() + at_.z[kDuals].size());
 }
 
 double InteriorPoint::complementarity() const { return inner_product(at_); }
@@ -87,14 +72,13 @@ void InteriorPoint::grow(Core larger, const Selection& places) {
   }
   equations_.reset();
   core_ = std::move(larger);
-  share_out();
+
   enter(fresh, mu);
 }
 
 // Puts each fresh variable on the central path, no further from its value than its pull calls for.
 // The equations that this breaks are linear, and Newton's steps mend them.
-void InteriorPoint::enter(const BothSides<std::vector<bool>>& fresh, double whole_mu) {
-  const BothSides<double> insides{knob("INSIDE", 0.02), knob("DINSIDE", 0.1)};
+void InteriorPoint::enter(const BothSides<std::vector<bool>>& fresh, double mu) {
   BothSides<Vector> values = core_.point.value;
   for (const Side s : kSides) {
     const Box& box = core_.saddle.box[s];
@@ -102,12 +86,10 @@ void InteriorPoint::enter(const BothSides<std::vector<bool>>& fresh, double whol
     for (Index g = 0; g < box.n_groups(); ++g) {
       for (Index i = box.starts[g]; i < box.starts[g + 1]; ++i) {
         if (!fresh[s][i]) continue;
-        const double inside = insides[s];
-        const double mu = whole_mu * shares_[s][i];
         const double range = box.upper[i] - box.lower[i];
         const double excess = core_.point.pull[s][i] - prices_[s][g];
         const auto least = [&](double z) {
-          return mu / (std::max(z, 0.0) + mu / (inside * range));
+          return mu / (std::max(z, 0.0) + mu / (kInside * range));
         };
         const double below =
             std::clamp(values[s][i] - box.lower[i], least(-excess), range - least(excess));
@@ -134,16 +116,13 @@ std::optional<InteriorPoint::Step> InteriorPoint::plan() {
   double predicted = 0;
   for (const Vector& side : products(step.pairs, step.length))
     predicted += std::reduce(side.begin(), side.end());
-  const double centre = mu * std::pow(predicted / n_pairs() / mu, knob("SIGP", 3));
-  const double second =
-      std::min(1.0, knob("SECOND", 1e9) * std::min(step.length[0], step.length[1]));
+  const double centre = mu * std::pow(predicted / n_pairs() / mu, 3);
   for (const Side s : kSides) {
     for (Index i = 0; i < ssize(target[s]); ++i)
-      target[s][i] += centre * shares_[s][i] - second * step.pairs.room[s][i] * step.pairs.z[s][i];
+      target[s][i] += centre - step.pairs.room[s][i] * step.pairs.z[s][i];
   }
   step = direction(target);
-  const int most = knob("GONDZIO", 3);
-  for (int corrector = 0; corrector < most && recentre(centre, target, step);) ++corrector;
+  for (int corrector = 0; corrector < kCorrectors && recentre(centre, target, step);) ++corrector;
   if (!std::isfinite(inner_product(step.pairs))) return std::nullopt;
   return step;
 }
@@ -216,16 +195,13 @@ BothSides<Vector> InteriorPoint::products(const Pairs& change, BothSides<double>
 // Gondzio's corrector: aims further, and pulls the products that would then stray back to the
 // centre.
 bool InteriorPoint::recentre(double centre, BothSides<Vector>& target, Step& step) const {
-  if (std::ranges::min(step.length) > knob("GOOD", 0.9)) return false;
-  const auto further = [&](Side s) {
-    return std::min(1.0, 1.5 * step.length[s] + knob("FURTHER", 0.1));
-  };
+  if (std::ranges::min(step.length) > 0.9) return false;
+  const auto further = [&](Side s) { return std::min(1.0, 1.5 * step.length[s] + 0.1); };
   BothSides<Vector> nudged = products(step.pairs, {further(kWeights), further(kDuals)});
   for (const Side s : kSides) {
     for (Index i = 0; i < ssize(nudged[s]); ++i) {
-      const double aim = centre * shares_[s][i];
-      const double stray = std::clamp(nudged[s][i], 0.1 * aim, 10 * aim) - nudged[s][i];
-      nudged[s][i] = target[s][i] + std::max(stray, -10 * aim);
+      const double stray = std::clamp(nudged[s][i], 0.1 * centre, 10 * centre) - nudged[s][i];
+      nudged[s][i] = target[s][i] + std::max(stray, -10 * centre);
     }
   }
   Step longer = direction(nudged);

@@ -45,8 +45,8 @@ class InteriorPoint {
 
  private:
   void enter(const BothSides<std::vector<bool>>& fresh, double mu);
-  void share_out();
-bool linearise();
+
+  bool linearise();
   [[nodiscard]] Step direction(const BothSides<Vector>& target) const;
   [[nodiscard]] BothSides<Vector> products(const Pairs& change, BothSides<double> length) const;
   bool recentre(double centre, BothSides<Vector>& target, Step& step) const;
@@ -57,8 +57,6 @@ bool linearise();
   std::optional<NormalEquations> equations_;
   Pairs at_;
   BothSides<Vector> prices_;
-BothSides<Vector> shares_;  // Of mu, by pair.
-Vector class_shares_;
   BothSides<Vector> imbalance_, lack_;  // The errors in the pulls' equations and in the group sums.
 };
 

@@ -63,8 +63,12 @@ NormalEquations::NormalEquations(const Core& core, Team& team)
   }
   for (auto& [classes, rows] : pairs)
     pairs_.push_back({classes.first, classes.second, std::move(rows)});
-  for (Index l = 0; kept_ == kDuals && l < saddle_.n_classes(); ++l) {
-    grams_.emplace_back(saddle_.n_slots(l) * saddle_.n_slots(l));
+  for (Index l = 0; l < saddle_.n_classes(); ++l) {
+    if (kept_ == kDuals) {
+      grams_.emplace_back(saddle_.n_slots(l) * saddle_.n_slots(l));
+    } else {
+      dense_.push_back(core.blocks[l]->dense());
+    }
   }
 }
 
@@ -74,23 +78,9 @@ void NormalEquations::assemble_on_rows() {
   const Box& weights = saddle_.box[kWeights];
   team_.run(saddle_.n_classes(), 2 * static_cast<double>(saddle_.bytes()),
             [&](Index l, int worker) {
-              const Index n = weights.size(l);
-              const Index n_slots = saddle_.n_slots(l);
-              if (n == 0 || n_slots == 0) return;
-              const Values theta = weights.part(theta_[kWeights], l);
-              const double mass = sum(theta);
-              Vector& scaled = scratch_[worker];
-              scaled.resize(std::max(ssize(scaled), (n_slots + 1) * n));
-              double* roots = &scaled[n_slots * n];
-              std::ranges::transform(theta, roots, [](double t) { return std::sqrt(t); });
-              for (Index s = 0; s < n_slots; ++s) {
-                const double* row = core_.blocks[l]->row(s);
-                const double mean = dot(row, theta.data(), n) / mass;
-                vectorized([=, to = &scaled[s * n]]() LINDEP_INLINE {
-                  for (Index k = 0; k < n; ++k) to[k] = (row[k] - mean) * roots[k];
-                });
-              }
-              gram(scaled.data(), n_slots, n, grams_[l].data(), n_slots);
+              if (weights.size(l) == 0 || saddle_.n_slots(l) == 0) return;
+              core_.blocks[l]->centred_gram(weights.part(theta_[kWeights], l), grams_[l].data(),
+                                            scratch_[worker]);
             });
   // Rows ascend by sample, and so do slots: the upper triangles correspond.
   const Index n_rows = saddle_.box[kDuals].size();
@@ -116,7 +106,7 @@ void NormalEquations::assemble_on_weights() {
   const Box& weights = saddle_.box[kWeights];
   const Vector& theta = theta_[kDuals];
   const auto copy_row = [&](Index label, Index slot, double factor, double* to) {
-    const double* row = core_.blocks[label]->row(slot);
+    const double* row = dense_[label]->row(slot);
     for (Index k = 0, n = weights.size(label); k < n; ++k) to[k] = factor * row[k];
   };
   const double operations = 2 * static_cast<double>(saddle_.bytes());

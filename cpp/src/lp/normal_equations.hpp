@@ -10,6 +10,7 @@
 #pragma once
 
 #include "lp/core.hpp"
+#include "numeric/dense.hpp"
 
 namespace lindep {
 
@@ -45,10 +46,11 @@ class NormalEquations {
   const Saddle& saddle_;
   Team& team_;
   Side kept_;
-  std::vector<std::vector<Incidence>> incidences_;  // By class.
-  std::vector<ClassPair> pairs_;
-  std::vector<Buffer<double>> grams_;
-  std::vector<Vector> scratch_;  // By thread.
+  std::vector<std::vector<Incidence>> incidences_;        // By class.
+  std::vector<Buffer<double>> grams_;                     // For the rows' side.
+  std::vector<ClassPair> pairs_;                          // For the weights' side,
+  std::vector<std::shared_ptr<const DenseBlock>> dense_;  // as are these.
+  std::vector<Vector> scratch_;                           // By thread.
 
   BothSides<Vector> theta_;
   double ridge_ = 1e-15;

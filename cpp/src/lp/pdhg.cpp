@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "lp/knob.hpp"
 #include "numeric/dense.hpp"
 #include "numeric/simd.hpp"
 
@@ -44,8 +43,9 @@ class Pdhg {
 
   void step() {
     double size = 0;
-    do size = steps_.size;
-    while (!attempt(size));
+    do {
+      size = steps_.size;
+    } while (!attempt(size));
     bytes_read_ += saddle_.push(kDuals, change_[kDuals], point_.pull[kWeights], team_);
     add_scaled(1, shift_.data(), point_.pull[kDuals].data(), ssize(shift_));
     std::swap(point_.value, next_);
@@ -114,9 +114,10 @@ class Pdhg {
 
 }  // namespace
 
-void run_pdhg(const Saddle& saddle, const BothSides<Vector>& metric, double target, Index max_steps,
-              StepSize& steps, Point& point, Report::Counts& counts, Team& team) {
-  Pdhg method(saddle, metric, point, steps, team);
+Point run_pdhg(const Saddle& saddle, const BothSides<Vector>& metric, const Point& start,
+               double target, Index max_steps, StepSize& steps, Report::Counts& counts,
+               Team& team) {
+  Pdhg method(saddle, metric, start, steps, team);
   const Point* best = nullptr;
   double regret = HUGE_VAL;
   Index taken = 0;
@@ -131,9 +132,7 @@ void run_pdhg(const Saddle& saddle, const BothSides<Vector>& metric, double targ
   counts.screen_steps += taken;
   counts.screen_bytes += method.bytes_read();
 
-  TRACE("   steps %ld %s inner %.2g size %.3g\n", taken, best == &method.last() ? "last" : "mean",
-        regret / target, steps.size);
-  point = *best;
+  return *best;
 }
 
 }  // namespace lindep

@@ -13,9 +13,9 @@ struct StepSize {
   double attempts = 1;
 };
 
-/// Steps until the regret is at most `target` or `max_steps` are taken. Leaves in `point` the last
-/// iterate or the average, whichever has the smaller regret.
-void run_pdhg(const Saddle& saddle, const BothSides<Vector>& metric, double target, Index max_steps,
-              StepSize& steps, Point& point, Report::Counts& counts, Team& team);
+/// Steps until the regret is at most `target` or `max_steps` are taken. Returns the last iterate or
+/// the average, whichever has the smaller regret.
+Point run_pdhg(const Saddle& saddle, const BothSides<Vector>& metric, const Point& start,
+               double target, Index max_steps, StepSize& steps, Report::Counts& counts, Team& team);
 
 }  // namespace lindep

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "numeric/dense.hpp"
+
 namespace lindep {
 
 Problem::Problem(const Sources& sources, Positions labels, Values costs) : sources_(sources) {
@@ -47,6 +49,13 @@ void Problem::pose(double nu, double max_deviation) {
       weights.upper.push_back(copies * (1 + max_deviation));
     }
   }
+}
+
+double Problem::hard_margin_nu() const {
+  double cheapest = HUGE_VAL;
+  for (const double cost : saddle_.box[kDuals].upper)
+    cheapest = cost > 0 ? std::min(cheapest, cost) : cheapest;
+  return cheapest / static_cast<double>(sources_.shape().n_samples);
 }
 
 Vector Problem::pull_on_duals(const Vector& scores) const {

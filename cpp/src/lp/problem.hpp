@@ -18,6 +18,9 @@ class Problem {
   [[nodiscard]] const Saddle& saddle() const { return saddle_; }  ///< Without blocks.
   [[nodiscard]] double budget() const { return saddle_.box[kDuals].totals[0]; }
 
+  /// The nu at and below which no row pays for a slack.
+  [[nodiscard]] double hard_margin_nu() const;
+
   /// All zeros: not feasible, but a place from which nothing is frozen.
   [[nodiscard]] Point origin() const;
 

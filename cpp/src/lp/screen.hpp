@@ -4,9 +4,8 @@
 // alone, and then brings the pulls of all the others up to date, so a wrong guess lasts one round.
 #pragma once
 
+#include "lp/metric.hpp"
 #include "lp/pdhg.hpp"
-#include "lp/problem.hpp"
-#include "lp/sketch.hpp"
 
 namespace lindep {
 
@@ -14,33 +13,26 @@ class Screen {
  public:
   Screen(const Problem& problem, Team& team);
 
-  /// Gives the duals of `point` a feasible start for the problem as it is now posed.
-  void start(Point& point);
-
-  /// Improves `point` until a direct method would be quicker. Its pulls end up exact.
+  /// Improves `point` until a direct method would be quicker. It may be the optimum of the problem
+  /// as it was last posed, or have no duals yet. Its pulls come in exact and go out approximate.
   void run(Point& point, double tolerance, Report::Counts& counts);
 
   /// The whole game, on the sketch.
   [[nodiscard]] const Saddle& saddle() const { return whole_; }
 
-  /// The variables for the interior-point method to take over. A `refined` point has just come from
-  /// it.
+  /// The variables for the interior-point method to take over. A `refined` point has come from it.
   [[nodiscard]] Selection core(const Point& point, const Regret& regret, bool refined) const;
 
  private:
-  [[nodiscard]] Vector masses(const Point& point) const;
+  void start(Point& point);
   [[nodiscard]] Selection select(const Point& point, const Regret& regret) const;
-  void fill(Restriction& restriction) const;
-  [[nodiscard]] BothSides<Vector> metric(const Saddle& part, const Selection& selection) const;
-  void rebalance(const Saddle& part, const BothSides<Vector>& metric, const Point& from,
-                 const Point& to);
+  double round(Point& point, const Regret& regret, Index max_steps, Report::Counts& counts);
 
   const Problem& problem_;
   Team& team_;
   std::unique_ptr<Sketch> sketch_;
   Saddle whole_;
-  BothSides<Vector> metric_;
-  Vector balances_, sensitivity_;
+  Metric metric_;
   StepSize steps_;
 };
 

@@ -5,13 +5,14 @@
 #include <utility>
 
 #include "lp/assemble.hpp"
-#include "lp/knob.hpp"
 #include "lp/refine.hpp"
 
 namespace lindep {
 namespace {
 
-constexpr Index kMaxRounds = 50;
+constexpr Index kMaxRounds = 30;
+constexpr Index kMaxColdCore = 5'000'000;  // Rows times weights.
+constexpr double kTargetShare = 0.3;       // Of the tolerance, for the core alone.
 
 // Adds the time that it lives to a stage's total.
 class Timed {
@@ -45,7 +46,9 @@ Solver::Solver(const Scores& scores, Positions labels, Values costs, Route route
       point_(problem_.sum_rule()) {}
 
 Solution Solver::solve(double nu, double max_deviation, double tolerance) {
-  problem_.pose(nu, max_deviation);
+  // Beyond these, the LP no longer changes: no dual can reach its limit, or no weight.
+  problem_.pose(std::max(nu, problem_.hard_margin_nu()),
+                std::min(max_deviation, static_cast<double>(sources_.shape().n_sources)));
   tolerance_ = tolerance;
   const Point plain = problem_.sum_rule();
   const BestResponse rows = best_response(problem_.saddle().box[kDuals], plain.pull[kDuals], team_);
@@ -102,28 +105,34 @@ Regret Solver::certify(Point& point, bool preferred) {
     best_.scores = std::move(scores);
     best_.margin = -regret.best[kDuals].prices[0];
   }
-  TRACE("regrets w %.3g u %.3g ", regret.best[0].value - dot(point.pull[0], point.value[0]),
-        regret.best[1].value - dot(point.pull[1], point.value[1]));
-  TRACE("certify: gap %.3g (point %.3g)\n", gap(report.objective),
-        regret.total / problem_.budget() / problem_.gap_scale(objective));
   return regret;
 }
 
-void Solver::solve_whole() {
+// Hands part of the LP to the back end, and keeps its answer if that is good.
+bool Solver::finish(const Selection& selection, const std::optional<Basis>& basis, Point point) {
   Report& report = best_.report;
-  const Selection all = problem_.everything();
-  report.core_rows = ssize(all[kDuals]);
-  report.core_weights = ssize(all[kWeights]);
-  point_ = problem_.origin();
-  bool solved = false;
   {
     const Timed timed(report.seconds.finish);
     team_.announce("finish", 0);
-    solved = solve_directly(problem_, all, std::nullopt, route_.backend, point_, team_);
+    if (!solve_directly(problem_, selection, basis, route_.backend, point, team_)) return false;
   }
-  if (!solved && !team_.out_of_time())
-    throw std::runtime_error("HiGHS could not solve the whole LP");
-  certify(point_);
+  certify(point, true);
+  if (converged()) {
+    note_core(selection);
+    point_ = std::move(point);
+  }
+  return true;
+}
+
+void Solver::note_core(const Selection& selection) {
+  best_.report.core_rows = ssize(selection[kDuals]);
+  best_.report.core_weights = ssize(selection[kWeights]);
+}
+
+void Solver::solve_whole() {
+  if (finish(problem_.everything(), std::nullopt, problem_.origin())) return;
+  if (!team_.out_of_time()) throw std::runtime_error("HiGHS could not solve the whole LP");
+  certify(point_);  // Any duals give a bound.
 }
 
 void Solver::solve_by_stages() {
@@ -134,56 +143,45 @@ void Solver::solve_by_stages() {
   }
   {
     const Timed timed(report.seconds.screen);
-    screen_->start(point_);
     screen_->run(point_, tolerance_, report.counts);
   }
   Regret regret = certify(point_);
   Selection selection;
-  std::optional<Core> core;
-  for (int fruitless = 0; !converged() && fruitless < 2 && !team_.out_of_time() &&
-                          report.counts.rounds < knob("ROUNDS", kMaxRounds);
-       ++report.counts.rounds) {
-    {
-      const Timed timed(report.seconds.refine);
-      fruitless +=
-          static_cast<int>(!widen(selection, screen_->core(point_, regret, core.has_value())));
-      TRACE("refine %ld x %ld\n", ssize(selection[kDuals]), ssize(selection[kWeights]));
-      core.reset();
-      const double scale = problem_.budget() * problem_.gap_scale(report.objective);
-      Refined refined = refine(problem_, screen_->saddle(), point_, regret, std::move(selection),
-                               0.3 * tolerance_ * scale, team_);
-      core = std::move(refined.core);
-      selection = std::move(refined.selection);
-      report.counts.refine_steps += refined.steps;
-      TRACE("ended %ld x %ld\n", ssize(selection[kDuals]), ssize(selection[kWeights]));
-      for (const Side side : kSides)
-        scatter(core->point.value[side], selection[side], point_.value[side]);
-      report.core_rows = ssize(selection[kDuals]);
-      report.core_weights = ssize(selection[kWeights]);
-    }
+  // The core only grows. One more round is tried on a core that has stopped growing.
+  for (int repeats = 0;
+       !converged() && !team_.out_of_time() && report.counts.rounds < kMaxRounds;) {
+    const bool grew = widen(selection, screen_->core(point_, regret, report.counts.rounds > 0));
+    if (!grew && ++repeats > 1) break;
+    ++report.counts.rounds;
+    if (refine_and_finish(regret, selection)) return;
     regret = certify(point_, true);
   }
-  if (core && !knob("NOFIN", 0) && route_.backend && !team_.out_of_time()) finish(*core, selection);
+  // Where rounding has stopped the interior-point method short, the simplex method gets its core.
+  const Index size = ssize(selection[kDuals]) * ssize(selection[kWeights]);
+  if (!converged() && route_.backend && !team_.out_of_time() && size > 0 && size <= kMaxColdCore) {
+    finish(selection, std::nullopt, point_);
+  }
 }
 
-void Solver::finish(const Core& core, const Selection& selection) {
+// True if that ends at a certified vertex. If not, `point_` has the refined values.
+bool Solver::refine_and_finish(const Regret& regret, Selection& selection) {
   Report& report = best_.report;
-  const auto attempt = [&](const Selection& part, const std::optional<Basis>& basis, Point point) {
-    {
-      const Timed timed(report.seconds.finish);
-      team_.announce("finish", 0);
-      if (!solve_directly(problem_, part, basis, route_.backend, point, team_)) return;
-    }
-    report.core_rows = ssize(part[kDuals]);
-    report.core_weights = ssize(part[kWeights]);
-    TRACE("finish %ld x %ld\n", report.core_rows, report.core_weights);
-    certify(point, true);
-  };
-  Crossover crossover(problem_, core, selection, point_, team_);
-  if (!crossover.too_degenerate())
-    attempt(crossover.selection, crossover.basis, std::move(crossover.point));
-  // Where rounding stopped the interior-point method short, the simplex method gets its whole core.
-  if (!converged()) attempt(selection, std::nullopt, point_);
+  std::optional<Crossover> crossover;
+  {
+    const Timed timed(report.seconds.refine);
+    const double scale = problem_.budget() * problem_.gap_scale(report.objective);
+    Refined refined = refine(problem_, screen_->saddle(), point_, regret, std::move(selection),
+                             kTargetShare * tolerance_ * scale, team_);
+    report.counts.refine_steps += refined.steps;
+    selection = std::move(refined.selection);
+    note_core(selection);
+    for (const Side side : kSides)
+      scatter(refined.core.point.value[side], selection[side], point_.value[side]);
+    if (!route_.backend || team_.out_of_time()) return false;
+    crossover.emplace(problem_, refined.core, selection, point_, team_);
+  }
+  return !crossover->too_costly() &&
+         finish(crossover->selection, crossover->basis, std::move(crossover->point)) && converged();
 }
 
 }  // namespace lindep

@@ -34,7 +34,9 @@ class Solver {
  private:
   void solve_whole();
   void solve_by_stages();
-  void finish(const Core& core, const Selection& selection);
+  bool refine_and_finish(const Regret& regret, Selection& selection);
+  bool finish(const Selection& selection, const std::optional<Basis>& basis, Point point);
+  void note_core(const Selection& selection);
   Regret certify(Point& point, bool preferred = false);
   [[nodiscard]] double gap(double objective) const;
   [[nodiscard]] bool converged() const { return gap(best_.report.objective) <= tolerance_; }

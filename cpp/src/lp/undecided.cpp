@@ -3,33 +3,31 @@
 #include <cmath>
 
 #include "numeric/quantile.hpp"
-#include "numeric/simd.hpp"
 
 namespace lindep {
+namespace {
 
-Indices undecided(Side side, const Saddle& saddle, const Point& point, const Regret& regret,
-                  Values sensitivity, Allowance allowance, Team& team) {
-  const Box& box = saddle.box[side];
-  const Vector& value = point.value[side];
-  // Minus the distance from the price for a settled variable, 0 for the others; and a move's cost.
-  Vector nearness(box.size());
+// Which limit a variable is at has no pattern, so the loops here count and do not branch.
+Indices choose(const Box& box, const Vector& value, const Vector& pull, const Vector& prices,
+               Values sensitivities, const Allowance& allowance, double regret, Team& team) {
+  Vector nearness(box.size());  // Minus the distance from the price, or 0 for the unsettled.
   Vector cost(box.size());
   std::vector<std::array<double, 2>> least(box.n_groups());  // At the lower and the upper limit.
   team.run(box.n_groups(), 40 * static_cast<double>(box.size()), [&](Index g, int) {
-    const double price = regret.best[side].prices[g];
     std::array<Vector, 2> settled{Vector(box.size(g) + 1), Vector(box.size(g) + 1)};
     std::array<Index, 2> n_settled{};
     for (Index i = box.starts[g]; i < box.starts[g + 1]; ++i) {
-      const double excess = point.pull[side][i] - price;
+      const double excess = pull[i] - prices[g];
       const double range = box.upper[i] - box.lower[i];
-      const bool low = (value[i] <= box.lower[i] + allowance.near * range) & (excess <= 0);
-      const bool high = (value[i] >= box.upper[i] - allowance.near * range) & (excess >= 0);
-      nearness[i] = -std::abs(excess) * static_cast<double>(low | high);
-      cost[i] = -nearness[i] * range;
-      if (!sensitivity.empty()) nearness[i] /= sensitivity[i];
+      const double slack = allowance.slack * range;
+      const Index low = Index{value[i] <= box.lower[i] + slack} * Index{excess <= 0};
+      const Index high = Index{value[i] >= box.upper[i] - slack} * Index{excess >= 0} * (1 - low);
+      const double distance = std::abs(excess) * static_cast<double>(low + high);
+      cost[i] = distance * range;
+      nearness[i] = sensitivities.empty() ? -distance : -distance / sensitivities[i];
       settled[0][n_settled[0]] = settled[1][n_settled[1]] = nearness[i];
-      n_settled[0] += static_cast<Index>(low);
-      n_settled[1] += static_cast<Index>(high);
+      n_settled[0] += low * Index{range > 0};
+      n_settled[1] += high * Index{range > 0};
     }
     const auto n_unsettled = static_cast<double>(box.size(g) - n_settled[0] - n_settled[1]);
     const Vector ones(box.size(g), 1.0);
@@ -39,8 +37,7 @@ Indices undecided(Side side, const Saddle& saddle, const Point& point, const Reg
                                        allowance.share * n_unsettled + allowance.count);
     }
   });
-  const double affordable =
-      allowance.regrets == 0 ? 0 : upper_quantile(nearness, cost, allowance.regrets * regret.total);
+  const double affordable = upper_quantile(nearness, cost, allowance.regrets * regret);
 
   Indices chosen(box.size() + 1);
   Index n = 0;
@@ -48,12 +45,24 @@ Indices undecided(Side side, const Saddle& saddle, const Point& point, const Reg
     for (Index i = box.starts[g]; i < box.starts[g + 1]; ++i) {
       chosen[n] = static_cast<std::int32_t>(i);
       const double threshold =
-          std::min(affordable, least[g][2 * value[i] > box.lower[i] + box.upper[i] ? 1 : 0]);
-      n += static_cast<Index>((nearness[i] >= threshold) & (box.lower[i] < box.upper[i]));
+          std::min(affordable, least[g][Index{2 * value[i] > box.lower[i] + box.upper[i]}]);
+      n += Index{nearness[i] >= threshold} * Index{box.lower[i] < box.upper[i]};
     }
   }
-  chosen.resize(n);
-  return chosen;
+  return {chosen.begin(), chosen.begin() + n};
+}
+
+}  // namespace
+
+Selection undecided(const Saddle& saddle, const Point& point, const Regret& regret,
+                    Values sensitivities, const BothSides<Allowance>& allowances, Team& team) {
+  Selection selection;
+  for (const Side side : kSides) {
+    selection[side] =
+        choose(saddle.box[side], point.value[side], point.pull[side], regret.best[side].prices,
+               side == kWeights ? sensitivities : Values(), allowances[side], regret.total, team);
+  }
+  return selection;
 }
 
 }  // namespace lindep
