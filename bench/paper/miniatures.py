@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-import imageio.v3 as iio
+import av
 import numpy as np
 from numpy.typing import NDArray
 from scipy.io import savemat
@@ -38,10 +38,13 @@ def swinging_spot(angle: float, rng: np.random.Generator) -> NDArray[np.uint8]:
 
 
 def write_video(path: Path, frames: NDArray[np.uint8]) -> None:
-    """An uncompressed colour AVI file of these grey frames."""
+    """An uncompressed AVI file of these grey frames."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    colour = np.stack([frames] * 3, axis=-1)
-    iio.imwrite(path, colour, plugin="pyav", codec="rawvideo", out_pixel_format="bgr24", fps=25)
+    with av.open(path, "w", format="avi") as file:
+        stream = file.add_stream("rawvideo", rate=25, pix_fmt="gray")
+        _, stream.height, stream.width = frames.shape
+        for frame in frames:
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="gray")))
 
 
 def write_all(folder: Path) -> None:
@@ -50,7 +53,7 @@ def write_all(folder: Path) -> None:
     write_flowers(folder, rng)
     angles = np.arange(3) * np.pi / 3
     for action, angle in zip(("bend", "jack", "wave1"), angles, strict=True):
-        for person in ("ada", "ben", "cleo", "dan", "eve"):
+        for person in ("ada", "ben", "cleo", "dan"):
             path = folder / "weizmann" / action / f"{person}_{action}.avi"
             write_video(path, swinging_spot(angle, rng))
     for action, angle in zip(("boxing", "jogging", "walking"), angles, strict=True):

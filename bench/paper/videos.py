@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import imageio.v3 as iio
+import av
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,8 +28,9 @@ class Video:
 
 def read_grey(path: Path) -> NDArray[np.uint8]:
     try:
-        return iio.imread(path, plugin="pyav", format="gray")
-    except (OSError, ValueError) as error:
+        with av.open(path) as file:
+            return np.stack([frame.to_ndarray(format="gray") for frame in file.decode(video=0)])
+    except (av.FFmpegError, IndexError, ValueError) as error:
         raise ValueError(f"{path} is not a readable video: {error}") from error
 
 
