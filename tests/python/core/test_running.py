@@ -1,0 +1,162 @@
+"""Interrupts, limits, faults, forks and threads."""
+
+import gc
+import multiprocessing
+import os
+import resource
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import highspy
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from lindep import KDEPosteriors, LFDMClassifier, _highs, _runtime
+from lindep.datasets import load_digit_views
+
+DIGIT = load_digit_views()
+X, y = DIGIT.data[::10, ::3], DIGIT.target[::10]
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+
+def weights(**parameters):
+    return LFDMClassifier(**parameters).fit(X, y).weights_
+
+
+def process_bytes():
+    """Mapped and resident."""
+    return [
+        int(n) * resource.getpagesize() for n in Path("/proc/self/statm").read_text().split()[:2]
+    ]
+
+
+@pytest.mark.parametrize("stage", ["posteriors", "prepare", "screen", "refine", "finish"])
+def test_ctrl_c_in_any_stage_and_the_next_fit_works(stage, monkeypatch):
+    expected = weights()
+
+    def press(bar, now, done):
+        if now == stage:
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(_runtime, "_show", press)
+    model = LFDMClassifier(verbose=True, n_threads=2)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, y)
+    assert not hasattr(model, "weights_")
+    assert_array_equal(weights(), expected)
+
+
+def test_ctrl_c_inside_highs(monkeypatch):
+    solve, checks = _highs.solve, []
+
+    def press():
+        checks.append(None)
+        signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(_highs, "solve", lambda lp, basis, _: solve(lp, basis, press))
+    with pytest.raises(KeyboardInterrupt):
+        weights(solver="highs-full")
+    assert len(checks) < 5
+
+
+@pytest.mark.parametrize("solver", ["highs", "highs-full", "interior-point"])
+def test_out_of_time_the_bounds_still_hold(solver):
+    best = LFDMClassifier(max_deviation=1.0).fit(X, y).report_.objective
+    with pytest.warns(ConvergenceWarning):
+        model = LFDMClassifier(solver=solver, max_deviation=1.0, max_time=1e-9).fit(X, y)
+    assert -np.inf < model.report_.lower_bound < best < model.report_.objective
+    assert_allclose(model.weights_.sum(axis=1), X.shape[1])
+
+
+@pytest.mark.parametrize("fill", [None, 0.0, np.nan])
+def test_when_highs_fails_the_refined_point_stands(fill, monkeypatch):
+    def fail(lp, *_):
+        if fill is None:
+            return None
+        return np.full(len(lp.cost), fill), np.full(len(lp.row_lower), fill)
+
+    monkeypatch.setattr(_highs, "solve", fail)
+    assert_array_equal(weights(), weights(solver="interior-point"))
+
+
+def test_when_highs_fails_on_the_whole_lp_that_is_an_error(monkeypatch):
+    monkeypatch.setattr(_highs, "solve", lambda *_: None)
+    with pytest.raises(RuntimeError, match="HiGHS"):
+        weights(solver="highs-full")
+
+
+def test_highs_takes_the_core_to_a_vertex():
+    report = LFDMClassifier().fit(X, y).report_
+    assert report.gap < 1e-12
+    assert 0 < report.core_rows < len(y)
+
+
+def _fit_in_child():
+    os._exit(int(not LFDMClassifier(n_threads=2).fit(X, y).report_.converged))
+
+
+def _share_highs():
+    theirs = highspy.Highs()
+    theirs.silent()
+    theirs.resetGlobalScheduler(True)
+    theirs.setOptionValue("threads", 3)
+    x = theirs.addVariable(ub=4)
+    for _ in range(2):
+        theirs.maximize(x)
+        assert theirs.val(x) == 4
+        assert LFDMClassifier(solver="highs-full").fit(X[:, :9], y).report_.converged
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("work", [_fit_in_child, _share_highs])
+def test_in_a_forked_child(work):
+    weights(n_threads=2)
+    child = multiprocessing.get_context("fork").Process(target=work, daemon=True)
+    child.start()
+    child.join(120)
+    assert child.exitcode == 0
+
+
+def test_fits_on_several_threads_agree_and_restore_blas():
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(4) as pool:
+        before = threadpool_info()
+        results = list(pool.map(lambda _: weights(n_threads=2), range(8)))
+        assert threadpool_info() == before
+    for result in results:
+        assert_array_equal(result, weights())
+
+
+def test_a_whole_lp_past_32_bits_is_refused():
+    wide = np.broadcast_to(np.arange(2000.0)[:, None], (2000, 70_000))
+    with pytest.raises(ValueError, match=r"entries, and the limit is 2\^31"):
+        LFDMClassifier(solver="highs-full").fit(wide, np.arange(2000) % 10)
+
+
+@on_linux
+@pytest.mark.parametrize("estimator", [LFDMClassifier, KDEPosteriors])
+def test_a_fit_beyond_a_memory_cap_is_refused(estimator):
+    wide = np.broadcast_to(np.arange(2000.0)[:, None], (2000, 200_000))
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (process_bytes()[0] + 2**30, limits[1]))
+    try:
+        with pytest.raises(MemoryError, match=r"needs about \d.* GiB.*fewer"):
+            estimator().fit(wide, np.arange(2000) % 10)
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, limits)
+
+
+@on_linux
+def test_a_thousand_fits_do_not_grow_the_process():
+    def resident_after(n_fits):
+        for _ in range(n_fits):
+            LFDMClassifier().fit(X[:60:2, :12], y[:60:2])
+        gc.collect()
+        return process_bytes()[1]
+
+    before = resident_after(100)
+    assert resident_after(1000) - before < 2 * 2**20
