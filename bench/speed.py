@@ -228,7 +228,7 @@ def nu_path(work: Workload):
             fusion = _core.FusionOptions(
                 path=path, link="linear", solver="highs", tol=1e-8, class_weight=None
             )
-            with _runtime.control(n_threads=1) as control:
+            with _runtime.serial_blas, _runtime.control(n_threads=1) as control:
                 models = _core.fit_features(X, y, y.max() + 1, None, density, fusion, control)
             reports += [model.report for model in models]
         return reports

@@ -15,7 +15,7 @@ from lindep import _core
 from lindep._estimator import ScoringClassifier
 from lindep._folds import make_folds
 from lindep._parameters import Setting, candidates, class_factors, flag, is_auto, number
-from lindep._runtime import control
+from lindep._runtime import control, serial_blas
 from lindep._selection import cross_validate
 from lindep._tables import Table
 from lindep._targets import Targets
@@ -122,7 +122,7 @@ class LPClassifier(FusedClassifier):
             X: Table, targets: Targets, path: Sequence[Setting], final: bool = False
         ) -> list[_core.Model]:
             limit = time_left(self.max_time, started, 1 if final else FOLDS_SHARE)
-            with control(self.n_threads, limit, self.verbose and final) as running:
+            with serial_blas, control(self.n_threads, limit, self.verbose and final) as running:
                 return self._fit_path(X, targets, path, running)
 
         selection = None

@@ -2,9 +2,11 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
+from typing import Any
 
 import joblib
 from scipy.linalg import cython_blas, cython_lapack
@@ -16,10 +18,17 @@ from lindep import _core, _highs
 _core.use_blas(cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__)
 
 
+def _on_new_thread(work: Callable[[], Any]) -> Any:
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(work).result()
+
+
 class _SerialBlas:
-    """Holds BLAS at one thread while any call is in the core, which has threads of its own.
+    """Holds BLAS at one thread while any fit is in the core, which has threads of its own.
 
     The limit is the whole process's, so the first call in sets it and the last one out lifts it.
+    threadpoolctl lets only the thread that set a limit change it, for as long as that thread lives;
+    so both are done by threads that end at once.
     """
 
     def __init__(self) -> None:
@@ -30,22 +39,23 @@ class _SerialBlas:
     def _reset(self) -> None:
         self._lock = threading.Lock()
         self._calls = 0
-        self._limit = ExitStack()
+        self._limit: Any = None
 
     def __enter__(self) -> None:
         with self._lock:
-            if self._calls == 0:
-                self._limit.enter_context(self._libraries.limit(limits=1))
+            if self._calls == 0 and any(lib["num_threads"] > 1 for lib in self._libraries.info()):
+                self._limit = _on_new_thread(partial(self._libraries.limit, limits=1))
             self._calls += 1
 
     def __exit__(self, *exception: object) -> None:
         with self._lock:
             self._calls -= 1
-            if self._calls == 0:
-                self._limit.close()
+            if self._calls == 0 and self._limit is not None:
+                _on_new_thread(self._limit.restore_original_limits)
+                self._limit = None
 
 
-_serial_blas = _SerialBlas()
+serial_blas = _SerialBlas()
 
 
 @cache
@@ -71,7 +81,7 @@ def control(
     n_threads: int | None = None, max_time: float | None = None, verbose: bool = False
 ) -> Iterator[_core.Control]:
     """Yield the Control for calls into the core; `max_time` counts from the start of each."""
-    with _serial_blas, ExitStack() as stack:
+    with ExitStack() as stack:
         progress = None
         if verbose:
             layout = "{desc:<12}{percentage:3.0f}%|{bar}| {elapsed}"

@@ -52,16 +52,19 @@ std::vector<bool> deepest(const Indices& variables, const Vector& depth, Index n
 bool solve_directly(const Problem& problem, const Selection& selection,
                     const std::optional<Basis>& basis, const Backend& backend, Point& point,
                     Team& team) {
-  // The back end's tolerances are absolute, so it gets scores of size 1.
+  // The back end's tolerances are absolute, so it gets scores of size 1, and no tiny budget.
   LinearProgram lp =
       assemble(problem.core(point, selection, team), problem.sources().largest(), team);
+  const double dual_unit = std::min(problem.budget(), 1.0);
+  for (double& cost : lp.cost) cost /= dual_unit;
   const auto sizes = std::pair(lp.cost.size(), lp.row_lower.size());
-  const std::optional<Vertex> vertex = backend(std::move(lp), basis, team);
+  std::optional<Vertex> vertex = backend(std::move(lp), basis, team);
   if (!vertex || std::pair(vertex->columns.size(), vertex->row_duals.size()) != sizes ||
       !std::isfinite(dot(vertex->columns, vertex->columns) +
                      dot(vertex->row_duals, vertex->row_duals))) {
     return false;
   }
+  for (double& dual : vertex->row_duals) dual *= dual_unit;
   scatter(vertex->columns, selection[kWeights], point.value[kWeights]);
   scatter(vertex->row_duals, selection[kDuals], point.value[kDuals]);
   return true;

@@ -123,10 +123,14 @@ def test_in_a_forked_child(work):
 
 
 def test_fits_on_several_threads_agree_and_restore_blas():
-    with threadpool_limits(2, "blas"), ThreadPoolExecutor(4) as pool:
-        before = threadpool_info()
+    with ThreadPoolExecutor(1) as pool:  # a live thread's limit would overrule all others
+        limit = pool.submit(threadpool_limits, 2, "blas").result()
+    before = threadpool_info()
+    with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda _: weights(n_threads=2), range(8)))
         assert threadpool_info() == before
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(limit.restore_original_limits).result()
     for result in results:
         assert_array_equal(result, weights())
 
