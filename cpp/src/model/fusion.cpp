@@ -18,6 +18,55 @@ Index block_size(Index n_classes) {
   return std::min(kMaxBlock, kMaxClasses / line_width(n_classes));
 }
 
+// Adds a row's terms under the linear link, in the same order and with the same bits as a block's.
+// A lone row would wait on memory for every table, so a batch of lines is asked for before any is
+// used.
+void add_row(const Densities& densities, const double* by_source, const MatrixView& x, Index row,
+             double* line, double* sum) {
+  constexpr Index kBatch = 32;
+  struct LookUp {
+    double value;
+    const float* lines;  // Null unless the value lies within a continuous feature's table.
+    double fraction;
+  };
+  const Index n_classes = densities.n_classes;
+  const Index width = line_width(n_classes);
+  const double prior = 1 / static_cast<double>(n_classes);
+  const std::int32_t* places = densities.places.data();
+  const Feature* features = densities.features.data();
+  std::array<LookUp, kBatch> batch;
+  for (Index first = 0; first < x.columns; first += kBatch) {
+    const Index last = std::min(first + kBatch, x.columns);
+    with_dense(x, [&](const auto& dense) {
+      for (Index k = first; k < last; ++k) {
+        const double value = dense.values[row * dense.row_stride + k * dense.column_stride];
+        batch[k - first] = {value, nullptr, 0};
+        if (places[k] < 0) continue;
+        const Feature& feature = features[places[k]];
+        if (!feature.interpolates() || !feature.grid.covers(value)) continue;
+        const auto [node, fraction] = feature.grid.locate(value);
+        const float* lines = &feature.table[node * n_classes];
+        __builtin_prefetch(lines);
+        __builtin_prefetch(lines + 2 * n_classes);
+        batch[k - first] = {value, lines, fraction};
+      }
+    });
+    vectorized([=, look_ups = batch.data()]() LINDEP_INLINE {
+      for (Index k = first; k < last; ++k) {
+        if (places[k] < 0) continue;
+        const LookUp& at = look_ups[k - first];
+        if (at.lines != nullptr) {
+          blend(at.lines, n_classes, 1 - at.fraction, at.fraction, -prior, line);
+        } else {
+          features[places[k]].read({&at.value, 1}, Link::linear, line);
+        }
+        const double* weights = by_source + k * width;
+        for (Index l = 0; l < width; l += 4) quad(sum + l) += quad(weights + l) * quad(line + l);
+      }
+    });
+  }
+}
+
 }  // namespace
 
 Vector Fusion::intercepts() const {
@@ -85,7 +134,9 @@ void Predictor::score_dense(const MatrixView& x, Index begin, Index end, double*
   alignas(64) Lines lines;
   alignas(64) Lines sums;
   std::fill_n(sums.begin(), size, 0.0);
-  for (Index k = 0, n = fusion_.n_sources(); k < n; ++k) {
+  const bool lone_row = end - begin == 1 && fusion_.densities && fusion_.link == Link::linear;
+  if (lone_row) add_row(*fusion_.densities, by_source_.data(), x, begin, lines.data(), sums.data());
+  for (Index k = 0, n = lone_row ? 0 : fusion_.n_sources(); k < n; ++k) {
     if (!read_source(x, k, begin, end, lines.data())) continue;
     vectorized([=, weights = &by_source_[k * width], p = lines.data(), sum = sums.data()]()
                    LINDEP_INLINE {

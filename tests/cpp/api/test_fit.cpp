@@ -60,8 +60,9 @@ TEST_CASE("storage changes nothing") {
 
 TEST_CASE("a row scores the same alone as in a batch") {
   for (const bool is_lfdm : {true, false}) {
-    const Model model = is_lfdm ? lfdm() : lcdm();
-    const Data test = is_lfdm ? features(1) : probabilities(1);
+    const Data train = features(0, 90, 70);
+    const Model model = is_lfdm ? fit_lfdm(train.x(), train.labels) : lcdm();
+    const Data test = is_lfdm ? features(1, 90, 70) : probabilities(1);
     std::vector<double> alone(test.rows() * 3);
     for (Index i = 0; i < test.rows(); ++i) model.scores(test.row(i), &alone[i * 3]);
     CHECK(alone == scores(model, test.x()));
