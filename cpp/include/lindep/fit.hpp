@@ -13,7 +13,8 @@ namespace lindep {
 /// A way to a vertex of the LP, from lindep/highs.hpp.
 struct VertexSolver;
 
-/// What an empty option picks may improve between releases.
+/// For LFDM, what an empty option picks may improve between releases. For LCDM it is the paper's
+/// LP: `nu` 0.5, `max_deviation` 1 and the linear link.
 struct FitOptions {
   std::optional<double> nu;  ///< At most nu * rows margins are broken.
   std::optional<double>

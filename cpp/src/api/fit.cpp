@@ -43,7 +43,9 @@ Model fit_lcdm(const MatrixView& probabilities, const Targets& targets, const Fi
   Names names{std::move(classes), options.source_names, options.views};
   check_names(names, samples.n_classes, probabilities.columns / samples.n_classes, nullptr);
   const SerialBlas serial;
-  auto fusions = fit_scores(probabilities, samples, fusion_options(options), team);
+  FusionOptions fusion = fusion_options(options);
+  fusion.path = {{options.nu.value_or(0.5), options.max_deviation.value_or(1)}};
+  auto fusions = fit_scores(probabilities, samples, fusion, team);
   return ModelFactory::make({std::move(fusions.front()), std::move(names), lcdm_notes(options)});
 }
 
