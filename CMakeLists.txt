@@ -1,11 +1,11 @@
 cmake_minimum_required(VERSION 3.21)
 project(lindep VERSION 0.1.0 LANGUAGES CXX)
 
-include(CMakeDependentOption)
 if(PROJECT_IS_TOP_LEVEL)
-  option(LINDEP_PYTHON "Build the Python extension, and not the C++ library" ${SKBUILD})
-  cmake_dependent_option(BUILD_TESTING "Build the C++ tests, if doctest is found" ON
-                         "NOT LINDEP_PYTHON" OFF)
+  option(LINDEP_PYTHON "Build the Python extension; the C++ library then only for tests" ${SKBUILD})
+  string(COMPARE EQUAL "${SKBUILD}" "" outside_pip)
+  option(BUILD_TESTING "Build the C++ tests, if doctest is found" ${outside_pip})
+  set(LINDEP_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
   if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
   endif()
@@ -27,6 +27,17 @@ target_link_libraries(lindep_internal INTERFACE Threads::Threads)
 target_compile_options(lindep_internal INTERFACE
   -fno-fast-math -fopenmp-simd -fno-trapping-math -fno-math-errno
   $<$<CXX_COMPILER_ID:GNU>:-ffp-contract=fast> -Wall -Wextra -Wno-psabi)
+# Without it, Clang takes a reference to a vector as aligned, whatever the type's attribute says.
+target_compile_options(lindep_internal INTERFACE
+  $<$<CXX_COMPILER_ID:Clang,AppleClang>:-fmax-type-align=8>)
+if(LINDEP_SANITIZE)
+  add_compile_options(-fsanitize=${LINDEP_SANITIZE} -fno-sanitize-recover=all -g1
+                      -D_GLIBCXX_ASSERTIONS $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+  add_link_options(-fsanitize=${LINDEP_SANITIZE})
+  # Unoptimised, these are a third of the time to compile.
+  target_precompile_headers(lindep_internal INTERFACE <algorithm> <atomic> <chrono> <cmath>
+                            <functional> <memory> <span> <sstream> <thread> <variant> <vector>)
+endif()
 
 # The core leaves out the public functions, and the choice of BLAS: the extension uses SciPy's.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
@@ -43,13 +54,15 @@ if(LINDEP_PYTHON)
   pybind11_add_module(_core NO_EXTRAS ${binding_sources})
   target_link_libraries(_core PRIVATE lindep_core)
   install(TARGETS _core DESTINATION lindep)
-else()
+endif()
+if(BUILD_TESTING OR NOT LINDEP_PYTHON)
   include(cmake/library.cmake)
   if(PROJECT_IS_TOP_LEVEL)
     add_subdirectory(bench/latency)
-    if(BUILD_TESTING)
-      enable_testing()
-      add_subdirectory(tests/cpp)
-    endif()
   endif()
+endif()
+if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+  add_subdirectory(cpp/examples)
 endif()

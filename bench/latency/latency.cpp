@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <ctime>
 #include <lindep/lindep.hpp>
 #include <random>
 
@@ -27,10 +28,6 @@ std::vector<double> features(Index rows, Index columns, unsigned seed) {
   return values;
 }
 
-double microseconds_since(Clock::time_point start) {
-  return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
-}
-
 void measure(const char* name, const lindep::Model& model, const std::vector<double>& rows) {
   const Index width = model.n_inputs();
   std::vector<double> scores(kTestRows * kClasses);
@@ -40,11 +37,12 @@ void measure(const char* name, const lindep::Model& model, const std::vector<dou
     for (Index i = 0; i < kTestRows; ++i) {
       const auto start = Clock::now();
       model.scores(lindep::row_major(&rows[i * width], 1, width), scores.data());
-      alone.push_back(microseconds_since(start));
+      alone.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count());
     }
-    const auto start = Clock::now();
+    const std::clock_t start = std::clock();  // A batch is long enough to be interrupted.
     model.scores(lindep::row_major(rows.data(), kTestRows, width), scores.data());
-    in_batch = std::min(in_batch, microseconds_since(start) / kTestRows);
+    const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+    in_batch = std::min(in_batch, 1e6 * seconds / kTestRows);
   }
   std::sort(alone.begin(), alone.end());
   std::printf("| %s | %td | %.2f | %.2f | %.2f |\n", name, model.n_sources(),

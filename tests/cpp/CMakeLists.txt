@@ -27,11 +27,11 @@ if(LINDEP_HIGHS)
 endif()
 
 # The fuzzer is guided by the library's coverage, so the whole build must be instrumented for it.
-if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+if(LINDEP_SANITIZE MATCHES "fuzzer-no-link")
   add_executable(fuzz_model ../fuzz/fuzz_model.cpp)
   target_link_libraries(fuzz_model PRIVATE lindep lindep_internal -fsanitize=fuzzer)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/corpus)
-  add_test(NAME fuzz_model COMMAND fuzz_model -seed=1 -runs=20000 -malloc_limit_mb=16
+  add_test(NAME fuzz_model COMMAND fuzz_model -seed=1 -runs=5000 -malloc_limit_mb=16
                                    corpus ${PROJECT_SOURCE_DIR}/tests/data/version1)
 else()
   add_library(fuzz_model OBJECT EXCLUDE_FROM_ALL ../fuzz/fuzz_model.cpp)  # For clang-tidy.

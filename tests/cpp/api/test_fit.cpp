@@ -117,7 +117,7 @@ TEST_CASE("bad targets and options are refused") {
       cause)
   CHECK_CHANGE_REFUSED("89 labels", t.labels.pop_back());
   CHECK_CHANGE_REFUSED("two classes", t.labels.assign(90, 1));
-  CHECK_CHANGE_REFUSED("one type", t.labels[4] = "a");
+  CHECK_CHANGE_REFUSED("one type", t.labels[4] = true);
   CHECK_CHANGE_REFUSED("not finite", t.labels.assign(90, NAN));
   CHECK_CHANGE_REFUSED("UTF-8", t.labels.assign(90, "caf\xE9"));
   CHECK_CHANGE_REFUSED("row 2 is not among", t.classes = {1, 2});

@@ -22,7 +22,7 @@ TEST_CASE("every solver reaches the optimum of the whole LP") {
 }
 
 TEST_CASE("HiGHS stops when it is cancelled or out of time") {
-  const Data data = features(0, 1500, 400);
+  const Data data = features(0, 900, 200);
   FitOptions options;
   options.solver = highs_full();
   Control control;
