@@ -2,8 +2,10 @@ cmake_minimum_required(VERSION 3.21)
 project(lindep VERSION 0.1.0 LANGUAGES CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
-  option(LINDEP_PYTHON "Build the Python extension; the C++ library then only for tests" ${SKBUILD})
+  # SKBUILD is 2 under pip, which option() would read as off.
+  string(COMPARE NOTEQUAL "${SKBUILD}" "" under_pip)
   string(COMPARE EQUAL "${SKBUILD}" "" outside_pip)
+  option(LINDEP_PYTHON "Build the Python extension; the C++ library then only for tests" ${under_pip})
   option(BUILD_TESTING "Build the C++ tests, if doctest is found" ${outside_pip})
   set(LINDEP_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
   if(NOT CMAKE_BUILD_TYPE)
