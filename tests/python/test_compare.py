@@ -7,6 +7,7 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import (
     GroupKFold,
+    KFold,
     ShuffleSplit,
     StratifiedKFold,
     TimeSeriesSplit,
@@ -179,12 +180,15 @@ def test_absent_views_text_columns_and_time_series():
     assert found["Product"].score > max(found["n alone"].score, found["w alone"].score)
 
 
-@pytest.mark.parametrize("given", ["views", "scores"])
-def test_a_class_may_be_absent_from_a_training_fold(plain, given):
-    y = np.r_[["w"], Y[1:]]
-    scores = softmax(np.pad(X.reshape(150, 3, 3), [(0, 0), (0, 0), (1, 0)]), axis=2)
-    found = compare(X, y) if given == "views" else compare(scores, y, estimators="auto")
-    assert found.results["LCDM"].score > plain.results["LCDM"].score - 0.04
+def test_a_class_may_be_absent_from_a_training_fold():
+    y, cv = np.r_[["w"], Y[1:]], KFold(3)
+    expected = cross_val_score(LCDMClassifier(estimators=GaussianNB(), views=VIEWS), X, y, cv=cv)
+    assert scores(compare(y=y, cv=cv))["LCDM"] == expected.tolist()
+
+    tensor = softmax(np.pad(X.reshape(150, 3, 3), [(0, 0), (0, 0), (1, 0)]), axis=2)
+    hits = np.unique(y)[tensor.sum(axis=1).argmax(axis=1)] == y
+    found = scores(compare(tensor, y, estimators="auto", cv=cv))["Sum"]
+    assert found == hits.reshape(3, 50).mean(axis=1).tolist()
 
 
 def test_any_scorer_will_do():
