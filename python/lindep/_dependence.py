@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from lindep import _core
-from lindep._runtime import control
+from lindep._runtime import control, serial_blas
 from lindep._scores import read_scores
 from lindep._tables import as_matrix
 from lindep._targets import Targets
@@ -88,7 +88,7 @@ def dependence(
         raise ValueError("dependence needs two or more views or sources: see the views parameter.")
 
     sums, counts = np.zeros((2, len(tables), len(tables)))
-    with control(n_threads) as team:
+    with serial_blas, control(n_threads) as team:
         for label in range(targets.n_classes):
             rows = np.flatnonzero(targets.labels == label)
             members = [

@@ -256,7 +256,8 @@ void FeatureEstimator::locate_lines(const Feature& feature, Cell* cells,
       const double ratio = out.weight / (mixture_.totals[out.label] - out.weight);
       change = ratio * ((1 - t) * at(0) + (t > 0 ? t * at(1) : 0));
       if (change < -0.8 || ratio > 100) {
-        cells[index] = {static_cast<float>(-1 - ssize(exceptions) / n_classes_), 0};
+        const Index number = ssize(exceptions) / n_classes_;
+        cells[index] = {static_cast<float>(-1 - number), 0};
         Vector line(n_classes_);
         mixture_.posteriors(value, line.data(), out);
         exceptions.insert(exceptions.end(), line.begin(), line.end());

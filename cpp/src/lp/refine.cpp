@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "lp/undecided.hpp"
-#include "lp/watch.hpp"
 
 namespace lindep {
 namespace {
@@ -38,13 +37,13 @@ Point repaired(const Core& core, Team& team) {
 
 }  // namespace
 
-Refined refine(const Problem& problem, const Saddle& sketch, const Point& start,
-               const Regret& regret, Selection selection, double target, Team& team) {
-  settle_idle_classes(sketch, start, selection);
+Refined refine(const Problem& problem, Watch watch, const Point& start, const Regret& regret,
+               Selection selection, double target, Team& team) {
+  settle_idle_classes(problem.saddle(), start, selection);
   const double trust = std::max(regret.total, 100 * target);
   InteriorPoint method(problem.core(start, selection, team),
                        {regret.best[kWeights].prices, regret.best[kDuals].prices}, trust, team);
-  Watch watch(sketch, start, team);
+
   std::optional<Point> best;
   double least = HUGE_VAL;
   Index steps = 0;
@@ -58,14 +57,8 @@ Refined refine(const Problem& problem, const Saddle& sketch, const Point& start,
     team.announce("refine", std::log(complementarity / trust) / std::log(target / trust));
 
     if (Selection larger = selection; widen(larger, threatened)) {
-      settle_idle_classes(sketch, start, larger);
-      Selection places = selection;
-      for (const Side side : kSides) {
-        for (auto& i : places[side])
-          i = static_cast<std::int32_t>(std::ranges::lower_bound(larger[side], i) -
-                                        larger[side].begin());
-      }
-      method.grow(problem.core(start, larger, team, &method.core()), places);
+      settle_idle_classes(problem.saddle(), start, larger);
+      method.grow(problem.core(start, larger, team, &method.core()), places_in(larger, selection));
       selection = std::move(larger);
       best.reset();
       least = HUGE_VAL;

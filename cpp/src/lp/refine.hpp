@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lp/problem.hpp"
+#include "lp/watch.hpp"
 
 namespace lindep {
 
@@ -12,8 +13,8 @@ struct Refined {
 };
 
 /// Reaches a regret of at most `target` on the core, or as near as rounding and time allow. `start`
-/// has exact pulls, and `sketch` is the whole game with approximate blocks.
-Refined refine(const Problem& problem, const Saddle& sketch, const Point& start,
-               const Regret& regret, Selection selection, double target, Team& team);
+/// has exact pulls.
+Refined refine(const Problem& problem, Watch watch, const Point& start, const Regret& regret,
+               Selection selection, double target, Team& team);
 
 }  // namespace lindep

@@ -32,6 +32,17 @@ bool widen(Selection& selection, const Selection& more) {
   return grew;
 }
 
+Selection places_in(const Selection& all, Selection part) {
+  for (const Side side : kSides) {
+    std::int32_t place = 0;
+    for (std::int32_t& variable : part[side]) {
+      while (all[side][place] < variable) ++place;
+      variable = place;
+    }
+  }
+  return part;
+}
+
 Index Saddle::class_of(Index slot) const {
   return std::ranges::upper_bound(slot_starts, slot) - slot_starts.begin() - 1;
 }

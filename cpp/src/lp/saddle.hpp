@@ -39,6 +39,9 @@ using Selection = BothSides<Indices>;
 /// Adds `more` to `selection`, and says whether any of it was new.
 bool widen(Selection& selection, const Selection& more);
 
+/// Where each of the variables of `part` stands in `all`, which has them all.
+Selection places_in(const Selection& all, Selection part);
+
 /// One class's scores, slots by weights.
 class Block {
  public:

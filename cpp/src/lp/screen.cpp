@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "lp/normal_equations.hpp"
-#include "lp/undecided.hpp"
 
 namespace lindep {
 namespace {
@@ -13,6 +12,8 @@ namespace {
 constexpr BothSides<Allowance> kForRound{{{2, 0.2, 5}, {4, 0.5, 20}}};
 constexpr BothSides<Allowance> kForCore{{{1, 0.1, 5}, {1, 0.05, 10}}};
 constexpr BothSides<Allowance> kForNextCore{{{0, 0.2, 5, 1e-5}, {0, 0.15, 20, 1e-5}}};
+
+constexpr Allowance kForWatch{20, 3, 300, 1e-5};
 
 constexpr double kRoundGain = 0.3;    // A round ends when the regret has fallen to this share,
 constexpr Index kShortestRound = 10;  // or after half of the steps so far, but at least this many.
@@ -101,13 +102,19 @@ void Screen::start(Point& point) {
   whole_.move(kDuals, duals, point, team_);
 }
 
+Selection Screen::choose(const Point& point, const Regret& regret,
+                         const BothSides<Allowance>& allowances) const {
+  return {undecided(kWeights, whole_, point, regret, metric_.sensitivities(), allowances[kWeights],
+                    team_),
+          undecided(kDuals, whole_, point, regret, {}, allowances[kDuals], team_)};
+}
+
 Selection Screen::core(const Point& point, const Regret& regret, bool refined) const {
-  return undecided(whole_, point, regret, metric_.sensitivities(),
-                   refined ? kForNextCore : kForCore, team_);
+  return choose(point, regret, refined ? kForNextCore : kForCore);
 }
 
 Selection Screen::select(const Point& point, const Regret& regret) const {
-  Selection selection = undecided(whole_, point, regret, metric_.sensitivities(), kForRound, team_);
+  Selection selection = choose(point, regret, kForRound);
   // A class's whole rows of the sketch need no copy, which is worth more than dropping half of
   // them.
   const Box& box = whole_.box[kWeights];
@@ -116,16 +123,28 @@ Selection Screen::select(const Point& point, const Regret& regret) const {
   return selection;
 }
 
-// Returns its modelled cost.
-double Screen::round(Point& point, const Regret& regret, Index max_steps, Report::Counts& counts) {
-  const Report::Counts before = counts;
-  const Selection selection = select(point, regret);
+Restriction Screen::restrict_to(const Point& point, const Selection& selection) const {
   Restriction part(whole_, point, selection);
   part.saddle.blocks.resize(whole_.n_classes());
   team_.run(whole_.n_classes(), static_cast<double>(whole_.bytes()) / 10, [&](Index l, int) {
     part.saddle.blocks[l] = sketch_->block(l, part.samples[l], part.sources[l]);
   });
+  return part;
+}
 
+Watch Screen::watch(const Point& point, const Regret& regret, const Selection& core) const {
+  Selection watched{Indices(whole_.box[kWeights].size()),
+                    undecided(kDuals, whole_, point, regret, {}, kForWatch, team_)};
+  std::iota(watched[kWeights].begin(), watched[kWeights].end(), 0);
+  widen(watched, core);
+  return {restrict_to(point, watched), watched, team_};
+}
+
+// Returns its modelled cost.
+double Screen::round(Point& point, const Regret& regret, Index max_steps, Report::Counts& counts) {
+  const Report::Counts before = counts;
+  const Selection selection = select(point, regret);
+  const Restriction part = restrict_to(point, selection);
   const BothSides<Vector> metric = metric_.of(part.saddle, selection);
   const Point end = run_pdhg(part.saddle, metric, part.point, kRoundGain * regret.total, max_steps,
                              steps_, counts, team_);

@@ -6,6 +6,8 @@
 
 #include "lp/metric.hpp"
 #include "lp/pdhg.hpp"
+#include "lp/undecided.hpp"
+#include "lp/watch.hpp"
 
 namespace lindep {
 
@@ -17,14 +19,17 @@ class Screen {
   /// as it was last posed, or have no duals yet. Its pulls come in exact and go out approximate.
   void run(Point& point, double tolerance, Report::Counts& counts);
 
-  /// The whole game, on the sketch.
-  [[nodiscard]] const Saddle& saddle() const { return whole_; }
-
   /// The variables for the interior-point method to take over. A `refined` point has come from it.
   [[nodiscard]] Selection core(const Point& point, const Regret& regret, bool refined) const;
 
+  /// Keeps an eye on every weight, and on the rows that are anywhere near those of `core`.
+  [[nodiscard]] Watch watch(const Point& point, const Regret& regret, const Selection& core) const;
+
  private:
+  [[nodiscard]] Restriction restrict_to(const Point& point, const Selection& selection) const;
   void start(Point& point);
+  [[nodiscard]] Selection choose(const Point& point, const Regret& regret,
+                                 const BothSides<Allowance>& allowances) const;
   [[nodiscard]] Selection select(const Point& point, const Regret& regret) const;
   double round(Point& point, const Regret& regret, Index max_steps, Report::Counts& counts);
 

@@ -170,8 +170,8 @@ bool Solver::refine_and_finish(const Regret& regret, Selection& selection) {
   {
     const Timed timed(report.seconds.refine);
     const double scale = problem_.budget() * problem_.gap_scale(report.objective);
-    Refined refined = refine(problem_, screen_->saddle(), point_, regret, std::move(selection),
-                             kTargetShare * tolerance_ * scale, team_);
+    Refined refined = refine(problem_, screen_->watch(point_, regret, selection), point_, regret,
+                             selection, kTargetShare * tolerance_ * scale, team_);
     report.counts.refine_steps += refined.steps;
     selection = std::move(refined.selection);
     note_core(selection);

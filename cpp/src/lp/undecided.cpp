@@ -5,11 +5,14 @@
 #include "numeric/quantile.hpp"
 
 namespace lindep {
-namespace {
 
 // Which limit a variable is at has no pattern, so the loops here count and do not branch.
-Indices choose(const Box& box, const Vector& value, const Vector& pull, const Vector& prices,
-               Values sensitivities, const Allowance& allowance, double regret, Team& team) {
+Indices undecided(Side side, const Saddle& saddle, const Point& point, const Regret& regret,
+                  Values sensitivities, const Allowance& allowance, Team& team) {
+  const Box& box = saddle.box[side];
+  const Vector& value = point.value[side];
+  const Vector& pull = point.pull[side];
+  const Vector& prices = regret.best[side].prices;
   Vector nearness(box.size());  // Minus the distance from the price, or 0 for the unsettled.
   Vector cost(box.size());
   std::vector<std::array<double, 2>> least(box.n_groups());  // At the lower and the upper limit.
@@ -37,7 +40,7 @@ Indices choose(const Box& box, const Vector& value, const Vector& pull, const Ve
                                        allowance.share * n_unsettled + allowance.count);
     }
   });
-  const double affordable = upper_quantile(nearness, cost, allowance.regrets * regret);
+  const double affordable = upper_quantile(nearness, cost, allowance.regrets * regret.total);
 
   Indices chosen(box.size() + 1);
   Index n = 0;
@@ -50,19 +53,6 @@ Indices choose(const Box& box, const Vector& value, const Vector& pull, const Ve
     }
   }
   return {chosen.begin(), chosen.begin() + n};
-}
-
-}  // namespace
-
-Selection undecided(const Saddle& saddle, const Point& point, const Regret& regret,
-                    Values sensitivities, const BothSides<Allowance>& allowances, Team& team) {
-  Selection selection;
-  for (const Side side : kSides) {
-    selection[side] =
-        choose(saddle.box[side], point.value[side], point.pull[side], regret.best[side].prices,
-               side == kWeights ? sensitivities : Values(), allowances[side], regret.total, team);
-  }
-  return selection;
 }
 
 }  // namespace lindep

@@ -20,9 +20,9 @@ struct Allowance {
   double slack = 0;  ///< A variable within this share of its range from a limit is at it.
 };
 
-/// A weight's distance from the price is measured against its sensitivity.
-Selection undecided(const Saddle& saddle, const Point& point, const Regret& regret,
-                    Values sensitivities, const BothSides<Allowance>& allowances, Team& team);
+/// A variable's distance from the price is measured against its sensitivity, if any are given.
+Indices undecided(Side side, const Saddle& saddle, const Point& point, const Regret& regret,
+                  Values sensitivities, const Allowance& allowance, Team& team);
 
 /// Selects the whole of each group for which `wanted(group, number selected)` holds.
 template <class Wanted>

@@ -12,10 +12,11 @@ constexpr double kAllowed = 0.9;  // Steps are shortened to this.
 
 }  // namespace
 
-Selection Watch::guard(const InteriorPoint& method, const Selection& selection,
+Selection Watch::guard(const InteriorPoint& method, const Selection& core,
                        InteriorPoint::Step& step) {
   Selection joining;
   if (calm_) return joining;
+  const Selection selection = places_in(watched_, core);
   calm_ = std::ranges::min(step.length) > 0.5;
   for (const Side mover : kSides) {
     const Side side = other(mover);
@@ -46,7 +47,7 @@ Selection Watch::guard(const InteriorPoint& method, const Selection& selection,
     if (found.empty() || found.front().first < kAlarm) continue;
     found.resize(std::min(found.size(), selection[side].size() / 3 + 50));
     for (const auto& [threat, variable] : found) {
-      if (threat > kJoining) joining[side].push_back(variable);
+      if (threat > kJoining) joining[side].push_back(watched_[side][variable]);
     }
     std::ranges::sort(joining[side]);
   }

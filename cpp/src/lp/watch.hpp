@@ -13,13 +13,15 @@ namespace lindep {
 
 class Watch {
  public:
-  /// `sketch` is the whole game with approximate blocks, and `start` has exact pulls.
-  Watch(const Saddle& sketch, Point start, Team& team)
-      : sketch_(sketch), seen_(std::move(start)), team_(team) {}
+  /// `part` is the game on the `watched` variables, with approximate blocks and exact pulls.
+  Watch(Restriction part, Selection watched, Team& team)
+      : sketch_(std::move(part.saddle)),
+        seen_(std::move(part.point)),
+        watched_(std::move(watched)),
+        team_(team) {}
 
   /// Shortens `step` as needed, and returns the variables that should join the core.
-  Selection guard(const InteriorPoint& method, const Selection& selection,
-                  InteriorPoint::Step& step);
+  Selection guard(const InteriorPoint& method, const Selection& core, InteriorPoint::Step& step);
 
  private:
   /// The share of its distance from the price that a step would use up, and the variable.
@@ -28,8 +30,9 @@ class Watch {
   [[nodiscard]] std::vector<Threat> threats(Side side, const Indices& in_core, const Vector& prices,
                                             const Vector& shift, const Vector& price_shift) const;
 
-  const Saddle& sketch_;
+  Saddle sketch_;
   Point seen_;
+  Selection watched_;
   Team& team_;
   bool calm_ = false;
 };
