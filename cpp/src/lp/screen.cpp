@@ -13,17 +13,17 @@ constexpr BothSides<Allowance> kForRound{{{2, 0.2, 5}, {4, 0.5, 20}}};
 constexpr BothSides<Allowance> kForCore{{{1, 0.1, 5}, {1, 0.05, 10}}};
 constexpr BothSides<Allowance> kForNextCore{{{0, 0.2, 5, 1e-5}, {0, 0.15, 20, 1e-5}}};
 
-constexpr Allowance kForWatch{20, 3, 300, 1e-5};
+constexpr Allowance kForWatch{20, 10, 10000, 1e-5};
 
 constexpr double kRoundGain = 0.3;    // A round ends when the regret has fallen to this share,
 constexpr Index kShortestRound = 10;  // or after half of the steps so far, but at least this many.
 constexpr double kAnchorGain = 1e-3;  // The pulls are made exact each time the gap falls this much.
 
-// The screen goes on until it has cost half as much as refining would, so a large core buys a long
-// screen. Costs are modelled, in nanoseconds, since a clock would make the result vary between
+// The screen goes on until it has cost a little more than refining would, so a large core buys a
+// long screen. Costs are modelled, in nanoseconds, since a clock would make the result vary between
 // runs.
 constexpr double kHandOverGap = 3e-3;
-constexpr double kPatience = 0.5;
+constexpr double kPatience = 1.5;
 constexpr double kPatienceAboveGap = 5;
 constexpr Index kMaxSteps = 50'000;
 
