@@ -159,6 +159,14 @@ Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes
     pooled *= 1 + (widening - 1) * shift_share(mixture, lowest, all.values.back() - lowest);
   }
   const double narrowest = std::numeric_limits<double>::min();  // Its inverse is still finite.
+  if (rule == Bandwidth::automatic) {
+    // One width for all: a narrower kernel stands taller, and would favour the large classes in
+    // every feature at once.
+    const double mean_size = total(sizes) / static_cast<double>(mixture.n_classes());
+    std::ranges::fill(mixture.bandwidths,
+                      std::max(pooled * std::pow(4 / (3 * mean_size), 0.2), narrowest));
+    return 0;
+  }
   Index n_fallbacks = 0;
   double size = 0;
   double shrink = 0;

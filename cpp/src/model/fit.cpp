@@ -71,13 +71,13 @@ std::vector<Fusion> fuse(const Scores& scores, const Samples& samples, const Vec
     Fusion& fusion = fusions.emplace_back();
     fusion.n_classes = samples.n_classes;
     fusion.link = options.link;
-    fusion.nu = setting.nu.value_or(kAutoNu);
+    fusion.log_priors = log_priors(samples.labels, costs, samples.n_classes);
+    fusion.nu = setting.nu.value_or(automatic_nu(fusion.log_priors));
     fusion.max_deviation = setting.max_deviation.value_or(kAutoMaxDeviation);
     Solution solution = solver.solve(fusion.nu, fusion.max_deviation, options.tolerance);
     fusion.weights = std::move(solution.weights);
     fusion.margin = solution.margin;
     fusion.report = solution.report;
-    fusion.log_priors = log_priors(samples.labels, costs, samples.n_classes);
     fusion.temperature = fit_temperature(solution.scores, samples.labels, costs, fusion.log_priors);
   }
   return fusions;

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from lindep import KDEPosteriors
+from lindep import KDEPosteriors, LFDMClassifier
 
 y = np.arange(60) % 3
 
@@ -21,3 +21,16 @@ def test_it_grows_with_the_varying_features_per_row():
 def test_it_spares_classes_that_differ_in_spread():
     half = np.random.default_rng(0).normal(size=(30, 500)) * (1 + y[:30, None])
     assert_allclose(widening(np.vstack([half, -half])), 1)
+
+
+def test_small_classes_are_not_drowned():
+    rng = np.random.default_rng(0)
+    labels = np.tile(np.repeat([0, 1, 2], [60, 20, 8]), 2)
+    X = rng.normal(size=(176, 400)) + 0.5 * rng.normal(size=(3, 400))[labels]
+    assert LFDMClassifier().fit(X[:88], labels[:88]).score(X[88:], labels[88:]) > 0.95
+
+
+def test_nu_falls_as_one_class_takes_over():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    assert LFDMClassifier().fit(X, y).nu_ == 0.5
+    assert_allclose(LFDMClassifier().fit(X, np.arange(60) < 12).nu_, 0.2)
