@@ -57,7 +57,7 @@ def accuracies(X, y, X_test, y_test, views):
         "Averaged kernel": averaged_kernel(X, y, X_test, views),
         "LFDMClassifier()": LFDMClassifier().fit(X, y).predict(X_test),
         "Default pool, sum rule": np.nansum(pool, axis=1).argmax(axis=1),
-        "LCDMClassifier()": lcdm.combiner_.predict(pool),
+        "LCDMClassifier()": lcdm.predict(X_test),
     }
     return {name: 100 * np.mean(labels == y_test) for name, labels in predictions.items()}
 

@@ -39,7 +39,7 @@ def main() -> None:
     print(f"{'Method':24}{'Accuracy':>9}{'Fit time':>12}{'Certified gap':>15}")
     show(f"Best single view ({best})", alone[best])
     show("Sum rule", scores.sum(axis=1).argmax(axis=1))
-    show("LCDM", lcdm.combiner_.predict(scores), lcdm_fit)
+    show("LCDM", lcdm.predict(X_test), lcdm_fit)
     show("LFDM", lfdm.predict(X_test), lfdm_fit)
     print("\nThe first three share their classifiers, which take most of LCDM's time.")
 

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from lindep._explanation import Explanation
 from lindep._fusion import FusedClassifier, time_left
 from lindep._parameters import Choice
+from lindep._targets import Targets
 from lindep._view_scores import ViewScores
 from lindep._views import LayoutMixin, Views
 from lindep.combiners import LCDM
@@ -20,6 +21,8 @@ from lindep.combiners import LCDM
 
 class LCDMClassifier(LayoutMixin, FusedClassifier):
     """Fuse classifiers: `ViewScores`, then `combiners.LCDM` on its out-of-fold scores.
+
+    In between, the scores are divided by the class priors, which the intercept brings back once.
 
     Parameters
     ----------
@@ -38,6 +41,7 @@ class LCDMClassifier(LayoutMixin, FusedClassifier):
     ----------
     view_scores_ : ViewScores
     combiner_ : combiners.LCDM
+        It takes scores under equal priors.
     source_names_ : list of str
     weights_ : array of shape (n_classes, n_sources)
     views_ : dict of arrays
@@ -89,10 +93,12 @@ class LCDMClassifier(LayoutMixin, FusedClassifier):
         cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv
         view_scores = self._step(ViewScores(), cv=cv)
         scores = view_scores.fit_transform(X, y, sample_weight, groups)
+        totals = Targets.of(y, len(scores), sample_weight).class_totals
+        scores = _without_priors(scores, totals)
         combiner = self._step(LCDM(), cv=cv, max_time=time_left(self.max_time, started))
         combiner.fit(scores, y, sample_weight, groups, classes=view_scores.classes_)
         combiner.source_names_ = view_scores.source_names_
-        self.view_scores_, self.combiner_ = view_scores, combiner
+        self.view_scores_, self.combiner_, self._totals = view_scores, combiner, totals
         self._layout, self._model = view_scores._layout, combiner._model
         self.classes_, self.source_names_ = combiner.classes_, view_scores.source_names_
         return self
@@ -100,7 +106,7 @@ class LCDMClassifier(LayoutMixin, FusedClassifier):
     def explain(self, X: Any) -> Explanation:
         """Return each view's and each source's exact contribution to the class scores of X."""
         check_is_fitted(self)
-        terms = self.combiner_.explain(self.view_scores_.transform(X)).by_feature
+        terms = self.combiner_.explain(self._scores(X)).by_feature
         reads = self.view_scores_.source_views_
         views = {view: np.flatnonzero([r in (view, None) for r in reads]) for view in self.views_}
         return Explanation.of(terms, self.source_names_, views, self.intercept_, self.classes_)
@@ -113,10 +119,21 @@ class LCDMClassifier(LayoutMixin, FusedClassifier):
         """Hand a step its share of the parameters."""
         return step.set_params(**{key: getattr(self, key) for key in step.get_params()} | changes)
 
+    def _scores(self, X: Any) -> np.ndarray:
+        return _without_priors(self.view_scores_.transform(X), self._totals)
+
     def _class_scores(self, X: Any) -> np.ndarray:
-        return self.combiner_._combine(self.view_scores_.transform(X))
+        return self.combiner_._combine(self._scores(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(ViewScores(estimators=self.estimators)).input_tags
         return tags
+
+
+def _without_priors(scores: np.ndarray, class_totals: np.ndarray) -> np.ndarray:
+    """The posteriors under equal priors, which the model assumes."""
+    if (class_totals == class_totals[0]).all():
+        return scores
+    odds = scores / class_totals
+    return odds / odds.sum(axis=2, keepdims=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 
@@ -113,3 +113,10 @@ def test_auto_frees_the_weights_as_rows_accumulate():
     few, many = (LCDM(max_deviation="auto").fit(*posteriors(n)) for n in (30, 900))
     assert np.abs(few.weights_ - 1).max() < 0.3
     assert many.weights_[:, 0].max() < 0.3
+
+
+def test_the_classifier_counts_the_priors_once():
+    X, labels = blobs(900, spread=4)
+    rare = labels == 0
+    model = LCDMClassifier(estimators=LogisticRegression(), views=VIEWS).fit(X, rare)
+    assert model.predict_proba(X)[:, 1].mean() == pytest.approx(1 / 3, abs=0.02)
