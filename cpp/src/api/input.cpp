@@ -17,7 +17,7 @@ constexpr double kSumTolerance = 1e-3;
 template <class Integer>
 bool has_repeats(std::span<const Integer> indices) {
   if (std::ranges::adjacent_find(indices, std::greater_equal()) == indices.end()) return false;
-  constexpr Index kWindow = 1 << 15;
+  constexpr Index kWindow = 32'768;
   constexpr Index kNone = std::numeric_limits<Index>::max();
   for (Index first = 0; first != kNone;) {
     std::bitset<kWindow> seen;

@@ -74,7 +74,7 @@ TEST_CASE("every cut and every altered byte is noticed") {
   for (std::size_t at = 0; at < whole.size(); ++at) {
     CHECK_REFUSED(Model::from_bytes(whole.substr(0, at)), "cut short");
     std::string altered = whole;
-    altered[at] ^= 0x10;
+    altered[at] = static_cast<char>(altered[at] + 16);
     const char* cause = at < 8 ? "not a lindep" : at < 12 ? "newer" : "corrupt";
     CHECK_REFUSED(Model::from_bytes(altered), cause);
   }
