@@ -62,7 +62,10 @@ inline void read_column(const MatrixView& x, Index column, Index first_row,
                         std::span<double> values) {
   with_dense(x, [=](const auto& dense) {
     const auto* first = dense.values + first_row * dense.row_stride + column * dense.column_stride;
-    for (Index i = 0; i < ssize(values); ++i) values[i] = first[i * dense.row_stride];
+    for (Index i = 0; i < ssize(values); ++i) {
+      values[i] = first[i * dense.row_stride];
+      __builtin_prefetch(first + i * dense.row_stride + 8);  // For the columns that come next.
+    }
   });
 }
 

@@ -6,42 +6,83 @@
 #include "numeric/link.hpp"
 
 namespace lindep {
+namespace {
+
+// Calls `tabled(i, line, t)` for each value that lies the fraction t from a line of the table to
+// the next, `prior(i)` for one that is missing or beyond a grid, and `other(i)` if it needs the
+// formula.
+template <class Tabled, class Prior, class Other>
+void look_up(const Feature& feature, Values x, Tabled tabled, Prior prior, Other other) {
+  const auto from = [&](Index first) {
+    return vectorized([=, grid = &feature.grid, table = feature.table.data(),
+                       continuous = feature.interpolates(),
+                       n_classes = feature.mixture.n_classes()]() LINDEP_INLINE {
+      const Grid::Run run = grid->run();
+      const double* nodes = grid->nodes().data();
+      for (Index i = first; i < ssize(x); ++i) {
+        const double value = x[i];
+        Grid::Place place{};
+        if (!run.locate(value, place)) [[unlikely]] {
+          if (!grid->covers(value)) {
+            if (!continuous && !std::isnan(value)) return i;
+            prior(i);
+            continue;
+          }
+          place = grid->locate(value);
+        }
+        if (!continuous) {
+          // Rounding can put a value that was seen at the very end of the cell before it.
+          place = {place.node + Index{place.fraction > 0.5}, 0};
+          if (value != nodes[place.node]) return i;
+        }
+        tabled(i, table + place.node * n_classes, place.fraction);
+      }
+      return ssize(x);
+    });
+  };
+  for (Index i = from(0); i < ssize(x); i = from(i + 1)) other(i);
+}
+
+}  // namespace
 
 void Feature::read(Values x, std::optional<Link> link, double* out) const {
   const Index n_classes = mixture.n_classes();
   const Index width = line_width(n_classes);
   const double prior = 1 / static_cast<double>(n_classes);
   const double shift = link == Link::linear ? -prior : 0;  // Saves that link a pass of its own.
-  const bool continuous = interpolates();
-  const float* lines = table.data();
-
-  // Writes the table's answers from `first` on, and stops at a value that needs the formula.
-  const auto look_up = [=, this](Index first) {
-    return vectorized([=, this]() LINDEP_INLINE {
-      for (Index i = first; i < ssize(x); ++i) {
+  look_up(
+      *this, x,
+      [=](Index i, const float* line, double t)
+          LINDEP_INLINE { blend(line, n_classes, 1 - t, t, shift, out + i * width); },
+      [=](Index i) { std::fill_n(out + i * width, width, prior + shift); },
+      [=, this](Index i) {
         double* line = out + i * width;
-        if (grid.covers(x[i])) [[likely]] {
-          const auto [node, t] = grid.locate(x[i]);
-          // Rounding in the short cut can put a value seen at the very end of the cell before it.
-          if (!continuous && x[i] != grid.nodes()[t < 0.5 ? node : node + 1]) return i;
-          const double step = continuous ? t : static_cast<double>(t >= 0.5);
-          blend(lines + node * n_classes, n_classes, 1 - step, step, shift, line);
-        } else if (continuous || std::isnan(x[i])) {
-          std::fill_n(line, width, prior + shift);
-        } else {
-          return i;
-        }
-      }
-      return ssize(x);
-    });
-  };
-  for (Index i = look_up(0); i < ssize(x); i = look_up(i + 1)) {
-    double* line = out + i * width;
-    std::fill_n(line, width, 0.0);
-    mixture.posteriors(x[i], line);
-    for (Index l = 0; l < n_classes; ++l) line[l] += shift;
-  }
+        std::fill_n(line, width, 0.0);
+        mixture.posteriors(x[i], line);
+        for (Index l = 0; l < n_classes; ++l) line[l] += shift;
+      });
   if (link == Link::log) apply_link(Link::log, out, ssize(x), n_classes);
+}
+
+void Feature::add_weighted(Values x, const double* weights, double* scratch, double* sums) const {
+  const Index n_classes = mixture.n_classes();
+  const Index width = line_width(n_classes);
+  const double prior = 1 / static_cast<double>(n_classes);
+  look_up(
+      *this, x,
+      [=](Index i, const float* line, double t) LINDEP_INLINE {
+        for (Index l = 0; l < n_classes; l += 4) {
+          quad(sums + i * width + l) +=
+              quad(weights + l) *
+              ((1 - t) * widened(line + l) + (t * widened(line + n_classes + l) - prior));
+        }
+      },
+      [](Index) {},
+      [=, this](Index i) {
+        mixture.posteriors(x[i], scratch);
+        for (Index l = 0; l < n_classes; ++l)
+          sums[i * width + l] += weights[l] * (scratch[l] - prior);
+      });
 }
 
 }  // namespace lindep

@@ -15,14 +15,13 @@ namespace lindep {
 /// line.
 constexpr Index kTablePadding = 3;
 
+LINDEP_INLINE inline Quad widened(const float* at) { return Quad{at[0], at[1], at[2], at[3]}; }
+
 /// Writes a * (line of `table`) + b * (the next line) + shift as a padded line.
 LINDEP_INLINE inline void blend(const float* table, Index n_classes, double a, double b,
                                 double shift, double* out) {
   for (Index l = 0; l < n_classes; l += 4) {
-    const float* first = table + l;
-    const float* second = first + n_classes;
-    quad(out + l) = a * Quad{first[0], first[1], first[2], first[3]} +
-                    (b * Quad{second[0], second[1], second[2], second[3]} + shift);
+    quad(out + l) = a * widened(table + l) + (b * widened(table + n_classes + l) + shift);
   }
 }
 
@@ -35,6 +34,9 @@ struct Feature {
 
   /// Writes a padded line of centred scores for each value, or of posteriors if there is no link.
   void read(Values x, std::optional<Link> link, double* out) const;
+
+  /// Adds the linear link's scores, times a line of `weights`, to a line of `sums` for each value.
+  void add_weighted(Values x, const double* weights, double* scratch, double* sums) const;
 };
 
 }  // namespace lindep

@@ -68,10 +68,8 @@ Grid::Grid(Vector nodes) : nodes_(std::move(nodes)) {
     while (last + 1 < ssize(nodes_) && even(last + 1)) ++last;
     if (last - first <= longest) continue;
     longest = last - first;
-    run_first_ = first;
-    run_length_ = static_cast<double>(longest);
-    run_start_ = nodes_[first];
-    run_scale_ = run_length_ / (nodes_[last] - nodes_[first]);
+    const auto length = static_cast<double>(longest);
+    run_ = {first, length, nodes_[first], length / (nodes_[last] - nodes_[first])};
   }
 }
 

@@ -20,18 +20,32 @@ class Grid {
     double fraction;  ///< Of the way from there to the next.
   };
 
+  struct Run {
+    Index first = 0;
+    double length = -1;  ///< In steps.
+    double start = 0;
+    double scale = 0;
+
+    /// False if the value is not within the run.
+    bool locate(double x, Place& place) const {
+      const double steps = (x - start) * scale;
+      if (!(steps >= 0 && steps <= length)) return false;
+      const auto whole = static_cast<Index>(steps);
+      place = {first + whole, steps - static_cast<double>(whole)};
+      return true;
+    }
+  };
+
   Grid() = default;
   explicit Grid(Vector nodes);
 
   [[nodiscard]] const Vector& nodes() const { return nodes_; }
+  [[nodiscard]] const Run& run() const { return run_; }
   [[nodiscard]] bool covers(double x) const { return x >= low_ && x <= high_; }
 
   /// Where a covered value lies.
   [[nodiscard]] Place locate(double x) const {
-    if (const double steps = (x - run_start_) * run_scale_; steps >= 0 && steps < run_length_) {
-      const auto whole = static_cast<Index>(steps);
-      return {run_first_ + whole, steps - static_cast<double>(whole)};
-    }
+    if (Place place{}; run_.locate(x, place)) return place;
     Index node = 0;
     for (Index n = ssize(nodes_); n > 1; n -= n / 2) node += nodes_[node + n / 2] <= x ? n / 2 : 0;
     if (x == nodes_[node]) return {node, 0};
@@ -42,10 +56,7 @@ class Grid {
   Vector nodes_;
   double low_ = 1;  // An empty grid covers nothing.
   double high_ = 0;
-  Index run_first_ = 0;
-  double run_length_ = 0;
-  double run_start_ = 0;
-  double run_scale_ = 0;
+  Run run_;
 };
 
 }  // namespace lindep

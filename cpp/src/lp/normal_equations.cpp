@@ -11,7 +11,7 @@ namespace {
 
 double sum(Values values) { return std::reduce(values.begin(), values.end()); }
 
-BothSides<double> operations_by_side(const Saddle& saddle) {
+BothSides<double> operations_by_side(const Saddle& saddle, double column_height) {
   const Box& weights = saddle.box[kWeights];
   const auto n_rows = static_cast<double>(saddle.box[kDuals].size());
   const auto n_weights = static_cast<double>(weights.size());
@@ -23,14 +23,15 @@ BothSides<double> operations_by_side(const Saddle& saddle) {
   for (Index l = 0; l < saddle.n_classes(); ++l) {
     const auto slots = static_cast<double>(saddle.n_slots(l));
     const auto columns = static_cast<double>(weights.size(l));
-    operations[kDuals] += slots * columns * (slots + 100);
+    const double height = std::min(slots, column_height);
+    operations[kDuals] += height * columns * (height + 100);
     operations[kWeights] += slots * columns * (columns + 100);
   }
   return operations;
 }
 
 Side cheaper_side(const Saddle& saddle) {
-  const BothSides<double> operations = operations_by_side(saddle);
+  const BothSides<double> operations = operations_by_side(saddle, HUGE_VAL);
   const Side side = operations[kWeights] < operations[kDuals] ? kWeights : kDuals;
   const auto n = static_cast<double>(saddle.box[side].size());
   require_memory(24 * n * n, "The interior-point step", "Use fewer rows or features.");
@@ -39,8 +40,8 @@ Side cheaper_side(const Saddle& saddle) {
 
 }  // namespace
 
-double NormalEquations::operations(const Saddle& saddle) {
-  return std::ranges::min(operations_by_side(saddle));
+double NormalEquations::operations(const Saddle& saddle, double column_height) {
+  return std::ranges::min(operations_by_side(saddle, column_height));
 }
 
 NormalEquations::NormalEquations(const Core& core, Team& team)

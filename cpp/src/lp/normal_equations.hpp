@@ -22,8 +22,9 @@ class NormalEquations {
 
   NormalEquations(const Core& core, Team& team);
 
-  /// The floating-point operations of one `factor`.
-  static double operations(const Saddle& saddle);
+  /// The floating-point operations of one step, if no column of a block is worth more than
+  /// `column_height` dense entries.
+  static double operations(const Saddle& saddle, double column_height);
 
   /// False if the matrix is beyond repair.
   [[nodiscard]] bool factor(const BothSides<Vector>& theta);

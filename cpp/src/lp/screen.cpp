@@ -27,8 +27,12 @@ constexpr double kPatience = 1.5;
 constexpr double kPatienceAboveGap = 5;
 constexpr Index kMaxSteps = 50'000;
 
-double refining_cost(const Saddle& core) {
-  return 15 * (NormalEquations::operations(core) / 25 + 2e4);
+// Fifteen steps at 25 GFLOP/s. A sparse entry costs about as much as four dense ones.
+double refining_cost(const Saddle& core, const Sources& sources) {
+  const double height = sources.shape().n_groups > 0 ? 4 * static_cast<double>(sources.n_lines()) /
+                                                           static_cast<double>(sources.size())
+                                                     : HUGE_VAL;
+  return 15 * (NormalEquations::operations(core, height) / 25 + 2e4);
 }
 
 double n_variables(const Saddle& saddle) {
@@ -67,8 +71,8 @@ void Screen::run(Point& point, double tolerance, Report::Counts& counts) {
     team_.announce("screen", std::log(gap) / std::log(kHandOverGap / 30));
     if (gap <= tolerance) return;
     if (gap < kHandOverGap || counts.screen_steps > 100) {
-      const double direct =
-          refining_cost(Restriction(whole_, point, core(point, regret, false)).saddle);
+      const double direct = refining_cost(
+          Restriction(whole_, point, core(point, regret, false)).saddle, problem_.sources());
       if (spent > (gap < kHandOverGap ? kPatience : kPatienceAboveGap) * direct) return;
     }
     if (gap < kAnchorGain * anchored_gap) {

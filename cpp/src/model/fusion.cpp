@@ -137,6 +137,16 @@ void Predictor::score_dense(const MatrixView& x, Index begin, Index end, double*
   const bool lone_row = end - begin == 1 && fusion_.densities && fusion_.link == Link::linear;
   if (lone_row) add_row(*fusion_.densities, by_source_.data(), x, begin, lines.data(), sums.data());
   for (Index k = 0, n = lone_row ? 0 : fusion_.n_sources(); k < n; ++k) {
+    if (fusion_.densities && fusion_.link == Link::linear) {  // The usual case, in one pass.
+      const Index place = fusion_.densities->places[k];
+      if (place < 0) continue;
+      std::array<double, kMaxBlock> buffer;
+      const std::span values(buffer.data(), end - begin);
+      read_column(x, k, begin, values);
+      fusion_.densities->features[place].add_weighted(values, &by_source_[k * width], lines.data(),
+                                                      sums.data());
+      continue;
+    }
     if (!read_source(x, k, begin, end, lines.data())) continue;
     vectorized([=, weights = &by_source_[k * width], p = lines.data(), sum = sums.data()]()
                    LINDEP_INLINE {
