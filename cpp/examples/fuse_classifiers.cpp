@@ -4,7 +4,7 @@
 #include <random>
 
 int main() try {
-  std::mt19937 random(0);
+  std::mt19937 random(0);  // NOLINT(bugprone-random-generator-seed): the same data in each run.
   std::uniform_real_distribution<double> uniform;
   std::vector<double> probabilities;  // Per row: the expert's two, then the coin's two.
   std::vector<bool> labels;

@@ -13,7 +13,7 @@ int main(int argc, char** argv) try {
   };
   const std::array<Fruit, 3> kinds{
       {{"plum", {65, 4.5, 12}}, {"apple", {170, 7.5, 13}}, {"melon", {1500, 15, 10}}}};
-  std::mt19937 random(0);
+  std::mt19937 random(0);  // NOLINT(bugprone-random-generator-seed): the same data in each run.
   std::normal_distribution<double> factor(1, 0.15);
   std::vector<double> values;
   std::vector<std::string> labels;

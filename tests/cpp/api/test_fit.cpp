@@ -45,9 +45,9 @@ TEST_CASE("LCDM's scores are equation 14, and its probabilities their softmax") 
 TEST_CASE("storage changes nothing") {
   const Data data = features(0);
   const Model model = lfdm();
-  std::vector<float> transposed;
+  std::vector<float> transposed(data.values.size());
   for (Index at = 0; at < std::ssize(data.values); ++at) {
-    transposed.push_back(static_cast<float>(data.values[at % 90 * 8 + at / 90]));
+    transposed[at] = static_cast<float>(data.values[at % 90 * 8 + at / 90]);
   }
   const Compact by_rows(data, Compressed::rows);
   const Compact by_columns(data, Compressed::columns);
