@@ -34,3 +34,11 @@ def test_nu_falls_as_one_class_takes_over():
     X = np.random.default_rng(0).normal(size=(60, 3))
     assert LFDMClassifier().fit(X, y).nu_ == 0.5
     assert_allclose(LFDMClassifier().fit(X, np.arange(60) < 12).nu_, 0.2)
+
+
+def test_only_wide_data_get_more_shrinkage_and_freer_weights():
+    X = np.random.default_rng(0).normal(size=(60, 80))
+    for width, shrinkage, max_deviation in (4, 0.5, 1), (80, 3, 2):
+        auto = LFDMClassifier().fit(X[:, :width], y)
+        given = LFDMClassifier(shrinkage=shrinkage, max_deviation=max_deviation)
+        assert auto.report_.objective == given.fit(X[:, :width], y).report_.objective

@@ -154,12 +154,10 @@ Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes
                         Mixture& mixture) {
   const bool pools = rule == Bandwidth::pooled || rule == Bandwidth::automatic;
   double pooled = pools ? pooled_sigma(all, total(sizes), mixture) : 0;
+  const double narrowest = std::numeric_limits<double>::min();  // Its inverse is still finite.
   if (widening > 1) {
     const double lowest = all.values.front();
     pooled *= 1 + (widening - 1) * shift_share(mixture, lowest, all.values.back() - lowest);
-  }
-  const double narrowest = std::numeric_limits<double>::min();  // Its inverse is still finite.
-  if (rule == Bandwidth::automatic) {
     // One width for all: a narrower kernel stands taller, and would favour the large classes in
     // every feature at once.
     const double mean_size = total(sizes) / static_cast<double>(mixture.n_classes());

@@ -10,11 +10,12 @@ namespace lindep {
 /// The weighted median: halfway between two values where the mass splits evenly.
 double median(Atoms atoms);
 
-/// The automatic rule is the pooled one at the mean class size, widened by up to this factor. A
-/// score sums the errors of every feature's density, so the more features there are per row of a
-/// class, the more it pays to smooth: the factor is the square root of that ratio, kept within [1,
-/// 4]. Constant features do not count. A feature whose classes differ in spread more than in place
-/// is widened less or not at all, since a wide kernel would blur that difference away.
+/// The automatic rule is the pooled one, widened by up to this factor and then equal for all
+/// classes. A score sums the errors of every feature's density, so the more features there are per
+/// row of a class, the more it pays to smooth: the factor is the square root of that ratio, kept
+/// within [1, 4]. Constant features do not count. A feature whose classes differ in spread more
+/// than in place is widened less or not at all, since a wide kernel would blur that difference
+/// away.
 double automatic_widening(const Columns& columns);
 
 /// Sets `mixture.bandwidths` by `rule`, from its atoms, the atoms of `all` classes together (two or

@@ -5,12 +5,13 @@
 #include <cmath>
 
 #include "base/support.hpp"
+#include "density/bandwidth.hpp"
 #include "lindep/options.hpp"
 
 namespace lindep {
 
 constexpr double kAutoNu = 0.5;
-constexpr double kAutoMaxDeviation = 2;
+constexpr double kAutoMaxDeviation = 1;
 
 /// kAutoNu for equal classes, falling with the share of the rows outside the largest: once all of
 /// those fit inside the margin, the LP does best by ignoring them.
@@ -20,9 +21,19 @@ inline double automatic_nu(Values log_priors) {
   return kAutoNu * std::max(others, 0.1);
 }
 
+/// 0 while a class has as many rows as there are features, and 1 from four features per row. Wide
+/// data gain from more shrinkage and freer weights; few features would collapse onto one or two.
+inline double wideness(const Columns& columns) {
+  return std::min(automatic_widening(columns) - 1, 1.0);
+}
+
+inline double automatic_max_deviation(const Columns& columns) {
+  return kAutoMaxDeviation + wideness(columns);
+}
+
 /// The automatic bandwidth depends on the data: see density/bandwidth.hpp.
-inline DensityOptions resolved(DensityOptions options) {
-  options.shrinkage = options.shrinkage.value_or(3);
+inline DensityOptions resolved(DensityOptions options, const Columns& columns) {
+  if (!options.shrinkage) options.shrinkage = 0.5 + 2.5 * wideness(columns);
   return options;
 }
 

@@ -63,7 +63,7 @@ void require_room(const Scores::Shape& shape, double bytes, const FusionOptions&
 }
 
 std::vector<Fusion> fuse(const Scores& scores, const Samples& samples, const Vector& costs,
-                         const FusionOptions& options, Team& team) {
+                         const FusionOptions& options, double auto_max_deviation, Team& team) {
   team.announce("prepare", 0);
   Solver solver(scores, samples.labels, costs, options.route, team);
   std::vector<Fusion> fusions;
@@ -73,7 +73,7 @@ std::vector<Fusion> fuse(const Scores& scores, const Samples& samples, const Vec
     fusion.link = options.link;
     fusion.log_priors = log_priors(samples.labels, costs, samples.n_classes);
     fusion.nu = setting.nu.value_or(automatic_nu(fusion.log_priors));
-    fusion.max_deviation = setting.max_deviation.value_or(kAutoMaxDeviation);
+    fusion.max_deviation = setting.max_deviation.value_or(auto_max_deviation);
     Solution solution = solver.solve(fusion.nu, fusion.max_deviation, options.tolerance);
     fusion.weights = std::move(solution.weights);
     fusion.margin = solution.margin;
@@ -104,10 +104,11 @@ std::vector<Fusion> fit_features(const MatrixView& x, const Samples& samples,
                TrainingPosteriors::bytes_needed(columns) + Solver::bytes_needed(used, n_lines) +
                    8 * all_weights,
                options);
-  const TrainingPosteriors posteriors(columns, resolved(density), options.link, team);
+  const TrainingPosteriors posteriors(columns, resolved(density, columns), options.link, team);
   const double seconds = clock.seconds();
 
-  std::vector<Fusion> fusions = fuse(posteriors, samples, costs, options, team);
+  std::vector<Fusion> fusions =
+      fuse(posteriors, samples, costs, options, automatic_max_deviation(columns), team);
   fusions.front().report.seconds.posteriors = seconds;
   const Indices& in_lp = posteriors.source_columns();
   for (Fusion& fusion : fusions) {
@@ -131,7 +132,7 @@ std::vector<Fusion> fit_scores(const MatrixView& x, const Samples& samples,
                Solver::bytes_needed(shape, static_cast<double>(shape.n_samples * shape.n_sources)),
                options);
   validate(x);
-  return fuse(scores, samples, costs, options, team);
+  return fuse(scores, samples, costs, options, kAutoMaxDeviation, team);
 }
 
 std::shared_ptr<const Densities> fit_densities(const MatrixView& x, const Samples& samples,
@@ -141,7 +142,7 @@ std::shared_ptr<const Densities> fit_densities(const MatrixView& x, const Sample
   const Columns columns(x, samples);
   require_memory(TrainingPosteriors::bytes_needed(columns), "Fitting the densities",
                  "Use fewer rows or features.");
-  const TrainingPosteriors training(columns, resolved(options), std::nullopt, team);
+  const TrainingPosteriors training(columns, resolved(options, columns), std::nullopt, team);
   if (posteriors != nullptr) {
     // Rows without weight took no part, so they have nothing to leave out.
     if (samples.size() < x.rows) training.densities()->transform(x, std::nullopt, posteriors, team);

@@ -110,7 +110,8 @@ class LCDM(LPClassifier, Combiner):
         # This matches a choice by cross-validation, without the folds.
         sizes = np.bincount(targets.labels[targets.weights > 0])
         freedom = np.sqrt(np.median(sizes[sizes > 0])) / 12
-        return Setting(link="log", max_deviation=min(float(freedom), 2), nu=0.5)
+        limit = min((targets.n_classes - 1) / 2, 2)  # few classes would collapse onto few sources
+        return Setting(link="log", max_deviation=min(float(freedom), limit), nu=0.5)
 
     def _fit_rows(self, scores: np.ndarray, targets: Targets) -> None:
         self._solve(_flat(scores), targets)
