@@ -27,7 +27,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument(
         "experiment", nargs="?", choices=EXPERIMENTS, help="by default, all that have their data"
     )
-    parser.add_argument(
+    size = parser.add_mutually_exclusive_group()
+    size.add_argument(
+        "--reduced", action="store_true", help="fewer runs and settings in the slow experiments"
+    )
+    size.add_argument(
         "--quick", action="store_true", help="a small trial; without --data, on generated files"
     )
     parser.add_argument(
@@ -52,7 +56,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     for name in [options.experiment] if options.experiment else EXPERIMENTS:
         try:
-            results = EXPERIMENTS[name](Context(data, output, quick))
+            results = EXPERIMENTS[name](Context(data, output, quick, options.reduced))
         except MissingDataError as error:
             print(f"Cannot run {name}: {error} in the folder given as --data.\n", file=sys.stderr)
             if options.experiment:

@@ -123,7 +123,8 @@ def encode(actions: Actions, context: Context) -> Iterator[Encoding]:
 def run(load: Callable[[Context], Actions], context: Context) -> list[Table]:
     actions = load(context)
     y, nus = actions.y, context.size(full=np.arange(1, 10) / 10, quick=(0.3, 0.7))
-    rules = feature_rules(context.size(full=COARSE_NUS, quick=(0.5,)))
+    untuned = feature_rules(nus=[0.5], shrinkages=[0.1])
+    rules = context.size(full=feature_rules(COARSE_NUS), reduced=untuned, quick=untuned)
     views, features, classifiers = [], [], []
     for encoding in encode(actions, context):
         split, X = encoding.split, np.hstack(list(encoding.bags.values()))

@@ -19,9 +19,12 @@ class Context:
     data: Path | None
     output: Path
     quick: bool
+    reduced: bool = False
 
-    def size(self, *, full: T, quick: T) -> T:
-        return quick if self.quick else full
+    def size(self, *, full: T, quick: T, reduced: T | None = None) -> T:
+        if self.quick:
+            return quick
+        return reduced if self.reduced and reduced is not None else full
 
     def find(self, name: str) -> Path | None:
         """The file of this name at any depth in the data folder."""

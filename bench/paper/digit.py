@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedKFold
 from sklearn.multiclass import OneVsRestClassifier
@@ -96,17 +97,21 @@ def run_smoothing(context: Context) -> list[Table]:
     rules = {name: feature_rules([0.1])[name] for name in ("Sum-F", "IN-F", "LFDM")}
     results: dict[str, list[dict[str, Outcome]]] = defaultdict(list)
     for split in tqdm(splits(y, context), desc="Digit, smoothing"):
-        for name, rule in BANDWIDTHS.items():
-            widths = kde_posteriors(bandwidth=rule).fit(X[split.train], y[split.train]).bandwidths_
-            for change, settings in {
-                "as in Table 3": {},
-                "bandwidths doubled": {"bandwidth": 2 * widths},
-                "leave_one_out=True": {"leave_one_out": True},
-                "shrinkage=0.5": {"shrinkage": 0.5},
-            }.items():
-                density = kde_posteriors(bandwidth=widths).set_params(**settings)
-                outcomes = fuse_features(rules, X, y, split.first_folds(0), density)
-                results[f"{name}, {change}"].append(outcomes)
+        widths = {
+            name: kde_posteriors(bandwidth=rule).fit(X[split.train], y[split.train]).bandwidths_
+            for name, rule in BANDWIDTHS.items()
+        }
+        variants = {"KDE, no narrower than KSD": {"bandwidth": np.maximum(*widths.values())}}
+        for name, h in widths.items():
+            variants |= {
+                f"{name}, as in Table 3": {"bandwidth": h},
+                f"{name}, bandwidths doubled": {"bandwidth": 2 * h},
+                f"{name}, leave_one_out=True": {"bandwidth": h, "leave_one_out": True},
+                f"{name}, shrinkage=0.5": {"bandwidth": h, "shrinkage": 0.5},
+            }
+        for variant, settings in variants.items():
+            density = kde_posteriors(**settings)
+            results[variant].append(fuse_features(rules, X, y, split.first_folds(0), density))
     rows = {
         variant: {name: spread(tuned(runs)) for name, runs in by_method(outcomes).items()}
         for variant, outcomes in results.items()

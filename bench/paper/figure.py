@@ -27,12 +27,12 @@ def draw_figure_6(title: str, classifiers: Results, features: Results, truth: ND
             best = max(names, key=lambda name: np.mean(tuned(results[name])))
             _draw_roc(roc, best, results[best], truth, "-" if proposed else "--")
         _draw_sweep(axes, results)
-        axes.set(title=level, xlabel="nu", ylabel="Test accuracy, %")
+        axes.set(title=level, xlabel="nu", xlim=(0, 1), ylabel="Test accuracy, %")
     roc.set(title="Each level's proposed method and best rival", xlim=(0, 0.4), ylim=(0.5, 1.005))
     roc.set(xlabel="False accept rate", ylabel="Genuine accept rate")
     for axes in figure.axes:
         axes.grid(alpha=0.3)
-        axes.legend(fontsize="small")
+        axes.legend(fontsize="small", loc="lower right" if axes is roc else "best")
     return figure
 
 

@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from bench.paper.context import Context
 from bench.paper.methods import (
+    COARSE_NUS,
     COSTS,
     classifier_rules,
     exponential_kernel,
@@ -36,7 +37,7 @@ def svm_scores(
 
 def run(context: Context) -> list[Table]:
     flowers = load(context)
-    nus = context.size(full=np.arange(1, 20) / 20, quick=(0.3, 0.7))
+    nus = context.size(full=np.arange(1, 20) / 20, reduced=COARSE_NUS, quick=(0.3, 0.7))
     rules = classifier_rules(nus) | {"LP-beta": {nu: combiners.LPBeta(nu=nu) for nu in nus}}
     results = [
         views | fuse_scores(rules, scores, flowers.y, split)

@@ -14,6 +14,7 @@ from lindep import KDEPosteriors, MKLClassifier, ViewScores, combiners
 
 COSTS = (0.01, 0.1, 1, 10, 100, 1000)
 COARSE_NUS = (0.1, 0.3, 0.5, 0.7, 0.9)
+SHRINKAGES = (0.01, 0.1, 0.5)
 BANDWIDTHS = {"KDE": "diffusion", "KSD": "normal"}
 
 # Balanced class weights are the paper's equal priors.
@@ -32,10 +33,12 @@ def classifier_rules(nus: Sequence[float]) -> dict[str, Candidates]:
     }
 
 
-def feature_rules(nus: Sequence[float]) -> dict[str, Candidates]:
+def feature_rules(
+    nus: Sequence[float], shrinkages: Sequence[float] = SHRINKAGES
+) -> dict[str, Candidates]:
     rules = classifier_rules(nus)
     # With more features than rows the covariance is singular, so its shrinkage is a setting.
-    rules["DN"] = {s: combiners.DependentNormal(shrinkage=s) for s in (0.01, 0.1, 0.5)}
+    rules["DN"] = {s: combiners.DependentNormal(shrinkage=s) for s in shrinkages}
     return {"LFDM" if name == "LCDM" else f"{name}-F": rule for name, rule in rules.items()}
 
 

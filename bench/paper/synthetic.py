@@ -13,7 +13,7 @@ from scipy import stats
 from tqdm import trange
 
 from bench.paper.context import Context
-from bench.paper.methods import classifier_rules, kde_posteriors
+from bench.paper.methods import COARSE_NUS, classifier_rules, kde_posteriors
 from bench.paper.printed import TABLE_1
 from bench.paper.protocol import Trial, choose
 from bench.paper.tables import Table, spread
@@ -84,8 +84,11 @@ def draw_trials(design: Design, n_rows: int, rng: np.random.Generator) -> dict[b
 
 
 def run(context: Context) -> list[Table]:
-    n_runs, n_pilots, n_rows = context.size(full=(200, 3, 1000), quick=(2, 1, 300))
-    rules = classifier_rules(context.size(full=np.arange(1, 10) / 10, quick=(0.3, 0.7)))
+    n_runs, n_pilots, n_rows = context.size(
+        full=(200, 3, 1000), reduced=(20, 1, 1000), quick=(2, 1, 300)
+    )
+    nu_grid = context.size(full=np.arange(1, 10) / 10, reduced=COARSE_NUS, quick=(0.3, 0.7))
+    rules = classifier_rules(nu_grid)
     rules["Sum of posteriors"] = rules["Sum"]  # ours: what the densities give without an LP
     tables = []
     for seed, (title, design) in enumerate(DESIGNS.items()):
