@@ -1,9 +1,9 @@
 import numpy as np
-import oracle
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import Bounds, LinearConstraint, milp
 
+import oracle
 from lindep.lp import assemble
 
 RNG = np.random.default_rng(0)

@@ -24,6 +24,9 @@ constexpr Index kAffordableValues = 1024;
 constexpr Index kAffordableNodes = 1024;
 constexpr double kBandwidthRatio = 32;
 
+constexpr Index kCrowded = 40;         // Values per class.
+constexpr double kBinWidth = 1. / 16;  // In bandwidths.
+
 constexpr double kLargestValue = 1e300;     // Beyond it, ranges and nodes overflow.
 constexpr double kLeastShrinkage = 1e-300;  // Turns 0 / 0 into the prior.
 constexpr double kExactError = 1e-13;
@@ -52,11 +55,16 @@ std::optional<Feature> FeatureEstimator::fit(Index column) {
     feature.mixture = mixture_;
   } else if (choose_nodes()) {
     feature.mixture.bandwidths = mixture_.bandwidths;
-    tabulate(feature, kernel_reach(options_.kernel, kGridError * options_.shrinkage.value_or(0)));
+    // With many samples, neighbours share a kernel. That narrows it by about 0.02%.
+    const bool crowded =
+        options_.kernel == Kernel::gaussian && ssize(mixture_.values) > kCrowded * n_classes_;
+    if (crowded) mixture_.bin(median(all()), kBinWidth, binned_);
+    tabulate(feature, crowded ? binned_ : mixture_,
+             kernel_reach(options_.kernel, kGridError * options_.shrinkage.value_or(0)));
   } else {
     feature.mixture = mixture_;
     nodes_ = distinct_;
-    tabulate(feature, mixture_.reach);
+    tabulate(feature, mixture_, mixture_.reach);
   }
   return feature;
 }
@@ -179,13 +187,13 @@ bool FeatureEstimator::choose_nodes() {
   return !affordable || ssize(nodes_) <= kAffordableNodes;
 }
 
-void FeatureEstimator::tabulate(Feature& feature, double reach) {
+void FeatureEstimator::tabulate(Feature& feature, const Mixture& atoms, double reach) {
   const Index n = ssize(nodes_);
   feature.grid = Grid(nodes_);
   stride_ = n + 4;
   nodes_.resize(stride_, nodes_.back());
   densities_.resize(n_classes_ * stride_);
-  mixture_.densities(Values(nodes_).first(n), reach, densities_.data(), stride_);
+  atoms.densities(Values(nodes_).first(n), reach, densities_.data(), stride_);
 
   const double floor = mixture_.floor;
   inverse_totals_.assign(stride_, floor * static_cast<double>(n_classes_));

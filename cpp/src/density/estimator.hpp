@@ -38,7 +38,7 @@ class FeatureEstimator {
   void collect_atoms();
   void smooth(Index column);
   [[nodiscard]] bool choose_nodes();
-  void tabulate(Feature& feature, double reach);
+  void tabulate(Feature& feature, const Mixture& atoms, double reach);
 
   const Columns& columns_;
   const DensityOptions& options_;
@@ -55,7 +55,7 @@ class FeatureEstimator {
   double n_observed_ = 0;
   Vector sizes_;
   Indices ends_;
-  Mixture mixture_;
+  Mixture mixture_, binned_;
   Vector nodes_, densities_, inverse_totals_, own_;
   std::vector<Grid::Place> places_;
   Index stride_ = 0;

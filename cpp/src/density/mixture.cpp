@@ -66,6 +66,33 @@ void Mixture::posteriors(double x, double* out, LeftOut left_out) const {
   for (Index l = 0; l < n_classes(); ++l) out[l] = (out[l] + floor) / total;
 }
 
+void Mixture::bin(double anchor, double width, Mixture& binned) const {
+  binned = *this;
+  Index last = -1;
+  for (Index l = 0; l < n_classes(); ++l) {
+    const double scale = 1 / (width * bandwidths[l]);
+    double open = std::numeric_limits<double>::quiet_NaN();
+    double first = 0;
+    double moment = 0;  // About the bin's first value, so that a lone atom stays exactly in place.
+    double mass = 0;
+    for (Index a = starts[l]; a < starts[l + 1]; ++a) {
+      // Rounds to an integer; far values are left as they are, each in a bin of its own.
+      const double number = (values[a] - anchor) * scale + 0x1.8p52;
+      const bool joins = number == open && std::isfinite(number);
+      last += Index{!joins};
+      open = number;
+      first = joins ? first : values[a];
+      mass = (joins ? mass : 0) + masses[a];
+      moment = (joins ? moment : 0) + masses[a] * (values[a] - first);
+      binned.masses[last] = mass;
+      binned.values[last] = first + moment / mass;
+    }
+    binned.starts[l + 1] = static_cast<std::int32_t>(last + 1);
+  }
+  binned.values.resize(last + 1);
+  binned.masses.resize(last + 1);
+}
+
 void Mixture::densities(Values nodes, double node_reach, double* out, Index stride) const {
   const Index n = ssize(nodes);
   const double unit = std::ranges::min(bandwidths);

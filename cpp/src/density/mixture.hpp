@@ -46,6 +46,10 @@ struct Mixture {
   /// Writes f at ascending `nodes`, class by class, `stride` apart. The caller pads the nodes and
   /// the stride by three finite entries, so that whole vectors can be used.
   void densities(Values nodes, double node_reach, double* out, Index stride) const;
+
+  /// Sets `binned` to this mixture with the atoms of each bin merged at their centre of mass. Bins
+  /// are the share `width` of a class's bandwidth wide, and one is centred on `anchor`.
+  void bin(double anchor, double width, Mixture& binned) const;
 };
 
 }  // namespace lindep

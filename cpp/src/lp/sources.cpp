@@ -171,24 +171,28 @@ void Sources::evaluate(const Vector& weights, const Vector& coefficients, Vector
   const Index width = shape().width();
   const Index n = size();
   const Vector signs = by_line(shape(), coefficients);
-  gains.resize(weights.size());
+  constexpr Index kBatch = 64;  // Lines that stay in the cache while the classes take turns.
+  gains.assign(weights.size(), 0);
   ChunkedSum sum(shape(), n);
   sum.run(n_lines_, team, [&](Index k, double* buffer, double* to) {
     read(k, buffer);
     vectorized([=, numbers = lines(k), sign = signs.data(), weight = weights.data() + k,
                 gain = gains.data() + k]() LINDEP_INLINE {
-      for (Index l = 0; l < width; l += 4) {
-        const Index lanes = std::min<Index>(4, n_classes - l);
-        Quad w{};
-        for (Index c = 0; c < lanes; ++c) w[c] = weight[(l + c) * n];
-        Quad g{};
-        for (Index i = 0; i < ssize(numbers); ++i) {
-          const Quad p = quad(buffer + i * width + l);
-          const Index at = numbers[i] * width + l;
-          quad(to + at) += w * p;
-          g += quad(sign + at) * p;
+      for (Index first = 0; first < ssize(numbers); first += kBatch) {
+        const Index last = std::min(first + kBatch, ssize(numbers));
+        for (Index l = 0; l < width; l += 4) {
+          const Index lanes = std::min<Index>(4, n_classes - l);
+          const auto at_lane = [&](Index c) { return c < lanes ? weight[(l + c) * n] : 0; };
+          const Quad w{at_lane(0), at_lane(1), at_lane(2), at_lane(3)};
+          Quad g{};
+          for (Index i = first; i < last; ++i) {
+            const Quad p = quad(buffer + i * width + l);
+            const Index at = numbers[i] * width + l;
+            quad(to + at) += w * p;
+            g += quad(sign + at) * p;
+          }
+          for (Index c = 0; c < lanes; ++c) gain[(l + c) * n] += g[c];
         }
-        for (Index c = 0; c < lanes; ++c) gain[(l + c) * n] = g[c];
       }
     });
   });

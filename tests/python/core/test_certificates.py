@@ -6,10 +6,10 @@ LINDEP_SEEDS=200 tries more problems of each kind.
 import os
 
 import numpy as np
-import oracle
 import pytest
 from scipy.special import softmax
 
+import oracle
 from lindep import KDEPosteriors, LFDMClassifier
 from lindep.combiners import LCDM
 from lindep.datasets import load_digit_views

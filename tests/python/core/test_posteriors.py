@@ -1,10 +1,10 @@
 import numpy as np
-import oracle
 import pytest
 from kde_diffusion import kde1d
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 
+import oracle
 from lindep import KDEPosteriors
 from lindep.datasets import load_digit_views
 
