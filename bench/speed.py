@@ -117,8 +117,9 @@ def posteriors_by_kdepy(X, y, bandwidths):
     """Posteriors (n, K, L) at the training rows, from one FFTKDE per feature and class."""
     densities = np.empty((*X.shape, len(bandwidths)))
     for (class_, feature), bandwidth in np.ndenumerate(bandwidths):
-        grid, values = FFTKDE(bw=bandwidth).fit(X[y == class_, feature]).evaluate()
-        densities[:, feature, class_] = np.interp(X[:, feature], grid, values, left=0, right=0)
+        column = X[:, feature] / bandwidth  # KDEpy finds no support for a large bandwidth
+        grid, values = FFTKDE(bw=1).fit(column[y == class_]).evaluate()
+        densities[:, feature, class_] = np.interp(column, grid, values, left=0, right=0) / bandwidth
     return densities / densities.sum(axis=2, keepdims=True)
 
 
