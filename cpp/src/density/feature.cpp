@@ -70,11 +70,16 @@ void Feature::add_weighted(Values x, const double* weights, double* scratch, dou
   const double prior = 1 / static_cast<double>(n_classes);
   look_up(
       *this, x,
-      [=](Index i, const float* line, double t) LINDEP_INLINE {
-        for (Index l = 0; l < n_classes; l += 4) {
-          quad(sums + i * width + l) +=
-              quad(weights + l) *
-              ((1 - t) * widened(line + l) + (t * widened(line + n_classes + l) - prior));
+      [=, continuous = interpolates()](Index i, const float* line, double t) LINDEP_INLINE {
+        double* sum = sums + i * width;
+        if (continuous) {
+          for (Index l = 0; l < n_classes; l += 4) {
+            quad(sum + l) += quad(weights + l) * ((1 - t) * widened(line + l) +
+                                                  (t * widened(line + n_classes + l) - prior));
+          }
+        } else {
+          for (Index l = 0; l < n_classes; l += 4)
+            quad(sum + l) += quad(weights + l) * (widened(line + l) - prior);
         }
       },
       [](Index) {},

@@ -11,7 +11,7 @@ namespace lindep {
 namespace {
 
 // Rows are scored in blocks, source by source, so that a table is fetched once for many rows.
-constexpr Index kMaxBlock = 256;
+constexpr Index kMaxBlock = 128;
 using Lines = std::array<double, kMaxClasses>;
 
 Index block_size(Index n_classes) {
