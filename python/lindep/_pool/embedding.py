@@ -6,10 +6,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import normalize
+from sklearn.utils.sparsefuncs import min_max_axis
 
 from lindep._tables import Table, count_missing, join, take_columns
 
-# A view this wide and this empty is taken for a bag of words.
+# A view with this many varying columns, this empty, is taken for a bag of words.
 WORDS_WIDTH, WORDS_DENSITY = 20, 0.2
 CLIP = 10  # deviations
 
@@ -17,27 +18,30 @@ CLIP = 10  # deviations
 class ViewEmbedding:
     """Map one view to points of mean squared length 1. Square roots even out counts and sizes.
 
-    A bag of words stays sparse, and each row gets unit length. Any other view is standardised,
-    keeps its NaN, and does not depend on its features' units.
+    A bag of words stays sparse, and each row gets unit length. Any other view loses its constant
+    columns, is standardised, keeps its NaN, and does not depend on its features' units.
     """
 
     def __init__(self, X: Table, columns: np.ndarray) -> None:
-        self.columns = columns
-        view = take_columns(X, columns)
-        missing = count_missing(view).sum()
-        filled = (view != 0).sum() - missing
-        cells = view.shape[0] * len(columns) - missing
-        self.words = len(columns) >= WORDS_WIDTH and filled < WORDS_DENSITY * cells
+        low, high = _extremes(take_columns(X, columns))
+        varies = low < high
+        kept = np.flatnonzero(varies) if varies.any() else [0]
+        view = take_columns(X, columns[kept])
+        self.words = _is_words(view)
+        self.columns = columns if self.words else columns[kept]
         if self.words:
             return
-        view = _dense(view)
-        self.rooted = ~(view < 0).any(axis=0)
-        values = np.where(self.rooted, _root(view), view)
+        self.rooted = low[kept] >= 0
+        self.unit = np.where(varies, np.fmax(-low, high), 1)[kept]  # keeps squares within range
+        values = self._values(view)
         self.mean = observed_mean(values)
-        self.deviation = np.sqrt(observed_mean((values - self.mean) ** 2))
-        varies = np.fmin.reduce(values) < np.fmax.reduce(values)
-        self.deviation[~varies | (self.deviation == 0)] = np.inf
-        self.length = np.sqrt(varies.sum() or 1)
+        deviation = np.sqrt(observed_mean((values - self.mean) ** 2))
+        self.deviation = np.where(varies[kept] & (deviation > 0), deviation, np.inf)
+        self.length = np.sqrt(len(kept))
+
+    def _values(self, view: Table) -> np.ndarray:
+        values = _dense(view) / self.unit
+        return np.where(self.rooted, _root(values), values)
 
     def __call__(self, X: Table) -> Table:
         view = take_columns(X, self.columns)
@@ -45,9 +49,9 @@ class ViewEmbedding:
             points = sparse.csr_array(view, copy=True)
             points.data = _root(np.nan_to_num(points.data))
             return normalize(points)
-        view = _dense(view)
-        values = np.where(self.rooted, _root(view), view)
-        return np.clip((values - self.mean) / self.deviation, -CLIP, CLIP) / self.length
+        with np.errstate(over="ignore"):
+            deviations = (self._values(view) - self.mean) / self.deviation
+        return np.clip(deviations, -CLIP, CLIP) / self.length
 
 
 class JointEmbedding(TransformerMixin, BaseEstimator):
@@ -68,6 +72,19 @@ class JointEmbedding(TransformerMixin, BaseEstimator):
 def observed_mean(values: np.ndarray) -> np.ndarray:
     """Column means over what is not NaN; 0 where nothing is."""
     return np.nansum(values, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1)
+
+
+def _extremes(view: Table) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's least and greatest value, NaN apart."""
+    if sparse.issparse(view):
+        return min_max_axis(view, axis=0, ignore_nan=True)
+    return np.fmin.reduce(view), np.fmax.reduce(view)
+
+
+def _is_words(view: Table) -> bool:
+    missing = count_missing(view).sum()
+    filled, cells = (view != 0).sum() - missing, view.shape[0] * view.shape[1] - missing
+    return view.shape[1] >= WORDS_WIDTH and filled < WORDS_DENSITY * cells
 
 
 def _dense(view: Table) -> np.ndarray:

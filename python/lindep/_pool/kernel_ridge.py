@@ -78,7 +78,7 @@ class _Gaussian:
         self, X: Table, columns: np.ndarray, centres: np.ndarray, labels: np.ndarray | None
     ) -> None:
         self.embed = ViewEmbedding(X, columns)
-        self.relevance = np.ones(len(columns))
+        self.relevance = np.ones(len(self.embed.columns))
         if labels is not None and not self.embed.words:
             points = self.embed(X) * self.embed.length
             sizes = np.bincount(labels)
