@@ -1,6 +1,6 @@
 """Fast, certified fusion of feature sets and classifiers by linear dependency models."""
 
-from lindep import combiners, datasets, metrics, plot
+from lindep import combiners, datasets, lp, metrics, plot
 from lindep._compare import compare
 from lindep._dependence import dependence
 from lindep._error_factors import error_factors
@@ -24,6 +24,7 @@ __all__ = [
     "dependence",
     "error_factors",
     "load",
+    "lp",
     "metrics",
     "plot",
     "save",

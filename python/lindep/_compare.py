@@ -19,7 +19,7 @@ from lindep._compare_inputs import FoldScores, GivenScores, GivenViews
 from lindep._comparison import Comparison, Result, paired_interval
 from lindep._folds import make_folds
 from lindep._lfdm import LFDMClassifier
-from lindep._member import _fit_parameters
+from lindep._member import fit_to, listed
 from lindep._scores import fill_missing
 from lindep._targets import Targets
 from lindep._view_scores import ViewScores
@@ -143,8 +143,7 @@ def _named(models: Any) -> list[tuple[str, Any]]:
     if isinstance(models, Mapping):
         named = [(str(name), model) for name, model in models.items()]
     else:
-        listed = [] if models is None else models if isinstance(models, list | tuple) else [models]
-        named = [(type(model).__name__, model) for model in listed]
+        named = [(type(model).__name__, model) for model in listed(models) if model is not None]
     for _, model in named:
         if not hasattr(model, "fit") or not is_classifier(model):
             raise ValueError(f"models must hold classifiers; got {model!r}.")
@@ -162,7 +161,9 @@ def _trials(
 
     def on_scores(kind: str, name: str, model: Any, only: list[str] | None = None) -> Trial:
         sources = [only is None or view in only for view in scores.source_views]
-        return Trial(kind, name, model, scores.train[:, sources], scores.test[:, sources])
+        # LCDM's intercept brings the priors back, as in LCDMClassifier.
+        given = scores.under_equal_priors() if isinstance(model, combiners.LCDM) else scores
+        return Trial(kind, name, model, given.train[:, sources], given.test[:, sources])
 
     def on_features(name: str, model: Any) -> Trial:
         return Trial("fusion", name, model, *(data.inputs(model, part, rows[0]) for part in rows))
@@ -212,12 +213,10 @@ def _run_fold(
     for trial in _trials(data, scores, (train, test), extras, random_state):
         if trial.name in outcomes:
             raise ValueError(f"Two methods are named {trial.name!r}. Name models in a dict.")
-        parameters = _fit_parameters(trial.model, known)
-        if isinstance(trial.model, Combiner):
-            parameters["classes"] = scores.classes
+        classes = {"classes": scores.classes} if isinstance(trial.model, Combiner) else {}
         start = perf_counter()
         try:
-            model = clone(trial.model).fit(trial.train, y[train], **parameters)
+            model = fit_to(clone(trial.model), trial.train, known, **classes)
             score = scorer(model, trial.test, y[test], **weights)
         except ValueError as error:
             raise ValueError(f"{trial.name!r} failed on a fold. {error}") from error

@@ -1,15 +1,14 @@
 """The data of `compare`, cut to one fold in the form that each method takes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.frozen import FrozenEstimator
-from sklearn.utils import get_tags
 
-from lindep._scores import check_probabilities, read_scores
+from lindep._member import is_pairwise, listed
+from lindep._scores import check_probabilities, read_scores, without_priors
 from lindep._tables import Table, as_matrix, as_table, join, take_columns, take_rows
 from lindep._targets import Targets
 from lindep._view_scores import ViewScores
@@ -24,6 +23,11 @@ class FoldScores:
     test: np.ndarray
     classes: np.ndarray
     source_views: list[str | None]  # None for a source that reads every view
+    priors: np.ndarray  # in proportion to those that the scores hold
+
+    def under_equal_priors(self) -> "FoldScores":
+        train, test = (without_priors(part, self.priors) for part in (self.train, self.test))
+        return replace(self, train=train, test=test, priors=np.ones_like(self.priors))
 
 
 class GivenScores:
@@ -39,7 +43,8 @@ class GivenScores:
         check_probabilities(self.scores, self.names)
 
     def fold_scores(self, train: np.ndarray, test: np.ndarray, targets: Targets) -> FoldScores:
-        return FoldScores(self.scores[train], self.scores[test], self.classes, [*self.names])
+        equal = np.ones(len(self.classes))  # as the combiners take them
+        return FoldScores(self.scores[train], self.scores[test], self.classes, [*self.names], equal)
 
     def inputs(self, model: Any, rows: np.ndarray, train: np.ndarray) -> Table:
         return self.scores[rows].reshape(len(rows), -1)
@@ -64,7 +69,8 @@ class GivenViews:
         y = known.classes[known.labels]
         held_out = base.fit_transform(self._views(train, train), y, known.weights, known.groups)
         scores = base.transform(self._views(test, train))
-        return FoldScores(held_out, scores, base.classes_, base.source_views_)
+        priors = known.class_totals[known.class_totals > 0]
+        return FoldScores(held_out, scores, base.classes_, base.source_views_, priors)
 
     def inputs(self, model: Any, rows: np.ndarray, train: np.ndarray) -> Any:
         """The views for a model that would otherwise see just one; else one table."""
@@ -81,14 +87,9 @@ class GivenViews:
 
 
 def _is_pairwise(estimators: Any, view: str) -> bool:
-    """Whether the view's columns stand for the rows, so that a fold must cut them too."""
     if isinstance(estimators, Mapping):
         estimators = {str(name): given for name, given in estimators.items()}.get(view)
-    return any(
-        get_tags(estimator).input_tags.pairwise
-        for estimator in (estimators if isinstance(estimators, list | tuple) else [estimators])
-        if hasattr(estimator, "fit") and not isinstance(estimator, FrozenEstimator)
-    )
+    return any(map(is_pairwise, listed(estimators)))
 
 
 def _is_numeric(table: Table) -> bool:

@@ -70,9 +70,8 @@ def _load(highs: highspy.Highs, program: LinearProgram) -> bool:
         program.values,
         np.zeros(n_columns, np.int32),  # no integer columns
     )
-    return (
-        status != highspy.HighsStatus.kError
-    )  # a warning only says that tiny entries were dropped
+    # A warning only says that tiny entries were dropped.
+    return status != highspy.HighsStatus.kError
 
 
 def _start_from(highs: highspy.Highs, columns: list[int], rows: list[int]) -> bool:

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from lindep._explanation import Explanation
 from lindep._fusion import FusedClassifier, time_left
 from lindep._parameters import Choice
+from lindep._scores import without_priors
 from lindep._targets import Targets
 from lindep._view_scores import ViewScores
 from lindep._views import LayoutMixin, Views
@@ -94,7 +95,7 @@ class LCDMClassifier(LayoutMixin, FusedClassifier):
         view_scores = self._step(ViewScores(), cv=cv)
         scores = view_scores.fit_transform(X, y, sample_weight, groups)
         totals = Targets.of(y, len(scores), sample_weight).class_totals
-        scores = _without_priors(scores, totals)
+        scores = without_priors(scores, totals)
         combiner = self._step(LCDM(), cv=cv, max_time=time_left(self.max_time, started))
         combiner.fit(scores, y, sample_weight, groups, classes=view_scores.classes_)
         combiner.source_names_ = view_scores.source_names_
@@ -120,7 +121,7 @@ class LCDMClassifier(LayoutMixin, FusedClassifier):
         return step.set_params(**{key: getattr(self, key) for key in step.get_params()} | changes)
 
     def _scores(self, X: Any) -> np.ndarray:
-        return _without_priors(self.view_scores_.transform(X), self._totals)
+        return without_priors(self.view_scores_.transform(X), self._totals)
 
     def _class_scores(self, X: Any) -> np.ndarray:
         return self.combiner_._combine(self._scores(X))
@@ -129,11 +130,3 @@ class LCDMClassifier(LayoutMixin, FusedClassifier):
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(ViewScores(estimators=self.estimators)).input_tags
         return tags
-
-
-def _without_priors(scores: np.ndarray, class_totals: np.ndarray) -> np.ndarray:
-    """The posteriors under equal priors, which the model assumes."""
-    if (class_totals == class_totals[0]).all():
-        return scores
-    odds = scores / class_totals
-    return odds / odds.sum(axis=2, keepdims=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
@@ -31,8 +32,7 @@ class Member:
 
     @property
     def pairwise(self) -> bool:
-        """Whether its table's columns stand for the training rows."""
-        return get_tags(self.estimator).input_tags.pairwise and not self.frozen
+        return is_pairwise(self.estimator)
 
     def fit(self, table: Table, targets: Targets, rows: np.ndarray) -> "Member":
         """Fit a copy on those of `rows` that have the view; on complete ones if it refuses NaN."""
@@ -54,11 +54,7 @@ class Member:
         if np.count_nonzero(targets.class_totals) < 2:
             return self
         member = replace(self, estimator=clone(self.estimator), rows=rows)
-        member.estimator.fit(
-            member._columns(take_rows(table, rows)),
-            targets.classes[targets.labels],
-            **_fit_parameters(self.estimator, targets),
-        )
+        fit_to(member.estimator, member._columns(take_rows(table, rows)), targets)
         return member
 
     def _columns(self, table: Table) -> Table:
@@ -85,6 +81,31 @@ class Member:
         return logits
 
 
+def listed(estimators: Any) -> list[Any]:
+    """One estimator or several, as a list."""
+    return list(estimators) if isinstance(estimators, list | tuple) else [estimators]
+
+
+def is_pairwise(estimator: Any) -> bool:
+    """Whether its table's columns stand for the training rows, so that a fold must cut them too."""
+    refitted = isinstance(estimator, BaseEstimator) and not isinstance(estimator, FrozenEstimator)
+    return refitted and get_tags(estimator).input_tags.pairwise
+
+
+def innermost(estimator: Any) -> Any:
+    """The classifier inside any pipelines and frozen wrappers."""
+    if isinstance(estimator, Pipeline):
+        return innermost(estimator[-1])
+    return innermost(estimator.estimator) if isinstance(estimator, FrozenEstimator) else estimator
+
+
+def fit_to(estimator: BaseEstimator, X: Any, targets: Targets, **more: Any) -> Any:
+    """Fit on the original labels, with the weights and groups if it takes them."""
+    parameters = _fit_parameters(estimator, targets) | more
+    with config_context(enable_metadata_routing=False):  # the parameters name their steps
+        return estimator.fit(X, targets.classes[targets.labels], **parameters)
+
+
 def _fit_parameters(estimator: BaseEstimator, targets: Targets) -> dict[str, Any]:
     """The weights and groups, for an estimator or last step that takes them."""
     if isinstance(estimator, Pipeline):
@@ -107,12 +128,22 @@ def _respond(estimator: BaseEstimator, table: Table) -> np.ndarray:
         decisions = np.asarray(estimator.decision_function(table), dtype=float)
         if decisions.ndim == 1:
             decisions = np.column_stack([-decisions, decisions]) / 2
+        elif _scores_pairs(estimator):
+            raise ValueError('It scores pairs of classes: set decision_function_shape="ovr".')
         return np.where(np.isinf(decisions), np.sign(decisions) * 700, decisions)  # exp's range
     if hasattr(estimator, "predict_proba"):
         probabilities = np.asarray(estimator.predict_proba(table), dtype=float)
     else:
         probabilities = np.asarray(estimator.predict(table))[:, None] == estimator.classes_
     return np.log(probabilities + SMOOTHING)
+
+
+def _scores_pairs(estimator: Any) -> bool:
+    """Three classes have three pairs, so the shape of the scores does not tell."""
+    inner = innermost(estimator)
+    if hasattr(inner, "best_estimator_"):
+        return _scores_pairs(inner.best_estimator_)
+    return getattr(inner, "decision_function_shape", None) == "ovo"
 
 
 def _align(logits: np.ndarray, estimator: BaseEstimator, classes: np.ndarray) -> np.ndarray:

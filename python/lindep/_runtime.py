@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
+from numbers import Integral
 from typing import Any
 
 import joblib
@@ -81,6 +82,8 @@ def control(
     n_threads: int | None = None, max_time: float | None = None, verbose: bool = False
 ) -> Iterator[_core.Control]:
     """Yield the Control for calls into the core; `max_time` counts from the start of each."""
+    if not isinstance(n_threads, Integral | None):
+        raise ValueError(f"n_threads must be a whole number or None; got {n_threads!r}.")
     with ExitStack() as stack:
         progress = None
         if verbose:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from lindep._tables import Table, as_matrix, column_names, is_frame, match_columns, take_columns
+from lindep._tables import Table, as_matrix, column_names, match_columns
 from lindep._views import is_views, read_views
 
 SUM_TOLERANCE = 1e-3
@@ -47,14 +47,11 @@ def read_scores(
 def _source(
     name: str, table: Table, classes: np.ndarray | None, columns: Mapping[str, list[str] | None]
 ) -> np.ndarray:
-    header = [str(column) for column in table.columns] if is_frame(table) else []
     labels = [] if classes is None else [str(label) for label in classes]
-    # A header of 0, 1, 2, ... is pandas' default, and says nothing about the classes.
-    named = column_names(table) or header != [str(i) for i in range(len(header))]
-    if named and sorted(header) == sorted(labels):
-        table = take_columns(table, np.array([header.index(label) for label in labels]))
-    else:
-        table = match_columns(table, columns.get(name), f"source {name!r}")
+    by_class = sorted(column_names(table) or []) == sorted(labels)
+    table = match_columns(
+        table, labels if labels and by_class else columns.get(name), f"source {name!r}"
+    )
     matrix = as_matrix(table, f"source {name!r}")
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 
@@ -74,9 +71,17 @@ def check_probabilities(scores: np.ndarray, names: Sequence[str] | None = None) 
     raise ValueError(
         f"{found} is {np.array2string(scores[row, source], precision=4, threshold=6)}, but "
         "scores must be probabilities that sum to 1 over the classes. Pass logits through "
-        "scipy.special.softmax, give raw match scores to LFDMClassifier, and mark a missing "
-        "score with NaN."
+        "scipy.special.softmax, divide rounded probabilities by their sum, give raw match "
+        "scores to LFDMClassifier, and mark a missing score with NaN."
     )
+
+
+def without_priors(scores: np.ndarray, class_totals: np.ndarray) -> np.ndarray:
+    """Turn posteriors into those under equal priors, which the LP's model assumes."""
+    if (class_totals == class_totals[0]).all():
+        return scores
+    odds = scores / class_totals
+    return odds / odds.sum(axis=2, keepdims=True)
 
 
 def fill_missing(scores: np.ndarray) -> np.ndarray:

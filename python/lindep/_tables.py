@@ -1,5 +1,6 @@
 """One table of input (array, sparse matrix or data frame): its names, and its numbers."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -14,10 +15,15 @@ def is_frame(table: Table) -> bool:
     return hasattr(table, "columns")
 
 
+def header(table: Table) -> list[str]:
+    """A data frame's column labels as text; none for a matrix."""
+    return [str(label) for label in table.columns] if is_frame(table) else []
+
+
 def column_names(table: Table) -> list[str] | None:
-    """A data frame's column names, if they are all text."""
-    if is_frame(table) and all(isinstance(name, str) for name in table.columns):
-        return list(table.columns)
+    """The header, unless it is pandas' default of 0, 1, 2, ..., which names nothing."""
+    if is_frame(table) and list(table.columns) != list(range(table.shape[1])):
+        return header(table)
     return None
 
 
@@ -36,10 +42,12 @@ def take_columns(table: Table, columns: np.ndarray) -> Table:
 
 def match_columns(table: Table, expected: Sequence[str] | None, what: str) -> Table:
     """Put named columns in the expected order. Unnamed ones stay as they are."""
-    names = column_names(table)
-    if names is None or expected is None or names == list(expected):
+    names = header(table)
+    if expected is None or names == list(expected):
         return table
     if sorted(names) != sorted(expected) or len(set(names)) < len(names):
+        if column_names(table) is None:
+            return table
         raise ValueError(f"The columns of {what} differ from fit's: {mismatch(names, expected)}.")
     position = {name: i for i, name in enumerate(names)}
     return take_columns(table, np.array([position[name] for name in expected]))
@@ -59,8 +67,7 @@ def as_table(table: Table, what: str) -> Table:
 
 def as_matrix(table: Table, what: str, *, check_finite: bool = True) -> Table:
     """Convert to float32 or float64, dense or canonical CSR or CSC, copying only if needed."""
-    if np.ma.isMaskedArray(table):
-        table = np.ma.filled(table.astype(float), np.nan)
+    table = _gaps_as_nan(table)
     try:
         matrix = check_array(
             np.asarray(table) if isinstance(table, np.matrix) else table,
@@ -76,6 +83,18 @@ def as_matrix(table: Table, what: str, *, check_finite: bool = True) -> Table:
         matrix = matrix.copy()
         matrix.sum_duplicates()
     return matrix
+
+
+def _gaps_as_nan(table: Table) -> Table:
+    """Rewrite the marks of a missing cell that scikit-learn does not read."""
+    if np.ma.isMaskedArray(table):
+        return np.ma.filled(table.astype(float), np.nan)
+    if isinstance(table, np.ndarray) and table.dtype == object and "pandas" in sys.modules:
+        return np.where(sys.modules["pandas"].isna(table), np.nan, table)
+    if hasattr(table, "iloc") and is_frame(table) and hasattr(table, "sparse"):
+        fills = _gaps_as_nan(np.array([dtype.fill_value for dtype in table.dtypes]))
+        return table.sparse.to_dense() if fills.any() else table
+    return table
 
 
 def _faulty_column(table: Table) -> str:

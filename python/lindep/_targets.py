@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import assert_all_finite, column_or_1d
+from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 
@@ -27,13 +27,9 @@ class Targets:
         """Check and encode fit's arguments. By default the classes are those that have weight."""
         if y is None:
             raise ValueError("Fitting requires y to be passed, but the target y is None.")
-        y = _per_row(column_or_1d(np.asarray(y), warn=True), n_rows, "y")
-        try:
-            assert_all_finite(y, input_name="y")
-            found, labels = np.unique(y, return_inverse=True)
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"y has missing labels, or mixes their types: {error}") from error
+        y = _per_row(column_or_1d(_read_labels(y), warn=True), n_rows, "y")
         check_classification_targets(y)
+        found, labels = np.unique(y, return_inverse=True)
         weights = _read_weights(sample_weight, n_rows)
         weighty = found[np.bincount(labels, weights) > 0]
         if len(weighty) < 2:
@@ -44,8 +40,7 @@ class Targets:
         if len(index) != classes.size or not index.keys() >= set(weighty.tolist()):
             raise ValueError(f"classes must list each label of y once; got {classes.tolist()}.")
         labels = np.array([index.get(label, 0) for label in found.tolist()])[labels]
-        groups = None if groups is None else _per_row(np.asarray(groups), n_rows, "groups")
-        return cls(classes, labels, weights, groups)
+        return cls(classes, labels, weights, _read_groups(groups, n_rows))
 
     @property
     def n_classes(self) -> int:
@@ -80,10 +75,42 @@ def _per_row(values: np.ndarray, n_rows: int, name: str) -> np.ndarray:
     return values
 
 
+def _read_labels(y: ArrayLike) -> np.ndarray:
+    """An array of text or of finite numbers, in a dtype that scikit-learn takes."""
+    labels = np.asarray(y)
+    if labels.dtype.kind == "S":
+        raise ValueError("y holds bytes: decode them with y.astype(str).")
+    if labels.dtype.kind in "OTU":
+        cells = np.asarray(y, dtype=object)  # NumPy would turn a NaN among text into "nan"
+        if all(isinstance(cell, str) for cell in cells.flat):
+            return labels if labels.dtype.kind == "U" else cells
+        labels = np.array(cells.tolist())
+        if labels.dtype.kind not in "biuf":
+            raise ValueError("y has missing labels, or mixes their types.")
+    if labels.dtype.kind == "f" and not np.isfinite(labels).all():
+        raise ValueError("y has missing labels: it contains NaN or infinity.")
+    return labels
+
+
+def _read_groups(groups: ArrayLike | None, n_rows: int) -> np.ndarray | None:
+    if groups is None:
+        return None
+    groups = _per_row(np.asarray(groups), n_rows, "groups")
+    try:
+        np.unique(groups)
+    except TypeError as error:
+        raise ValueError(f"groups has missing values, or mixes their types: {error}") from error
+    return groups
+
+
 def _read_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray:
     if sample_weight is None:
         return np.ones(n_rows)
-    weights = _per_row(np.asarray(sample_weight, dtype=float), n_rows, "sample_weight")
+    try:
+        weights = np.asarray(sample_weight, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"sample_weight must be numbers: {error}") from error
+    weights = _per_row(weights, n_rows, "sample_weight")
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise ValueError("sample_weight must be finite and not negative.")
     if not weights.any():

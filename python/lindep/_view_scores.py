@@ -12,14 +12,13 @@ from scipy.optimize import brentq
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
 from lindep._estimator import all_or_nothing
 from lindep._folds import make_folds
-from lindep._member import Member
+from lindep._member import Member, innermost, is_pairwise, listed
 from lindep._pool import default_pool
 from lindep._tables import Table, as_matrix, count_missing, is_frame, mismatch, take_rows
 from lindep._targets import Targets
@@ -148,8 +147,7 @@ class ViewScores(LayoutMixin, TransformerMixin, BaseEstimator, auto_wrap_output_
                 raise ValueError(f"The keys of estimators must be the views' names: {faults}.")
         members, seen = [], Counter[str]()
         for view in views:
-            given = assigned[view]
-            for estimator in given if isinstance(given, list | tuple) else [given]:
+            for estimator in listed(assigned[view]):
                 name = f"{view}: {_kind(estimator)}"
                 seen[name] += 1
                 name += f" {seen[name]}" if seen[name] > 1 else ""
@@ -203,17 +201,13 @@ class ViewScores(LayoutMixin, TransformerMixin, BaseEstimator, auto_wrap_output_
         tags.target_tags.required = True
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = True
-        if isinstance(self.estimators, BaseEstimator):
-            tags.input_tags.pairwise = get_tags(self.estimators).input_tags.pairwise
+        tags.input_tags.pairwise = any(map(is_pairwise, listed(self.estimators)))
         return tags
 
 
 def _kind(estimator: Any) -> str:
     """The name of the classifier inside any wrappers."""
-    if isinstance(estimator, Pipeline):
-        return _kind(estimator[-1])
-    if isinstance(estimator, FrozenEstimator):
-        return _kind(estimator.estimator)
+    estimator = innermost(estimator)
     if not isinstance(estimator, BaseEstimator) or not get_tags(estimator).classifier_tags:
         raise ValueError(f'estimators must be "auto" or hold classifiers; got {estimator!r}.')
     return type(estimator).__name__

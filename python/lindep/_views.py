@@ -14,6 +14,8 @@ from lindep._tables import (
     as_matrix,
     as_table,
     column_names,
+    header,
+    is_frame,
     join,
     match_columns,
     mismatch,
@@ -182,6 +184,13 @@ class Layout:
     def _match(self, table: Table, columns: np.ndarray, what: str) -> Table:
         if self.feature_names is not None:
             table = match_columns(table, [self.feature_names[i] for i in columns], what)
+        elif is_frame(table):
+            numbers = [str(i) for i in columns]
+            if column_names(table) not in (None, numbers) and set(header(table)) == set(numbers):
+                raise ValueError(
+                    f"The columns of {what} are numbered in another order than fit's. Sort them, "
+                    "or pass an array to match them by position."
+                )
         if table.shape[1] != len(columns):
             raise ValueError(
                 f"{what} has {table.shape[1]} features, but lindep is expecting {len(columns)} "
