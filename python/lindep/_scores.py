@@ -47,11 +47,10 @@ def read_scores(
 def _source(
     name: str, table: Table, classes: np.ndarray | None, columns: Mapping[str, list[str] | None]
 ) -> np.ndarray:
-    labels = [] if classes is None else [str(label) for label in classes]
-    by_class = sorted(column_names(table) or []) == sorted(labels)
-    table = match_columns(
-        table, labels if labels and by_class else columns.get(name), f"source {name!r}"
-    )
+    if names := column_names(table):
+        labels = [] if classes is None else [str(label) for label in classes]
+        expected = labels if sorted(names) == sorted(labels) else columns.get(name)
+        table = match_columns(table, expected, f"source {name!r}")
     matrix = as_matrix(table, f"source {name!r}")
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 

@@ -91,8 +91,9 @@ def _gaps_as_nan(table: Table) -> Table:
         return np.ma.filled(table.astype(float), np.nan)
     if isinstance(table, np.ndarray) and table.dtype == object and "pandas" in sys.modules:
         return np.where(sys.modules["pandas"].isna(table), np.nan, table)
-    if hasattr(table, "iloc") and is_frame(table) and hasattr(table, "sparse"):
-        fills = _gaps_as_nan(np.array([dtype.fill_value for dtype in table.dtypes]))
+    dtypes = getattr(table, "dtypes", []) if is_frame(table) else []
+    if len(dtypes) and all(hasattr(dtype, "fill_value") for dtype in dtypes):  # sparse pandas
+        fills = _gaps_as_nan(np.array([dtype.fill_value for dtype in dtypes]))
         return table.sparse.to_dense() if fills.any() else table
     return table
 

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from lindep import LCDMClassifier, LFDMClassifier, ViewScores, compare
+from lindep import LCDMClassifier, LFDMClassifier, ViewScores, combiners, compare
 
 y = np.arange(60) % 3
 X, X_test = np.random.default_rng(0).normal(np.tile(np.eye(3), 2)[y], size=(2, 60, 6))
@@ -42,9 +42,16 @@ def test_default_column_numbers_in_another_order_are_refused():
         scores(pd.DataFrame(X), pd.DataFrame(X_test).iloc[:, ::-1])
 
 
+def test_scores_fitted_with_class_numbers_out_of_order_predict_from_a_default_header():
+    frame = pd.DataFrame(0.1 + 0.7 * np.eye(3)[y])
+    model = combiners.LCDM().fit({"source": frame[[2, 0, 1]]}, y)
+    assert_array_equal(model.predict({"source": frame}), y)
+
+
 @pytest.mark.parametrize(
     "form",
     [
+        lambda frame: frame.rename(columns={0: "sparse"}),
         lambda frame: frame.astype("Float64").to_numpy(dtype=object),
         lambda frame: frame.astype(pd.SparseDtype(float)),
     ],
