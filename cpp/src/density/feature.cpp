@@ -43,6 +43,40 @@ void look_up(const Feature& feature, Values x, Tabled tabled, Prior prior, Other
   for (Index i = from(0); i < ssize(x); i = from(i + 1)) other(i);
 }
 
+template <Index kWidth>
+using Fixed = std::integral_constant<Index, kWidth>;
+
+template <class Width>
+void add_lines(const Feature& feature, Values x, Width width, const double* weights,
+               double* scratch, double* sums) {
+  const Index n_classes = feature.mixture.n_classes();
+  const double prior = 1 / static_cast<double>(n_classes);
+  look_up(
+      feature, x,
+      [=, continuous = feature.interpolates()](Index i, const float* line, double t) LINDEP_INLINE {
+        double* sum = sums + i * width;
+        if (continuous) {
+          for (Index l = 0; l < width; l += 4) {
+            quad(sum + l) += quad(weights + l) * ((1 - t) * widened(line + l) +
+                                                  (t * widened(line + n_classes + l) - prior));
+          }
+        } else {
+          for (Index l = 0; l < width; l += 4) {
+            quad(sum + l) += quad(weights + l) * (widened(line + l) - prior);
+          }
+        }
+      },
+      [](Index) {},
+      [&](Index i) {
+        // Vectorised like the other terms, so that it rounds as a lone row's does.
+        feature.read(x.subspan(i, 1), Link::linear, scratch);
+        vectorized([=, sum = sums + i * width]() LINDEP_INLINE {
+          for (Index l = 0; l < width; l += 4)
+            quad(sum + l) += quad(weights + l) * quad(scratch + l);
+        });
+      });
+}
+
 }  // namespace
 
 void Feature::read(Values x, std::optional<Link> link, double* out) const {
@@ -65,29 +99,19 @@ void Feature::read(Values x, std::optional<Link> link, double* out) const {
 }
 
 void Feature::add_weighted(Values x, const double* weights, double* scratch, double* sums) const {
-  const Index n_classes = mixture.n_classes();
-  const Index width = line_width(n_classes);
-  const double prior = 1 / static_cast<double>(n_classes);
-  look_up(
-      *this, x,
-      [=, continuous = interpolates()](Index i, const float* line, double t) LINDEP_INLINE {
-        double* sum = sums + i * width;
-        if (continuous) {
-          for (Index l = 0; l < n_classes; l += 4) {
-            quad(sum + l) += quad(weights + l) * ((1 - t) * widened(line + l) +
-                                                  (t * widened(line + n_classes + l) - prior));
-          }
-        } else {
-          for (Index l = 0; l < n_classes; l += 4)
-            quad(sum + l) += quad(weights + l) * (widened(line + l) - prior);
-        }
-      },
-      [](Index) {},
-      [=, this](Index i) {
-        mixture.posteriors(x[i], scratch);
-        for (Index l = 0; l < n_classes; ++l)
-          sums[i * width + l] += weights[l] * (scratch[l] - prior);
-      });
+  // Up to sixteen classes, a loop of fixed length unrolls.
+  switch (const Index width = line_width(mixture.n_classes())) {
+    case 4:
+      return add_lines(*this, x, Fixed<4>(), weights, scratch, sums);
+    case 8:
+      return add_lines(*this, x, Fixed<8>(), weights, scratch, sums);
+    case 12:
+      return add_lines(*this, x, Fixed<12>(), weights, scratch, sums);
+    case 16:
+      return add_lines(*this, x, Fixed<16>(), weights, scratch, sums);
+    default:
+      return add_lines(*this, x, width, weights, scratch, sums);
+  }
 }
 
 }  // namespace lindep

@@ -77,12 +77,11 @@ NormalEquations::NormalEquations(const Core& core, Team& team)
 // slots.
 void NormalEquations::assemble_on_rows() {
   const Box& weights = saddle_.box[kWeights];
-  team_.run(saddle_.n_classes(), 2 * static_cast<double>(saddle_.bytes()),
-            [&](Index l, int worker) {
-              if (weights.size(l) == 0 || saddle_.n_slots(l) == 0) return;
-              core_.blocks[l]->centred_gram(weights.part(theta_[kWeights], l), grams_[l].data(),
-                                            scratch_[worker]);
-            });
+  saddle_.for_each_class(2 * static_cast<double>(saddle_.bytes()), team_, [&](Index l, int worker) {
+    if (weights.size(l) == 0 || saddle_.n_slots(l) == 0) return;
+    core_.blocks[l]->centred_gram(weights.part(theta_[kWeights], l), grams_[l].data(),
+                                  scratch_[worker]);
+  });
   // Rows ascend by sample, and so do slots: the upper triangles correspond.
   const Index n_rows = saddle_.box[kDuals].size();
   team_.run_blocks(n_rows, 64, static_cast<double>(n_rows * n_rows),

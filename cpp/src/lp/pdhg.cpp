@@ -50,10 +50,12 @@ class Pdhg {
     add_scaled(1, shift_.data(), point_.pull[kDuals].data(), ssize(shift_));
     std::swap(point_.value, next_);
     total_size_ += size;
-    for (const Side side : kSides) {
-      blend(size / total_size_, point_.value[side], mean_.value[side]);
-      blend(size / total_size_, point_.pull[side], mean_.pull[side]);
-    }
+    team_.run(2, 10 * static_cast<double>(next_[kWeights].size() + shift_.size()),
+              [&](Index task, int) {
+                const auto part = task == 0 ? &Point::value : &Point::pull;
+                for (const Side side : kSides)
+                  blend(size / total_size_, (point_.*part)[side], (mean_.*part)[side]);
+              });
   }
 
  private:

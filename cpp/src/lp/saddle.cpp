@@ -64,6 +64,14 @@ std::vector<std::vector<Incidence>> Saddle::incidences() const {
   return by_class;
 }
 
+void Saddle::for_each_class(double operations, Team& team, const Team::Task& task) const {
+  Indices order(n_classes());
+  std::iota(order.begin(), order.end(), 0);
+  if (team.size() > 1)
+    std::ranges::sort(order, std::greater(), [&](Index l) { return blocks[l]->bytes(); });
+  team.run(n_classes(), operations, [&](Index i, int worker) { task(order[i], worker); });
+}
+
 Vector Saddle::spread(const Vector& duals) const {
   Vector by_slot(slot_starts.back());
   for (Index r = 0; r < ssize(duals); ++r) {
@@ -79,14 +87,14 @@ Index Saddle::push(Side side, const Vector& change, Vector& pull, Team& team) co
   if (side == kDuals) {
     const Vector by_slot = spread(change);
     std::atomic<Index> read = 0;
-    team.run(n_classes(), static_cast<double>(all_bytes) / 2, [&](Index l, int) {
+    for_each_class(static_cast<double>(all_bytes) / 2, team, [&](Index l, int) {
       read += blocks[l]->add_transposed(by_slot.data() + slot_starts[l],
                                         pull.data() + weight_starts[l]);
     });
     return read;
   }
   const Buffer<double> scores(slot_starts.back());
-  team.run(n_classes(), static_cast<double>(all_bytes) / 2, [&](Index l, int) {
+  for_each_class(static_cast<double>(all_bytes) / 2, team, [&](Index l, int) {
     blocks[l]->multiply(change.data() + weight_starts[l], scores.data() + slot_starts[l]);
   });
   for (Index r = 0; r < ssize(pull); ++r) pull[r] -= scores[own[r]] - scores[rival[r]];

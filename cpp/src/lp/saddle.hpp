@@ -76,6 +76,9 @@ struct Saddle {
   [[nodiscard]] Index bytes() const;
   [[nodiscard]] std::vector<std::vector<Incidence>> incidences() const;  ///< By class.
 
+  /// Runs a task for each class, those with the largest blocks first: sizes differ a hundredfold.
+  void for_each_class(double operations, Team& team, const Team::Task& task) const;
+
   /// Adds to the other side's `pull` the effect of a `change` in this side's values. Returns the
   /// bytes of the blocks that it read.
   Index push(Side side, const Vector& change, Vector& pull, Team& team) const;

@@ -18,6 +18,30 @@ Index block_size(Index n_classes) {
   return std::min(kMaxBlock, kMaxClasses / line_width(n_classes));
 }
 
+// Adds each line times the weights to the same line of `sums`.
+void add_products(const double* weights, Index width, const double* lines, Index size,
+                  double* sums) {
+  vectorized([=]() LINDEP_INLINE {
+    for (Index l = 0; l < width; l += 4) {
+      const Quad w = quad(weights + l);
+      for (Index at = l; at < size; at += width) quad(sums + at) += w * quad(lines + at);
+    }
+  });
+}
+
+// Adds a block's terms under the linear link, straight from the tables.
+void add_block(const Densities& densities, const double* by_source, const MatrixView& x,
+               Index begin, Index end, double* line, double* sums) {
+  const Index width = line_width(densities.n_classes);
+  std::array<double, kMaxBlock> buffer;
+  const std::span values(buffer.data(), end - begin);
+  for (Index k = 0; k < x.columns; ++k) {
+    if (densities.places[k] < 0) continue;
+    read_column(x, k, begin, values);
+    densities.features[densities.places[k]].add_weighted(values, by_source + k * width, line, sums);
+  }
+}
+
 // Adds a row's terms under the linear link, in the same order and with the same bits as a block's.
 // A lone row would wait on memory for every table, so a batch of lines is asked for before any is
 // used.
@@ -134,32 +158,20 @@ void Predictor::score_dense(const MatrixView& x, Index begin, Index end, double*
   alignas(64) Lines lines;
   alignas(64) Lines sums;
   std::fill_n(sums.begin(), size, 0.0);
-  const bool lone_row = end - begin == 1 && fusion_.densities && fusion_.link == Link::linear;
-  if (lone_row) add_row(*fusion_.densities, by_source_.data(), x, begin, lines.data(), sums.data());
-  for (Index k = 0, n = lone_row ? 0 : fusion_.n_sources(); k < n; ++k) {
-    if (fusion_.densities && fusion_.link == Link::linear) {  // The usual case, in one pass.
-      const Index place = fusion_.densities->places[k];
-      if (place < 0) continue;
-      std::array<double, kMaxBlock> buffer;
-      const std::span values(buffer.data(), end - begin);
-      read_column(x, k, begin, values);
-      fusion_.densities->features[place].add_weighted(values, &by_source_[k * width], lines.data(),
-                                                      sums.data());
-      continue;
+  if (!fusion_.densities || fusion_.link != Link::linear) {
+    for (Index k = 0, n = fusion_.n_sources(); k < n; ++k) {
+      if (!read_source(x, k, begin, end, lines.data())) continue;
+      add_products(&by_source_[k * width], width, lines.data(), size, sums.data());
     }
-    if (!read_source(x, k, begin, end, lines.data())) continue;
-    vectorized([=, weights = &by_source_[k * width], p = lines.data(), sum = sums.data()]()
-                   LINDEP_INLINE {
-                     for (Index l = 0; l < width; l += 4) {
-                       const Quad w = quad(weights + l);
-                       for (Index at = l; at < size; at += width)
-                         quad(sum + at) += w * quad(p + at);
-                     }
-                   });
+  } else if (end - begin == 1) {
+    add_row(*fusion_.densities, by_source_.data(), x, begin, lines.data(), sums.data());
+  } else {
+    add_block(*fusion_.densities, by_source_.data(), x, begin, end, lines.data(), sums.data());
   }
   for (Index i = begin; i < end; ++i) {
-    for (Index l = 0; l < n_classes; ++l)
+    for (Index l = 0; l < n_classes; ++l) {
       out[i * n_classes + l] = sums[(i - begin) * width + l] + fusion_.intercept(l);
+    }
   }
 }
 
