@@ -45,13 +45,13 @@ bool has_infinity(const Value* values, Index n, Index stride) {
 
 template <class Value>
 bool has_infinity(const MatrixView& x, const Dense<Value>& dense) {
-  if (std::abs(dense.column_stride) > std::abs(dense.row_stride)) {
-    return has_infinity(MatrixView{x.columns, x.rows, {}},
-                        Dense<Value>{dense.values, dense.column_stride, dense.row_stride});
-  }
-  for (Index i = 0; i < x.rows; ++i) {
-    if (has_infinity(dense.values + i * dense.row_stride, x.columns, dense.column_stride))
-      return true;
+  // Along whichever way the values lie closer together.
+  const bool by_rows = std::abs(dense.column_stride) <= std::abs(dense.row_stride);
+  const auto [n, length] = by_rows ? std::pair(x.rows, x.columns) : std::pair(x.columns, x.rows);
+  const auto [across, along] = by_rows ? std::pair(dense.row_stride, dense.column_stride)
+                                       : std::pair(dense.column_stride, dense.row_stride);
+  for (Index i = 0; i < n; ++i) {
+    if (has_infinity(dense.values + i * across, length, along)) return true;
   }
   return false;
 }

@@ -13,8 +13,8 @@
 namespace lindep {
 namespace {
 
-constexpr double kMiB = 1 << 20;
-constexpr double kGiB = 1 << 30;
+constexpr double kMiB = 0x1p20;
+constexpr double kGiB = 0x1p30;
 
 double available_bytes() {
   const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
@@ -46,7 +46,7 @@ void require_memory(double bytes, std::string_view work, std::string_view remedy
 }
 
 void* allocate_pages(std::size_t bytes) {
-  constexpr Index kHugePage = Index{1} << 21;
+  constexpr Index kHugePage = Index{2} * 1024 * 1024;
   const Index alignment = bytes >= kHugePage / 2 ? kHugePage : 64;
   const Index size = round_up(static_cast<Index>(bytes) + 1, alignment);
   void* data = std::aligned_alloc(alignment, size);

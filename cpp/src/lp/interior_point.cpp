@@ -103,7 +103,7 @@ void InteriorPoint::enter(const BothSides<std::vector<bool>>& fresh, double mu) 
     }
   }
   for (const Side s : kSides) core_.saddle.move(s, values[s], core_.point, team_);
-  equations_.emplace(core_, team_);
+  equations_ = std::make_unique<NormalEquations>(core_, team_);
 }
 
 std::optional<InteriorPoint::Step> InteriorPoint::plan() {

@@ -54,7 +54,7 @@ class InteriorPoint {
 
   Core core_;
   Team& team_;
-  std::optional<NormalEquations> equations_;
+  std::unique_ptr<NormalEquations> equations_;
   Pairs at_;
   BothSides<Vector> prices_;
   BothSides<Vector> imbalance_, lack_;  // The errors in the pulls' equations and in the group sums.

@@ -139,7 +139,7 @@ void Solver::solve_by_stages() {
   Report& report = best_.report;
   if (!screen_) {
     const Timed timed(report.seconds.prepare);
-    screen_.emplace(problem_, team_);
+    screen_ = std::make_unique<Screen>(problem_, team_);
   }
   {
     const Timed timed(report.seconds.screen);

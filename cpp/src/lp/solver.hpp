@@ -46,7 +46,7 @@ class Solver {
   Stopwatch created_;
   Sources sources_;
   Problem problem_;
-  std::optional<Screen> screen_;
+  std::unique_ptr<Screen> screen_;  // Made when it is first needed.
   double unreported_seconds_;
 
   double tolerance_ = 0;

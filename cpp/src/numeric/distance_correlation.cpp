@@ -101,7 +101,7 @@ class TiledProducts {
     }
     // Each panel of a wave has its own sum, so that the order of additions is fixed.
     const Index size = ssize(products.inner);
-    const Index wave = std::clamp<Index>((1 << 22) / size, 1, 64);
+    const Index wave = std::clamp<Index>(4 * 1024 * 1024 / size, 1, 64);
     for (Index first = 0; first < panels_.size(); first += wave) {
       std::vector<Vector> parts(std::min(wave, panels_.size() - first));
       team_.run(ssize(parts), operations_,
@@ -219,9 +219,10 @@ Wide uncentred_product(const Line& x, const Line& y) {
   for (const Index i : x.order) {
     const Moments point{1, x.values[i], y.values[i], Wide{x.values[i]} * y.values[i]};
     Moments below;
-    for (Index node = y.ranks[i]; node > 0; node &= node - 1) below += tree[node];
+    for (std::size_t node = y.ranks[i]; node > 0; node &= node - 1U) below += tree[node];
     sum += 2 * below.around(point) - earlier.around(point);
-    for (Index node = y.ranks[i] + 1; node < ssize(tree); node += node & -node) tree[node] += point;
+    for (std::size_t node = y.ranks[i] + 1; node < tree.size(); node += node & -node)
+      tree[node] += point;
     earlier += point;
   }
   return 2 * sum;
