@@ -10,14 +10,20 @@ from lindep._pool.kernel_ridge import KernelRidgeClassifier
 from lindep._views import Layout
 
 
+def _logistic(penalty: float) -> LogisticRegression:
+    model = LogisticRegression(tol=1e-3, max_iter=1000)
+    # scikit-learn 1.10 deprecates C for its inverse, alpha.
+    strength = {"alpha": penalty} if hasattr(model, "alpha") else {"C": 1 / penalty}
+    return model.set_params(**strength)
+
+
 def default_pool(layout: Layout) -> list[Member]:
     """Kernel ridge on each view, and classifiers of different kinds that see all the views."""
     views = list(layout.used_views.values())
     joint = {
         "kernel ridge": KernelRidgeClassifier(views=views),
         "logistic regression": make_pipeline(
-            JointEmbedding(views=views),
-            LogisticRegression(C=50 / len(views), tol=1e-3, max_iter=1000),
+            JointEmbedding(views=views), _logistic(penalty=len(views) / 50)
         ),
         "LFDM": LFDMClassifier(solver="interior-point", tol=1e-3, n_threads=1),
     }
