@@ -12,9 +12,24 @@ Blas& scipy_blas() {
   return table;
 }
 
+// Holds BLAS at one thread for the thread that calls it; null if no BLAS has such a limit.
+pybind11::handle& worker_limiter() {
+  static pybind11::handle limiter;
+  return limiter;
+}
+
 }  // namespace
 
-const Blas& blas() { return scipy_blas(); }
+const Blas& blas() {
+  thread_local bool limited = false;
+  // A thread that Python knows is the caller, which sets and lifts its own limit.
+  if (worker_limiter() && !limited && PyGILState_GetThisThreadState() == nullptr) {
+    const pybind11::gil_scoped_acquire locked;
+    worker_limiter()();
+    limited = true;
+  }
+  return scipy_blas();
+}
 
 namespace bindings {
 namespace {
@@ -32,18 +47,21 @@ void borrow(const py::dict& capsules, const char* name, std::string_view expecte
     if (type.ends_with(" int")) found += 'i';
     if (type.ends_with("_d") || type.ends_with("double")) found += 'd';
   }
-  if (found != expected)
-    throw py::import_error(message("SciPy's ", name, " has an unknown signature: ", signature));
+  if (found != expected) {
+    throw py::import_error(message("lindep needs a SciPy whose cython_blas takes 32-bit integers, ",
+                                   "as in its wheels, but ", name, " is ", signature));
+  }
   to = reinterpret_cast<Function>(capsule.get_pointer());
 }
 
-void use_blas(const py::dict& capsules) {
+void use_blas(const py::dict& capsules, py::object limit_worker) {
   Blas& table = scipy_blas();
   borrow(capsules, "dgemm", "cciiiddididdi", table.dgemm);
   borrow(capsules, "dsyrk", "cciiddiddi", table.dsyrk);
   borrow(capsules, "dtrsm", "cccciiddidi", table.dtrsm);
   borrow(capsules, "dtrsv", "cccididi", table.dtrsv);
   borrow(capsules, "dpotrf", "cidii", table.dpotrf);
+  worker_limiter() = limit_worker.is_none() ? py::handle() : limit_worker.release();
 }
 
 std::vector<std::string> instruction_set_names() {

@@ -3,10 +3,14 @@
 
 #include <Highs.h>
 
+#include <future>
+
 #include "api/vertex_solver.hpp"
 
 namespace lindep {
 namespace {
+
+constexpr std::chrono::milliseconds kPollInterval(20);
 
 void configure(Highs& solver, bool warm) {
   const auto set = [&](const std::string& name, auto value) {
@@ -17,11 +21,12 @@ void configure(Highs& solver, bool warm) {
   set("output_flag", false);
   set("presolve", "off");
   set("solver", "simplex");
-  set("parallel", "off");
+  set("threads", HighsInt{1});
   set("primal_feasibility_tolerance", 1e-9);
   set("dual_feasibility_tolerance", 1e-9);
   set("small_matrix_value", 1e-12);
   if (warm) set("simplex_dual_edge_weight_strategy", HighsInt{1});
+  solver.setOptionValue("simplex_callback_frequency", HighsInt{5});  // Unknown to HiGHS 1.15.
 }
 
 HighsLp converted(LinearProgram from) {
@@ -50,20 +55,25 @@ HighsBasis converted(const Basis& from) {
   return basis;
 }
 
+// The first solve on a thread fixes `threads` for all later ones there, so ours has its own thread.
 // An exception from the team's poll waits until HiGHS has wound down.
 void run(Highs& solver, Team& team) {
-  std::exception_ptr raised;
+  std::atomic<bool> cancelled = false;
   solver.setCallback([&](int, const std::string&, const auto*, auto* reply, void*) {
-    try {
-      if (!raised) team.poll();
-    } catch (...) {
-      raised = std::current_exception();
-    }
-    reply->user_interrupt = raised || team.out_of_time();
+    reply->user_interrupt = cancelled || team.out_of_time();
   });
   solver.startCallback(kCallbackSimplexInterrupt);
-  solver.run();
-  if (raised) std::rethrow_exception(raised);
+  auto solving = std::async(std::launch::async, [&] { solver.run(); });
+  try {
+    do {
+      team.poll();
+    } while (solving.wait_for(kPollInterval) != std::future_status::ready);
+  } catch (...) {
+    cancelled = true;
+    solving.wait();
+    throw;
+  }
+  solving.get();
 }
 
 std::optional<Vertex> solve(LinearProgram lp, const std::optional<Basis>& basis, Team& team) {

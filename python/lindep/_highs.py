@@ -1,29 +1,28 @@
 """The one adapter to highspy."""
 
-import signal
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
-from functools import partial
+from concurrent.futures import wait
 from typing import Any
 
 import highspy
 import numpy as np
 
 from lindep._core import LinearProgram
+from lindep._threads import new_thread
 
 _OK = highspy.HighsStatus.kOk
 _STATUSES = [highspy.HighsBasisStatus(number) for number in range(3)]
+_POLL_SECONDS = 0.02
 
-# `threads` is left alone: HiGHS has one pool per process, and fails if its size changes.
 _OPTIONS: dict[str, Any] = {
     "output_flag": False,
-    "presolve": "off",  # it finds nothing in these dense LPs, and triples the time
+    "presolve": "off",  # it removes nothing from a whole LP, and a basis skips it anyway
     "solver": "simplex",
-    "parallel": "off",  # the parallel simplex hangs after a fork
+    "threads": 1,  # the simplex is serial, but by default HiGHS starts idle threads by the core
     "primal_feasibility_tolerance": 1e-9,
     "dual_feasibility_tolerance": 1e-9,
-    "small_matrix_value": 1e-12,
+    "small_matrix_value": 1e-12,  # the least allowed; entries up to it are dropped
 }
 # Devex pricing: exact edge weights for a given basis would cost a solve per row.
 _WARM_OPTIONS: dict[str, Any] = {"simplex_dual_edge_weight_strategy": 1}
@@ -32,11 +31,12 @@ _WARM_OPTIONS: dict[str, Any] = {"simplex_dual_edge_weight_strategy": 1}
 def solve(
     program: LinearProgram,
     basis: tuple[list[int], list[int]] | None = None,
-    should_stop: Callable[[], bool] | None = None,
+    should_stop: Callable[[], bool] = lambda: False,
 ) -> tuple[list[float], list[float]] | None:
     """Return the column values and row duals of an optimal vertex, or None.
 
-    After a limit or an error HiGHS still offers values, but they are of no use.
+    The dual of a row at its lower bound is positive. After a limit or an error HiGHS still offers
+    values, and may mark them `value_valid`, but they are of no use.
     """
     highs = highspy.Highs()
     for name, value in (_OPTIONS | _WARM_OPTIONS if basis else _OPTIONS).items():
@@ -52,6 +52,7 @@ def solve(
 
 
 def _load(highs: highspy.Highs, program: LinearProgram) -> bool:
+    """highspy reads the arrays by the three counts, and checks no lengths."""
     n_columns = len(program.cost)
     status = highs.passModel(
         n_columns,
@@ -76,34 +77,28 @@ def _load(highs: highspy.Highs, program: LinearProgram) -> bool:
 
 def _start_from(highs: highspy.Highs, columns: list[int], rows: list[int]) -> bool:
     basis = highspy.HighsBasis()
-    # HiGHS factors an alien basis once more in order to mend it, which a full one does not need.
+    # A basis of the wrong size is refused unless it is alien, which costs one more factorisation.
+    # A singular one of the right size need not be: the simplex mends it as it starts.
     basis.alien = (columns + rows).count(1) != len(rows)
     basis.col_status = [_STATUSES[number] for number in columns]
     basis.row_status = [_STATUSES[number] for number in rows]
     return highs.setBasis(basis) != highspy.HighsStatus.kError
 
 
-def _run(highs: highspy.Highs, should_stop: Callable[[], bool] | None) -> None:
-    """Solve. An exception or Ctrl-C stops HiGHS, and is raised once it has wound down."""
-    raised: list[BaseException] = []
+def _run(highs: highspy.Highs, should_stop: Callable[[], bool]) -> None:
+    """Solve. An exception or Ctrl-C stops HiGHS, and is raised once it has wound down.
 
-    def guarded(function: Callable[..., Any], *arguments: Any) -> Any:
+    The first solve on a thread fixes `threads` for all later ones there. A thread of its own keeps
+    ours apart from the caller's, and from Ctrl-C, which HiGHS would swallow inside a callback.
+    """
+    stop = threading.Event()
+    highs.cbSimplexInterrupt.subscribe(lambda event: event.interrupt(stop.is_set()))
+    # HiGHS 1.15 lacks this option and calls at every iteration; later ones default to 100.
+    highs.setOptionValue("simplex_callback_frequency", 5)
+    with new_thread(highs.run) as solving:  # `run` releases the GIL
         try:
-            return function(*arguments)
-        except BaseException as error:
-            raised.append(error)
-
-    def check(event: Any) -> None:
-        if (should_stop is not None and guarded(should_stop)) or raised:
-            event.interrupt()
-
-    highs.cbSimplexInterrupt.subscribe(check)
-    # Python would raise Ctrl-C in highspy's own callback frame, where HiGHS swallows it.
-    handler = signal.getsignal(signal.SIGINT)
-    with ExitStack() as stack:
-        if callable(handler) and threading.current_thread() is threading.main_thread():
-            stack.callback(signal.signal, signal.SIGINT, handler)
-            signal.signal(signal.SIGINT, partial(guarded, handler))
-        highs.run()
-    if raised:
-        raise raised[0]
+            while not solving.done() and not should_stop():
+                wait([solving], _POLL_SECONDS)
+        finally:
+            stop.set()
+    solving.result()

@@ -1,13 +1,10 @@
 """How a call into the core runs: its threads, its BLAS, its LP solver and its progress bar."""
 
 import os
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from numbers import Integral
-from typing import Any
 
 import joblib
 from scipy.linalg import cython_blas, cython_lapack
@@ -15,48 +12,11 @@ from threadpoolctl import ThreadpoolController
 from tqdm.auto import tqdm
 
 from lindep import _core, _highs
+from lindep._threads import SerialBlas
 
-_core.use_blas(cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__)
-
-
-def _on_new_thread(work: Callable[[], Any]) -> Any:
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(work).result()
-
-
-class _SerialBlas:
-    """Holds BLAS at one thread while any fit is in the core, which has threads of its own.
-
-    The limit is the whole process's, so the first call in sets it and the last one out lifts it.
-    threadpoolctl lets only the thread that set a limit change it, for as long as that thread lives;
-    so both are done by threads that end at once.
-    """
-
-    def __init__(self) -> None:
-        self._libraries = ThreadpoolController().select(user_api="blas")
-        self._reset()
-        os.register_at_fork(after_in_child=self._reset)
-
-    def _reset(self) -> None:
-        self._lock = threading.Lock()
-        self._calls = 0
-        self._limit: Any = None
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._calls == 0 and any(lib["num_threads"] > 1 for lib in self._libraries.info()):
-                self._limit = _on_new_thread(partial(self._libraries.limit, limits=1))
-            self._calls += 1
-
-    def __exit__(self, *exception: object) -> None:
-        with self._lock:
-            self._calls -= 1
-            if self._calls == 0 and self._limit is not None:
-                _on_new_thread(self._limit.restore_original_limits)
-                self._limit = None
-
-
-serial_blas = _SerialBlas()
+serial_blas = SerialBlas(ThreadpoolController())
+# These are what Cython's `cimport` reads, so SciPy keeps their signatures from release to release.
+_core.use_blas(cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__, serial_blas.limit_worker)
 
 
 @cache

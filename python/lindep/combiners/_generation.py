@@ -107,7 +107,7 @@ def _vertex(
     program: _core.LinearProgram, basis: Basis, rows: np.ndarray, columns: np.ndarray
 ) -> tuple[np.ndarray, float, np.ndarray]:
     """The weights, margin and duals of the restricted LP, with zeros for what it leaves out."""
-    vertex = _highs.solve(program, basis) or _highs.solve(program)  # it may refuse a singular basis
+    vertex = _highs.solve(program, basis) or _highs.solve(program)  # a warm start can fail
     if vertex is None:
         raise RuntimeError("HiGHS could not solve the boosting LP.")
     values, row_duals = vertex
