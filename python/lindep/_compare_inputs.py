@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from lindep._member import is_pairwise, listed
-from lindep._scores import check_probabilities, read_scores, without_priors
+from lindep._scores import read_training, without_priors
 from lindep._tables import Table, as_matrix, as_table, join, take_columns, take_rows
 from lindep._targets import Targets
 from lindep._view_scores import ViewScores
@@ -36,11 +36,9 @@ class GivenScores:
     has_features = False
 
     def __init__(self, X: Any, y: Any) -> None:
-        self.n_rows, n_sources, _ = read_scores(X).shape
-        self.classes = Targets.of(y, self.n_rows).classes
-        self.scores = read_scores(X, self.classes)
-        self.names = list(read_views(X)) if is_views(X) else default_names(n_sources)
-        check_probabilities(self.scores, self.names)
+        self.scores, targets = read_training(X, y)
+        self.n_rows, self.classes = len(self.scores), targets.classes
+        self.names = list(read_views(X)) if is_views(X) else default_names(self.scores.shape[1])
 
     def fold_scores(self, train: np.ndarray, test: np.ndarray, targets: Targets) -> FoldScores:
         equal = np.ones(len(self.classes))  # as the combiners take them

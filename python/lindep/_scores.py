@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from lindep._tables import Table, as_matrix, column_names, match_columns
+from lindep._targets import Targets
 from lindep._views import is_views, read_views
 
 SUM_TOLERANCE = 1e-3
@@ -55,8 +57,33 @@ def _source(
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
-def check_probabilities(scores: np.ndarray, names: Sequence[str] | None = None) -> None:
+def read_training(
+    X: Any,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    classes: ArrayLike | None = None,
+) -> tuple[np.ndarray, Targets]:
+    """Checked scores and their targets, in which a row with no score at all has no weight."""
+    n_rows, _, n_columns = read_scores(X).shape
+    targets = Targets.of(y, n_rows, sample_weight, groups, classes)
+    if classes is None and targets.n_classes < n_columns:  # a column for a weightless class
+        targets = Targets.of(y, n_rows, sample_weight, groups, Targets.of(y, n_rows).classes)
+    scores = read_scores(X, targets.classes)
+    check_probabilities(scores, targets.n_classes, list(read_views(X)) if is_views(X) else None)
+    targets = targets.only(~np.isnan(scores).all(axis=(1, 2)))
+    if np.count_nonzero(targets.class_totals) < 2:
+        raise ValueError("X has scores for fewer than two classes' rows; the rest are NaN.")
+    return scores, targets
+
+
+def check_probabilities(scores: np.ndarray, n_classes: int, names: Sequence[str] | None) -> None:
     """Refuse scores that are not probabilities over the classes."""
+    if scores.shape[2] != n_classes:
+        raise ValueError(
+            f"X has scores for {scores.shape[2]} classes, but there are {n_classes}. If y lacks a "
+            "class, a combiner's fit takes the label of each column as classes=."
+        )
     lowest, highest = np.fmin.reduce(scores, axis=None), np.fmax.reduce(scores, axis=None)
     wrong = np.abs(np.einsum("nml->nm", scores) - 1) > SUM_TOLERANCE
     if lowest < -SUM_TOLERANCE or highest > 1 + SUM_TOLERANCE:

@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csc_array
 
 from lindep import _core
-from lindep._scores import check_probabilities, read_scores
-from lindep._targets import Targets
+from lindep._scores import read_training
 
 __all__ = ["LinearProgram", "assemble"]
 
@@ -47,7 +46,7 @@ def assemble(
     nu : float
     max_deviation : float, default=1.0
     sample_weight : array of shape (n_samples,), optional
-        A sample of weight zero gets no rows.
+        A sample of weight zero gets no rows; nor, as in `combiners.LCDM`, does one with no score.
 
     Examples
     --------
@@ -56,19 +55,7 @@ def assemble(
     >>> assemble(scores, [0, 1], nu=0.5).matrix.shape
     (4, 7)
     """
-    n_rows = len(read_scores(scores))
-    targets = Targets.of(y, n_rows, sample_weight, None, Targets.of(y, n_rows).classes)
-    tensor = read_scores(scores, targets.classes)
-    if tensor.shape[2] != targets.n_classes:
-        raise ValueError(f"scores has {tensor.shape[2]} classes, but y has {targets.n_classes}.")
-    check_probabilities(tensor)
-    lp = _core.assemble(
-        tensor.reshape(n_rows, -1),
-        targets.labels,
-        targets.n_classes,
-        targets.weights,
-        nu,
-        max_deviation,
-    )
+    tensor, targets = read_training(scores, y, sample_weight)
+    lp = _core.assemble(tensor.reshape(len(tensor), -1), *targets.encoded, nu, max_deviation)
     matrix = csc_array((lp.values, lp.indices, lp.starts), shape=(len(lp.row_lower), len(lp.cost)))
     return LinearProgram(matrix, lp.cost, lp.col_lower, lp.col_upper, lp.row_lower, lp.row_upper)

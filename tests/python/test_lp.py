@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 import oracle
+from lindep import combiners
 from lindep.lp import assemble
 
 RNG = np.random.default_rng(0)
@@ -33,6 +34,15 @@ def test_another_solver_finds_the_weighted_optimum():
     rows = LinearConstraint(lp.matrix, lp.row_lower, lp.row_upper)
     found = milp(lp.cost, constraints=rows, bounds=Bounds(lp.col_lower, lp.col_upper))
     assert found.fun == pytest.approx(oracle.optimum(P - 1 / 3, y, 0.3, 0.4, costs))
+
+
+@pytest.mark.parametrize("costs", [None, np.arange(12.0)])
+def test_it_is_the_combiners_lp_when_a_row_has_no_score(costs):
+    gappy = np.where(np.arange(12)[:, None, None] == 5, np.nan, P)
+    lp = assemble(gappy, y, 0.5, sample_weight=costs)
+    rows = LinearConstraint(lp.matrix, lp.row_lower, lp.row_upper)
+    found = milp(lp.cost, constraints=rows, bounds=Bounds(lp.col_lower, lp.col_upper))
+    assert found.fun == pytest.approx(combiners.LCDM().fit(gappy, y, costs).report_.objective)
 
 
 @pytest.mark.parametrize(

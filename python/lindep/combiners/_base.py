@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from lindep._estimator import ScoringClassifier, all_or_nothing
-from lindep._scores import check_probabilities, read_scores
+from lindep._scores import check_probabilities, read_scores, read_training
 from lindep._tables import column_names
 from lindep._targets import Targets
 from lindep._views import default_names, is_views, read_views
@@ -55,7 +55,12 @@ class Combiner(ScoringClassifier):
             The label of each column. By default, the sorted labels of ``y``.
         """
         with all_or_nothing(self):
-            self._fit_rows(*self._read_training(X, y, sample_weight, groups, classes))
+            scores, targets = read_training(X, y, sample_weight, groups, classes)
+            tables = read_views(X) if is_views(X) else {}
+            self.source_names_ = list(tables) or None
+            self._columns = {name: column_names(table) for name, table in tables.items()}
+            self.n_features_in_, self.classes_ = scores.shape[1], targets.classes
+            self._fit_rows(scores, targets)
         return self
 
     def _fit_rows(self, scores: np.ndarray, targets: Targets) -> None:
@@ -63,41 +68,13 @@ class Combiner(ScoringClassifier):
         keep = targets.weights > 0
         self._fit(scores if keep.all() else scores[keep], targets.take(keep))
 
-    def _read_training(
-        self,
-        X: Any,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None,
-        groups: ArrayLike | None,
-        classes: ArrayLike | None,
-    ) -> tuple[np.ndarray, Targets]:
-        tables = read_views(X) if is_views(X) else {}
-        self.source_names_ = list(tables) or None
-        self._columns = {name: column_names(table) for name, table in tables.items()}
-        n_rows, self.n_features_in_, n_columns = read_scores(X).shape
-        targets = Targets.of(y, n_rows, sample_weight, groups, classes)
-        if classes is None and targets.n_classes < n_columns:  # a column for a weightless class
-            targets = Targets.of(y, n_rows, sample_weight, groups, Targets.of(y, n_rows).classes)
-        self.classes_ = targets.classes
-        scores = self._read(X)
-        targets = targets.only(~np.isnan(scores).all(axis=(1, 2)))
-        if np.count_nonzero(targets.class_totals) < 2:
-            raise ValueError("X has scores for fewer than two classes' rows; the rest are NaN.")
-        return scores, targets
-
     def _read(self, X: Any) -> np.ndarray:
         """Check scores against what fit saw."""
         names = self.source_names_ or (default_names(self.n_features_in_) if is_views(X) else None)
         scores = read_scores(X, self.classes_, names, self._columns)
-        _, n_sources, n_classes = scores.shape
-        if n_sources != self.n_features_in_:
-            raise ValueError(f"X has {n_sources} sources, but fit saw {self.n_features_in_}.")
-        if n_classes != len(self.classes_):
-            raise ValueError(
-                f"X has scores for {n_classes} classes, but there are {len(self.classes_)}. If y "
-                "lacks a class, give fit the label of each column as classes=."
-            )
-        check_probabilities(scores, names)
+        if scores.shape[1] != self.n_features_in_:
+            raise ValueError(f"X has {scores.shape[1]} sources, but fit saw {self.n_features_in_}.")
+        check_probabilities(scores, len(self.classes_), names)
         return scores
 
     def _class_scores(self, X: Any) -> np.ndarray:
