@@ -12,6 +12,8 @@ from lindep._storage import load, save
 from lindep._view_scores import ViewScores
 from lindep._views import stack_views
 
+__version__ = "0.1.0"
+
 __all__ = [
     "KDEPosteriors",
     "LCDMClassifier",
