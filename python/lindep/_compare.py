@@ -171,6 +171,7 @@ def _trials(
     views = [view for view in dict.fromkeys(scores.source_views) if view is not None]
     lcdm = combiners.LCDM(nu="auto", max_deviation="auto", link="auto", random_state=random_state)
     stacking = make_pipeline(FunctionTransformer(_log_scores), LogisticRegression(max_iter=1000))
+    stacking.set_output(transform="default")  # whatever the caller's configuration
     for view in views:
         yield on_scores("view", f"{view} alone", combiners.Sum(), [view])
     for rule in FIXED_RULES:

@@ -1,12 +1,13 @@
-"""What the estimators share: an all-or-nothing fit, and decisions from class scores."""
+"""What the estimators share: an all-or-nothing fit, score tensors, and decisions from them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 
@@ -19,6 +20,24 @@ def all_or_nothing(estimator: BaseEstimator) -> Iterator[None]:
     except BaseException:
         estimator.__dict__ = before
         raise
+
+
+class ScoreTransformer(TransformerMixin, BaseEstimator):
+    """A transformer from features to the score tensor (samples, sources, classes)."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options | {"auto_wrap_output_keys": None})
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Let a pipeline set its other steps' output. Scores have three axes, and stay an array."""
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        return tags
 
 
 class ScoringClassifier(ClassifierMixin, BaseEstimator):

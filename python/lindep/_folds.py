@@ -27,7 +27,10 @@ def make_folds(cv: Any, targets: Targets, random_state: Any) -> Folds:
     # Ready-made splits number all the rows, with or without weight.
     rows = np.arange(len(kept))
     splitter = check_cv(cv, targets.labels, classifier=True)
-    splits = [(rows[train], rows[test]) for train, test in splitter.split(rows, targets.labels)]
+    try:
+        splits = [(rows[train], rows[test]) for train, test in splitter.split(rows, targets.labels)]
+    except IndexError as error:
+        raise ValueError(f"A split of cv does not select among X's rows: {error}") from error
     return [(train[kept[train]], test[kept[test]]) for train, test in splits]
 
 

@@ -116,10 +116,16 @@ def _fit_parameters(estimator: BaseEstimator, targets: Targets) -> dict[str, Any
         return parameters if targets.groups is None else parameters | {"groups": targets.groups}
     offered = {"sample_weight": targets.sample_weight, "groups": targets.groups}
     return {
-        key: value
-        for key, value in offered.items()
-        if value is not None and has_fit_parameter(estimator, key)
+        key: value for key, value in offered.items() if value is not None and _takes(estimator, key)
     }
+
+
+def _takes(estimator: Any, key: str) -> bool:
+    """Voting and stacking name no weights in their signatures, but pass them to all their parts."""
+    if key == "sample_weight" and hasattr(type(estimator), "named_estimators"):
+        parts = [*estimator.named_estimators.values(), getattr(estimator, "final_estimator", None)]
+        return all(_takes(part, key) for part in parts if part not in (None, "drop"))
+    return has_fit_parameter(estimator, key)
 
 
 def _respond(estimator: BaseEstimator, table: Table) -> np.ndarray:

@@ -163,7 +163,8 @@ class _FeatureKernel:
         self.kind = kind
         self.columns = np.fmax.reduce(train) > np.fmin.reduce(train)
         if self.columns.any():
-            self.scaler = StandardScaler().fit(train[:, self.columns], sample_weight=weights)
+            self.scaler = StandardScaler().set_output(transform="default")
+            self.scaler.fit(train[:, self.columns], sample_weight=weights)
         self.train, self.present = self._standardise(train)
 
     def _standardise(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,18 +4,17 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lindep import _core
+from lindep._estimator import ScoreTransformer
 from lindep._parameters import density_options
 from lindep._runtime import control
 from lindep._targets import Targets
 from lindep._views import Layout, LayoutMixin
 
 
-class KDEPosteriors(LayoutMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class KDEPosteriors(LayoutMixin, ScoreTransformer):
     """Turn each feature into a source of class posteriors, under equal priors.
 
     X is a matrix, dense or sparse, or a dict or list of views. A NaN gets the prior.
@@ -104,10 +103,3 @@ class KDEPosteriors(LayoutMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
     @property
     def n_fallbacks_(self) -> int:
         return self._densities.n_fallbacks
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = True
-        return tags

@@ -6,13 +6,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import _safe_indexing, check_array
+from sklearn.utils import check_array
 
 Table: TypeAlias = Any  # two-dimensional: an array, a sparse matrix or a data frame
 
 
 def is_frame(table: Table) -> bool:
-    return hasattr(table, "columns")
+    return hasattr(table, "shape") and hasattr(table, "columns")
 
 
 def header(table: Table) -> list[str]:
@@ -28,16 +28,17 @@ def column_names(table: Table) -> list[str] | None:
 
 
 def take_rows(table: Table, rows: np.ndarray) -> Table:
-    return _safe_indexing(table, rows)
+    return table.take(rows) if hasattr(table, "iloc") else table[rows]
 
 
 def take_columns(table: Table, columns: np.ndarray) -> Table:
     """Select columns by position; a run of an array's columns is not copied."""
+    cells = table.iloc if hasattr(table, "iloc") else table
     if not (np.diff(columns) == 1).all():
-        return _safe_indexing(table, columns, axis=1)
+        return cells[:, columns]
     if len(columns) == table.shape[1]:
         return table
-    return _safe_indexing(table, slice(int(columns[0]), int(columns[-1]) + 1), axis=1)
+    return cells[:, int(columns[0]) : int(columns[-1]) + 1]
 
 
 def match_columns(table: Table, expected: Sequence[str] | None, what: str) -> Table:
@@ -67,6 +68,7 @@ def as_table(table: Table, what: str) -> Table:
 
 def as_matrix(table: Table, what: str, *, check_finite: bool = True) -> Table:
     """Convert to float32 or float64, dense or canonical CSR or CSC, copying only if needed."""
+    _refuse_times(table, what)
     table = _gaps_as_nan(table)
     try:
         matrix = check_array(
@@ -85,21 +87,42 @@ def as_matrix(table: Table, what: str, *, check_finite: bool = True) -> Table:
     return matrix
 
 
+def _dtypes(table: Table) -> list[Any]:
+    return list(table.dtypes) if is_frame(table) else []
+
+
+def _refuse_times(table: Table, what: str) -> None:
+    """Dates and durations would convert in whatever unit they have, and NaT to a huge number."""
+    dtypes = _dtypes(table) or [getattr(table, "dtype", None)]
+    for dtype in dict.fromkeys(dtypes):
+        is_polars = hasattr(dtype, "is_temporal")
+        if dtype.is_temporal() if is_polars else getattr(dtype, "kind", None) in ("m", "M"):
+            i = list(map(str, dtypes)).index(str(dtype))
+            name = (column_names(table) or range(len(dtypes)))[i]
+            raise ValueError(
+                f"Cannot use {what}, column {name!r}: it holds dates or times ({dtype}). Convert "
+                "them to numbers."
+            )
+
+
 def _gaps_as_nan(table: Table) -> Table:
     """Rewrite the marks of a missing cell that scikit-learn does not read."""
     if np.ma.isMaskedArray(table):
         return np.ma.filled(table.astype(float), np.nan)
     if isinstance(table, np.ndarray) and table.dtype == object and "pandas" in sys.modules:
         return np.where(sys.modules["pandas"].isna(table), np.nan, table)
-    dtypes = getattr(table, "dtypes", []) if is_frame(table) else []
-    if len(dtypes) and all(hasattr(dtype, "fill_value") for dtype in dtypes):  # sparse pandas
+    dtypes = _dtypes(table)
+    if hasattr(table, "isna") and np.dtype(object) in set(dtypes):
+        cells = _gaps_as_nan(table.to_numpy(object))
+        return type(table)(cells, columns=table.columns, dtype=object)
+    if dtypes and all(hasattr(dtype, "fill_value") for dtype in dtypes):  # sparse pandas
         fills = _gaps_as_nan(np.array([dtype.fill_value for dtype in dtypes]))
         return table.sparse.to_dense() if fills.any() else table
     return table
 
 
 def _faulty_column(table: Table) -> str:
-    """Name the first column that holds text, dates or infinity."""
+    """Name the first column that holds text or infinity."""
     cells = np.asarray(table, dtype=object)
     if cells.ndim != 2 or not cells.size:
         return ""
@@ -107,7 +130,6 @@ def _faulty_column(table: Table) -> str:
     for i, name in enumerate(column_names(table) or range(cells.shape[1])):
         try:
             column = take_columns(source, np.array([i]))
-            np.result_type(np.asarray(column), float)  # dates convert, but do not promote
             check_array(column, dtype=float, ensure_all_finite="allow-nan")
         except (TypeError, ValueError):
             return f", column {name!r}"
@@ -130,7 +152,6 @@ def count_missing(table: Table) -> np.ndarray:
         return np.bincount(cells.row[np.isnan(cells.data)], minlength=table.shape[0])
     if hasattr(table, "isna"):  # pandas, whose columns may be text
         return table.isna().to_numpy().sum(axis=1)
-    cells = np.asarray(table)
-    if cells.dtype == object:
-        cells = np.where(np.equal(cells, np.array(None)), np.nan, cells)
-    return (cells != cells).sum(axis=1)
+    if is_frame(table):  # polars
+        return np.sum([column.is_null().to_numpy() for column in table.fill_nan(None)], axis=0)
+    return np.isnan(table).sum(axis=1)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
@@ -77,6 +78,10 @@ def _per_row(values: np.ndarray, n_rows: int, name: str) -> np.ndarray:
 
 def _read_labels(y: ArrayLike) -> np.ndarray:
     """An array of text or of finite numbers, in a dtype that scikit-learn takes."""
+    if sparse.issparse(y):
+        raise ValueError("y is a sparse matrix: give one label per row.")
+    if np.ma.is_masked(y):
+        raise ValueError("y has missing labels: some are masked.")
     labels = np.asarray(y)
     if labels.dtype.kind == "S":
         raise ValueError("y holds bytes: decode them with y.astype(str).")

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
-from lindep._estimator import all_or_nothing
+from lindep._estimator import ScoreTransformer, all_or_nothing
 from lindep._folds import make_folds
 from lindep._member import Member, innermost, is_pairwise, listed
 from lindep._pool import default_pool
@@ -25,7 +25,7 @@ from lindep._targets import Targets
 from lindep._views import Layout, LayoutMixin, Views
 
 
-class ViewScores(LayoutMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class ViewScores(LayoutMixin, ScoreTransformer):
     """Turn views into a score tensor, by calibrated classifiers.
 
     Each classifier on each view is one source. Its scores pass through a softmax whose temperature
@@ -198,9 +198,6 @@ class ViewScores(LayoutMixin, TransformerMixin, BaseEstimator, auto_wrap_output_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = True
         tags.input_tags.pairwise = any(map(is_pairwise, listed(self.estimators)))
         return tags
 
@@ -229,8 +226,9 @@ def _seeded(estimator: BaseEstimator, random_state: Any) -> BaseEstimator:
 def _blaming(member: Member) -> Iterator[None]:
     try:
         yield
-    except ValueError as error:
-        raise ValueError(f"Source {member.name!r} failed. {error}") from error
+    except (TypeError, ValueError) as error:
+        kind = ValueError if isinstance(error, ValueError) else TypeError
+        raise kind(f"Source {member.name!r} failed. {error}") from error
 
 
 def _fit_and_score(

@@ -258,6 +258,8 @@ def _positions(name: str, selection: Any, width: int, names: list[str] | None) -
             position = {column: i for i, column in enumerate(names or [])}
             if unknown := [str(column) for column in selection if column not in position]:
                 raise ValueError(f"{what} names columns that X lacks: {unknown[:5]}.")
+            if len(position) < width and np.isin(names or [], selection).sum() > len(selection):
+                raise ValueError(f"{what} names a column that X has twice: give indices.")
             selection = [position[column] for column in selection]
     try:
         columns = np.arange(width)[selection]

@@ -2,18 +2,30 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import config_context
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
-from lindep import LCDMClassifier, LFDMClassifier, ViewScores, combiners, compare
+from lindep import (
+    KDEPosteriors,
+    LCDMClassifier,
+    LFDMClassifier,
+    MKLClassifier,
+    ViewScores,
+    combiners,
+    compare,
+)
 
 y = np.arange(60) % 3
 X, X_test = np.random.default_rng(0).normal(np.tile(np.eye(3), 2)[y], size=(2, 60, 6))
@@ -53,6 +65,7 @@ def test_scores_fitted_with_class_numbers_out_of_order_predict_from_a_default_he
     [
         lambda frame: frame.rename(columns={0: "sparse"}),
         lambda frame: frame.astype("Float64").to_numpy(dtype=object),
+        lambda frame: frame.astype("Float64").astype({0: object}),
         lambda frame: frame.astype(pd.SparseDtype(float)),
     ],
 )
@@ -74,6 +87,8 @@ def test_labels_in_a_dtype_that_scikit_learn_refuses(labels):
         ({"y": ["a", "b", np.nan] * 20}, "y has missing labels"),
         ({"y": ["a", "b", 1] * 20}, "mixes their types"),
         ({"y": [b"a", b"b"] * 30}, "y holds bytes"),
+        ({"y": np.ma.masked_equal(y, 2)}, "y has missing labels"),
+        ({"y": sparse.csr_array(np.eye(3)[y])}, "y is a sparse matrix"),
         ({"y": y, "sample_weight": ["a"] * 60}, "sample_weight must be numbers"),
         ({"y": y, "groups": ["a", "b", None] * 20}, "groups has missing values"),
     ],
@@ -81,6 +96,87 @@ def test_labels_in_a_dtype_that_scikit_learn_refuses(labels):
 def test_faulty_labels_weights_and_groups_are_named(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         LFDMClassifier().fit(X, **arguments)
+
+
+@pytest.mark.parametrize("dtype", ["datetime64[us]", "timedelta64[us]"])
+@pytest.mark.parametrize(
+    ("form", "column"),
+    [
+        (lambda times: times[:, None], "0"),
+        (lambda times: pd.DataFrame({"t": times}), "'t'"),
+        (lambda times: pd.DataFrame({"x": X[:, 0], "t": times}), "'t'"),
+        (lambda times: pl.DataFrame({"t": times}), "'t'"),
+        (lambda times: pl.DataFrame({"x": X[:, 0], "t": times}), "'t'"),
+    ],
+)
+def test_dates_and_durations_are_refused_in_any_table(form, column, dtype):
+    with pytest.raises(ValueError, match=f"column {column}: it holds dates or times"):
+        LFDMClassifier().fit(form(np.arange(60).astype(dtype)), y)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_dates_outside_the_views_are_ignored(frame):
+    table = frame({"t": np.arange(60).astype("datetime64[us]"), "x": X[:, 0]})
+    model = LFDMClassifier(views={"only": ["x"]}).fit(table, y)
+    assert_array_equal(model.decision_function(table), scores(X[:, :1], X[:, :1]))
+
+
+def test_a_member_can_read_a_polars_column_of_vectors():
+    unpack = FunctionTransformer(lambda frame: frame["vector"].to_numpy())
+    model = ViewScores(estimators=make_pipeline(unpack, GaussianNB()), cv=2)
+    table = pl.DataFrame({"vector": X, "note": ["a", None] * 30})
+    expected = ViewScores(estimators=GaussianNB(), cv=2).fit_transform(X, y)
+    assert_allclose(model.fit_transform(table, y), expected)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_text_that_a_member_cannot_read_names_its_view(frame):
+    views = {"notes": frame({"x": X[:, 0], "text": ["a", "b"] * 30})}
+    with pytest.raises((TypeError, ValueError), match="Source 'notes: GaussianNB' failed"):
+        ViewScores(estimators=GaussianNB()).fit(views, y)
+
+
+def test_a_view_cannot_name_a_repeated_column():
+    table = pd.DataFrame(X, columns=list("aabcde"))
+    assert LFDMClassifier(views={"v": ["b"]}).fit(table, y).views_["v"].tolist() == [2]
+    with pytest.raises(ValueError, match="a column that X has twice"):
+        LFDMClassifier(views={"v": ["a"]}).fit(table, y)
+
+
+def test_a_split_beyond_the_rows_is_named():
+    with pytest.raises(ValueError, match="A split of cv"):
+        ViewScores(cv=[([0, 1, 2], [60])]).fit(X, y)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+@pytest.mark.parametrize("step", [KDEPosteriors(), ViewScores(estimators=GaussianNB(), cv=2)])
+def test_a_pipeline_of_data_frames_may_end_in_scores(step, library):
+    pipeline = make_pipeline(StandardScaler(), step, combiners.Sum())
+    expected = pipeline.fit(X, y).predict_proba(X_test)
+    pipeline.set_output(transform=library).fit(X, y)
+    assert step.feature_names_in_.tolist() == [f"x{i}" for i in range(6)]
+    assert_allclose(pipeline.predict_proba(X_test), expected)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_global_choice_of_data_frames_changes_nothing():
+    def results():
+        comparison = compare(X, y, estimators=GaussianNB(), cv=2, verbose=False)
+        kernels = MKLClassifier(views=[3, 3]).fit(X, y)
+        return [*comparison.results["Logistic stacking"].fold_scores, *kernels.weights_]
+
+    expected = results()
+    with config_context(transform_output="polars"):
+        assert_allclose(results(), expected)
+
+
+@pytest.mark.parametrize("ensemble", [VotingClassifier, StackingClassifier])
+@pytest.mark.parametrize(("part", "weighted"), [(GaussianNB(), 1), (KNeighborsClassifier(), 0)])
+def test_weights_reach_an_ensemble_whose_parts_all_take_them(ensemble, part, weighted):
+    member = ensemble([("first", GaussianNB()), ("second", part), ("third", "drop")])
+    (fitted,) = ViewScores(estimators=member, cv=2).fit(X, y, 1 + y).estimators_
+    totals = 1 + weighted * np.arange(3)
+    assert_allclose(fitted.estimators_[0].class_prior_, totals / totals.sum())
 
 
 def test_a_fractional_thread_count_is_named():
