@@ -76,7 +76,7 @@ class Member:
         if self.rows is None:
             logits[present] = 0
         elif present.any():
-            rows = table if present.all() else take_rows(table, np.flatnonzero(present))
+            rows = take_rows(table, np.flatnonzero(present))  # a copy, which it may overwrite
             logits[present] = _align(_respond(self.estimator, rows), self.estimator, classes)
         return logits
 

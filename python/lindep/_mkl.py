@@ -159,19 +159,24 @@ def _dense(matrix: Any) -> np.ndarray:
 class _FeatureKernel:
     """A view's kernel between given rows and the training rows."""
 
+    unit: Any = 1.0  # for pickles that lack it
+
     def __init__(self, kind: str, train: np.ndarray, weights: np.ndarray) -> None:
         self.kind = kind
         self.columns = np.fmax.reduce(train) > np.fmin.reduce(train)
         if self.columns.any():
-            self.scaler = StandardScaler().set_output(transform="default")
-            self.scaler.fit(train[:, self.columns], sample_weight=weights)
+            varying = train[:, self.columns]
+            self.unit = np.nanmax(np.abs(varying), axis=0)  # keeps squares within range
+            self.scaler = StandardScaler().fit(varying / self.unit, sample_weight=weights)
         self.train, self.present = self._standardise(train)
 
     def _standardise(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Points whose mean squared length is 1, and which rows have any value."""
         if not self.columns.any():
             return np.zeros((len(X), 1)), np.zeros(len(X), bool)
-        Z = self.scaler.transform(X[:, self.columns]) / np.sqrt(self.columns.sum())
+        with np.errstate(over="ignore"):
+            Z = (X[:, self.columns] / self.unit - self.scaler.mean_) / self.scaler.scale_
+        Z /= np.sqrt(self.columns.sum())
         return np.nan_to_num(Z).clip(-1e100, 1e100), ~np.isnan(Z).all(axis=1)  # squares stay finite
 
     def __call__(self, X: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ Table: TypeAlias = Any  # two-dimensional: an array, a sparse matrix or a data f
 
 
 def is_frame(table: Table) -> bool:
-    return hasattr(table, "shape") and hasattr(table, "columns")
+    return hasattr(table, "columns")
 
 
 def header(table: Table) -> list[str]:
@@ -63,7 +63,11 @@ def mismatch(given: Sequence[str], expected: Sequence[str]) -> str:
 
 def as_table(table: Table, what: str) -> Table:
     """Leave a data frame as it is, and turn anything else into a matrix."""
-    return table if is_frame(table) else as_matrix(table, what, check_finite=False)
+    if not is_frame(table):
+        return as_matrix(table, what, check_finite=False)
+    if 0 in table.shape:
+        raise ValueError(f"Cannot use {what}: it is empty, with shape {table.shape}.")
+    return table
 
 
 def as_matrix(table: Table, what: str, *, check_finite: bool = True) -> Table:

@@ -80,10 +80,12 @@ def read_views(X: Any, expected: Sequence[str] | None = None) -> dict[str, Table
                 f"with the keys {list(expected)[:20]}, and None for a view that is absent."
             )
         given = {name: given[name] for name in expected}
+    elif absent := [name for name, table in given.items() if table is None]:
+        raise ValueError(f"View {absent[0]!r} is None, which only prediction allows. Leave it out.")
     tables = {
         name: as_table(table, f"view {name!r}")
         for name, table in given.items()
-        if table is not None or expected is None
+        if table is not None
     }
     _check_same_rows(tables)
     return {name: tables.get(name) for name in given}

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csc_array
 
 from lindep import _core
+from lindep._parameters import number
 from lindep._scores import read_training
 
 __all__ = ["LinearProgram", "assemble"]
@@ -55,6 +56,7 @@ def assemble(
     >>> assemble(scores, [0, 1], nu=0.5).matrix.shape
     (4, 7)
     """
+    nu, max_deviation = number(nu, "nu"), number(max_deviation, "max_deviation")
     tensor, targets = read_training(scores, y, sample_weight)
     lp = _core.assemble(tensor.reshape(len(tensor), -1), *targets.encoded, nu, max_deviation)
     matrix = csc_array((lp.values, lp.indices, lp.starts), shape=(len(lp.row_lower), len(lp.cost)))

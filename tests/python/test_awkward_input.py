@@ -229,6 +229,42 @@ def test_the_default_pool_ignores_extreme_units():
     assert_allclose(scores(X * units, X_test * units, LCDMClassifier), expected, atol=1e-6)
 
 
+def test_multiple_kernels_ignore_extreme_units():
+    units = np.array([1e-200, 1e200, 1e-9, 1e9, 1, 1])
+    model = MKLClassifier(views=[3, 3])
+    expected = model.fit(X, y).decision_function(X_test)
+    assert_allclose(model.fit(X * units, y).decision_function(X_test * units), expected, atol=1e-3)
+
+
+def test_the_default_pool_takes_a_vanishing_weight_as_a_tiny_one():
+    tiny, vanishing = (
+        ViewScores(cv=2).fit(X, y, np.r_[weight, np.ones(59)]).transform(X_test)
+        for weight in (1e-30, 1e-310)
+    )
+    assert_allclose(vanishing[:, :-1], tiny[:, :-1], atol=1e-9)
+
+
+def test_a_member_that_works_in_place_disturbs_neither_the_input_nor_the_others():
+    members = [make_pipeline(StandardScaler(copy=False), GaussianNB()), GaussianNB()]
+    given = X_test.copy()
+    both = ViewScores(estimators=members, cv=2).fit(X, y).transform(given)
+    assert_array_equal(given, X_test)
+    assert_allclose(both[:, 0], both[:, 1], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("view", "cause"),
+    [
+        (None, "View 'b' is None"),
+        (pd.DataFrame(index=range(60)), "view 'b': it is empty"),
+        (pl.DataFrame(X)[:0], "view 'b': it is empty"),
+    ],
+)
+def test_a_view_that_holds_nothing_is_named(view, cause):
+    with pytest.raises(ValueError, match=cause):
+        ViewScores(estimators=GaussianNB()).fit({"a": X, "b": view}, y)
+
+
 def test_compare_counts_unequal_priors_as_the_classifier_does():
     rng = np.random.default_rng(1)
     labels = rng.choice(3, 300, p=[0.7, 0.2, 0.1])

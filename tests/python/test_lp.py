@@ -47,7 +47,12 @@ def test_it_is_the_combiners_lp_when_a_row_has_no_score(costs):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [((P, y, 0), "nu"), ((P, y, 0.5, -1), "max_deviation"), ((P, y % 2, 0.5), "classes")],
+    [
+        ((P, y, 0), "nu"),
+        ((P, y, "auto"), "nu must be a number"),
+        ((P, y, 0.5, -1), "max_deviation"),
+        ((P, y % 2, 0.5), "classes"),
+    ],
 )
 def test_bad_input(arguments, message):
     with pytest.raises(ValueError, match=message):

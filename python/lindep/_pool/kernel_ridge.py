@@ -38,7 +38,7 @@ class KernelRidgeClassifier(ScoringClassifier):
         ]
         among_centres = self._kernel(X[centres])
         if len(centres) == len(y):
-            system, right = among_centres + np.diag(RIDGE / weights), goal
+            system, right = among_centres + np.diag(RIDGE / np.maximum(weights, 1e-200)), goal
         else:  # Nyström's approximation, by its normal equations
             system, right = RIDGE * among_centres, np.zeros_like(goal[centres])
             for rows in gen_batches(len(y), BLOCK_ROWS):
