@@ -53,8 +53,7 @@ Matrix::Matrix(const py::object& x) {
 }
 
 Samples samples_of(const Matrix& x, const Labels& labels, Index n_classes, const Weights& weights) {
-  return {x.view().rows, Positions(labels.data(), labels.size()), n_classes,
-          weights ? Values(weights->data(), weights->size()) : Values()};
+  return {x.view().rows, span_of(labels), n_classes, weights ? span_of(*weights) : Values()};
 }
 
 Array<double> new_array(const std::vector<Index>& shape) {

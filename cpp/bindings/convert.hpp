@@ -7,6 +7,7 @@
 
 #include "base/samples.hpp"
 #include "lp/backend.hpp"
+#include "model/choices.hpp"
 
 namespace lindep::bindings {
 
@@ -39,15 +40,19 @@ Array<T> to_array(const std::vector<T>& values, std::vector<Index> shape = {}) {
   return Array<T>(shape, values.data());
 }
 
+template <class T>
+std::span<const T> span_of(const Array<T>& array) {
+  return {array.data(), array.data() + array.size()};
+}
+
 inline Vector to_vector(const Array<double>& array) {
   return {array.data(), array.data() + array.size()};
 }
 
 /// The position of `name` among `names`, as an enumerator.
 template <class Enum>
-Enum parse(std::string_view parameter, std::string_view name,
-           std::initializer_list<std::string_view> names) {
-  const auto* found = std::ranges::find(names, name);
+Enum parse(std::string_view parameter, std::string_view name, ChoiceNames names) {
+  const auto found = std::ranges::find(names, name);
   require(found != names.end(), parameter, " cannot be '", name, "'");
   return static_cast<Enum>(found - names.begin());
 }

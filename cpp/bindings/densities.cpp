@@ -9,13 +9,13 @@ DensityOptions density_options(const py::object& bandwidth, std::string_view ker
                                std::optional<double> shrinkage, bool leave_one_out, bool exact) {
   DensityOptions options;
   if (py::isinstance<py::str>(bandwidth)) {
-    options.bandwidth = parse<Bandwidth>("bandwidth", bandwidth.cast<std::string>(),
-                                         {"auto", "pooled", "normal", "diffusion"});
+    options.bandwidth =
+        parse<Bandwidth>("bandwidth", bandwidth.cast<std::string>(), kBandwidthNames);
   } else {
     options.bandwidth = Bandwidth::given;
     options.given_bandwidths = to_vector(bandwidth);
   }
-  options.kernel = parse<Kernel>("kernel", kernel, {"gaussian", "epanechnikov", "box", "triangle"});
+  options.kernel = parse<Kernel>("kernel", kernel, kKernelNames);
   options.shrinkage = shrinkage;
   options.leave_one_out = leave_one_out;
   options.exact = exact;
@@ -36,8 +36,9 @@ auto fit(const py::object& x, const Labels& labels, Index n_classes, const Weigh
   const Matrix matrix(x);
   const Samples samples = samples_of(matrix, labels, n_classes, weights);
   std::optional<Array<double>> posteriors;
-  if (want_posteriors)
+  if (want_posteriors) {
     posteriors = new_array({matrix.view().rows, matrix.view().columns, n_classes});
+  }
   double* out = posteriors ? posteriors->mutable_data() : nullptr;
   const auto densities = control.run(
       [&](Team& team) { return fit_densities(matrix.view(), samples, options, out, team); });

@@ -1,11 +1,10 @@
 #include "convert.hpp"
 #include "format/model.hpp"
 #include "model/fit.hpp"
+#include "model/report.hpp"
 
 namespace lindep::bindings {
 namespace {
-
-enum class SolverName : std::uint8_t { highs, highs_full, interior_point };
 
 // The options, less the back end, which comes with each call's Control.
 struct Request {
@@ -14,8 +13,9 @@ struct Request {
 
   [[nodiscard]] FusionOptions with(const Control& control) const {
     FusionOptions all = options;
-    if (solver != SolverName::interior_point)
+    if (solver != SolverName::interior_point) {
       all.route = {control.solver(), solver == SolverName::highs_full};
+    }
     return all;
   }
 };
@@ -24,8 +24,8 @@ Request request(const std::vector<std::pair<std::optional<double>, std::optional
                 std::string_view link, std::string_view solver, double tol,
                 const Weights& class_weight) {
   Request made;
-  made.solver = parse<SolverName>("solver", solver, {"highs", "highs-full", "interior-point"});
-  made.options.link = parse<Link>("link", link, {"linear", "log"});
+  made.solver = parse<SolverName>("solver", solver, kSolverNames);
+  made.options.link = parse<Link>("link", link, kLinkNames);
   made.options.tolerance = tol;
   if (class_weight) made.options.class_weights = to_vector(*class_weight);
   made.options.path.clear();
@@ -76,8 +76,17 @@ auto field(T Fusion::* member) {
   return [member](const Predictor& model) { return model.fusion().*member; };
 }
 
+auto figures_under(std::string_view prefix) {
+  return [prefix](const Report& report) {
+    py::dict figures;
+    for_each_figure(report, [&](std::string_view name, auto figure) {
+      if (name.starts_with(prefix)) figures[py::str(name.substr(prefix.size()))] = figure;
+    });
+    return figures;
+  };
+}
+
 void bind_report(py::module_& module) {
-  using py::literals::operator""_a;
   py::class_<Report>(module, "Report")
       .def_readonly("objective", &Report::objective)
       .def_readonly("lower_bound", &Report::lower_bound)
@@ -85,19 +94,8 @@ void bind_report(py::module_& module) {
       .def_readonly("converged", &Report::converged)
       .def_readonly("core_rows", &Report::core_rows)
       .def_readonly("core_weights", &Report::core_weights)
-      .def_property_readonly("seconds",
-                             [](const Report& report) {
-                               const Report::Seconds& s = report.seconds;
-                               return py::dict("posteriors"_a = s.posteriors,
-                                               "prepare"_a = s.prepare, "screen"_a = s.screen,
-                                               "refine"_a = s.refine, "finish"_a = s.finish,
-                                               "certify"_a = s.certify);
-                             })
-      .def_property_readonly("counts", [](const Report& report) {
-        const Report::Counts& c = report.counts;
-        return py::dict("screen_steps"_a = c.screen_steps, "screen_bytes"_a = c.screen_bytes,
-                        "refine_steps"_a = c.refine_steps, "rounds"_a = c.rounds);
-      });
+      .def_property_readonly("seconds", figures_under("seconds."))
+      .def_property_readonly("counts", figures_under("counts."));
 }
 
 void bind_model(py::module_& module) {
@@ -120,10 +118,8 @@ void bind_model(py::module_& module) {
                              })
       .def_property_readonly(
           "intercept", [](const Predictor& model) { return to_array(model.fusion().intercepts()); })
-      .def_property_readonly("link",
-                             [](const Predictor& model) {
-                               return model.fusion().link == Link::log ? "log" : "linear";
-                             })
+      .def_property_readonly(
+          "link", [](const Predictor& model) { return name_of(model.fusion().link, kLinkNames); })
       .def_property_readonly("densities",
                              [](const Predictor& model) {
                                return std::const_pointer_cast<Densities>(model.fusion().densities);

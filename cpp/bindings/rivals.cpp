@@ -6,11 +6,6 @@
 namespace lindep::bindings {
 namespace {
 
-template <class T>
-std::span<const T> span_of(const Array<T>& array) {
-  return {array.data(), array.data() + array.size()};
-}
-
 LinearProgram assemble_boosting(const Array<double>& scores, const Labels& labels,
                                 const Array<double>& costs, double budget, const Array<bool>& rows,
                                 const Array<bool>& weights, const Control& control) {

@@ -6,6 +6,7 @@
 #include "format/densities.hpp"
 #include "format/envelope.hpp"
 #include "model/names.hpp"
+#include "model/report.hpp"
 
 namespace lindep::format {
 namespace {
@@ -14,25 +15,6 @@ constexpr double kLargestWeight = 1e100;  // Keeps every score finite.
 constexpr Index kCountSize = 8;
 
 // The report is saved by name, so that releases may add and drop figures.
-void for_each_figure(auto& report, const auto& visit) {
-  visit("objective", report.objective);
-  visit("lower_bound", report.lower_bound);
-  visit("gap", report.gap);
-  visit("converged", report.converged);
-  visit("core_rows", report.core_rows);
-  visit("core_weights", report.core_weights);
-  visit("seconds.posteriors", report.seconds.posteriors);
-  visit("seconds.prepare", report.seconds.prepare);
-  visit("seconds.screen", report.seconds.screen);
-  visit("seconds.refine", report.seconds.refine);
-  visit("seconds.finish", report.seconds.finish);
-  visit("seconds.certify", report.seconds.certify);
-  visit("counts.screen_steps", report.counts.screen_steps);
-  visit("counts.screen_bytes", report.counts.screen_bytes);
-  visit("counts.refine_steps", report.counts.refine_steps);
-  visit("counts.rounds", report.counts.rounds);
-}
-
 void write_report(Writer& out, const Report& report) {
   std::size_t n = 0;
   for_each_figure(report, [&](std::string_view, auto) { ++n; });

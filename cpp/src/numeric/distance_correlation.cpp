@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
+#include "base/memory.hpp"
 #include "numeric/dense.hpp"
 #include "numeric/simd.hpp"
 
