@@ -9,14 +9,15 @@
 namespace lindep {
 
 struct Control {
-  /// No result depends on it. The threads end with the call.
+  /// No result depends on it. At most 1024 threads are used, and they end with the call.
   int n_threads = 1;
 
   /// In seconds. A fit that runs out of time returns its best weights so far, with their gap.
   double max_time = std::numeric_limits<double>::infinity();
 
   /// Told the stage and the share of it that is done, on the calling thread, about every 20 ms. If
-  /// it returns false the call throws Cancelled; if it throws, the call passes that on.
+  /// it returns false the call throws Cancelled; if it throws, the call passes that on. Prediction
+  /// is the stage "predict", whose share stays 0.
   std::function<bool(std::string_view stage, double done)> progress;
 };
 

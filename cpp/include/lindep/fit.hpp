@@ -16,27 +16,27 @@ struct VertexSolver;
 /// For LFDM, what an empty option picks may improve between releases. For LCDM it is the paper's
 /// LP: `nu` 0.5, `max_deviation` 1 and the linear link.
 struct FitOptions {
-  std::optional<double> nu;  ///< At most nu * rows margins are broken.
-  std::optional<double>
-      max_deviation;                  ///< Of a weight from 1. The paper's is 1; 0 is the sum rule.
-  std::optional<Link> link;           ///< The paper's is `Link::linear`.
-  double tolerance = 1e-8;            ///< Of the certified gap.
-  std::vector<double> class_weights;  ///< One per class, or none.
-  DensityOptions density;             ///< LFDM only.
+  std::optional<double> nu;             ///< At most nu * rows margins are broken.
+  std::optional<double> max_deviation;  ///< Of a weight from 1: 0 is the sum rule.
+  std::optional<Link> link;             ///< The paper's is `Link::linear`.
+  double tolerance = 1e-8;              ///< Of the certified gap.
+  std::vector<double> class_weights;    ///< One per class, or none.
+  DensityOptions density;               ///< LFDM only.
 
   /// If null, the fit ends with the interior-point method.
   std::shared_ptr<const VertexSolver> solver;
 
-  std::vector<std::string> source_names;  ///< As in Names.
-  std::vector<View> views;
+  std::vector<std::string> source_names;  ///< One per feature or classifier, or none.
+  std::vector<View> views;  ///< LFDM only. If there are any, every column must be in one.
 };
 
 /// Fuses the columns of `features`.
 [[nodiscard]] Model fit_lfdm(const MatrixView& features, const Targets& targets,
                              const FitOptions& options = {}, const Control& control = {});
 
-/// Fuses classifiers. Each row of `probabilities` holds one per class for each classifier in turn.
-/// They must sum to 1 within 1e-3, or be NaN where a classifier gave none.
+/// Fuses classifiers. Each row of `probabilities` holds one per class for each classifier in turn,
+/// in the order of `targets.classes`, or of the sorted labels if that is empty. They must sum to 1
+/// within 1e-3, or be NaN where a classifier gave none.
 [[nodiscard]] Model fit_lcdm(const MatrixView& probabilities, const Targets& targets,
                              const FitOptions& options = {}, const Control& control = {});
 

@@ -16,7 +16,7 @@ enum class Link : std::uint8_t { linear, log };
 
 struct DensityOptions {
   Bandwidth bandwidth = Bandwidth::automatic;
-  std::vector<double> given_bandwidths;  ///< Classes by features, for `Bandwidth::given`.
+  std::vector<double> given_bandwidths;  ///< Classes by features. Only for `Bandwidth::given`.
   Kernel kernel = Kernel::gaussian;
   std::optional<double> shrinkage;  ///< Samples' worth of pull to the prior; automatic if empty.
   bool leave_one_out = true;        ///< Drop a training row's own kernel from its posteriors.
@@ -37,6 +37,7 @@ struct Report {
   struct Counts {
     Index screen_steps = 0, screen_bytes = 0, refine_steps = 0, rounds = 0;
   } counts;
+  Index n_fallbacks = 0;  ///< Pairs of class and feature for which the diffusion rule had no root.
 };
 
 /// The work would need more memory than the process can have, or passes a limit of size.

@@ -25,6 +25,7 @@ class Posteriors {
 
   [[nodiscard]] const std::vector<Label>& classes() const { return classes_; }
   [[nodiscard]] std::vector<double> bandwidths() const;  ///< Classes by features.
+  [[nodiscard]] Index n_fallbacks() const;               ///< As in Report.
 
   // Moving copies, so that none is ever empty.
   Posteriors(const Posteriors&) = default;

@@ -9,22 +9,13 @@
 namespace lindep {
 
 struct Targets {
-  /// From integers, floats, booleans, strings or Labels. Implicit, so a vector can be passed as is.
+  /// From integers, enumerators, floats, booleans, strings or Labels. Integers and enumerators
+  /// become `int64_t`, except that 64-bit unsigned ones, such as `size_t`, stay `uint64_t`.
+  /// Implicit, so a vector can be passed as is.
   template <class T>
   Targets(const std::vector<T>& row_labels) {  // NOLINT(google-explicit-constructor)
     labels.reserve(row_labels.size());
-    for (const T& label : row_labels) {
-      if constexpr (std::is_floating_point_v<T>) {
-        labels.emplace_back(static_cast<double>(label));
-      } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
-        constexpr bool kFits = std::is_signed_v<T> || sizeof(T) < sizeof(std::int64_t);
-        labels.emplace_back(std::conditional_t<kFits, std::int64_t, std::uint64_t>{label});
-      } else if constexpr (std::is_constructible_v<std::string, T>) {
-        labels.emplace_back(std::string(label));
-      } else {
-        labels.emplace_back(label);
-      }
-    }
+    for (const T& label : row_labels) labels.push_back(to_label(label));
   }
 
   std::vector<Label> labels;    ///< One per row.
@@ -33,6 +24,23 @@ struct Targets {
   /// The classes in order, which is also that of LCDM's input. If empty: the labels, sorted, of the
   /// rows that have weight.
   std::vector<Label> classes;
+
+ private:
+  template <class T>
+  static Label to_label(const T& value) {
+    if constexpr (std::is_enum_v<T>) {
+      return to_label(static_cast<std::underlying_type_t<T>>(value));
+    } else if constexpr (std::is_floating_point_v<T>) {
+      return static_cast<double>(value);
+    } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+      constexpr bool kFits = std::is_signed_v<T> || sizeof(T) < sizeof(std::int64_t);
+      return std::conditional_t<kFits, std::int64_t, std::uint64_t>{value};
+    } else if constexpr (std::is_constructible_v<std::string, T>) {
+      return std::string(value);
+    } else {
+      return value;
+    }
+  }
 };
 
 }  // namespace lindep

@@ -12,6 +12,7 @@ namespace lindep {
 namespace {
 
 FusionOptions fusion_options(const FitOptions& options) {
+  require(options.link <= Link::log, "link is not one of Link's values");
   FusionOptions fusion;
   fusion.path = {{options.nu, options.max_deviation}};
   if (options.link) fusion.link = *options.link;
@@ -26,6 +27,7 @@ FusionOptions fusion_options(const FitOptions& options) {
 Model fit_lfdm(const MatrixView& features, const Targets& targets, const FitOptions& options,
                const Control& control) {
   Team team = team_for(control);
+  check_choices(options.density);
   check_features(features);
   auto [classes, samples] = encode_targets(targets, features.rows);
   Names names{std::move(classes), options.source_names, options.views};

@@ -1,5 +1,6 @@
 #include "api/input.hpp"
 
+#include <array>
 #include <bitset>
 #include <map>
 
@@ -35,6 +36,12 @@ bool has_repeats(std::span<const Integer> indices) {
   return false;
 }
 
+std::string_view type_name(const Label& label) {
+  constexpr std::array<std::string_view, std::variant_size_v<Label>> kNames{
+      "int64_t", "uint64_t", "double", "bool", "string"};
+  return kNames[label.index()];
+}
+
 }  // namespace
 
 Team team_for(const Control& control) {
@@ -45,9 +52,8 @@ Team team_for(const Control& control) {
 }
 
 Encoded encode_targets(const Targets& targets, Index n_rows) {
-  const auto removed = [&](Index i) {
-    return i < ssize(targets.weights) && targets.weights[i] == 0;
-  };
+  Samples::check_sizes(n_rows, ssize(targets.labels), ssize(targets.weights));
+  const auto removed = [&](Index i) { return !targets.weights.empty() && targets.weights[i] == 0; };
   std::map<Label, std::int32_t> position;
   for (Index i = 0; i < ssize(targets.labels); ++i) {
     check_label(targets.labels[i], targets.labels.front());
@@ -60,6 +66,9 @@ Encoded encode_targets(const Targets& targets, Index n_rows) {
     for (const auto& entry : position) classes.push_back(entry.first);
   }
   check_labels(classes);
+  require(classes.front().index() == targets.labels.front().index(), "the classes are of type ",
+          type_name(classes.front()), ", but the labels are of type ",
+          type_name(targets.labels.front()));
   position.clear();
   for (std::int32_t l = 0; l < ssize(classes); ++l) position[classes[l]] = l;
 
@@ -67,12 +76,16 @@ Encoded encode_targets(const Targets& targets, Index n_rows) {
   for (Index i = 0; i < ssize(labels); ++i) {
     if (removed(i)) continue;
     const auto found = position.find(targets.labels[i]);
-    require(found != position.end(), "the label of row ", i,
-            " is not among the classes, or is of another type");
+    require(found != position.end(), "the label of row ", i, " is not among the classes");
     labels[i] = found->second;
   }
   Samples samples(n_rows, labels, ssize(classes), targets.weights);
   return {std::move(classes), std::move(samples)};
+}
+
+void check_choices(const DensityOptions& options) {
+  require(options.bandwidth <= Bandwidth::given, "bandwidth is not one of Bandwidth's values");
+  require(options.kernel <= Kernel::triangle, "kernel is not one of Kernel's values");
 }
 
 void check_features(const MatrixView& x) {
@@ -106,16 +119,18 @@ void check_probabilities(const MatrixView& x, Index n_classes) {
         require(!outside && (std::isnan(sum) || std::abs(sum - 1) <= kSumTolerance), "row ", i,
                 " of source ", first / n_classes, " is not probabilities that sum to 1 over the ",
                 n_classes, " classes. Pass logits through a softmax, give raw match scores to ",
-                "fit_lfdm, and mark a missing score with NaN.");
+                "fit_lfdm, mark a missing score with NaN, and list the classes in ",
+                "Targets::classes if the labels lack one.");
       }
     }
   });
 }
 
-Vector new_output(const MatrixView& x, Index per_row) {
+Vector new_output(const MatrixView& x, Index per_row, Index more_bytes) {
   validate_structure(x);
-  require_memory(sizeof(double) * static_cast<double>(x.rows) * static_cast<double>(per_row),
-                 "The result", "Pass fewer rows at a time.");
+  const auto row_bytes = static_cast<double>(per_row * Index{sizeof(double)} + more_bytes);
+  require_memory(static_cast<double>(x.rows) * row_bytes, "The result",
+                 "Pass fewer rows at a time.");
   return Vector(x.rows * per_row);
 }
 

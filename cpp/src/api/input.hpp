@@ -4,6 +4,7 @@
 #include "base/samples.hpp"
 #include "base/team.hpp"
 #include "lindep/control.hpp"
+#include "lindep/options.hpp"
 #include "lindep/targets.hpp"
 
 namespace lindep {
@@ -18,13 +19,17 @@ struct Encoded {
 
 Encoded encode_targets(const Targets& targets, Index n_rows);
 
+/// Throws if an enumeration holds a number that is none of its enumerators.
+void check_choices(const DensityOptions& options);
+
 /// Throws if sparse `x` is malformed, or stores an entry twice. Allocates nothing.
 void check_features(const MatrixView& x);
 
 /// Throws unless each source of each row is probabilities, or missing. Allocates nothing.
 void check_probabilities(const MatrixView& x, Index n_classes);
 
-/// `per_row` zeros for each row of `x`, after a check that there is memory for them.
-Vector new_output(const MatrixView& x, Index per_row);
+/// `per_row` zeros for each row of `x`, after a check that there is memory for them, and for
+/// `more_bytes` a row besides.
+Vector new_output(const MatrixView& x, Index per_row, Index more_bytes = 0);
 
 }  // namespace lindep

@@ -14,8 +14,10 @@ struct Model::Parts {
 };
 
 Model ModelFactory::make(format::Saved saved) {
-  return Model(std::make_shared<Model::Parts>(Model::Parts{
-      Predictor(std::move(saved.fusion)), std::move(saved.names), std::move(saved.notes)}));
+  Fusion& fusion = saved.fusion;
+  if (fusion.densities) fusion.report.n_fallbacks = fusion.densities->n_fallbacks;
+  return Model(std::make_shared<Model::Parts>(
+      Model::Parts{Predictor(std::move(fusion)), std::move(saved.names), std::move(saved.notes)}));
 }
 
 Model::Model(std::shared_ptr<const Parts> parts) : parts_(std::move(parts)) {}
@@ -41,6 +43,7 @@ void Model::scores(const MatrixView& x, double* out, const Control& control) con
   predictor.fusion().densities ? check_features(x) : check_probabilities(x, n_classes());
   if (control.n_threads == 1 && !control.progress) return predictor.scores(x, out);
   Team team = team_for(control);
+  team.announce("predict", 0);
   predictor.scores(x, out, team);
 }
 
@@ -56,7 +59,7 @@ void Model::probabilities(const MatrixView& x, double* out, const Control& contr
 }
 
 std::vector<Label> Model::predict(const MatrixView& x, const Control& control) const {
-  Vector all = new_output(x, n_classes());
+  Vector all = new_output(x, n_classes(), sizeof(Label));
   scores(x, all.data(), control);
   std::vector<Label> labels;
   labels.reserve(x.rows);
@@ -65,6 +68,7 @@ std::vector<Label> Model::predict(const MatrixView& x, const Control& control) c
 }
 
 const Label& Model::best_label(const double* scores) const {
+  require(scores != nullptr, "the scores are null");
   return parts_->names.labels[std::max_element(scores, scores + n_classes()) - scores];
 }
 

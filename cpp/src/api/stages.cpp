@@ -8,6 +8,7 @@ namespace lindep {
 Posteriors::Posteriors(const MatrixView& features, const Targets& targets,
                        const DensityOptions& options, Vector* training, const Control& control) {
   Team team = team_for(control);
+  check_choices(options);
   check_features(features);
   auto [classes, samples] = encode_targets(targets, features.rows);
   classes_ = std::move(classes);
@@ -20,11 +21,13 @@ Vector Posteriors::transform(const MatrixView& features, const Control& control)
   Team team = team_for(control);
   check_features(features);
   Vector posteriors = new_output(features, densities_->n_columns() * densities_->n_classes);
+  team.announce("predict", 0);
   densities_->transform(features, std::nullopt, posteriors.data(), team);
   return posteriors;
 }
 
 Vector Posteriors::bandwidths() const { return densities_->bandwidths(); }
+Index Posteriors::n_fallbacks() const { return densities_->n_fallbacks; }
 
 CscProgram assemble_lp(const MatrixView& probabilities, const Targets& targets, double nu,
                        double max_deviation) {

@@ -21,12 +21,12 @@ template <class Value, class Integer>
 void check(const MatrixView& x, const Sparse<Value, Integer>& sparse) {
   const Index n = n_lines(x, sparse.by);
   const Index length = x.rows + x.columns - n;
-  require(sparse.starts != nullptr && sparse.starts[0] >= 0 &&
-              std::is_sorted(sparse.starts, sparse.starts + n + 1),
+  require(sparse.starts != nullptr, "sparse X has no starts");
+  require(sparse.starts[0] >= 0 && std::is_sorted(sparse.starts, sparse.starts + n + 1),
           "the starts of sparse X must not be negative or decrease");
   require(sparse.starts[0] == sparse.starts[n] ||
               (sparse.indices != nullptr && sparse.values != nullptr),
-          "X has no values");
+          "sparse X has no indices or no values");
   for (Index e = sparse.starts[0]; e < sparse.starts[n]; ++e) {
     require(0 <= sparse.indices[e] && sparse.indices[e] < length, "sparse X has the index ",
             sparse.indices[e], " in a line of length ", length);

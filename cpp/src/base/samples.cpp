@@ -7,13 +7,16 @@
 
 namespace lindep {
 
+void Samples::check_sizes(Index n_rows, Index n_labels, Index n_weights) {
+  require(n_rows > 0, "X has no rows");
+  require(n_labels == n_rows, "X has ", n_rows, " rows, but there are ", n_labels, " labels");
+  require(n_weights == 0 || n_weights == n_rows, "X has ", n_rows, " rows, but sample_weight has ",
+          n_weights);
+}
+
 Samples::Samples(Index n_rows, Positions all_labels, Index n_classes, Values all_weights)
     : n_classes(n_classes) {
-  require(n_rows > 0, "X has no rows");
-  require(ssize(all_labels) == n_rows, "X has ", n_rows, " rows, but there are ", all_labels.size(),
-          " labels");
-  require(all_weights.empty() || ssize(all_weights) == n_rows, "X has ", n_rows,
-          " rows, but sample_weight has ", all_weights.size());
+  check_sizes(n_rows, ssize(all_labels), ssize(all_weights));
   require(n_classes >= 2, "at least two classes are needed, but there is only one class");
   if (n_classes > kMaxClasses) {
     throw TooLarge(message("there are ", n_classes, " classes; the limit is ", kMaxClasses));

@@ -12,6 +12,9 @@ struct Samples {
   /// Checks the labels and the weights, which may be empty for all ones.
   Samples(Index n_rows, Positions all_labels, Index n_classes, Values all_weights);
 
+  /// The constructor's first check.
+  static void check_sizes(Index n_rows, Index n_labels, Index n_weights);
+
   [[nodiscard]] Index size() const { return ssize(rows); }
 
   Index n_classes;

@@ -5,6 +5,7 @@
 namespace lindep {
 namespace {
 
+constexpr int kMaxThreads = 1024;  // Callers keep scratch space for each.
 constexpr double kPollSeconds = 0.02;
 constexpr double kParallelOperations = 1e5;
 
@@ -20,7 +21,7 @@ void await_change(const std::atomic<unsigned>& value, unsigned old) {
 }  // namespace
 
 Team::Team(int n_threads, double max_time, Progress progress)
-    : size_(n_threads), max_time_(max_time), progress_(std::move(progress)) {
+    : size_(std::min(n_threads, kMaxThreads)), max_time_(max_time), progress_(std::move(progress)) {
   require(n_threads >= 1, "n_threads must be at least 1, not ", n_threads);
   require(max_time >= 0, "max_time must not be negative, but is ", max_time);
 }

@@ -1,4 +1,6 @@
 #include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <set>
 #include <thread>
@@ -77,9 +79,57 @@ TEST_CASE("labels come back as given") {
   };
   CHECK(last(std::vector{5, 5, -3, -3}) == "-3");
   CHECK(last(std::vector<std::uint64_t>{0, 0, UINT64_MAX, UINT64_MAX}) == "18446744073709551615");
+  CHECK(last(std::vector{Kernel::triangle, Kernel::triangle, Kernel::box, Kernel::box}) == "2");
   CHECK(last(std::vector{2.0, 2.0, 0.1, 0.1}) == "0.1");
   CHECK(last(std::vector{true, true, false, false}) == "false");
   CHECK(last(std::vector{"b", "b", "\xF0\x9F\x8D\x8E", "\xF0\x9F\x8D\x8E"}) == "\xF0\x9F\x8D\x8E");
+}
+
+TEST_CASE("a feature's scale and offset change no label, and a far value no other row") {
+  const Model model = lfdm();
+  const std::vector<Label> expected = model.predict(features(0).x());
+  for (const auto& [scale, offset] : {std::pair{1e-9, 0.0}, {-1e9, 0.0}, {1.0, 1e9}}) {
+    Data data = features(0);
+    for (double& value : data.values) value = value * scale + offset;
+    CHECK(fit_lfdm(data.x(), data.labels).predict(data.x()) == expected);
+  }
+  Data far = features(0);
+  far.values[0] = 1e200;
+  Data missing = features(0);
+  missing.values[0] = NAN;
+  CHECK(distance(scores(model, far.x()), scores(model, missing.x())) < 1e-6);
+}
+
+TEST_CASE("hard votes are certified, from one source or from copies of it") {
+  for (const Index n_sources : {1, 4}) {
+    Data votes{std::vector<double>(30 * n_sources * 3), {}, n_sources * 3};
+    for (int i = 0; i < 30; ++i) {
+      votes.labels.push_back(i % 3);
+      const int vote = i < 27 ? i % 3 : (i + 1) % 3;
+      for (Index k = 0; k < n_sources; ++k) votes.values[(i * n_sources + k) * 3 + vote] = 1;
+    }
+    const Model model = fit_lcdm(votes.x(), votes.labels);
+    CHECK(model.report().converged);
+    CHECK(model.predict(votes.row(1)).front() == Label(1));
+  }
+}
+
+TEST_CASE("the report counts the diffusion rule's fall-backs, also after a reload") {
+  const Data data = features(0);
+  FitOptions options;
+  options.density.bandwidth = Bandwidth::diffusion;
+  const Model model = lfdm(options);
+  const Index n_fallbacks = Posteriors(data.x(), data.labels, options.density).n_fallbacks();
+  CHECK(n_fallbacks > 0);
+  CHECK(model.report().n_fallbacks == n_fallbacks);
+  CHECK(Model::from_bytes(model.to_bytes()).report().n_fallbacks == n_fallbacks);
+}
+
+TEST_CASE("a model that was moved from still predicts") {
+  Model first = lfdm();
+  const Model second = std::move(first);  // NOLINT(performance-move-const-arg)
+  // NOLINTNEXTLINE(bugprone-use-after-move)
+  CHECK(scores(first, features(1).x()) == scores(second, features(1).x()));
 }
 
 TEST_CASE("a zero weight removes a row, and with it a class") {
@@ -116,18 +166,31 @@ TEST_CASE("bad targets and options are refused") {
       fit_with([]([[maybe_unused]] Targets& t, [[maybe_unused]] FitOptions& o) { __VA_ARGS__; }), \
       cause)
   CHECK_CHANGE_REFUSED("89 labels", t.labels.pop_back());
+  CHECK_CHANGE_REFUSED("0 labels", t.labels.clear());
   CHECK_CHANGE_REFUSED("two classes", t.labels.assign(90, 1));
   CHECK_CHANGE_REFUSED("one type", t.labels[4] = true);
   CHECK_CHANGE_REFUSED("not finite", t.labels.assign(90, NAN));
   CHECK_CHANGE_REFUSED("UTF-8", t.labels.assign(90, "caf\xE9"));
   CHECK_CHANGE_REFUSED("row 2 is not among", t.classes = {1, 2});
+  CHECK_CHANGE_REFUSED("double, but the labels are of type int64_t", t.classes = {1.0, 2.0, 3.0});
   CHECK_CHANGE_REFUSED("repeated", t.classes = {1, 2, 3, 1});
   CHECK_CHANGE_REFUSED("sample_weight", t.weights = {1, 1});
   CHECK_CHANGE_REFUSED("nu", o.nu = 0);
+  CHECK_CHANGE_REFUSED("nu", o.nu = NAN);
+  CHECK_CHANGE_REFUSED("max_deviation", o.max_deviation = NAN);
+  CHECK_CHANGE_REFUSED("tol", o.tolerance = NAN);
+  CHECK_CHANGE_REFUSED("shrinkage", o.density.shrinkage = NAN);
+  CHECK_CHANGE_REFUSED("sample_weight", t.weights.assign(90, NAN));
+  CHECK_CHANGE_REFUSED("link", o.link = Link{2});
+  CHECK_CHANGE_REFUSED("kernel", o.density.kernel = Kernel{4});
+  CHECK_CHANGE_REFUSED("bandwidth", o.density.bandwidth = Bandwidth{5});
+  CHECK_CHANGE_REFUSED("bandwidth", o.density.bandwidth = Bandwidth::given);
   CHECK_CHANGE_REFUSED("class_weight", o.class_weights = {1});
   CHECK_CHANGE_REFUSED("1 names for 8", o.source_names = {"a"});
   CHECK_CHANGE_REFUSED("column 2 is in no view", o.views = {{"a", {0, 1}}});
   CHECK_CHANGE_REFUSED("but has 8", o.views = {{"a", {8}}});
+  CHECK_REFUSED(fit_lfdm(data.x(), data.labels, {}, {0, 1, {}}), "n_threads");
+  CHECK_REFUSED(fit_lfdm(data.x(), data.labels, {}, {1, NAN, {}}), "max_time");
 }
 
 TEST_CASE("bad matrices are refused") {
@@ -137,6 +200,10 @@ TEST_CASE("bad matrices are refused") {
   CHECK_REFUSED(model.predict(row_major(data.values.data(), -1, 8)), "-1 rows");
   CHECK_REFUSED(model.predict(row_major<float>(nullptr, 1, 8)), "no values");
   CHECK(model.predict(row_major<float>(nullptr, 0, 8)).empty());
+  CHECK_REFUSED(fit_lfdm(row_major<float>(nullptr, 0, 8), std::vector<int>{}), "no rows");
+  CHECK_REFUSED(model.predict(csr<float, int>(nullptr, nullptr, nullptr, 1, 8)), "no starts");
+  CHECK_REFUSED(model.scores(data.x(), nullptr), "null");
+  CHECK_REFUSED(model.best_label(nullptr), "null");
 
   Compact sparse(data, Compressed::rows);
   sparse.indices[2] = sparse.indices[0];
@@ -188,6 +255,36 @@ TEST_CASE("a fit can be cancelled in any stage, or run out of time") {
   const Report hurried = fit_lfdm(data.x(), data.labels, {}, {1, 0, {}}).report();
   CHECK(!hurried.converged);
   CHECK(hurried.lower_bound < hurried.objective);
+}
+
+TEST_CASE("what the callback throws is passed on, and it can cancel a prediction") {
+  const Data data = features(0);
+  Control control;
+  control.n_threads = 2;
+  control.progress = [](std::string_view, double) -> bool { throw std::range_error("mine"); };
+  CHECK_THROWS_AS(static_cast<void>(fit_lfdm(data.x(), data.labels, {}, control)),
+                  std::range_error);
+  const Model model = lfdm();
+  control.progress = [](std::string_view stage, double) { return stage != "predict"; };
+  CHECK_THROWS_AS(scores(model, data.x(), control), Cancelled);
+  CHECK_THROWS_AS(scores(model, Compact(data, Compressed::rows).x(), control), Cancelled);
+}
+
+TEST_CASE("a child of a fork fits on threads as its parent did") {
+  const Data data = features(0, 150, 60);
+  Control control;
+  control.n_threads = std::numeric_limits<int>::max();
+  const auto fit = [&] { return fit_lfdm(data.x(), data.labels, {}, control).weights(); };
+  const std::vector<double> expected = fit();
+  const pid_t child = fork();
+  REQUIRE(child >= 0);
+  if (child == 0) {
+    alarm(60);
+    _exit(fit() == expected ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
 }
 
 TEST_CASE("threads change no result, within a call or between calls") {

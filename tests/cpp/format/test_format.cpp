@@ -58,6 +58,18 @@ TEST_CASE("a reloaded model has the same bits") {
   }
 }
 
+TEST_CASE("a fit notes its options as JSON, for Python") {
+  FitOptions options;
+  options.tolerance = INFINITY;
+  options.density.kernel = Kernel::box;
+  options.density.shrinkage = 0.25;
+  const format::Notes notes = format::decode_model(lfdm(options).to_bytes()).notes;
+  CHECK(notes.at("parameter.tol") == "Infinity");
+  CHECK(notes.at("parameter.kernel") == R"("box")");
+  CHECK(notes.at("parameter.shrinkage") == "0.25");
+  CHECK(notes.at("parameter.solver") == R"("interior-point")");
+}
+
 TEST_CASE("version 1 files open, and score as they did") {
   const fs::path folder = fs::path(LINDEP_TEST_DATA) / "version1";
   for (const std::string name : {"tables", "exact", "lcdm"}) {
