@@ -1,6 +1,7 @@
 // score_stream MODEL [ROWS]: reads rows of comma-separated numbers from a file or standard input,
 // and prints each row's label and class probabilities. An empty field is a missing value.
 #include <cmath>
+#include <cstdlib>
 #include <fstream>
 #include <iostream>
 #include <lindep/model.hpp>

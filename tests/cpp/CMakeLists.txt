@@ -24,6 +24,14 @@ lindep_add_tests(lindep_allocation_tests api/test_allocation.cpp)
 if(LINDEP_HIGHS)
   lindep_add_tests(lindep_highs_tests api/test_highs.cpp)
   target_link_libraries(lindep_highs_tests PRIVATE lindep::highs)
+
+  # The manual's page as C++: everything but its samples becomes a comment.
+  set(manual ${PROJECT_SOURCE_DIR}/docs/cpp.md)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
+  file(READ ${manual} page)
+  string(REGEX REPLACE "```cpp([^`]*)```" "*/\\1/*" page "${page}")
+  file(CONFIGURE OUTPUT manual.inc CONTENT "/*@page@*/" @ONLY)
+  target_include_directories(lindep_highs_tests SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endif()
 
 # The fuzzer is guided by the library's coverage, so the whole build must be instrumented for it.

@@ -1,7 +1,16 @@
+#include <iostream>
+
 #include "lindep/highs.hpp"
 #include "toy.hpp"
 
 namespace lindep::toy {
+
+TEST_CASE("the manual's samples give what they say") {
+#include "manual.inc"
+  CHECK(label == "pear");
+  CHECK(decisions == std::vector<Label>{"plum", "plum", "pear", "pear"});
+  CHECK(tuned.report().converged);
+}
 
 TEST_CASE("every solver reaches the optimum of the whole LP") {
   const Data data = features(0, 120, 60);
