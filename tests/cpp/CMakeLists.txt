@@ -14,6 +14,7 @@ function(lindep_add_tests name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE lindep_test_main)
   add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT TSAN_OPTIONS=die_after_fork=0)
 endfunction()
 
 # Two files get programs of their own: one replaces operator new, and one needs HiGHS.

@@ -1,6 +1,7 @@
 #include "api/serial_blas.hpp"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include <mutex>
 
@@ -12,14 +13,21 @@ Function* loaded(const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
 }
 
+std::mutex mutex;
+
+// A fork waits for the mutex, or its child could inherit it locked by a thread that it lacks.
+[[gnu::constructor]] void lock_across_forks() {
+  const auto unlock = [] { mutex.unlock(); };
+  pthread_atfork([] { mutex.lock(); }, unlock, unlock);
+}
+
 void count_guards(int change) {
+  const std::scoped_lock lock(mutex);
   static auto* const get_threads = loaded<int()>("openblas_get_num_threads");
   static auto* const set_threads = loaded<void(int)>("openblas_set_num_threads");
   if (get_threads == nullptr || set_threads == nullptr) return;
-  static std::mutex mutex;
   static int n_guards = 0;
   static int usual = 1;
-  const std::scoped_lock lock(mutex);
   if (n_guards == 0) {
     usual = get_threads();
     set_threads(1);

@@ -2,12 +2,29 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <set>
 #include <thread>
 
+#include "api/serial_blas.hpp"
 #include "toy.hpp"
 
 namespace lindep::toy {
+namespace {
+
+bool holds_after_fork(const std::function<bool()>& check) {
+  const pid_t child = fork();
+  REQUIRE(child >= 0);
+  if (child == 0) {
+    alarm(30);
+    _exit(check() ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status == 0;
+}
+
+}  // namespace
 
 TEST_CASE("both models are certified, and classify new rows") {
   for (const bool is_lfdm : {true, false}) {
@@ -276,15 +293,25 @@ TEST_CASE("a child of a fork fits on threads as its parent did") {
   control.n_threads = std::numeric_limits<int>::max();
   const auto fit = [&] { return fit_lfdm(data.x(), data.labels, {}, control).weights(); };
   const std::vector<double> expected = fit();
-  const pid_t child = fork();
-  REQUIRE(child >= 0);
-  if (child == 0) {
-    alarm(60);
-    _exit(fit() == expected ? 0 : 1);
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
-  CHECK(status == 0);
+  CHECK(holds_after_fork([&] { return fit() == expected; }));
+}
+
+TEST_CASE("a fork while another thread starts or ends a fit leaves no lock held") {
+  const auto guard = [] {
+    const SerialBlas serial;
+    return true;
+  };
+  std::atomic<bool> running = false;
+  std::atomic<bool> stop = false;
+  std::thread other([&] {
+    while (!stop) running = guard();
+  });
+  while (!running) std::this_thread::yield();
+  bool held = true;
+  for (int i = 0; i < 10 && held; ++i) held = holds_after_fork(guard);
+  stop = true;
+  other.join();
+  CHECK(held);
 }
 
 TEST_CASE("threads change no result, within a call or between calls") {
