@@ -218,16 +218,15 @@ def sparse_input(work: Workload):
 
 def nu_path(work: Workload):
     """The estimators walk a path only inside cross-validation, so this calls the core."""
-    X, y, _ = work.split("digit")
     density = _core.DensityOptions(
         bandwidth="auto", kernel="gaussian", shrinkage=None, leave_one_out=True, exact=False
     )
 
-    def fit(paths):
+    def fit(X, y, paths, vertex):
         reports = []
         for path in paths:
             fusion = _core.FusionOptions(
-                path=path, link="linear", solver="highs", tol=1e-8, class_weight=None
+                path=path, link="linear", solver="highs", tol=1e-8, class_weight=None, vertex=vertex
             )
             with _runtime.serial_blas, _runtime.control(n_threads=1) as control:
                 models = _core.fit_features(X, y, y.max() + 1, None, density, fusion, control)
@@ -235,11 +234,17 @@ def nu_path(work: Workload):
         return reports
 
     points = [(step / 20, None) for step in range(1, 20)]
-    warm, cold = (
-        fastest(partial(fit, paths), work.budget, lambda reports: _measure.from_reports(*reports))
-        for paths in ([points], [[point] for point in points])
-    )
-    yield speed_up(f"19 values of nu on {label('digit')}, against 19 cold fits", warm, cold, 3)
+    for name in work.present("digit", "msrc"):
+        X, y, _ = work.split(name)
+        as_in_folds, finished, cold = (
+            fastest(
+                partial(fit, X, y, *how), work.budget, lambda all_: _measure.from_reports(*all_)
+            )
+            for how in (([points], False), ([points], True), ([[point] for point in points], True))
+        )
+        title = f"19 values of nu on {label(name)}, against 19 cold fits"
+        yield speed_up(title, as_in_folds, cold, 3)
+        yield speed_up("The same, if HiGHS finishes every value too", finished, cold)
 
 
 def prediction(work: Workload):

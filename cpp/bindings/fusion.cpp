@@ -14,7 +14,8 @@ struct Request {
   [[nodiscard]] FusionOptions with(const Control& control) const {
     FusionOptions all = options;
     if (solver != SolverName::interior_point) {
-      all.route = {control.solver(), solver == SolverName::highs_full};
+      all.route.backend = control.solver();
+      all.route.whole = solver == SolverName::highs_full;
     }
     return all;
   }
@@ -22,8 +23,9 @@ struct Request {
 
 Request request(const std::vector<std::pair<std::optional<double>, std::optional<double>>>& path,
                 std::string_view link, std::string_view solver, double tol,
-                const Weights& class_weight) {
+                const Weights& class_weight, bool vertex) {
   Request made;
+  made.options.route.vertex = vertex;
   made.solver = parse<SolverName>("solver", solver, kSolverNames);
   made.options.link = parse<Link>("link", link, kLinkNames);
   made.options.tolerance = tol;
@@ -142,7 +144,7 @@ void bind_fusion(py::module_& module) {
   bind_model(module);
   py::class_<Request>(module, "FusionOptions")
       .def(py::init(&request), py::kw_only(), "path"_a, "link"_a, "solver"_a, "tol"_a,
-           "class_weight"_a);
+           "class_weight"_a, "vertex"_a = true);
   module.def(
       "fit_features",
       [](const py::object& x, const Labels& labels, Index n_classes, const Weights& weights,

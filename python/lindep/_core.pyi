@@ -63,6 +63,7 @@ class FusionOptions:
         solver: Literal["highs", "highs-full", "interior-point"],
         tol: float,
         class_weight: ArrayLike | None,  # one factor per class, on the slack costs and the shares
+        vertex: bool = True,  # whether "highs" finishes a refined point that is already certified
     ) -> None: ...
 
 class Densities:

@@ -80,6 +80,7 @@ def fusion_options(
         solver=text(estimator.solver, "solver"),
         tol=number(estimator.tol, "tol"),
         class_weight=class_factors(estimator.class_weight, targets),
+        vertex=len(path) == 1,  # several are only scored against each other
     )
 
 

@@ -7,7 +7,7 @@
 namespace lindep {
 
 struct VertexSolver {
-  Solver::Route route;
+  Route route;
 };
 
 }  // namespace lindep

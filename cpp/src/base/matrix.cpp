@@ -1,16 +1,13 @@
 #include "base/matrix.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "lindep/options.hpp"
 
 namespace lindep {
 namespace {
-
-Index n_lines(const MatrixView& x, Compressed by) {
-  return by == Compressed::rows ? x.rows : x.columns;
-}
 
 template <class Value>
 void check(const MatrixView& x, const Dense<Value>& dense) {
@@ -19,7 +16,7 @@ void check(const MatrixView& x, const Dense<Value>& dense) {
 
 template <class Value, class Integer>
 void check(const MatrixView& x, const Sparse<Value, Integer>& sparse) {
-  const Index n = n_lines(x, sparse.by);
+  const Index n = n_stored_lines(x);
   const Index length = x.rows + x.columns - n;
   require(sparse.starts != nullptr, "sparse X has no starts");
   require(sparse.starts[0] >= 0 && std::is_sorted(sparse.starts, sparse.starts + n + 1),
@@ -35,12 +32,18 @@ void check(const MatrixView& x, const Sparse<Value, Integer>& sparse) {
 
 template <class Value>
 bool has_infinity(const Value* values, Index n, Index stride) {
-  Value count = 0;  // As wide as the values, so that the loop vectorises.
-#pragma omp simd reduction(+ : count)
-  for (Index i = 0; i < n; ++i) {
-    count += std::abs(values[i * stride]) > std::numeric_limits<Value>::max() ? Value{1} : Value{0};
+  const auto count = [=](Index i) {
+    return std::abs(values[i]) > std::numeric_limits<Value>::max() ? Value{1} : Value{0};
+  };
+  // Several sums, as wide as the values, so that the loop vectorises and no addition waits.
+  std::array<Value, 8> counts{};
+  Index i = 0;
+  for (; stride == 1 && i + 8 <= n; i += 8) {
+#pragma omp simd
+    for (Index lane = 0; lane < 8; ++lane) counts[lane] += count(i + lane);
   }
-  return count != 0;
+  for (; i < n; ++i) counts[0] += count(i * stride);
+  return std::ranges::max(counts) > 0;
 }
 
 template <class Value>
@@ -59,7 +62,7 @@ bool has_infinity(const MatrixView& x, const Dense<Value>& dense) {
 template <class Value, class Integer>
 bool has_infinity(const MatrixView& x, const Sparse<Value, Integer>& sparse) {
   const Index first = sparse.starts[0];
-  return has_infinity(sparse.values + first, sparse.starts[n_lines(x, sparse.by)] - first, 1);
+  return has_infinity(sparse.values + first, sparse.starts[n_stored_lines(x)] - first, 1);
 }
 
 }  // namespace

@@ -16,18 +16,33 @@ inline bool is_dense(const MatrixView& x) {
   return std::visit([]<class Storage>(const Storage&) { return kIsDense<Storage>; }, x.storage);
 }
 
+/// Whether the lines of the storage are rows, as in CSR and a dense matrix, rather than columns.
+inline bool stored_by_rows(const MatrixView& x) {
+  return std::visit(
+      []<class Storage>(const Storage& storage) {
+        if constexpr (kIsDense<Storage>) {
+          return true;
+        } else {
+          return storage.by == Compressed::rows;
+        }
+      },
+      x.storage);
+}
+
+inline Index n_stored_lines(const MatrixView& x) { return stored_by_rows(x) ? x.rows : x.columns; }
+
 /// Throws unless the sizes and any sparse indices are in range.
 void validate_structure(const MatrixView& x);
 
 /// Also throws if a value is infinite.
 void validate(const MatrixView& x);
 
-/// Calls `visit(row, column, value)` on every entry but the zeros, in storage order.
+/// Calls `visit(row, column, value)` on the non-zeros of some stored lines, in storage order.
 template <class Visit>
-void for_each_nonzero(const MatrixView& x, const Visit& visit) {
+void for_each_nonzero(const MatrixView& x, Index begin, Index end, const Visit& visit) {
   const auto walk = [&]<class Storage>(const Storage& storage) {
     if constexpr (kIsDense<Storage>) {
-      for (Index i = 0; i < x.rows; ++i) {
+      for (Index i = begin; i < end; ++i) {
         for (Index k = 0; k < x.columns; ++k) {
           const double value = storage.values[i * storage.row_stride + k * storage.column_stride];
           if (value != 0) visit(i, k, value);
@@ -35,7 +50,7 @@ void for_each_nonzero(const MatrixView& x, const Visit& visit) {
       }
     } else {
       const bool by_rows = storage.by == Compressed::rows;
-      for (Index line = 0; line < (by_rows ? x.rows : x.columns); ++line) {
+      for (Index line = begin; line < end; ++line) {
         for (Index e = storage.starts[line]; e < storage.starts[line + 1]; ++e) {
           const Index across = storage.indices[e];
           const double value = storage.values[e];
@@ -45,6 +60,11 @@ void for_each_nonzero(const MatrixView& x, const Visit& visit) {
     }
   };
   std::visit(walk, x.storage);
+}
+
+template <class Visit>
+void for_each_nonzero(const MatrixView& x, const Visit& visit) {
+  for_each_nonzero(x, 0, n_stored_lines(x), visit);
 }
 
 /// Calls `read(storage)` with the Dense storage of a dense matrix.

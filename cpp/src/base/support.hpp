@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <iterator>
+#include <numeric>
 #include <span>
 #include <sstream>
 #include <stdexcept>
@@ -36,6 +37,13 @@ void require(bool condition, const Parts&... cause) {
   if (!condition) [[unlikely]] {
     throw std::invalid_argument(message(cause...));
   }
+}
+
+/// 0, 1, ..., n - 1.
+inline Indices up_to(Index n) {
+  Indices all(n);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
 }
 
 /// `values[positions]`.

@@ -46,11 +46,12 @@ double distance_holding(Atoms atoms, double centre, double mass) {
 // The weighted sum of squares about the mean, of (value - centre) / fence clipped to [-1, 1].
 double clipped_scatter(Atoms atoms, double centre, double fence) {
   if (atoms.size() < 2) return 0;
+  const double scale = 1 / std::max(fence, kNarrowest);
   double mass = 0;
   double sum = 0;
   double squares = 0;
   for (Index i = 0; i < atoms.size(); ++i) {
-    const double z = std::clamp((atoms.values[i] - centre) * (1 / fence), -1.0, 1.0);
+    const double z = std::clamp((atoms.values[i] - centre) * scale, -1.0, 1.0);
     mass += atoms.masses[i];
     sum += atoms.masses[i] * z;
     squares += atoms.masses[i] * z * z;
@@ -154,7 +155,7 @@ Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes
                         Mixture& mixture) {
   const bool pools = rule == Bandwidth::pooled || rule == Bandwidth::automatic;
   double pooled = pools ? pooled_sigma(all, total(sizes), mixture) : 0;
-  const double narrowest = std::numeric_limits<double>::min();  // Its inverse is still finite.
+
   if (widening > 1) {
     const double lowest = all.values.front();
     pooled *= 1 + (widening - 1) * shift_share(mixture, lowest, all.values.back() - lowest);
@@ -162,7 +163,7 @@ Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes
     // every feature at once.
     const double mean_size = total(sizes) / static_cast<double>(mixture.n_classes());
     std::ranges::fill(mixture.bandwidths,
-                      std::max(pooled * std::pow(4 / (3 * mean_size), 0.2), narrowest));
+                      std::max(pooled * std::pow(4 / (3 * mean_size), 0.2), kNarrowest));
     return 0;
   }
   Index n_fallbacks = 0;
@@ -180,7 +181,7 @@ Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes
       n_fallbacks += static_cast<Index>(!bandwidth);
     }
     mixture.bandwidths[l] =
-        std::max(bandwidth ? *bandwidth : normal_sigma(mixture.atoms(l), all) * shrink, narrowest);
+        std::max(bandwidth ? *bandwidth : normal_sigma(mixture.atoms(l), all) * shrink, kNarrowest);
   }
   return n_fallbacks;
 }

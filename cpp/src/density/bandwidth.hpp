@@ -7,6 +7,10 @@
 
 namespace lindep {
 
+/// The limits of a bandwidth. A few steps per bandwidth, and a few bandwidths, are still finite.
+constexpr double kNarrowest = 1e-300;
+constexpr double kWidest = 1e300;
+
 /// The weighted median: halfway between two values where the mass splits evenly.
 double median(Atoms atoms);
 

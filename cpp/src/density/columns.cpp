@@ -39,13 +39,12 @@ Columns::Columns(const MatrixView& x, const Samples& samples)
              .group = {}},
       labels_(samples.labels),
       weights_(samples.weights),
-      every_sample_(samples.size()) {
-  std::iota(every_sample_.begin(), every_sample_.end(), 0);
+      every_sample_(up_to(samples.size())) {
   const double limit =
       kSparseShare * static_cast<double>(samples.size()) * static_cast<double>(x.columns);
   if (is_dense(x) && !has_few_nonzeros(x, rows_, limit)) return;
 
-  require_memory(16 * static_cast<double>(x.columns), "Indexing the features", "Use fewer.");
+  require_memory(24 * static_cast<double>(x.columns), "Indexing the features", "Use fewer.");
   Indices sample_of_row(x.rows, -1);
   scatter(every_sample_, rows_, sample_of_row);
   std::vector<Index> counts(x.columns);

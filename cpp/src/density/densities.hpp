@@ -19,6 +19,12 @@ struct Densities {
   /// Classes by columns; 1 for the columns that say nothing.
   [[nodiscard]] Vector bandwidths() const;
 
+  /// For each of at most kMaxRows rows of a dense `x`, adds to its padded line of `sums` the linear
+  /// link's scores times `weights`, a line per column. `scratch` has room for a line.
+  void add_weighted(const MatrixView& x, Index begin, Index end, const double* weights,
+                    double* scratch, double* sums) const;
+  static constexpr Index kMaxRows = 128;
+
   /// Writes the (rows, columns, classes) centred scores of `x`, or its posteriors if there is no
   /// link.
   void transform(const MatrixView& x, std::optional<Link> link, double* out, Team& team) const;

@@ -34,11 +34,12 @@ constexpr double kGridError = 1e-5;
 
 }  // namespace
 
-FeatureEstimator::FeatureEstimator(const Columns& columns, const DensityOptions& options)
+FeatureEstimator::FeatureEstimator(const Columns& columns, const DensityOptions& options,
+                                   double widening)
     : columns_(columns),
       options_(options),
       n_classes_(columns.shape().n_classes),
-      widening_(options.bandwidth == Bandwidth::automatic ? automatic_widening(columns) : 1) {
+      widening_(options.bandwidth == Bandwidth::automatic ? widening : 1) {
   mixture_.kernel = options.kernel;
   mixture_.bandwidths.resize(n_classes_);
 }

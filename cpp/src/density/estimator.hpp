@@ -19,8 +19,8 @@ struct Cell {
 /// Holds the scratch space of one thread.
 class FeatureEstimator {
  public:
-  /// `options` has its shrinkage set.
-  FeatureEstimator(const Columns& columns, const DensityOptions& options);
+  /// `options` has its shrinkage set, and `widening` is for the automatic bandwidth.
+  FeatureEstimator(const Columns& columns, const DensityOptions& options, double widening);
 
   /// Nothing if the feature is constant, or was observed in only one class.
   std::optional<Feature> fit(Index column);

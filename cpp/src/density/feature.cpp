@@ -1,5 +1,6 @@
 #include "density/feature.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "base/scores.hpp"
@@ -8,43 +9,63 @@
 namespace lindep {
 namespace {
 
+constexpr Index kBatch = 128;
+
 // Calls `tabled(i, line, t)` for each value that lies the fraction t from a line of the table to
 // the next, `prior(i)` for one that is missing or beyond a grid, and `other(i)` if it needs the
-// formula.
+// formula. There are at most kBatch values. Most lie within the grid's even run, and are located
+// together.
 template <class Tabled, class Prior, class Other>
-void look_up(const Feature& feature, Values x, Tabled tabled, Prior prior, Other other) {
-  const auto from = [&](Index first) {
-    return vectorized([=, grid = &feature.grid, table = feature.table.data(),
-                       continuous = feature.interpolates(),
-                       n_classes = feature.mixture.n_classes()]() LINDEP_INLINE {
-      const Grid::Run run = grid->run();
-      const double* nodes = grid->nodes().data();
-      for (Index i = first; i < ssize(x); ++i) {
-        const double value = x[i];
-        Grid::Place place{};
-        if (!run.locate(value, place)) [[unlikely]] {
-          if (!grid->covers(value)) {
-            if (!continuous && !std::isnan(value)) return i;
-            prior(i);
-            continue;
+void look_up_batch(const Feature& feature, Values x, Index first, Index last, Tabled tabled,
+                   Prior prior, Other other) {
+  std::array<std::int32_t, kBatch> rest;
+  const Index n_rest = vectorized(
+      [=, grid = &feature.grid, table = feature.table.data(), continuous = feature.interpolates(),
+       n_classes = feature.mixture.n_classes(), left = rest.data()]() LINDEP_INLINE {
+        const Index n = last - first;
+        const double* values = x.data() + first;
+        std::array<std::int32_t, kBatch> lines;
+        std::array<double, kBatch> fractions;
+        grid->run().locate(values, n, lines.data(), fractions.data());
+        Index n_left = 0;
+        if (continuous) {
+          for (Index i = 0; i < n; ++i) {
+            Grid::Place place{lines[i], fractions[i]};
+            if (place.node < 0) [[unlikely]] {
+              if (!grid->covers(values[i])) {
+                prior(first + i);
+                continue;
+              }
+              place = grid->locate(values[i]);
+            }
+            tabled(first + i, table + place.node * n_classes, place.fraction, true);
           }
-          place = grid->locate(value);
+          return n_left;
         }
-        if (!continuous) {
+        const double* nodes = grid->nodes().data();
+        for (Index i = 0; i < n; ++i) {
           // Rounding can put a value that was seen at the very end of the cell before it.
-          place = {place.node + Index{place.fraction > 0.5}, 0};
-          if (value != nodes[place.node]) return i;
+          Index node = lines[i] + Index{fractions[i] > 0.5};
+          if (node < 0 || nodes[node] != values[i]) [[unlikely]] {
+            node = grid->find(values[i]);
+            if (node < 0) {
+              left[n_left++] = static_cast<std::int32_t>(i);
+              continue;
+            }
+          }
+          tabled(first + i, table + node * n_classes, 0.0, false);
         }
-        tabled(i, table + place.node * n_classes, place.fraction);
-      }
-      return ssize(x);
-    });
-  };
-  for (Index i = from(0); i < ssize(x); i = from(i + 1)) other(i);
+        return n_left;
+      });
+  for (const Index i : Positions(rest).first(n_rest))
+    std::isnan(x[first + i]) ? prior(first + i) : other(first + i);
 }
 
-template <Index kWidth>
-using Fixed = std::integral_constant<Index, kWidth>;
+template <class... Visits>
+void look_up(const Feature& feature, Values x, Visits... visits) {
+  for (Index first = 0; first < ssize(x); first += kBatch)
+    look_up_batch(feature, x, first, std::min(first + kBatch, ssize(x)), visits...);
+}
 
 template <class Width>
 void add_lines(const Feature& feature, Values x, Width width, const double* weights,
@@ -53,7 +74,7 @@ void add_lines(const Feature& feature, Values x, Width width, const double* weig
   const double prior = 1 / static_cast<double>(n_classes);
   look_up(
       feature, x,
-      [=, continuous = feature.interpolates()](Index i, const float* line, double t) LINDEP_INLINE {
+      [=](Index i, const float* line, double t, bool continuous) LINDEP_INLINE {
         double* sum = sums + i * width;
         if (continuous) {
           for (Index l = 0; l < width; l += 4) {
@@ -86,8 +107,8 @@ void Feature::read(Values x, std::optional<Link> link, double* out) const {
   const double shift = link == Link::linear ? -prior : 0;  // Saves that link a pass of its own.
   look_up(
       *this, x,
-      [=](Index i, const float* line, double t)
-          LINDEP_INLINE { blend(line, n_classes, 1 - t, t, shift, out + i * width); },
+      [=](Index i, const float* line, double t, bool)
+          LINDEP_INLINE { blend(line, n_classes, width, 1 - t, t, shift, out + i * width); },
       [=](Index i) { std::fill_n(out + i * width, width, prior + shift); },
       [=, this](Index i) {
         double* line = out + i * width;
@@ -99,19 +120,8 @@ void Feature::read(Values x, std::optional<Link> link, double* out) const {
 }
 
 void Feature::add_weighted(Values x, const double* weights, double* scratch, double* sums) const {
-  // Up to sixteen classes, a loop of fixed length unrolls.
-  switch (const Index width = line_width(mixture.n_classes())) {
-    case 4:
-      return add_lines(*this, x, Fixed<4>(), weights, scratch, sums);
-    case 8:
-      return add_lines(*this, x, Fixed<8>(), weights, scratch, sums);
-    case 12:
-      return add_lines(*this, x, Fixed<12>(), weights, scratch, sums);
-    case 16:
-      return add_lines(*this, x, Fixed<16>(), weights, scratch, sums);
-    default:
-      return add_lines(*this, x, width, weights, scratch, sums);
-  }
+  with_width(line_width(mixture.n_classes()),
+             [&](auto width) { add_lines(*this, x, width, weights, scratch, sums); });
 }
 
 }  // namespace lindep

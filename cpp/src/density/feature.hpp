@@ -18,9 +18,10 @@ constexpr Index kTablePadding = 3;
 LINDEP_INLINE inline Quad widened(const float* at) { return Quad{at[0], at[1], at[2], at[3]}; }
 
 /// Writes a * (line of `table`) + b * (the next line) + shift as a padded line.
-LINDEP_INLINE inline void blend(const float* table, Index n_classes, double a, double b,
-                                double shift, double* out) {
-  for (Index l = 0; l < n_classes; l += 4) {
+template <class Width>
+LINDEP_INLINE inline void blend(const float* table, Index n_classes, Width width, double a,
+                                double b, double shift, double* out) {
+  for (Index l = 0; l < width; l += 4) {
     quad(out + l) = a * widened(table + l) + (b * widened(table + n_classes + l) + shift);
   }
 }

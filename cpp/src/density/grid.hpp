@@ -34,6 +34,20 @@ class Grid {
       place = {first + whole, steps - static_cast<double>(whole)};
       return true;
     }
+
+    /// The same for many values, in a loop that vectorises. The node is -1 outside the run.
+    void locate(const double* x, Index n, std::int32_t* nodes, double* fractions) const {
+      const Run run = *this;
+#pragma omp simd
+      for (Index i = 0; i < n; ++i) {
+        const double steps = (x[i] - run.start) * run.scale;
+        const double above = steps >= 0 ? steps : -static_cast<double>(run.first + 1);
+        const double within = steps <= run.length ? above : -static_cast<double>(run.first + 1);
+        const auto whole = static_cast<std::int32_t>(within);
+        nodes[i] = static_cast<std::int32_t>(run.first) + whole;
+        fractions[i] = within - whole;
+      }
+    }
   };
 
   Grid() = default;
@@ -46,13 +60,24 @@ class Grid {
   /// Where a covered value lies.
   [[nodiscard]] Place locate(double x) const {
     if (Place place{}; run_.locate(x, place)) return place;
-    Index node = 0;
-    for (Index n = ssize(nodes_); n > 1; n -= n / 2) node += nodes_[node + n / 2] <= x ? n / 2 : 0;
+    const Index node = search(x);
     if (x == nodes_[node]) return {node, 0};
     return {node, (x - nodes_[node]) / (nodes_[node + 1] - nodes_[node])};
   }
 
+  /// The node that equals `x`, or -1.
+  [[nodiscard]] Index find(double x) const {
+    if (!covers(x)) return -1;
+    const Index node = search(x);
+    return nodes_[node] == x ? node : -1;
+  }
+
  private:
+  [[nodiscard]] Index search(double x) const {
+    Index node = 0;
+    for (Index n = ssize(nodes_); n > 1; n -= n / 2) node += nodes_[node + n / 2] <= x ? n / 2 : 0;
+    return node;
+  }
   Vector nodes_;
   double low_ = 1;  // An empty grid covers nothing.
   double high_ = 0;

@@ -1,7 +1,9 @@
 #include "density/training.hpp"
 
+#include <array>
 #include <cmath>
 
+#include "density/bandwidth.hpp"
 #include "numeric/link.hpp"
 
 namespace lindep {
@@ -16,8 +18,57 @@ void check(const DensityOptions& options, const Scores::Shape& shape) {
           "bandwidth must have one value per class and feature, (", shape.n_classes, ", ",
           shape.n_sources, "), but has ", options.given_bandwidths.size());
   for (const double bandwidth : options.given_bandwidths) {
-    require(bandwidth >= 1e-300 && bandwidth <= 1e300,
-            "every bandwidth must be positive and finite, but one is ", bandwidth);
+    require(bandwidth >= kNarrowest && bandwidth <= kWidest,
+            "every bandwidth must be positive, from ", kNarrowest, " to ", kWidest, ", but one is ",
+            bandwidth);
+  }
+}
+
+constexpr Index kBatch = 64;
+constexpr Index kAhead = 4;  // Sources.
+
+struct Table {
+  const float* lines;
+  const float* exceptions;
+  Index n_classes;
+  double shift;  // Added to every posterior.
+};
+
+// Writes the lines of a batch of cells. In one loop, each line would wait for its division, then
+// for the table, then for its own store; in three, the processor overlaps many lines.
+template <class Width>
+LINDEP_INLINE inline void expand(const Cell* cells, Positions numbers, const std::int32_t* labels,
+                                 Table table, Width width, double* out) {
+  const Index n = ssize(numbers);
+  std::array<std::int32_t, kBatch> nodes;
+  std::array<double, kBatch> near;
+  std::array<double, kBatch> far;
+  std::array<double, kBatch> own;
+#pragma omp simd
+  for (Index i = 0; i < n; ++i) {
+    const float position = cells[i].position > 0 ? cells[i].position : 0;
+    const double scale = 1 / (1.0 + cells[i].change);
+    nodes[i] = static_cast<std::int32_t>(position);
+    far[i] = scale * (position - static_cast<float>(nodes[i]));
+    near[i] = scale - far[i];
+    own[i] = 1 - scale;
+  }
+  for (Index i = 0; i < n; ++i) {
+    blend(table.lines + nodes[i] * table.n_classes, table.n_classes, width, near[i], far[i],
+          table.shift, out + i * width);
+  }
+  for (Index i = 0; i < n; ++i) {
+    double* line = out + i * width;
+    if (cells[i].position >= 0) [[likely]] {
+      double& posterior = line[labels[numbers[i]]];
+      posterior = std::max(posterior + own[i], table.shift);
+      continue;
+    }
+    std::fill_n(line, Index{width}, table.shift + 1 / static_cast<double>(table.n_classes));
+    if (std::isnan(cells[i].position)) continue;  // A missing value.
+    const float* exception =
+        table.exceptions + static_cast<Index>(-1 - cells[i].position) * table.n_classes;
+    for (Index l = 0; l < table.n_classes; ++l) line[l] = exception[l] + table.shift;
   }
 }
 
@@ -37,7 +88,7 @@ double TrainingPosteriors::bytes_needed(const Columns& columns) {
 }
 
 TrainingPosteriors::TrainingPosteriors(const Columns& columns, const DensityOptions& options,
-                                       std::optional<Link> link, Team& team)
+                                       double widening, std::optional<Link> link, Team& team)
     : columns_(columns),
       link_(link),
       exact_(options.exact),
@@ -57,7 +108,8 @@ TrainingPosteriors::TrainingPosteriors(const Columns& columns, const DensityOpti
   std::vector<Feature>& features = densities_->features;
   features.resize(candidates.size());
   exceptions_.resize(candidates.size());
-  std::vector<FeatureEstimator> estimators(team.size(), FeatureEstimator(columns, options));
+  std::vector<FeatureEstimator> estimators(team.size(),
+                                           FeatureEstimator(columns, options, widening));
   const Index n = ssize(candidates);
   const Index block = std::clamp<Index>(20'000 * n / (cell_starts_.back() + 1), 1, 64);
   team.announce("posteriors", 0);
@@ -116,33 +168,39 @@ void TrainingPosteriors::read(Index source, Positions numbers, double* out) cons
 
 void TrainingPosteriors::read_cells(Index source, Positions numbers, double shift,
                                     double* out) const {
-  const bool dense = shape_.n_groups == 0;
-  const Cell* cells = &cells_[cell_starts_[source_columns_[source]]];
-  const float* table = densities_->features[source].table.data();
-  const float* exceptions = exceptions_[source].data();
-  const std::int32_t* labels = columns_.labels().data();
-  const Index n_classes = shape_.n_classes;
-  const Index width = shape_.width();
-  vectorized([=]() LINDEP_INLINE {
-    for (Index i = 0; i < ssize(numbers); ++i) {
-      double* line = out + i * width;
-      const Cell cell = cells[dense ? numbers[i] : i];
-      const double position = cell.position;
-      if (position >= 0) [[likely]] {
-        const auto node = static_cast<Index>(position);
-        const double scale = 1 / (1.0 + cell.change);
-        const double next = scale * (position - static_cast<double>(node));
-        blend(table + node * n_classes, n_classes, scale - next, next, shift, line);
-        double& own = line[labels[numbers[i]]];
-        own = std::max(own + (1 - scale), shift);
-        continue;
+  const std::span<const Cell> cells = cells_of(source);
+  // A sparse column's cells are in the order of its lines, and are only ever read together.
+  const bool sparse = shape_.n_groups > 0;
+  const bool in_a_row =
+      sparse || (!numbers.empty() && numbers.back() - numbers.front() + 1 == ssize(numbers));
+  const Table table{densities_->features[source].table.data(), exceptions_[source].data(),
+                    shape_.n_classes, shift};
+  const Index later = std::min(source + kAhead, shape_.n_sources - 1);
+  const std::span<const float> later_table = densities_->features[later].table;
+  const Index per_cell = ssize(later_table) / ssize(cells);
+  with_width(shape_.width(), [&](auto width) {
+    vectorized([=, labels = columns_.labels().data(),
+                later_cells = cells_of(later).data()]() LINDEP_INLINE {
+      std::array<Cell, kBatch> picked;
+      for (Index first = 0; first < ssize(numbers); first += kBatch) {
+        const Positions batch = numbers.subspan(first, std::min(kBatch, ssize(numbers) - first));
+        const Index at = sparse ? first : batch.front();
+        if (in_a_row) {  // Probably a pass over all the sources.
+          prefetch(later_cells + at, ssize(batch));
+          prefetch(later_table.data() + at * per_cell, ssize(batch) * per_cell);
+        } else {
+          for (Index i = 0; i < ssize(batch); ++i) picked[i] = cells[batch[i]];
+        }
+        expand(in_a_row ? &cells[at] : picked.data(), batch, labels, table, width,
+               out + first * width);
       }
-      std::fill_n(line, width, shift + 1 / static_cast<double>(n_classes));
-      if (std::isnan(position)) continue;  // A missing value.
-      const float* exception = exceptions + static_cast<Index>(-1 - position) * n_classes;
-      for (Index l = 0; l < n_classes; ++l) line[l] = exception[l] + shift;
-    }
+    });
   });
+}
+
+std::span<const Cell> TrainingPosteriors::cells_of(Index source) const {
+  const Index* starts = &cell_starts_[source_columns_[source]];
+  return {&cells_[starts[0]], &cells_[starts[1]]};
 }
 
 void TrainingPosteriors::read_formula(Index source, Positions numbers, double* out) const {

@@ -14,9 +14,9 @@ namespace lindep {
 
 class TrainingPosteriors final : public Scores {
  public:
-  /// `columns` must outlive this, and `options` has no automatic values left. Without a link, the
-  /// scores are the posteriors themselves.
-  TrainingPosteriors(const Columns& columns, const DensityOptions& options,
+  /// `columns` must outlive this, `options` has its shrinkage set, and `widening` is for the
+  /// automatic bandwidth. Without a link, the scores are the posteriors themselves.
+  TrainingPosteriors(const Columns& columns, const DensityOptions& options, double widening,
                      std::optional<Link> link, Team& team);
 
   /// About how much memory that takes.
@@ -32,6 +32,7 @@ class TrainingPosteriors final : public Scores {
   void write_tensor(Positions rows, double* out, Team& team) const;
 
  private:
+  [[nodiscard]] std::span<const Cell> cells_of(Index source) const;
   void read_cells(Index source, Positions numbers, double shift, double* out) const;
   void read_formula(Index source, Positions numbers, double* out) const;
 

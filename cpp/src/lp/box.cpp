@@ -85,6 +85,17 @@ void ascend(const Box& box, Index group, const Vector& x, const Vector& pull, co
   }
 }
 
+Vector depths(const Box& box, const Vector& x) {
+  Vector depth(box.size());
+  for (Index i = 0; i < box.size(); ++i) {
+    const double range = box.upper[i] - box.lower[i];
+    depth[i] =
+        range > 0 ? std::clamp(std::min(x[i] - box.lower[i], box.upper[i] - x[i]) / range, 0.0, 0.5)
+                  : 0;
+  }
+  return depth;
+}
+
 void repair(const Box& box, Vector& x) {
   for (Index i = 0; i < box.size(); ++i) x[i] = std::clamp(x[i], box.lower[i], box.upper[i]);
   for (Index g = 0; g < box.n_groups(); ++g) {

@@ -34,6 +34,9 @@ BestResponse best_response(const Box& box, const Vector& pull, Team& team);
 void ascend(const Box& box, Index group, const Vector& x, const Vector& pull, const Vector& metric,
             double step, double& price, Vector& out);
 
+/// The distance of each variable from its nearer limit, as a share of its range.
+Vector depths(const Box& box, const Vector& x);
+
 /// Moves a nearly feasible `x` into the box, leaving alone what is at a limit if that is possible.
 void repair(const Box& box, Vector& x);
 

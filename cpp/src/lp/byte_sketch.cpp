@@ -70,6 +70,7 @@ void ByteBlock::multiply(const double* weights, double* by_slot) const {
         std::int32_t sum_c = 0;
         std::int32_t sum_d = 0;
         const Index count = std::min(length - first, kExactTerms) / kLane * kLane;
+        for (Index i = 4; i < 8; ++i) prefetch(row[at(i)] + first, count);
         for (Index k = first; k < first + count; ++k) {
           sum_a += w[k] * std::int16_t{a[k]};
           sum_b += w[k] * std::int16_t{b[k]};

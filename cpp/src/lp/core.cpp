@@ -46,7 +46,7 @@ class DenseReader {
     const auto [old_columns, new_columns] =
         split(sources, smaller != nullptr ? smaller->sources[label] : Indices());
     wanted_[label] = {Slots{new_slots, gather(samples, new_slots)},
-                      Slots{split(samples, {}).second, samples}};
+                      Slots{up_to(ssize(samples)), samples}};
     for (const std::int32_t c : new_columns)
       requests_[label].push_back({sources[c], label, c, true});
     for (const std::int32_t c : new_slots.empty() ? Indices() : old_columns)
@@ -123,45 +123,44 @@ Blocks dense_blocks(const Restriction& core, const Sources& tensor, const Core* 
   return reader.read(n_entries, team);
 }
 
-Blocks grouped_blocks(const Restriction& core, const Sources& tensor, const Core* smaller,
-                      Team& team) {
+// A class's scores on some sources, at every sample.
+std::shared_ptr<const GroupedBlock> whole_columns(const Sources& tensor, Index label,
+                                                  const Indices& sources, const Core* smaller) {
   const Scores::Shape& shape = tensor.shape();
-  Blocks blocks(shape.n_classes);
-  team.run(
-      shape.n_classes, static_cast<double>(tensor.n_lines() * shape.width()), [&](Index l, int) {
-        const Indices& samples = core.samples[l];
-        if (smaller != nullptr && smaller->samples[l] == samples &&
-            smaller->sources[l] == core.sources[l]) {
-          blocks[l] = smaller->blocks[l];
-          return;
-        }
-        std::vector<Index> renumbered(shape.n_lines(), -1);
-        for (Index s = 0; s < ssize(samples); ++s) renumbered[samples[s]] = s;
-        for (Index g = 0; g < shape.n_groups; ++g)
-          renumbered[shape.n_samples + g] = ssize(samples) + g;
-
-        auto block = std::make_shared<GroupedBlock>(gather(shape.group, samples), shape.n_groups);
-        const Buffer<double> lines(shape.n_lines() * shape.width());
-        for (const Index source : core.sources[l]) {
-          tensor.read(source, lines.data());
-          const Positions numbers = tensor.lines(source);
-          for (Index i = 0; i < ssize(numbers); ++i) {
-            if (const Index line = renumbered[numbers[i]]; line >= 0)
-              block->add_entry(line, lines[i * shape.width() + l]);
-          }
-          block->end_column();
-        }
-        blocks[l] = std::move(block);
-      });
-  return blocks;
+  if (smaller != nullptr && smaller->sources[label] == sources) return smaller->columns[label];
+  auto block = std::make_shared<GroupedBlock>(shape.group, shape.n_groups);
+  const Positions known = smaller != nullptr ? Positions(smaller->sources[label]) : Positions();
+  const Buffer<double> lines(shape.n_lines() * shape.width());
+  Index next = 0;
+  for (const Index source : sources) {
+    if (next < ssize(known) && known[next] == source) {
+      block->copy_column(*smaller->columns[label], next++);
+      continue;
+    }
+    tensor.read(source, lines.data());
+    block->add_column(tensor.lines(source), &lines[label], shape.width());
+  }
+  return block;
 }
 
 }  // namespace
 
 Core::Core(Restriction restriction, const Sources& tensor, Team& team, const Core* smaller)
-    : Restriction(std::move(restriction)),
-      blocks(tensor.shape().n_groups > 0 ? grouped_blocks(*this, tensor, smaller, team)
-                                         : dense_blocks(*this, tensor, smaller, team)) {
+    : Restriction(std::move(restriction)) {
+  const Scores::Shape& shape = tensor.shape();
+  if (shape.n_groups == 0) {
+    blocks = dense_blocks(*this, tensor, smaller, team);
+  } else {
+    blocks.resize(shape.n_classes);
+    columns.resize(shape.n_classes);
+    team.run(shape.n_classes, static_cast<double>(tensor.n_lines() * shape.width()),
+             [&](Index l, int) {
+               columns[l] = whole_columns(tensor, l, sources[l], smaller);
+               const bool same = smaller != nullptr && columns[l] == smaller->columns[l] &&
+                                 samples[l] == smaller->samples[l];
+               blocks[l] = same ? smaller->blocks[l] : columns[l]->at(samples[l]);
+             });
+  }
   saddle.blocks.assign(blocks.begin(), blocks.end());
 }
 

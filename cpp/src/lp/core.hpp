@@ -11,6 +11,8 @@ struct Core : Restriction {
   Core(Restriction restriction, const Sources& tensor, Team& team, const Core* smaller = nullptr);
 
   std::vector<std::shared_ptr<const ExactBlock>> blocks;  ///< The saddle's.
+  /// A sparse tensor's blocks at every sample, which it would be slow to read again.
+  std::vector<std::shared_ptr<const GroupedBlock>> columns;
 };
 
 }  // namespace lindep

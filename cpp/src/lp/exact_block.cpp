@@ -63,6 +63,41 @@ void DenseBlock::centred_gram(Values theta, double* out, Vector& scratch) const 
   gram(scratch.data(), n_slots_, n, out, n_slots_);
 }
 
+void GroupedBlock::add_column(Positions lines, const double* values, Index stride) {
+  lines_.insert(lines_.end(), lines.begin(), lines.end());
+  for (Index i = 0; i < ssize(lines); ++i) values_.push_back(values[i * stride]);
+  starts_.push_back(ssize(lines_));
+}
+
+void GroupedBlock::copy_column(const GroupedBlock& from, Index column) {
+  const Index first = from.starts_[column];
+  add_column(Positions(from.lines_).subspan(first, from.starts_[column + 1] - first),
+             &from.values_[first], 1);
+}
+
+std::shared_ptr<const GroupedBlock> GroupedBlock::at(const Indices& slots) const {
+  const Index n_groups = n_lines_ - n_slots();
+  Indices renumbered(n_lines_, -1);
+  scatter(up_to(ssize(slots)), slots, renumbered);
+  std::iota(renumbered.end() - n_groups, renumbered.end(), ssize(slots));
+
+  auto part = std::make_shared<GroupedBlock>(gather(groups_, slots), n_groups);
+  part->lines_.resize(lines_.size());
+  part->values_.resize(values_.size());
+  Index n = 0;
+  for (Index k = 0; k < n_weights(); ++k) {
+    for (Index e = starts_[k]; e < starts_[k + 1]; ++e) {
+      part->values_[n] = values_[e];
+      part->lines_[n] = renumbered[lines_[e]];
+      n += static_cast<Index>(part->lines_[n] >= 0);
+    }
+    part->starts_.push_back(n);
+  }
+  part->lines_.resize(n);
+  part->values_.resize(n);
+  return part;
+}
+
 void GroupedBlock::multiply(const double* weights, double* by_slot) const {
   Vector by_line(n_lines_);
   for (Index k = 0; k < n_weights(); ++k) {

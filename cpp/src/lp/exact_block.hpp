@@ -46,12 +46,12 @@ class GroupedBlock final : public ExactBlock {
   GroupedBlock(Indices group_of_slot, Index n_groups)
       : groups_(std::move(group_of_slot)), n_lines_(ssize(groups_) + n_groups) {}
 
-  /// Within a column, lines must ascend.
-  void add_entry(Index line, double value) {
-    lines_.push_back(static_cast<std::int32_t>(line));
-    values_.push_back(value);
-  }
-  void end_column() { starts_.push_back(ssize(lines_)); }
+  /// Appends a column with entries on ascending `lines`, whose values lie `stride` apart.
+  void add_column(Positions lines, const double* values, Index stride);
+  void copy_column(const GroupedBlock& from, Index column);
+
+  /// This block at some of its slots, in ascending order.
+  [[nodiscard]] std::shared_ptr<const GroupedBlock> at(const Indices& slots) const;
 
   void multiply(const double* weights, double* by_slot) const override;
   Index add_transposed(const double* by_slot, double* by_weight) const override;

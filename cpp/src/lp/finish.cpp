@@ -1,10 +1,8 @@
 #include "lp/finish.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "lp/assemble.hpp"
-
 #include "numeric/dense.hpp"
 
 namespace lindep {
@@ -14,15 +12,6 @@ constexpr double kAtLimit = 1e-5;  // Of a variable's range.
 // HiGHS factors a basis as a sparse matrix: 0.3 s for 850 dense columns, but 10 s for 1700.
 constexpr Index kMaxWeights = 1000;
 constexpr Index kMaxSurplus = 200;
-
-// The distance of each variable from its nearer limit, as a share of its range.
-Vector depths(const Box& box, const Vector& x) {
-  Vector depth(box.size());
-  for (Index i = 0; i < box.size(); ++i) {
-    depth[i] = std::min(x[i] - box.lower[i], box.upper[i] - x[i]) / (box.upper[i] - box.lower[i]);
-  }
-  return depth;
-}
 
 // The variables of a group that are off their limits, or else the one that is most nearly so.
 void add_inner(const Box& box, Index group, const Vector& depth, Indices& inner, Vector& x) {
@@ -39,8 +28,7 @@ void add_inner(const Box& box, Index group, const Vector& depth, Indices& inner,
 
 // Marks the `n` deepest of `variables`.
 std::vector<bool> deepest(const Indices& variables, const Vector& depth, Index n) {
-  Indices order(variables.size());
-  std::iota(order.begin(), order.end(), 0);
+  Indices order = up_to(ssize(variables));
   std::ranges::stable_sort(order, std::greater(), [&](Index i) { return depth[variables[i]]; });
   std::vector<bool> marked(variables.size());
   for (Index i = 0; i < std::min(n, ssize(order)); ++i) marked[order[i]] = true;

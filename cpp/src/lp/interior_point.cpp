@@ -1,6 +1,7 @@
 #include "lp/interior_point.hpp"
 
 #include <cmath>
+
 #include <numeric>
 
 #include "numeric/simd.hpp"
@@ -10,9 +11,30 @@ namespace {
 
 constexpr double kToBoundary = 0.995;
 constexpr int kCorrectors = 3;
-// The furthest that entering moves a variable, as a share of its range. Thousands of weights enter
-// together and in step, and would otherwise undo the screen.
-constexpr double kInside = 0.02;
+
+// How far entering may move a variable off its limit, as a share of its range.
+struct Entry {
+  double deepest, shallowest;
+  double jolt;  // What the other side bears, per variable and in units of mu.
+};
+constexpr BothSides<Entry> kEntries{{{0.1, 0.02, 20}, {0.02, 1e-6, 0.5}}};
+
+// The regret that a shift in the pulls gives the variables that are free to follow it.
+double jolt(const Box& box, const Vector& x, const Vector& shift) {
+  Vector depth(box.size());
+  for (Index i = 0; i < box.size(); ++i)
+    depth[i] = std::min(x[i] - box.lower[i], box.upper[i] - x[i]);
+  double total = 0;
+  for (Index g = 0; g < box.n_groups(); ++g) {
+    const auto depths = box.part(depth, g);
+    const double mass = std::reduce(depths.begin(), depths.end());
+    if (mass <= 0) continue;
+    const double mean = dot(depths, box.part(shift, g)) / mass;
+    for (Index i = box.starts[g]; i < box.starts[g + 1]; ++i)
+      total += depth[i] * std::abs(shift[i] - mean);
+  }
+  return total;
+}
 
 // How far x can go along dx and stay positive, as an inverse.
 double inverse_reach(const Vector& x, const Vector& dx) {
@@ -41,7 +63,32 @@ InteriorPoint::InteriorPoint(Core core, BothSides<Vector> prices, double regret,
     at_.room[s].resize(2 * all[s].size());
     at_.z[s].resize(2 * all[s].size());
   }
-  enter(all, regret / n_pairs());
+  const double mu = 2 * regret / n_pairs();
+  for (const Side s : kSides) inside_[s] = choose_inside(s, mu);
+  enter(all, mu);
+}
+
+// Deeper is quicker, unless it jolts the other side: thousands enter together and in step, and
+// would undo the screen.
+double InteriorPoint::choose_inside(Side side, double mu) {
+  const auto& [weights, duals] = core_.saddle.box;
+  const auto [deepest, shallowest, bearable_jolt] = kEntries[side];
+  // A few weights would move a multitude of rows, most of which are outside the core.
+  if (side == kWeights && weights.size() <= duals.size()) return shallowest;
+  const Box& box = core_.saddle.box[other(side)];
+  const double bearable =
+      bearable_jolt * mu * static_cast<double>(std::max(box.size(), duals.size()));
+  const std::vector<bool> all(core_.saddle.box[side].size(), true);
+  for (double inside = deepest; inside > shallowest;) {
+    Vector change = place(side, all, mu, inside);
+    add_scaled(-1, core_.point.value[side].data(), change.data(), ssize(change));
+    Vector shift(box.size());
+    core_.saddle.push(side, change, shift, team_);
+    const double felt = jolt(box, core_.point.value[other(side)], shift);
+    if (!(felt > bearable)) return inside;
+    inside *= std::max(bearable / felt / 2, 0.03);
+  }
+  return shallowest;
 }
 
 double InteriorPoint::n_pairs() const {
@@ -76,32 +123,35 @@ void InteriorPoint::grow(Core larger, const Selection& places) {
   enter(fresh, mu);
 }
 
-// Puts each fresh variable on the central path, no further from its value than its pull calls for.
-// The equations that this breaks are linear, and Newton's steps mend them.
-void InteriorPoint::enter(const BothSides<std::vector<bool>>& fresh, double mu) {
-  BothSides<Vector> values = core_.point.value;
-  for (const Side s : kSides) {
-    const Box& box = core_.saddle.box[s];
-    const Index n = box.size();
-    for (Index g = 0; g < box.n_groups(); ++g) {
-      for (Index i = box.starts[g]; i < box.starts[g + 1]; ++i) {
-        if (!fresh[s][i]) continue;
-        const double range = box.upper[i] - box.lower[i];
-        const double excess = core_.point.pull[s][i] - prices_[s][g];
-        const auto least = [&](double z) {
-          return mu / (std::max(z, 0.0) + mu / (kInside * range));
-        };
-        const double below =
-            std::clamp(values[s][i] - box.lower[i], least(-excess), range - least(excess));
-        const double above = std::max(range - below, least(excess));
-        values[s][i] = box.lower[i] + below;
-        at_.room[s][i] = below;
-        at_.room[s][n + i] = above;
-        at_.z[s][i] = mu / below;
-        at_.z[s][n + i] = mu / above;
-      }
+// Puts each fresh variable on the central path, no further from its value than its pull calls for,
+// and returns the side's values.
+Vector InteriorPoint::place(Side side, const std::vector<bool>& fresh, double mu, double inside) {
+  Vector values = core_.point.value[side];
+  const Box& box = core_.saddle.box[side];
+  const Index n = box.size();
+  for (Index g = 0; g < box.n_groups(); ++g) {
+    for (Index i = box.starts[g]; i < box.starts[g + 1]; ++i) {
+      if (!fresh[i]) continue;
+      const double range = box.upper[i] - box.lower[i];
+      const double excess = core_.point.pull[side][i] - prices_[side][g];
+      const auto least = [&](double z) { return mu / (std::max(z, 0.0) + mu / (inside * range)); };
+      const double below =
+          std::clamp(values[i] - box.lower[i], least(-excess), range - least(excess));
+      const double above = std::max(range - below, least(excess));
+      values[i] = box.lower[i] + below;
+      at_.room[side][i] = below;
+      at_.room[side][n + i] = above;
+      at_.z[side][i] = mu / below;
+      at_.z[side][n + i] = mu / above;
     }
   }
+  return values;
+}
+
+// The equations that this breaks are linear, and Newton's steps mend them.
+void InteriorPoint::enter(const BothSides<std::vector<bool>>& fresh, double mu) {
+  BothSides<Vector> values;
+  for (const Side s : kSides) values[s] = place(s, fresh[s], mu, inside_[s]);
   for (const Side s : kSides) core_.saddle.move(s, values[s], core_.point, team_);
   equations_ = std::make_unique<NormalEquations>(core_, team_);
 }

@@ -44,6 +44,8 @@ class InteriorPoint {
   void grow(Core larger, const Selection& places);
 
  private:
+  double choose_inside(Side side, double mu);
+  Vector place(Side side, const std::vector<bool>& fresh, double mu, double inside);
   void enter(const BothSides<std::vector<bool>>& fresh, double mu);
 
   bool linearise();
@@ -55,8 +57,11 @@ class InteriorPoint {
   Core core_;
   Team& team_;
   std::unique_ptr<NormalEquations> equations_;
+
   Pairs at_;
   BothSides<Vector> prices_;
+  BothSides<double>
+      inside_{};  // The furthest that entering moves a variable, as a share of its range.
   BothSides<Vector> imbalance_, lack_;  // The errors in the pulls' equations and in the group sums.
 };
 

@@ -1,31 +1,36 @@
 // How far each variable moves in a first-order step, relative to the others.
 //
-// A weight moves less the more its scores vary, and a dual in proportion to its range. On top of
-// that comes a balance between the two sides. PDLP keeps one for the whole LP; here each class has
-// its own, because a class that is easy to tell apart has tiny duals, and its weights would hardly
-// move.
+// A weight moves less the more its scores vary, a dual in proportion to its range, and either one
+// less when it is near a limit. On top of that comes a balance between the two sides. PDLP keeps
+// one for the whole LP; here each class has its own, because a class that is easy to tell apart has
+// tiny duals, and its weights would hardly move.
 #pragma once
 
-#include "lp/problem.hpp"
 #include "lp/sketch.hpp"
 
 namespace lindep {
 
 class Metric {
  public:
-  Metric(const Problem& problem, const Sketch& sketch);
+  Metric(const Sources& sources, const Sketch& sketch);
 
   /// How much each weight's pull responds to the duals, about 1 on average.
   [[nodiscard]] const Vector& sensitivities() const { return sensitivities_; }
 
-  /// A step size that is safe to try first.
+  /// A step size to try first.
   [[nodiscard]] double first_step() const { return first_step_; }
 
-  /// Forgets the balances, for the problem as it is now posed.
-  void reset();
+  /// Forgets the balances, for a problem whose duals add up to `budget`. From a `cold` start the
+  /// duals are far off, and the first rounds favour them.
+  void reset(double budget, bool cold);
 
-  /// The step of each selected variable; `part` is the game on that selection.
-  [[nodiscard]] BothSides<Vector> of(const Saddle& part, const Selection& selection) const;
+  /// The step of each variable of `restriction`, the game on `selection`.
+  [[nodiscard]] BothSides<Vector> of(const Restriction& restriction,
+                                     const Selection& selection) const;
+
+  /// For each class of `part`, the sum of its weights' `metric` times their scores' variance.
+  [[nodiscard]] Vector variances(const Saddle& part, const Selection& selection,
+                                 const Vector& metric) const;
 
   /// Shifts each class's balance towards the side that has travelled further, as measured in
   /// `metric`.
@@ -33,10 +38,12 @@ class Metric {
                  const Point& to);
 
  private:
-  const Problem& problem_;
+  const Sources& sources_;
+  const Vector& spreads_;
   Vector sensitivities_;
   double first_step_ = 0;
   Vector balances_;
+  double tilt_ = 1;  // A factor on all of them.
 };
 
 }  // namespace lindep

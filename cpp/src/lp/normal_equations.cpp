@@ -84,8 +84,9 @@ void NormalEquations::assemble_on_rows() {
   });
   // Rows ascend by sample, and so do slots: the upper triangles correspond.
   const Index n_rows = saddle_.box[kDuals].size();
-  team_.run_blocks(n_rows, 64, static_cast<double>(n_rows * n_rows),
+  team_.run_blocks(n_rows, 32, static_cast<double>(n_rows * n_rows),
                    [&](Index begin, Index end, int) {
+                     matrix_.zero_rows(begin, end);
                      for (Index l = 0; l < saddle_.n_classes(); ++l) {
                        if (weights.size(l) == 0) continue;
                        const auto& members = incidences_[l];
@@ -109,6 +110,7 @@ void NormalEquations::assemble_on_weights() {
     const double* row = dense_[label]->row(slot);
     for (Index k = 0, n = weights.size(label); k < n; ++k) to[k] = factor * row[k];
   };
+  matrix_.zero_rows(0, weights.size());
   const double operations = 2 * static_cast<double>(saddle_.bytes());
   team_.run(saddle_.n_classes(), operations, [&](Index l, int worker) {
     const Index n = weights.size(l);
@@ -157,12 +159,16 @@ void NormalEquations::pin_group_sums() {
     const double mass = sum(box.part(theta, g));
     for (Index i = box.starts[g]; i < end; ++i) pins_[g] += theta[i] / mass * matrix_(i, i);
     pins_[g] = std::max(pins_[g], 0.0) / static_cast<double>(box.size(g) + 1);
-    for (Index i = box.starts[g]; i < end; ++i) {
-      vectorized([to = &matrix_(i, i), n = end - i, pin = pins_[g]]() LINDEP_INLINE {
-        for (Index c = 0; c < n; ++c) to[c] += pin;
-      });
-      matrix_(i, i) += 1 / theta[i];
-    }
+    team_.run_blocks(
+        box.size(g), 64, square(static_cast<double>(box.size(g))) / 2,
+        [&](Index first, Index last, int) {
+          for (Index i = box.starts[g] + first; i < box.starts[g] + last; ++i) {
+            vectorized([to = &matrix_(i, i), n = end - i, pin = pins_[g]]() LINDEP_INLINE {
+              for (Index c = 0; c < n; ++c) to[c] += pin;
+            });
+            matrix_(i, i) += 1 / theta[i];
+          }
+        });
   }
 }
 
@@ -170,7 +176,7 @@ void NormalEquations::pin_group_sums() {
 bool NormalEquations::factor_groups() {
   const Box& box = saddle_.box[kept_];
   group_responses_.assign(box.n_groups(), Vector(box.size()));
-  group_matrix_.reset(box.n_groups());
+  group_matrix_.resize(box.n_groups());
   team_.run(box.n_groups(), static_cast<double>(box.n_groups() * box.size() * box.size()),
             [&](Index g, int) {
               Vector& response = group_responses_[g];
@@ -186,7 +192,7 @@ bool NormalEquations::factor_groups() {
 bool NormalEquations::factor(const BothSides<Vector>& theta) {
   theta_ = theta;
   for (; ridge_ < 1e-4; ridge_ *= 30) {
-    matrix_.reset(saddle_.box[kept_].size());
+    matrix_.resize(saddle_.box[kept_].size());
     kept_ == kDuals ? assemble_on_rows() : assemble_on_weights();
     pin_group_sums();
     if (matrix_.factor(ridge_, team_) && factor_groups()) return true;

@@ -2,11 +2,16 @@
 
 #include <cmath>
 
+#include <numeric>
+
 #include "numeric/dense.hpp"
 #include "numeric/simd.hpp"
 
 namespace lindep {
 namespace {
+
+constexpr double kGain = 0.3;
+constexpr Index kFewestSteps = 10;  // Between two looks at the regret.
 
 // Sets change = to - from, and returns its squared length in the metric.
 double difference(Values to, Values from, Values metric, std::span<double> change) {
@@ -23,19 +28,18 @@ double difference(Values to, Values from, Values metric, std::span<double> chang
 
 class Pdhg {
  public:
-  Pdhg(const Saddle& saddle, const BothSides<Vector>& metric, const Point& start, StepSize& steps,
-       Team& team)
+  Pdhg(const Saddle& saddle, const BothSides<Vector>& metric, Coupling& coupling,
+       const Point& start, BothSides<Vector> prices, StepSize& steps, Team& team)
       : saddle_(saddle),
         metric_(metric),
+        coupling_(coupling),
         steps_(steps),
         team_(team),
         point_(start),
         mean_(start),
         next_(start.value),
-        change_(start.value) {
-    const Regret regret(saddle, start, team);
-    for (const Side side : kSides) prices_[side] = regret.best[side].prices;
-  }
+        change_(start.value),
+        prices_(std::move(prices)) {}
 
   [[nodiscard]] const Point& last() const { return point_; }
   [[nodiscard]] const Point& mean() const { return mean_; }
@@ -70,27 +74,34 @@ class Pdhg {
     });
   }
 
-  // Returns the squared length of the move.
-  double advance(Side side, const Vector& pull, double size) {
-    const Box& box = saddle_.box[side];
+  // Each of these returns the squared length of its move.
+  double advance_weights(double size) {
+    const Box& box = saddle_.box[kWeights];
+    const Vector& from = point_.value[kWeights];
+    Vector& to = next_[kWeights];
     Vector lengths(box.n_groups());
-    team_.run(box.n_groups(), 20 * static_cast<double>(box.size()), [&](Index g, int) {
-      ascend(box, g, point_.value[side], pull, metric_[side], size, prices_[side][g], next_[side]);
-      lengths[g] = difference(box.part(next_[side], g), box.part(point_.value[side], g),
-                              box.part(metric_[side], g), box.part(change_[side], g));
+    team_.run(box.n_groups(), 20 * static_cast<double>(box.size()), [&](Index l, int) {
+      ascend(box, l, from, point_.pull[kWeights], metric_[kWeights], size, prices_[kWeights][l],
+             to);
+      lengths[l] = difference(box.part(to, l), box.part(from, l), box.part(metric_[kWeights], l),
+                              box.part(change_[kWeights], l));
     });
-    double length = 0;
-    for (const double part : lengths) length += part;
-    return length;
+    return std::accumulate(lengths.begin(), lengths.end(), 0.0);
+  }
+
+  double advance_duals(double size) {
+    const Vector& from = point_.value[kDuals];
+    const double coupled = coupling_.ascend(from, ahead_, size, prices_[kDuals][0], next_[kDuals]);
+    return coupled + difference(next_[kDuals], from, metric_[kDuals], change_[kDuals]);
   }
 
   bool attempt(double size) {
-    double movement = advance(kWeights, point_.pull[kWeights], size);
+    double movement = advance_weights(size);
     shift_.assign(point_.pull[kDuals].size(), 0);
     bytes_read_ += saddle_.push(kWeights, change_[kWeights], shift_, team_);
     ahead_ = point_.pull[kDuals];
     add_scaled(2, shift_.data(), ahead_.data(), ssize(ahead_));
-    movement += advance(kDuals, ahead_, size);
+    movement += advance_duals(size);
 
     const double interaction = 2 * std::abs(dot(change_[kDuals], shift_));
     if (interaction == 0) {
@@ -105,6 +116,7 @@ class Pdhg {
 
   const Saddle& saddle_;
   const BothSides<Vector>& metric_;
+  Coupling& coupling_;
   StepSize& steps_;
   Team& team_;
   Point point_, mean_;
@@ -116,21 +128,22 @@ class Pdhg {
 
 }  // namespace
 
-Point run_pdhg(const Saddle& saddle, const BothSides<Vector>& metric, const Point& start,
-               double target, Index max_steps, StepSize& steps, Report::Counts& counts,
-               Team& team) {
-  Pdhg method(saddle, metric, start, steps, team);
+Point run_pdhg(const Saddle& saddle, const BothSides<Vector>& metric, Coupling& coupling,
+               const Point& start, const Regret& before, Index max_steps, StepSize& steps,
+               Report::Counts& counts, Team& team) {
+  Pdhg method(saddle, metric, coupling, start, before.prices(), steps, team);
+  max_steps = std::max(max_steps, kFewestSteps);
   const Point* best = nullptr;
   double regret = HUGE_VAL;
   Index taken = 0;
   do {
-    const Index until = std::min(max_steps, taken + std::max<Index>(10, taken / 2));
+    const Index until = std::min(max_steps, taken + std::max(kFewestSteps, taken / 2));
     for (; taken < until && (taken == 0 || !team.out_of_time()); ++taken) method.step();
     const double of_last = Regret(saddle, method.last(), team).total;
     const double of_mean = Regret(saddle, method.mean(), team).total;
     best = of_last <= of_mean ? &method.last() : &method.mean();
     regret = std::min(of_last, of_mean);
-  } while (regret > target && taken < max_steps && !team.out_of_time());
+  } while (regret > kGain * before.total && taken < max_steps && !team.out_of_time());
   counts.screen_steps += taken;
   counts.screen_bytes += method.bytes_read();
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lindep/options.hpp"
-#include "lp/saddle.hpp"
+#include "lp/coupling.hpp"
 
 namespace lindep {
 
@@ -13,9 +13,10 @@ struct StepSize {
   double attempts = 1;
 };
 
-/// Steps until the regret is at most `target` or `max_steps` are taken. Returns the last iterate or
-/// the average, whichever has the smaller regret.
-Point run_pdhg(const Saddle& saddle, const BothSides<Vector>& metric, const Point& start,
-               double target, Index max_steps, StepSize& steps, Report::Counts& counts, Team& team);
+/// Steps until the regret is well below what it was `before`, or for about `max_steps`. Returns the
+/// last iterate or the average, whichever has the smaller regret.
+Point run_pdhg(const Saddle& saddle, const BothSides<Vector>& metric, Coupling& coupling,
+               const Point& start, const Regret& before, Index max_steps, StepSize& steps,
+               Report::Counts& counts, Team& team);
 
 }  // namespace lindep

@@ -41,8 +41,7 @@ Refined refine(const Problem& problem, Watch watch, const Point& start, const Re
                Selection selection, double target, Team& team) {
   settle_idle_classes(problem.saddle(), start, selection);
   const double trust = std::max(regret.total, 100 * target);
-  InteriorPoint method(problem.core(start, selection, team),
-                       {regret.best[kWeights].prices, regret.best[kDuals].prices}, trust, team);
+  InteriorPoint method(problem.core(start, selection, team), regret.prices(), trust, team);
 
   std::optional<Point> best;
   double least = HUGE_VAL;

@@ -65,8 +65,7 @@ std::vector<std::vector<Incidence>> Saddle::incidences() const {
 }
 
 void Saddle::for_each_class(double operations, Team& team, const Team::Task& task) const {
-  Indices order(n_classes());
-  std::iota(order.begin(), order.end(), 0);
+  Indices order = up_to(n_classes());
   if (team.size() > 1)
     std::ranges::sort(order, std::greater(), [&](Index l) { return blocks[l]->bytes(); });
   team.run(n_classes(), operations, [&](Index i, int worker) { task(order[i], worker); });

@@ -63,10 +63,11 @@ struct Incidence {
 };
 
 struct Saddle {
+  using Blocks = std::vector<std::shared_ptr<const Block>>;
   BothSides<Box> box;
   Indices own, rival;              ///< By row, the slots of its two scores.
   std::vector<Index> slot_starts;  ///< By class.
-  std::vector<std::shared_ptr<const Block>> blocks;
+  Blocks blocks;
 
   [[nodiscard]] Index n_classes() const { return box[kWeights].n_groups(); }
   [[nodiscard]] Index n_slots(Index label) const {
@@ -101,7 +102,12 @@ struct Restriction {
 
 /// How much the two players could gain by answering each other: the duality gap times the budget.
 struct Regret {
+  Regret() = default;
   Regret(const Saddle& saddle, const Point& point, Team& team);
+
+  [[nodiscard]] BothSides<Vector> prices() const {
+    return {best[kWeights].prices, best[kDuals].prices};
+  }
 
   BothSides<BestResponse> best;
   double total = 0;

@@ -6,6 +6,7 @@
 
 #include "lp/metric.hpp"
 #include "lp/pdhg.hpp"
+#include "lp/problem.hpp"
 #include "lp/undecided.hpp"
 #include "lp/watch.hpp"
 
@@ -13,30 +14,35 @@ namespace lindep {
 
 class Screen {
  public:
-  Screen(const Problem& problem, Team& team);
+  Screen(const Sources& sources, Team& team);
 
-  /// Improves `point` until a direct method would be quicker. It may be the optimum of the problem
-  /// as it was last posed, or have no duals yet. Its pulls come in exact and go out approximate.
-  void run(Point& point, double tolerance, Report::Counts& counts);
+  /// The whole sketch. A problem must have these attached before it comes here.
+  [[nodiscard]] const Saddle::Blocks& blocks() const { return blocks_; }
+
+  /// Improves `point` until a direct method would be quicker. It may come from another setting, or
+  /// have no duals yet. Its pulls go out approximate.
+  void run(const Problem& problem, Point& point, double tolerance, Report::Counts& counts);
 
   /// The variables for the interior-point method to take over. A `refined` point has come from it.
-  [[nodiscard]] Selection core(const Point& point, const Regret& regret, bool refined) const;
+  [[nodiscard]] Selection core(const Saddle& whole, const Point& point, const Regret& regret,
+                               bool refined) const;
 
   /// Keeps an eye on every weight, and on the rows that are anywhere near those of `core`.
-  [[nodiscard]] Watch watch(const Point& point, const Regret& regret, const Selection& core) const;
+  [[nodiscard]] Watch watch(const Saddle& whole, const Point& point, const Regret& regret,
+                            const Selection& core) const;
 
  private:
-  [[nodiscard]] Restriction restrict_to(const Point& point, const Selection& selection) const;
-  void start(Point& point);
-  [[nodiscard]] Selection choose(const Point& point, const Regret& regret,
+  void start(const Problem& problem, Point& point);
+  [[nodiscard]] Selection choose(const Saddle& whole, const Point& point, const Regret& regret,
                                  const BothSides<Allowance>& allowances) const;
-  [[nodiscard]] Selection select(const Point& point, const Regret& regret) const;
-  double round(Point& point, const Regret& regret, Index max_steps, Report::Counts& counts);
+  [[nodiscard]] Restriction restrict_to(const Saddle& whole, const Point& point,
+                                        const Selection& selection) const;
+  double round(const Saddle& whole, Point& point, const Regret& regret, double allowed_cost,
+               Report::Counts& counts);
 
-  const Problem& problem_;
   Team& team_;
   std::unique_ptr<Sketch> sketch_;
-  Saddle whole_;
+  Saddle::Blocks blocks_;
   Metric metric_;
   StepSize steps_;
 };

@@ -1,11 +1,13 @@
 #include "lp/solver.hpp"
 
 #include <cmath>
+#include <deque>
 #include <numeric>
 #include <utility>
 
-#include "lp/assemble.hpp"
+#include "lp/finish.hpp"
 #include "lp/refine.hpp"
+#include "lp/screen.hpp"
 
 namespace lindep {
 namespace {
@@ -13,6 +15,25 @@ namespace {
 constexpr Index kMaxRounds = 30;
 constexpr Index kMaxColdCore = 5'000'000;  // Rows times weights.
 constexpr double kTargetShare = 0.3;       // Of the tolerance, for the core alone.
+constexpr Index kMaxAbreast = 10;
+constexpr Index kMaxVariablesAbreast = 500'000;
+
+Index n_variables(const Scores::Shape& shape) {
+  return shape.n_classes * (shape.n_samples + shape.n_sources);
+}
+
+Index n_abreast(const Scores::Shape& shape, Index n_settings) {
+  return std::clamp<Index>(kMaxVariablesAbreast / n_variables(shape), 1,
+                           std::min(n_settings, kMaxAbreast));
+}
+
+// Beyond these bounds the LP no longer changes: no dual can reach its limit, or no weight.
+Setting bounded(Setting setting, Values costs, Index n_sources) {
+  double cheapest = HUGE_VAL;
+  for (const double cost : costs) cheapest = cost > 0 ? std::min(cheapest, cost) : cheapest;
+  return {std::max(setting.nu, cheapest / std::reduce(costs.begin(), costs.end())),
+          std::min(setting.max_deviation, static_cast<double>(n_sources))};
+}
 
 // Adds the time that it lives to a stage's total.
 class Timed {
@@ -27,161 +48,210 @@ class Timed {
   Stopwatch clock_;
 };
 
+// One setting on its way through the stages.
+struct Job {
+  Job(Problem posed, double tolerance, Team& team)
+      : problem(std::move(posed)), best(problem, tolerance, team) {}
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  [[nodiscard]] Report& report() { return best.report(); }
+
+  void note_core(const Selection& selection) {
+    report().core_rows = ssize(selection[kDuals]);
+    report().core_weights = ssize(selection[kWeights]);
+  }
+
+  Problem problem;
+  Incumbent best;
+  Point point;
+  Regret regret;  // Of the point that was last certified.
+  Selection core;
+  int repeats = 0;  // Of rounds on a core that had not grown.
+  Point vertex;
+  Selection vertex_core;
+};
+
+using Jobs = std::vector<Job*>;
+
+class Solver {
+ public:
+  Solver(const Sources& sources, const Route& route, Team& team)
+      : sources_(sources), route_(route), team_(team) {}
+
+  void solve(const Jobs& jobs) {
+    if (jobs.empty()) return;
+    if (route_.whole) {
+      for (Job* job : jobs) solve_whole(*job);
+    } else {
+      solve_by_stages(jobs);
+    }
+    if (sources_.mirrored()) even_out(jobs);
+  }
+
+ private:
+  void solve_whole(Job& job) {
+    job.point = job.problem.sum_rule();
+    if (finish(job, job.problem.everything(), std::nullopt, job.problem.origin()))
+      return certify_vertices({&job});
+    if (!team_.out_of_time()) throw std::runtime_error("HiGHS could not solve the whole LP");
+    certify({&job}, &Job::point, false);  // Any duals give a bound.
+  }
+
+  void solve_by_stages(const Jobs& jobs) {
+    for (Index i = 0; i < ssize(jobs); ++i) screen(*jobs[i], i > 0 ? jobs[i - 1] : nullptr);
+    certify(jobs, &Job::point, false);
+    for (Jobs open = jobs;;) {
+      std::erase_if(open, [&](Job* job) { return !widen_core(*job); });
+      if (open.empty()) break;
+      Jobs finished = open;
+      std::erase_if(finished, [&](Job* job) { return !refine_and_finish(*job); });
+      certify_vertices(finished);
+      std::erase_if(open, [](Job* job) { return job->best.converged(); });
+      certify(open, &Job::point, true);
+    }
+    // Where rounding has stopped the interior-point method short, the simplex method gets its core.
+    for (Job* job : jobs) {
+      const Index size = ssize(job->core[kDuals]) * ssize(job->core[kWeights]);
+      if (job->best.converged() || !route_.backend || team_.out_of_time()) continue;
+      if (size > 0 && size <= kMaxColdCore && finish(*job, job->core, std::nullopt, job->point))
+        certify_vertices({job});
+    }
+    last_ = std::move(jobs.back()->point);
+  }
+
+  void screen(Job& job, const Job* previous) {
+    if (!screen_) {
+      const Timed timed(job.report().seconds.prepare);
+      screen_ = std::make_unique<Screen>(sources_, team_);
+      last_ = job.problem.sum_rule();
+    }
+    const Timed timed(job.report().seconds.screen);
+    job.problem.attach(screen_->blocks());
+    job.point = previous != nullptr ? Point(previous->point) : std::move(last_);
+    screen_->run(job.problem, job.point, job.best.tolerance(), job.report().counts);
+  }
+
+  // False if the job is over. The core only grows, and gets one more round once it has stopped.
+  bool widen_core(Job& job) {
+    Index& rounds = job.report().counts.rounds;
+    if (job.best.converged() || team_.out_of_time() || rounds == kMaxRounds) return false;
+    const Timed timed(job.report().seconds.refine);
+    const bool grew =
+        widen(job.core, screen_->core(job.problem.saddle(), job.point, job.regret, rounds > 0));
+    if (!grew && ++job.repeats > 1) return false;
+    ++rounds;
+    return true;
+  }
+
+  // Gives the job's point the refined values. True if there is a vertex too.
+  bool refine_and_finish(Job& job) {
+    Report& report = job.report();
+    const Problem& problem = job.problem;
+    std::optional<Crossover> crossover;
+    {
+      const Timed timed(report.seconds.refine);
+      const double scale = problem.budget() * problem.gap_scale(report.objective);
+      Refined refined = refine(
+          problem, screen_->watch(problem.saddle(), job.point, job.regret, job.core), job.point,
+          job.regret, job.core, kTargetShare * job.best.tolerance() * scale, team_);
+      report.counts.refine_steps += refined.steps;
+      job.core = std::move(refined.selection);
+      job.note_core(job.core);
+      for (const Side side : kSides)
+        scatter(refined.core.point.value[side], job.core[side], job.point.value[side]);
+      if (!route_.backend || !route_.vertex || team_.out_of_time()) return false;
+      crossover.emplace(problem, refined.core, job.core, job.point, team_);
+    }
+    return !crossover->too_costly() &&
+           finish(job, crossover->selection, crossover->basis, std::move(crossover->point));
+  }
+
+  // Hands part of the LP to the back end. True if that gives the job a vertex.
+  bool finish(Job& job, const Selection& selection, const std::optional<Basis>& basis, Point from) {
+    const Timed timed(job.report().seconds.finish);
+    team_.announce("finish", 0);
+    job.vertex = std::move(from);
+    job.vertex_core = selection;
+    return solve_directly(job.problem, selection, basis, route_.backend, job.vertex, team_);
+  }
+
+  void certify_vertices(const Jobs& jobs) {
+    certify(jobs, &Job::vertex, true);
+    for (Job* job : jobs) {
+      if (!job->best.converged()) continue;
+      job->note_core(job->vertex_core);
+      job->point = std::move(job->vertex);
+    }
+  }
+
+  // Only the sum of two mirrored classes' weights matters, so they get half each.
+  void even_out(const Jobs& jobs) {
+    for (Job* job : jobs) {
+      const Vector& weights = job->best.weights();
+      job->vertex = job->problem.origin();
+      Vector& even = job->vertex.value[kWeights];
+      for (Index k = 0, n = sources_.size(); k < n; ++k)
+        even[k] = even[n + k] = (weights[k] + weights[n + k]) / 2;
+    }
+    certify(jobs, &Job::vertex, true);
+  }
+
+  void certify(const Jobs& jobs, Point Job::* point, bool preferred) {
+    if (jobs.empty()) return;
+    const Stopwatch clock;
+    std::vector<Sources::Factors> factors;
+    for (Job* job : jobs) factors.push_back(job->problem.factors(job->*point));
+    std::vector<Sources::Products> products = sources_.evaluate(std::move(factors), team_);
+    for (Index i = 0; i < ssize(jobs); ++i) {
+      Job& job = *jobs[i];
+      job.problem.set_pulls(job.*point, std::move(products[i].gains), products[i].scores);
+      job.regret = Regret(job.problem.saddle(), job.*point, team_);
+      job.best.consider(job.*point, job.regret, std::move(products[i].scores), preferred);
+    }
+    for (Job* job : jobs)
+      job->report().seconds.certify += clock.seconds() / static_cast<double>(jobs.size());
+  }
+
+  const Sources& sources_;
+  const Route& route_;
+  Team& team_;
+  std::unique_ptr<Screen> screen_;  // Made when it is first needed.
+  Point last_;                      // Where the jobs before these ended.
+};
+
 }  // namespace
 
-double Solver::bytes_needed(const Scores::Shape& shape, double n_lines) {
+double solving_bytes(const Scores::Shape& shape, double n_lines, Index n_settings) {
   const auto n_classes = static_cast<double>(shape.n_classes);
-  const auto n_variables = n_classes * static_cast<double>(shape.n_samples + shape.n_sources);
   const double sketch =
       shape.n_groups > 0 ? n_lines * (12 * n_classes + 4) : 1.2 * n_lines * n_classes;
-  return sketch + 200 * n_variables;
+  return sketch + 200 * static_cast<double>(n_variables(shape) * n_abreast(shape, n_settings));
 }
 
-Solver::Solver(const Scores& scores, Positions labels, Values costs, Route route, Team& team)
-    : route_(std::move(route)),
-      team_(team),
-      sources_(scores, true, team),
-      problem_(sources_, labels, costs),
-      unreported_seconds_(created_.seconds()),
-      point_(problem_.sum_rule()) {}
-
-Solution Solver::solve(double nu, double max_deviation, double tolerance) {
-  // Beyond these, the LP no longer changes: no dual can reach its limit, or no weight.
-  problem_.pose(std::max(nu, problem_.hard_margin_nu()),
-                std::min(max_deviation, static_cast<double>(sources_.shape().n_sources)));
-  tolerance_ = tolerance;
-  const Point plain = problem_.sum_rule();
-  const BestResponse rows = best_response(problem_.saddle().box[kDuals], plain.pull[kDuals], team_);
-  best_ = {plain.value[kWeights], sources_.plain_scores(), -rows.prices[0], {}};
-  Report& report = best_.report;
-  report.seconds.prepare = std::exchange(unreported_seconds_, 0);
-  report.objective = rows.value / problem_.budget();
-  // The sum rule is optimal if there is no other choice, or if nothing depends on the choice.
-  const bool trivial = max_deviation == 0 || sources_.size() <= 1 || sources_.largest() == 0;
-  report.lower_bound = trivial ? report.objective : -HUGE_VAL;
-  if (!trivial) route_.whole ? solve_whole() : solve_by_stages();
-
-  if (!trivial && sources_.mirrored()) {
-    Point even = point_;
-    even.value[kWeights] = best_.weights;
-    for (Index k = 0, n = sources_.size(); k < n; ++k) {
-      even.value[kWeights][k] = even.value[kWeights][n + k] =
-          (best_.weights[k] + best_.weights[n + k]) / 2;
+std::vector<Solution> solve_path(const Scores& scores, Positions labels, Values costs,
+                                 std::span<const Setting> path, double tolerance,
+                                 const Route& route, Team& team) {
+  const Stopwatch clock;
+  const Sources sources(scores, true, team);
+  const double preparing = clock.seconds();
+  Solver solver(sources, route, team);
+  std::vector<Solution> solutions;
+  while (!path.empty()) {
+    std::deque<Job> jobs;
+    Jobs open;
+    for (const Setting setting : path.first(n_abreast(scores.shape(), ssize(path)))) {
+      Job& job = jobs.emplace_back(
+          Problem(sources, labels, costs, bounded(setting, costs, scores.shape().n_sources)),
+          tolerance, team);
+      if (!job.best.converged()) open.push_back(&job);
     }
-    certify(even, true);
+    solver.solve(open);
+    for (Job& job : jobs) solutions.push_back(std::move(job.best).solution());
+    path = path.subspan(jobs.size());
   }
-  report.lower_bound = std::min(report.lower_bound, report.objective);
-  report.gap = gap(report.objective);
-  report.converged = converged();
-
-  Solution solution = std::move(best_);
-  const Vector merged = std::exchange(solution.weights, {});
-  for (Index l = 0; l < sources_.shape().n_classes; ++l) {
-    for (const Index k : sources_.distinct_of()) {
-      solution.weights.push_back(merged[l * sources_.size() + k] / sources_.copies()[k]);
-    }
-  }
-  return solution;
-}
-
-double Solver::gap(double objective) const {
-  const double difference = objective - best_.report.lower_bound;
-  return difference > 0 ? difference / problem_.gap_scale(objective) : 0;
-}
-
-// Stage 4. Any weights give an objective and any duals a bound, so the best of each is kept.
-// Preferred weights need only be within the tolerance.
-Regret Solver::certify(Point& point, bool preferred) {
-  Report& report = best_.report;
-  const Timed timed(report.seconds.certify);
-  Vector scores = problem_.evaluate(point, team_);
-  Regret regret(problem_.saddle(), point, team_);
-  report.lower_bound =
-      std::max(report.lower_bound, -regret.best[kWeights].value / problem_.budget());
-  const double objective = regret.best[kDuals].value / problem_.budget();
-  if (objective < report.objective || (preferred && gap(objective) <= tolerance_)) {
-    report.objective = objective;
-    best_.weights = point.value[kWeights];
-    best_.scores = std::move(scores);
-    best_.margin = -regret.best[kDuals].prices[0];
-  }
-  return regret;
-}
-
-// Hands part of the LP to the back end, and keeps its answer if that is good.
-bool Solver::finish(const Selection& selection, const std::optional<Basis>& basis, Point point) {
-  Report& report = best_.report;
-  {
-    const Timed timed(report.seconds.finish);
-    team_.announce("finish", 0);
-    if (!solve_directly(problem_, selection, basis, route_.backend, point, team_)) return false;
-  }
-  certify(point, true);
-  if (converged()) {
-    note_core(selection);
-    point_ = std::move(point);
-  }
-  return true;
-}
-
-void Solver::note_core(const Selection& selection) {
-  best_.report.core_rows = ssize(selection[kDuals]);
-  best_.report.core_weights = ssize(selection[kWeights]);
-}
-
-void Solver::solve_whole() {
-  if (finish(problem_.everything(), std::nullopt, problem_.origin())) return;
-  if (!team_.out_of_time()) throw std::runtime_error("HiGHS could not solve the whole LP");
-  certify(point_);  // Any duals give a bound.
-}
-
-void Solver::solve_by_stages() {
-  Report& report = best_.report;
-  if (!screen_) {
-    const Timed timed(report.seconds.prepare);
-    screen_ = std::make_unique<Screen>(problem_, team_);
-  }
-  {
-    const Timed timed(report.seconds.screen);
-    screen_->run(point_, tolerance_, report.counts);
-  }
-  Regret regret = certify(point_);
-  Selection selection;
-  // The core only grows. One more round is tried on a core that has stopped growing.
-  for (int repeats = 0;
-       !converged() && !team_.out_of_time() && report.counts.rounds < kMaxRounds;) {
-    const bool grew = widen(selection, screen_->core(point_, regret, report.counts.rounds > 0));
-    if (!grew && ++repeats > 1) break;
-    ++report.counts.rounds;
-    if (refine_and_finish(regret, selection)) return;
-    regret = certify(point_, true);
-  }
-  // Where rounding has stopped the interior-point method short, the simplex method gets its core.
-  const Index size = ssize(selection[kDuals]) * ssize(selection[kWeights]);
-  if (!converged() && route_.backend && !team_.out_of_time() && size > 0 && size <= kMaxColdCore) {
-    finish(selection, std::nullopt, point_);
-  }
-}
-
-// True if that ends at a certified vertex. If not, `point_` has the refined values.
-bool Solver::refine_and_finish(const Regret& regret, Selection& selection) {
-  Report& report = best_.report;
-  std::optional<Crossover> crossover;
-  {
-    const Timed timed(report.seconds.refine);
-    const double scale = problem_.budget() * problem_.gap_scale(report.objective);
-    Refined refined = refine(problem_, screen_->watch(point_, regret, selection), point_, regret,
-                             selection, kTargetShare * tolerance_ * scale, team_);
-    report.counts.refine_steps += refined.steps;
-    selection = std::move(refined.selection);
-    note_core(selection);
-    for (const Side side : kSides)
-      scatter(refined.core.point.value[side], selection[side], point_.value[side]);
-    if (!route_.backend || team_.out_of_time()) return false;
-    crossover.emplace(problem_, refined.core, selection, point_, team_);
-  }
-  return !crossover->too_costly() &&
-         finish(crossover->selection, crossover->basis, std::move(crossover->point)) && converged();
+  solutions.front().report.seconds.prepare += preparing;
+  return solutions;
 }
 
 }  // namespace lindep

@@ -1,57 +1,26 @@
-// Screen, refine, finish and certify.
+// Screen, refine, finish and certify, along a path of settings.
+//
+// The settings share the sources and the sketch, and each screen starts where the last one ended.
+// They go through the stages several abreast, so that one pass over the tensor certifies them all.
 #pragma once
 
-#include "lindep/options.hpp"
-#include "lp/finish.hpp"
-#include "lp/screen.hpp"
+#include "lp/backend.hpp"
+#include "lp/incumbent.hpp"
 
 namespace lindep {
 
-struct Solution {
-  Vector weights;  ///< Classes by sources.
-  Vector scores;   ///< Of the training samples, classes by samples.
-  double margin = 0;
-  Report report;
+struct Route {
+  Backend backend;     ///< Without one, the interior-point method has the last word.
+  bool whole = false;  ///< The back end gets the whole LP.
+  bool vertex = true;  ///< It finishes each refined point. If not, it only stands by.
 };
 
-class Solver {
- public:
-  /// With a back end, it finishes at a vertex; with `whole` too, it does nothing else.
-  struct Route {
-    Backend backend;
-    bool whole = false;
-  };
+/// About how much memory a solve takes for a tensor of this shape and number of lines.
+double solving_bytes(const Scores::Shape& shape, double n_lines, Index n_settings);
 
-  /// About how much memory a solver takes for a tensor of this shape and number of lines.
-  static double bytes_needed(const Scores::Shape& shape, double n_lines);
-
-  /// `scores` and `team` must outlive this.
-  Solver(const Scores& scores, Positions labels, Values costs, Route route, Team& team);
-
-  /// Starts from where the last call ended. Out of time, it returns the best weights so far.
-  Solution solve(double nu, double max_deviation, double tolerance);
-
- private:
-  void solve_whole();
-  void solve_by_stages();
-  bool refine_and_finish(const Regret& regret, Selection& selection);
-  bool finish(const Selection& selection, const std::optional<Basis>& basis, Point point);
-  void note_core(const Selection& selection);
-  Regret certify(Point& point, bool preferred = false);
-  [[nodiscard]] double gap(double objective) const;
-  [[nodiscard]] bool converged() const { return gap(best_.report.objective) <= tolerance_; }
-
-  Route route_;
-  Team& team_;
-  Stopwatch created_;
-  Sources sources_;
-  Problem problem_;
-  std::unique_ptr<Screen> screen_;  // Made when it is first needed.
-  double unreported_seconds_;
-
-  double tolerance_ = 0;
-  Point point_;
-  Solution best_;  // With the weights of the distinct sources.
-};
+/// One solution for each setting. Out of time, it has the best weights so far.
+std::vector<Solution> solve_path(const Scores& scores, Positions labels, Values costs,
+                                 std::span<const Setting> path, double tolerance,
+                                 const Route& route, Team& team);
 
 }  // namespace lindep

@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "numeric/dense.hpp"
 #include "numeric/simd.hpp"
@@ -10,31 +9,37 @@
 namespace lindep {
 namespace {
 
-// Sums over sources are taken in a fixed number of chunks, each with its own accumulator.
-class ChunkedSum {
+// Sums over sources are taken in a fixed number of chunks, each with its own accumulators.
+class ChunkedSums {
  public:
-  ChunkedSum(const Scores::Shape& shape, Index n_sources)
-      : shape_(shape), n_sources_(n_sources), sums_(std::clamp<Index>(n_sources / 64, 1, 16)) {}
+  ChunkedSums(const Scores::Shape& shape, Index n_sources, Index n_sums)
+      : shape_(shape),
+        n_sources_(n_sources),
+        n_sums_(n_sums),
+        size_(shape.n_lines() * shape.width()),
+        chunks_(std::clamp<Index>(n_sources / 64, 1, 16)) {}
 
-  // Calls `visit(source, buffer, sum)` on each source; both have room for every line.
+  // Calls `visit(first, last, buffer, sums)` on ranges of at most `step` sources. The sums follow
+  // each other and have room for every line, and the buffer has room for `buffered` lines.
   template <class Visit>
-  void run(Index n_lines, Team& team, const Visit& visit) {
-    const Index size = shape_.n_lines() * shape_.width();
-    const Index n_chunks = ssize(sums_);
+  void run(Index step, Index buffered, Index n_lines, Team& team, const Visit& visit) {
+    const Index n_chunks = ssize(chunks_);
     team.run(n_chunks, static_cast<double>(n_lines * shape_.width()), [&](Index chunk, int worker) {
-      const Buffer<double> buffer(size);
-      sums_[chunk].assign(size, 0);
-      for (Index k = chunk * n_sources_ / n_chunks; k < (chunk + 1) * n_sources_ / n_chunks; ++k) {
-        visit(k, buffer.data(), sums_[chunk].data());
-        if (worker == 0 && (size > 10'000 || k % 64 == 0)) team.poll();
+      const Buffer<double> buffer(buffered * shape_.width());
+      chunks_[chunk].assign(n_sums_ * size_, 0);
+      const Index end = (chunk + 1) * n_sources_ / n_chunks;
+      for (Index k = chunk * n_sources_ / n_chunks; k < end; k += step) {
+        visit(k, std::min(k + step, end), buffer.data(), chunks_[chunk].data());
+        if (worker == 0 && (size_ > 10'000 || k % 64 < step)) team.poll();
       }
     });
   }
 
-  // Classes by samples.
-  Vector total() {
-    Vector& sum = sums_[0];
-    for (Index c = 1; c < ssize(sums_); ++c) add_scaled(1, sums_[c].data(), sum.data(), ssize(sum));
+  // One of the sums, classes by samples. It can be asked for once.
+  Vector total(Index which) {
+    double* sum = &chunks_[0][which * size_];
+    for (Index c = 1; c < ssize(chunks_); ++c)
+      add_scaled(1, &chunks_[c][which * size_], sum, size_);
     const Index width = shape_.width();
     Vector scores(shape_.n_classes * shape_.n_samples);
     for (Index j = 0; j < shape_.n_samples; ++j) {
@@ -49,11 +54,11 @@ class ChunkedSum {
 
  private:
   const Scores::Shape& shape_;
-  Index n_sources_;
-  std::vector<Vector> sums_;
+  Index n_sources_, n_sums_, size_;
+  std::vector<Vector> chunks_;
 };
 
-// The transpose of ChunkedSum::total: from classes by samples to padded lines.
+// The transpose of ChunkedSums::total: from classes by samples to padded lines.
 Vector by_line(const Scores::Shape& shape, const Vector& by_class) {
   const Index width = shape.width();
   Vector lines(shape.n_lines() * width);
@@ -100,18 +105,69 @@ Summary summarise(Positions numbers, const double* lines, Index n_classes, doubl
   });
 }
 
+constexpr Index kTogether = 4;
+constexpr Index kBatchEntries = 768;
+
+// Some lines of consecutive sources, and where their products go.
+struct Pass {
+  Positions numbers;
+  Index n_classes, n_sources;
+  const double* lines;
+  Index stride;  // From one source's lines to the next's.
+  const double*
+      weights;          // Classes by sources, like the gains, and from the first of these sources.
+  const double* signs;  // By line, like the scores.
+  double* scores;
+  double* gains;
+};
+
+template <Index kSources>
+void accumulate(const Pass& pass) {
+  vectorized([pass]() LINDEP_INLINE {
+    const Index width = line_width(pass.n_classes);
+    for (Index l = 0; l < width; l += 4) {
+      const Index lanes = std::min<Index>(4, pass.n_classes - l);
+      // NOLINTBEGIN(modernize-avoid-c-arrays): a template would drop their alignment.
+      Quad weights[kSources];
+      Quad gains[kSources]{};
+      // NOLINTEND(modernize-avoid-c-arrays)
+      for (Index k = 0; k < kSources; ++k) {
+        const auto at = [&](Index c) {
+          return c < lanes ? pass.weights[(l + c) * pass.n_sources + k] : 0;
+        };
+        weights[k] = Quad{at(0), at(1), at(2), at(3)};
+      }
+      for (Index i = 0; i < ssize(pass.numbers); ++i) {
+        const Index at = pass.numbers[i] * width + l;
+        const Quad sign = quad(pass.signs + at);
+        Quad score = quad(pass.scores + at);
+        for (Index k = 0; k < kSources; ++k) {
+          const Quad p = quad(pass.lines + k * pass.stride + i * width + l);
+          score += weights[k] * p;
+          gains[k] += sign * p;
+        }
+        quad(pass.scores + at) = score;
+      }
+      for (Index k = 0; k < kSources; ++k) {
+        const Quad gain = gains[k];
+        for (Index c = 0; c < lanes; ++c) pass.gains[(l + c) * pass.n_sources + k] += gain[c];
+      }
+    }
+  });
+}
+
 }  // namespace
 
 Sources::Sources(const Scores& scores, bool merge, Team& team) : scores_(scores) {
   const Index n = shape().n_sources;
   for (Index k = 0; k < n; ++k) n_lines_ += ssize(scores.lines(k));
   std::vector<Summary> summaries(n);
-  ChunkedSum sum(shape(), n);
-  sum.run(n_lines_, team, [&](Index k, double* buffer, double* to) {
+  ChunkedSums sum(shape(), n, 1);
+  sum.run(1, shape().n_lines(), n_lines_, team, [&](Index k, Index, double* buffer, double* to) {
     scores.read(k, buffer);
     summaries[k] = summarise(scores.lines(k), buffer, shape().n_classes, to);
   });
-  plain_scores_ = sum.total();
+  plain_scores_ = sum.total(0);
 
   double asymmetry = 0;
   std::vector<std::uint64_t> fingerprints(n);
@@ -131,8 +187,7 @@ void Sources::merge_copies(const std::vector<std::uint64_t>& fingerprints, Team&
   for (std::int32_t k = 0; k < n; ++k) order[k] = {fingerprints[k], k};
   std::ranges::sort(order);
 
-  Indices original(n);
-  std::iota(original.begin(), original.end(), 0);
+  Indices original = up_to(n);
   const Buffer<double> first_lines(shape().n_lines() * width);
   const Buffer<double> lines(shape().n_lines() * width);
   for (Index head = 0, i = 1; i < n; ++i) {
@@ -165,38 +220,48 @@ void Sources::merge_copies(const std::vector<std::uint64_t>& fingerprints, Team&
   }
 }
 
-void Sources::evaluate(const Vector& weights, const Vector& coefficients, Vector& scores,
-                       Vector& gains, Team& team) const {
-  const Index n_classes = shape().n_classes;
+std::vector<Sources::Products> Sources::evaluate(std::vector<Factors> factors, Team& team) const {
   const Index width = shape().width();
-  const Index n = size();
-  const Vector signs = by_line(shape(), coefficients);
-  constexpr Index kBatch = 64;  // Lines that stay in the cache while the classes take turns.
-  gains.assign(weights.size(), 0);
-  ChunkedSum sum(shape(), n);
-  sum.run(n_lines_, team, [&](Index k, double* buffer, double* to) {
-    read(k, buffer);
-    vectorized([=, numbers = lines(k), sign = signs.data(), weight = weights.data() + k,
-                gain = gains.data() + k]() LINDEP_INLINE {
-      for (Index first = 0; first < ssize(numbers); first += kBatch) {
-        const Index last = std::min(first + kBatch, ssize(numbers));
-        for (Index l = 0; l < width; l += 4) {
-          const Index lanes = std::min<Index>(4, n_classes - l);
-          const auto at_lane = [&](Index c) { return c < lanes ? weight[(l + c) * n] : 0; };
-          const Quad w{at_lane(0), at_lane(1), at_lane(2), at_lane(3)};
-          Quad g{};
-          for (Index i = first; i < last; ++i) {
-            const Quad p = quad(buffer + i * width + l);
-            const Index at = numbers[i] * width + l;
-            quad(to + at) += w * p;
-            g += quad(sign + at) * p;
-          }
-          for (Index c = 0; c < lanes; ++c) gain[(l + c) * n] += g[c];
+  std::vector<Products> products(factors.size());
+  for (Index i = 0; i < ssize(factors); ++i) {
+    factors[i].coefficients = by_line(shape(), factors[i].coefficients);
+    products[i].gains.resize(factors[i].weights.size());
+  }
+  // A dense tensor's sources share their lines. They are read a few together and a batch of lines
+  // at a time, so that what is read stays in the nearest cache, and the sums are seldom fetched.
+  const bool dense = shape().n_groups == 0;
+  const Index batch = dense ? std::max<Index>(kBatchEntries / width, 16) : shape().n_lines();
+  const Index step = dense ? kTogether : 1;
+  ChunkedSums sums(shape(), size(), ssize(factors));
+  const auto visit = [&](Index first, Index last, double* buffer, double* to) {
+    const Positions all = lines(first);
+    for (Index begin = 0; begin < ssize(all); begin += batch) {
+      const Positions numbers = all.subspan(begin, std::min(batch, ssize(all) - begin));
+      const auto lines_of = [&](Index k) { return buffer + (k - first) * batch * width; };
+      for (Index k = first; k < last; ++k) read(k, numbers, lines_of(k));
+      for (Index i = 0; i < ssize(factors); ++i) {
+        const auto from = [&](Index k) {
+          return Pass{numbers,
+                      shape().n_classes,
+                      size(),
+                      lines_of(k),
+                      batch * width,
+                      &factors[i].weights[k],
+                      factors[i].coefficients.data(),
+                      to + i * shape().n_lines() * width,
+                      &products[i].gains[k]};
+        };
+        if (last - first == kTogether) {
+          accumulate<kTogether>(from(first));
+        } else {
+          for (Index k = first; k < last; ++k) accumulate<1>(from(k));
         }
       }
-    });
-  });
-  scores = sum.total();
+    }
+  };
+  sums.run(step, step * batch, n_lines_, team, visit);
+  for (Index i = 0; i < ssize(factors); ++i) products[i].scores = sums.total(i);
+  return products;
 }
 
 }  // namespace lindep

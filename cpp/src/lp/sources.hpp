@@ -34,10 +34,17 @@ class Sources {
   }
   void read(Index source, double* out) const { scores_.read(firsts_[source], out); }
 
-  /// In one pass: the scores (classes by samples) of `weights` (classes by sources), and the
-  /// weights' gains under the given coefficients of those scores.
-  void evaluate(const Vector& weights, const Vector& coefficients, Vector& scores, Vector& gains,
-                Team& team) const;
+  struct Factors {
+    Values weights;       ///< Classes by sources.
+    Vector coefficients;  ///< Of the scores, classes by samples.
+  };
+  struct Products {
+    Vector scores;  ///< Of the weights, classes by samples.
+    Vector gains;   ///< Of each weight, under the coefficients.
+  };
+
+  /// Multiplies the tensor by all of the factors, in one pass.
+  [[nodiscard]] std::vector<Products> evaluate(std::vector<Factors> factors, Team& team) const;
 
  private:
   void merge_copies(const std::vector<std::uint64_t>& fingerprints, Team& team);

@@ -50,6 +50,7 @@ class SparseBlock final : public Block {
       n_read += starts[s + 1] - starts[s];
     }
     for (Index g = 0; g < n_groups; ++g) {
+      if (by_group[g] == 0) continue;
       vectorized([=, n = n_weights, row = shared.data() + g * n_weights, factor = by_group[g]]()
                      LINDEP_INLINE {
                        for (Index k = 0; k < n; ++k) by_weight[k] += factor * row[k];

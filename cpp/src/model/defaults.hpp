@@ -21,20 +21,22 @@ inline double automatic_nu(Values log_priors) {
   return kAutoNu * std::max(others, 0.1);
 }
 
-/// 0 while a class has as many rows as there are features, and 1 from four features per row. Wide
-/// data gain from more shrinkage and freer weights; few features would collapse onto one or two.
-inline double wideness(const Columns& columns) {
-  return std::min(automatic_widening(columns) - 1, 1.0);
-}
+/// LFDM's choices, which follow from the number of features per row of a class.
+struct Automatic {
+  explicit Automatic(const Columns& columns) : widening(automatic_widening(columns)) {}
 
-inline double automatic_max_deviation(const Columns& columns) {
-  return kAutoMaxDeviation + wideness(columns);
-}
+  /// 0 while a class has as many rows as there are features, and 1 from four features per row. Wide
+  /// data gain from more shrinkage and freer weights; few features would collapse onto one or two.
+  [[nodiscard]] double wideness() const { return std::min(widening - 1, 1.0); }
 
-/// The automatic bandwidth depends on the data: see density/bandwidth.hpp.
-inline DensityOptions resolved(DensityOptions options, const Columns& columns) {
-  if (!options.shrinkage) options.shrinkage = 0.5 + 2.5 * wideness(columns);
-  return options;
-}
+  [[nodiscard]] double max_deviation() const { return kAutoMaxDeviation + wideness(); }
+
+  [[nodiscard]] DensityOptions resolved(DensityOptions options) const {
+    if (!options.shrinkage) options.shrinkage = 0.5 + 2.5 * wideness();
+    return options;
+  }
+
+  double widening;  ///< Of the automatic bandwidth.
+};
 
 }  // namespace lindep

@@ -65,16 +65,21 @@ void require_room(const Scores::Shape& shape, double bytes, const FusionOptions&
 std::vector<Fusion> fuse(const Scores& scores, const Samples& samples, const Vector& costs,
                          const FusionOptions& options, double auto_max_deviation, Team& team) {
   team.announce("prepare", 0);
-  Solver solver(scores, samples.labels, costs, options.route, team);
+  const Vector priors = log_priors(samples.labels, costs, samples.n_classes);
+  std::vector<Setting> path;
+  path.reserve(options.path.size());
+  for (const auto& [nu, max_deviation] : options.path)
+    path.push_back({nu.value_or(automatic_nu(priors)), max_deviation.value_or(auto_max_deviation)});
   std::vector<Fusion> fusions;
-  for (const auto& setting : options.path) {
+  for (Solution& solution :
+       solve_path(scores, samples.labels, costs, path, options.tolerance, options.route, team)) {
+    const Setting setting = path[fusions.size()];
     Fusion& fusion = fusions.emplace_back();
     fusion.n_classes = samples.n_classes;
     fusion.link = options.link;
-    fusion.log_priors = log_priors(samples.labels, costs, samples.n_classes);
-    fusion.nu = setting.nu.value_or(automatic_nu(fusion.log_priors));
-    fusion.max_deviation = setting.max_deviation.value_or(auto_max_deviation);
-    Solution solution = solver.solve(fusion.nu, fusion.max_deviation, options.tolerance);
+    fusion.log_priors = priors;
+    fusion.nu = setting.nu;
+    fusion.max_deviation = setting.max_deviation;
     fusion.weights = std::move(solution.weights);
     fusion.margin = solution.margin;
     fusion.report = solution.report;
@@ -98,17 +103,20 @@ std::vector<Fusion> fit_features(const MatrixView& x, const Samples& samples,
     n_lines += static_cast<double>(columns.lines(k).size());
     used.n_sources -= static_cast<Index>(columns.empty(k));
   }
-  const auto all_weights =
-      static_cast<double>(x.columns * samples.n_classes * (ssize(options.path) + 1));
+  // Each model has its weights by class, and again in padded lines by feature.
+  const Index per_column = 12 + 8 * ssize(options.path) * (samples.n_classes + used.width());
   require_room(used,
-               TrainingPosteriors::bytes_needed(columns) + Solver::bytes_needed(used, n_lines) +
-                   8 * all_weights,
+               TrainingPosteriors::bytes_needed(columns) +
+                   solving_bytes(used, n_lines, ssize(options.path)) +
+                   static_cast<double>(x.columns * per_column),
                options);
-  const TrainingPosteriors posteriors(columns, resolved(density, columns), options.link, team);
+  const Automatic automatic(columns);
+  const TrainingPosteriors posteriors(columns, automatic.resolved(density), automatic.widening,
+                                      options.link, team);
   const double seconds = clock.seconds();
 
   std::vector<Fusion> fusions =
-      fuse(posteriors, samples, costs, options, automatic_max_deviation(columns), team);
+      fuse(posteriors, samples, costs, options, automatic.max_deviation(), team);
   fusions.front().report.seconds.posteriors = seconds;
   const Indices& in_lp = posteriors.source_columns();
   for (Fusion& fusion : fusions) {
@@ -129,7 +137,8 @@ std::vector<Fusion> fit_scores(const MatrixView& x, const Samples& samples,
   const TensorScores scores(x, samples.rows, samples.n_classes, options.link);
   const Scores::Shape& shape = scores.shape();
   require_room(shape,
-               Solver::bytes_needed(shape, static_cast<double>(shape.n_samples * shape.n_sources)),
+               solving_bytes(shape, static_cast<double>(shape.n_samples * shape.n_sources),
+                             ssize(options.path)),
                options);
   validate(x);
   return fuse(scores, samples, costs, options, kAutoMaxDeviation, team);
@@ -142,7 +151,9 @@ std::shared_ptr<const Densities> fit_densities(const MatrixView& x, const Sample
   const Columns columns(x, samples);
   require_memory(TrainingPosteriors::bytes_needed(columns), "Fitting the densities",
                  "Use fewer rows or features.");
-  const TrainingPosteriors training(columns, resolved(options, columns), std::nullopt, team);
+  const Automatic automatic(columns);
+  const TrainingPosteriors training(columns, automatic.resolved(options), automatic.widening,
+                                    std::nullopt, team);
   if (posteriors != nullptr) {
     // Rows without weight took no part, so they have nothing to leave out.
     if (samples.size() < x.rows) training.densities()->transform(x, std::nullopt, posteriors, team);
@@ -158,8 +169,7 @@ LinearProgram whole_program(const MatrixView& x, const Samples& samples, double 
   require_whole_lp(scores.shape(), kAssembledBytes);
   validate(x);
   const Sources sources(scores, false, team);
-  Problem problem(sources, samples.labels, samples.weights);
-  problem.pose(nu, max_deviation);
+  const Problem problem(sources, samples.labels, samples.weights, {nu, max_deviation});
   LinearProgram lp = assemble(problem.core(problem.origin(), problem.everything(), team), 1, team);
   for (double& cost : lp.cost) cost /= problem.budget();
   return lp;

@@ -8,14 +8,14 @@
 namespace lindep {
 
 struct FusionOptions {
-  struct Setting {
+  struct Choice {
     std::optional<double> nu, max_deviation;  ///< Automatic if empty.
   };
-  std::vector<Setting> path{{}};  ///< One fusion is fitted for each, starting from the one before.
+  std::vector<Choice> path{{}};  ///< One fusion is fitted for each, starting from the one before.
   Link link = Link::linear;
   double tolerance = 1e-8;
   Vector class_weights;  ///< On the slacks' costs and the class shares; empty for all ones.
-  Solver::Route route;
+  Route route;
 };
 
 /// LFDM.

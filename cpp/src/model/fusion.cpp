@@ -11,7 +11,8 @@ namespace lindep {
 namespace {
 
 // Rows are scored in blocks, source by source, so that a table is fetched once for many rows.
-constexpr Index kMaxBlock = 128;
+constexpr Index kMaxBlock = Densities::kMaxRows;
+constexpr Index kSparseBlock = 1024;
 using Lines = std::array<double, kMaxClasses>;
 
 Index block_size(Index n_classes) {
@@ -27,68 +28,6 @@ void add_products(const double* weights, Index width, const double* lines, Index
       for (Index at = l; at < size; at += width) quad(sums + at) += w * quad(lines + at);
     }
   });
-}
-
-// Adds a block's terms under the linear link, straight from the tables.
-void add_block(const Densities& densities, const double* by_source, const MatrixView& x,
-               Index begin, Index end, double* line, double* sums) {
-  const Index width = line_width(densities.n_classes);
-  std::array<double, kMaxBlock> buffer;
-  const std::span values(buffer.data(), end - begin);
-  for (Index k = 0; k < x.columns; ++k) {
-    if (densities.places[k] < 0) continue;
-    read_column(x, k, begin, values);
-    densities.features[densities.places[k]].add_weighted(values, by_source + k * width, line, sums);
-  }
-}
-
-// Adds a row's terms under the linear link, in the same order and with the same bits as a block's.
-// A lone row would wait on memory for every table, so a batch of lines is asked for before any is
-// used.
-void add_row(const Densities& densities, const double* by_source, const MatrixView& x, Index row,
-             double* line, double* sum) {
-  constexpr Index kBatch = 32;
-  struct LookUp {
-    double value;
-    const float* lines;  // Null unless the value lies within a continuous feature's table.
-    double fraction;
-  };
-  const Index n_classes = densities.n_classes;
-  const Index width = line_width(n_classes);
-  const double prior = 1 / static_cast<double>(n_classes);
-  const std::int32_t* places = densities.places.data();
-  const Feature* features = densities.features.data();
-  std::array<LookUp, kBatch> batch;
-  for (Index first = 0; first < x.columns; first += kBatch) {
-    const Index last = std::min(first + kBatch, x.columns);
-    with_dense(x, [&](const auto& dense) {
-      for (Index k = first; k < last; ++k) {
-        const double value = dense.values[row * dense.row_stride + k * dense.column_stride];
-        batch[k - first] = {value, nullptr, 0};
-        if (places[k] < 0) continue;
-        const Feature& feature = features[places[k]];
-        if (!feature.interpolates() || !feature.grid.covers(value)) continue;
-        const auto [node, fraction] = feature.grid.locate(value);
-        const float* lines = &feature.table[node * n_classes];
-        __builtin_prefetch(lines);
-        __builtin_prefetch(lines + 2 * n_classes);
-        batch[k - first] = {value, lines, fraction};
-      }
-    });
-    vectorized([=, look_ups = batch.data()]() LINDEP_INLINE {
-      for (Index k = first; k < last; ++k) {
-        if (places[k] < 0) continue;
-        const LookUp& at = look_ups[k - first];
-        if (at.lines != nullptr) {
-          blend(at.lines, n_classes, 1 - at.fraction, at.fraction, -prior, line);
-        } else {
-          features[places[k]].read({&at.value, 1}, Link::linear, line);
-        }
-        const double* weights = by_source + k * width;
-        for (Index l = 0; l < width; l += 4) quad(sum + l) += quad(weights + l) * quad(line + l);
-      }
-    });
-  }
 }
 
 }  // namespace
@@ -163,10 +102,8 @@ void Predictor::score_dense(const MatrixView& x, Index begin, Index end, double*
       if (!read_source(x, k, begin, end, lines.data())) continue;
       add_products(&by_source_[k * width], width, lines.data(), size, sums.data());
     }
-  } else if (end - begin == 1) {
-    add_row(*fusion_.densities, by_source_.data(), x, begin, lines.data(), sums.data());
   } else {
-    add_block(*fusion_.densities, by_source_.data(), x, begin, end, lines.data(), sums.data());
+    fusion_.densities->add_weighted(x, begin, end, by_source_.data(), lines.data(), sums.data());
   }
   for (Index i = begin; i < end; ++i) {
     for (Index l = 0; l < n_classes; ++l) {
@@ -175,13 +112,16 @@ void Predictor::score_dense(const MatrixView& x, Index begin, Index end, double*
   }
 }
 
-// Starts from a row of zeros, and swaps in the terms of the features that are not.
-void Predictor::score_sparse(const MatrixView& x, double* out) const {
+void Predictor::start_sparse(Index n_rows, double* out) const {
+  for (Index i = 0; i < n_rows; ++i) std::ranges::copy(zero_scores_, out + i * fusion_.n_classes);
+}
+
+// From the scores of a row of zeros, swaps in the terms of the non-zeros in some stored lines.
+void Predictor::score_sparse(const MatrixView& x, Index begin, Index end, double* out) const {
   const Index n_classes = fusion_.n_classes;
   const Index width = line_width(n_classes);
-  for (Index i = 0; i < x.rows; ++i) std::ranges::copy(zero_scores_, out + i * n_classes);
   Lines line;
-  for_each_nonzero(x, [&](Index i, Index k, double value) {
+  for_each_nonzero(x, begin, end, [&](Index i, Index k, double value) {
     const Index place = fusion_.densities->places[k];
     if (place < 0) return;
     fusion_.densities->features[place].read({&value, 1}, fusion_.link, line.data());
@@ -193,17 +133,28 @@ void Predictor::score_sparse(const MatrixView& x, double* out) const {
 
 void Predictor::scores(const MatrixView& x, double* out) const {
   check(x);
-  if (!is_dense(x)) return score_sparse(x, out);
+  if (!is_dense(x)) {
+    start_sparse(x.rows, out);
+    return score_sparse(x, 0, n_stored_lines(x), out);
+  }
   const Index block = block_size(fusion_.n_classes);
   for (Index i = 0; i < x.rows; i += block) score_dense(x, i, std::min(x.rows, i + block), out);
 }
 
 void Predictor::scores(const MatrixView& x, double* out, Team& team) const {
-  if (!is_dense(x)) return scores(x, out);
   check(x);
-  team.run_blocks(x.rows, block_size(fusion_.n_classes),
-                  static_cast<double>(x.rows * ssize(fusion_.weights)),
-                  [&](Index begin, Index end, int) { score_dense(x, begin, end, out); });
+  const auto operations = static_cast<double>(x.rows * ssize(fusion_.weights));
+  if (is_dense(x)) {
+    return team.run_blocks(x.rows, block_size(fusion_.n_classes), operations,
+                           [&](Index begin, Index end, int) { score_dense(x, begin, end, out); });
+  }
+  start_sparse(x.rows, out);
+  const auto score = [&](Index begin, Index end, int) { score_sparse(x, begin, end, out); };
+  if (stored_by_rows(x)) return team.run_blocks(x.rows, kSparseBlock, operations, score);
+  for (Index k = 0; k < x.columns; ++k) {  // Columns share the rows' sums, so they take turns.
+    score(k, k + 1, 0);
+    if (k % 16 == 0) team.poll();
+  }
 }
 
 void Predictor::contributions(const MatrixView& x, double* out, Team& team) const {

@@ -47,7 +47,8 @@ class Predictor {
   void check(const MatrixView& x) const;
   bool read_source(const MatrixView& x, Index source, Index begin, Index end, double* lines) const;
   void score_dense(const MatrixView& x, Index begin, Index end, double* out) const;
-  void score_sparse(const MatrixView& x, double* out) const;
+  void start_sparse(Index n_rows, double* out) const;
+  void score_sparse(const MatrixView& x, Index begin, Index end, double* out) const;
 
   Fusion fusion_;
   Vector by_source_;    // The weights, as a padded line per source.

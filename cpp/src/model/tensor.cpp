@@ -1,7 +1,6 @@
 #include "model/tensor.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/matrix.hpp"
 #include "numeric/link.hpp"
@@ -40,12 +39,11 @@ void read_tensor(const MatrixView& x, Positions rows, Index source, Index n_clas
 }
 
 TensorScores::TensorScores(const MatrixView& x, Indices rows, Index n_classes, Link link)
-    : x_(x), rows_(std::move(rows)), link_(link), every_sample_(rows_.size()) {
+    : x_(x), rows_(std::move(rows)), link_(link), every_sample_(up_to(ssize(rows_))) {
   validate_tensor(x, n_classes);
   shape_.n_samples = ssize(rows_);
   shape_.n_sources = x.columns / n_classes;
   shape_.n_classes = n_classes;
-  std::iota(every_sample_.begin(), every_sample_.end(), 0);
 }
 
 }  // namespace lindep

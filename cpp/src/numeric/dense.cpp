@@ -65,10 +65,13 @@ void cross_product(const double* a, Index m, const double* b, Index n, Index dep
 
 Cholesky::Cholesky(Index capacity) : entries_(capacity * padded(capacity)) {}
 
-void Cholesky::reset(Index n) {
+void Cholesky::resize(Index n) {
   n_ = n;
   stride_ = padded(n);
-  for (Index i = 0; i < n; ++i) std::fill_n(&(*this)(i, i), n - i, 0.0);
+}
+
+void Cholesky::zero_rows(Index begin, Index end) {
+  for (Index i = begin; i < end; ++i) std::fill_n(&(*this)(i, i), n_ - i, 0.0);
 }
 
 bool Cholesky::factor(double ridge, Team& team) {

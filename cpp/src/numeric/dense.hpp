@@ -27,8 +27,10 @@ class Cholesky {
  public:
   explicit Cholesky(Index capacity);
 
-  /// Starts a new n by n matrix of zeros, with n at most the capacity.
-  void reset(Index n);
+  /// Starts a new n by n matrix, with n at most the capacity. Its entries are for the caller to
+  /// set.
+  void resize(Index n);
+  void zero_rows(Index begin, Index end);
   [[nodiscard]] Index stride() const { return stride_; }
   double& operator()(Index row, Index column) { return entries_[row * stride_ + column]; }
 

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 #include <vector>
 
 #define LINDEP_INLINE __attribute__((always_inline))
@@ -56,6 +57,29 @@ using Quad = double __attribute__((vector_size(32), aligned(8)));
 LINDEP_INLINE inline Quad& quad(double* at) { return *reinterpret_cast<Quad*>(at); }
 LINDEP_INLINE inline const Quad& quad(const double* at) {
   return *reinterpret_cast<const Quad*>(at);
+}
+
+/// Calls `body(width)` for a multiple of four, as a constant if it is small: loops over it unroll.
+template <class Body>
+void with_width(std::int64_t width, const Body& body) {
+  switch (width) {
+    case 4:
+      return body(std::integral_constant<std::int64_t, 4>());
+    case 8:
+      return body(std::integral_constant<std::int64_t, 8>());
+    case 12:
+      return body(std::integral_constant<std::int64_t, 12>());
+    case 16:
+      return body(std::integral_constant<std::int64_t, 16>());
+    default:
+      return body(width);
+  }
+}
+
+/// Asks for memory that will be read soon, in no order that the processor could foresee.
+template <class T>
+LINDEP_INLINE inline void prefetch(const T* first, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; i += 64 / sizeof(T)) __builtin_prefetch(first + i);
 }
 
 }  // namespace lindep

@@ -5,6 +5,8 @@
 #include <random>
 
 #include "density/training.hpp"
+#include "lp/metric.hpp"
+#include "lp/pdhg.hpp"
 #include "lp/problem.hpp"
 #include "lp/sketch.hpp"
 #include "numeric/dense.hpp"
@@ -17,39 +19,76 @@ double relative_error(Vector found, const Vector& expected) {
   return std::sqrt(dot(found, found) / dot(expected, expected));
 }
 
-TEST_CASE("every kind of block gives the pulls of an exact pass") {
-  constexpr Index kRows = 90;
-  constexpr Index kFeatures = 150;
-  for (const double rate : {0.04, 3.0}) {
-    std::mt19937 random(static_cast<unsigned>(100 * rate));
-    Vector x(kRows * kFeatures);
-    for (double& count : x) count = std::poisson_distribution(rate)(random);
-    Indices labels(kRows);
-    for (std::int32_t j = 0; j < kRows; ++j) labels[j] = j % 5;
+constexpr Index kClasses = 5;
 
-    Team team;
-    const Samples samples(kRows, labels, 5, {});
-    const Columns columns({kRows, kFeatures, Dense<double>{x.data(), kFeatures, 1}}, samples);
+// An LP on Poisson counts. Each class has its own features, at `contrast` times the usual rate.
+struct Counts {
+  Counts(Index n_rows, Index n_features, double rate, double contrast)
+      : labels(classes_in_turn(n_rows)),
+        x(draw(n_rows, n_features, rate, contrast)),
+        samples(n_rows, labels, kClasses, {}),
+        columns({n_rows, n_features, Dense<double>{x.data(), n_features, 1}}, samples),
+        posteriors(columns, shrunk(), 1, Link::linear, team),
+        sources(posteriors, true, team),
+        problem(sources, labels, samples.weights, {0.5, 1}) {}
+
+  static Indices classes_in_turn(Index n_rows) {
+    Indices labels = up_to(n_rows);
+    for (std::int32_t& label : labels) label %= kClasses;
+    return labels;
+  }
+
+  static Vector draw(Index n_rows, Index n_features, double rate, double contrast) {
+    std::mt19937 random(static_cast<unsigned>(100 * rate));
+    Vector x(n_rows * n_features);
+    for (Index i = 0; i < ssize(x); ++i) {
+      const bool own = i / n_features % kClasses == i % n_features % kClasses;
+      x[i] = std::poisson_distribution(own ? contrast * rate : rate)(random);
+    }
+    return x;
+  }
+
+  static DensityOptions shrunk() {
     DensityOptions options;
     options.shrinkage = 0.5;
-    const TrainingPosteriors posteriors(columns, options, Link::linear, team);
-    const bool sparse = posteriors.shape().n_groups > 0;
-    REQUIRE(sparse == (rate < 1));
-    const Sources sources(posteriors, true, team);
-    Problem problem(sources, labels, samples.weights);
-    problem.pose(0.5, 1);
+    return options;
+  }
 
-    Point exact = problem.origin();
-    for (Vector& side : exact.value) {
+  [[nodiscard]] Point random_point(unsigned seed) const {
+    std::mt19937 random(seed);
+    Point point = problem.origin();
+    for (Vector& side : point.value) {
       for (double& value : side) value = std::uniform_real_distribution()(random);
     }
+    return point;
+  }
+
+  Team team;
+  Indices labels;
+  Vector x;
+  Samples samples;
+  Columns columns;
+  TrainingPosteriors posteriors;
+  Sources sources;
+  Problem problem;
+};
+
+TEST_CASE("every kind of block gives the pulls of an exact pass") {
+  for (const double rate : {0.04, 3.0}) {
+    Counts counts(90, 150, rate, 1);
+    const Problem& problem = counts.problem;
+    const Sources& sources = counts.sources;
+    Team& team = counts.team;
+    const bool sparse = sources.shape().n_groups > 0;
+    REQUIRE(sparse == (rate < 1));
+    Point exact = counts.random_point(0);
     problem.evaluate(exact, team);
 
     const Core core = problem.core(problem.origin(), problem.everything(), team);
     const auto sketch = sparse ? sparse_sketch(sources, team) : byte_sketch(sources, team);
     Saddle sketched = core.saddle;
     Saddle dense = core.saddle;
-    for (Index l = 0; l < 5; ++l) {
+    for (Index l = 0; l < kClasses; ++l) {
       sketched.blocks[l] = sketch->block(l, core.samples[l], core.sources[l]);
       dense.blocks[l] = core.blocks[l]->dense();
     }
@@ -62,6 +101,59 @@ TEST_CASE("every kind of block gives the pulls of an exact pass") {
       CHECK(error < tolerance);
     }
   }
+}
+
+TEST_CASE("a core that grows has the blocks of one that is read afresh") {
+  for (const double rate : {0.04, 3.0}) {
+    Counts counts(90, 150, rate, 1);
+    const Point point = counts.random_point(1);
+    const auto every = [&](Index stride) {
+      Selection selection = counts.problem.everything();
+      for (Indices& side : selection) std::erase_if(side, [=](Index i) { return i % stride != 0; });
+      return selection;
+    };
+    const Core small = counts.problem.core(point, every(14), counts.team);
+    const Core grown = counts.problem.core(point, every(7), counts.team, &small);
+    const Core fresh = counts.problem.core(point, every(7), counts.team);
+    for (const Side side : kSides) {
+      Vector found(fresh.point.pull[other(side)].size());
+      Vector expected = found;
+      grown.saddle.push(side, fresh.point.value[side], found, counts.team);
+      fresh.saddle.push(side, fresh.point.value[side], expected, counts.team);
+      CHECK(relative_error(found, expected) == 0);
+    }
+  }
+}
+
+TEST_CASE("coupled bundles let first-order steps get much further on wide data") {
+  Counts counts(100, 3000, 0.02, 4);
+  Team& team = counts.team;
+  const Selection all = counts.problem.everything();
+  Point start = counts.problem.sum_rule();
+  counts.problem.evaluate(start, team);
+  const Core core = counts.problem.core(start, all, team);
+  const Saddle& saddle = core.saddle;
+  const auto sketch = sparse_sketch(counts.sources, team);
+  Metric scales(counts.sources, *sketch);
+  scales.reset(counts.problem.budget(), false);
+  const BothSides<Vector> metric = scales.of(core, all);
+
+  const auto regret_after = [&](Index max_bundles) {
+    Coupling coupling(saddle, metric, scales.variances(saddle, all, metric[kWeights]), max_bundles,
+                      team);
+    StepSize steps{.size = scales.first_step()};
+    Point point = start;
+    for (Report::Counts taken; taken.screen_steps < 100;) {
+      point = run_pdhg(saddle, metric, coupling, point, Regret(saddle, point, team), 10, steps,
+                       taken, team);
+    }
+    const Vector& duals = point.value[kDuals];
+    CHECK(std::reduce(duals.begin(), duals.end()) == doctest::Approx(counts.problem.budget()));
+    CHECK(std::ranges::min(duals) >= 0);
+    CHECK(std::ranges::max(duals) <= 1);
+    return Regret(saddle, point, team).total;
+  };
+  CHECK(regret_after(20) < regret_after(0) / 5);
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ TEST_CASE("the tiled Cholesky factor solves its system, and refuses an indefinit
   };
   Team team(2);
   Cholesky matrix(kSize);
-  matrix.reset(kSize);
+  matrix.resize(kSize);
   const Vector expected = draw(kSize, 0);
   Vector x(kSize);
   for (Index i = 0; i < kSize; ++i) {
@@ -91,7 +91,7 @@ TEST_CASE("the tiled Cholesky factor solves its system, and refuses an indefinit
   add_scaled(-1, expected.data(), x.data(), kSize);
   CHECK(dot(x, x) < 1e-24 * dot(expected, expected));
 
-  matrix.reset(1);
+  matrix.resize(1);
   matrix(0, 0) = -1;
   CHECK_FALSE(matrix.factor(0, team));
 }

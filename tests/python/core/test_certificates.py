@@ -4,13 +4,14 @@ LINDEP_SEEDS=200 tries more problems of each kind.
 """
 
 import os
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy.special import softmax
 
 import oracle
-from lindep import KDEPosteriors, LFDMClassifier
+from lindep import KDEPosteriors, LFDMClassifier, _core, _runtime
 from lindep.combiners import LCDM
 from lindep.datasets import load_digit_views
 
@@ -127,3 +128,32 @@ def test_digit(nu):
     for solver in SOLVERS:
         model = LFDMClassifier(nu=nu, max_deviation=1.0, link="linear", solver=solver).fit(X, y)
         check(model, p, y, best, nu, 1.0)
+
+
+@pytest.mark.parametrize(("n_classes", "vertex"), [(2, True), (4, True), (4, False)])
+def test_every_setting_of_a_path(n_classes, vertex):
+    """More settings than go abreast, in no order, and with trivial ones among them."""
+    rng = np.random.default_rng(n_classes)
+    y = np.arange(48) % n_classes
+    P = softmax(np.eye(n_classes)[y][:, None] + 2 * rng.normal(size=(48, 30, n_classes)), axis=2)
+    path = [tuple(draw_settings(rng, n_classes).values()) for _ in range(12)] + [(0.5, 0)]
+    options = _core.FusionOptions(
+        path=path, link="linear", solver="highs", tol=1e-8, class_weight=None, vertex=vertex
+    )
+    with _runtime.control() as control:
+        models = _core.fit_scores(P.reshape(48, -1), y, n_classes, None, options, control)
+    p = P - 1 / n_classes
+    for model, (nu, deviation) in zip(models, path, strict=True):
+        fitted = SimpleNamespace(weights_=model.weights, report_=model.report)
+        check(fitted, p, y, oracle.optimum(p, y, nu, max_deviation=deviation), nu, deviation)
+    assert any(model.report.seconds["finish"] > 0 for model in models) == vertex
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_a_vanishing_cost_is_as_good_as_none(solver):
+    rng = np.random.default_rng(0)
+    y = np.arange(40) % 3
+    P = softmax(np.eye(3)[y][:, None] + rng.normal(size=(40, 8, 3)), axis=2)
+    model = LCDM(solver=solver).fit(P, y, sample_weight=np.r_[1e-310, np.ones(39)])
+    p, rest = P[1:] - 1 / 3, y[1:]
+    check(model, p, rest, oracle.optimum(p, rest, 0.5), 0.5, 1.0)

@@ -57,6 +57,14 @@ def test_storage(case, storage):
     )
 
 
+@pytest.mark.parametrize("storage", [sparse.csr_array, sparse.csc_array])
+def test_many_sparse_rows_on_several_threads(case, storage):
+    X, y, queries, reference = case
+    model = LFDMClassifier(n_threads=3).fit(X, y)
+    scores = model.decision_function(storage(np.tile(queries, (5, 1))))
+    assert_allclose(scores, np.tile(reference.decision_function(queries), (5, 1)), atol=1e-9)
+
+
 @pytest.mark.parametrize("n_threads", [2, 5])
 def test_threads(case, n_threads):
     X, y, queries, reference = case

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from kde_diffusion import kde1d
@@ -156,3 +158,11 @@ def test_a_class_that_never_showed_a_feature_keeps_its_prior():
     found = KDEPosteriors().fit(values[:, None], labels).transform([[0.0], [3.0]])[:, 0]
     assert_allclose(found[:, 2], 1 / 3, atol=1e-6)
     assert_array_equal(found.argmax(axis=1), [0, 1])
+
+
+@pytest.mark.parametrize("bandwidth", ["auto", "pooled", "normal", "diffusion"])
+def test_a_feature_of_subnormal_values_keeps_the_prior(bandwidth):
+    faint = 1e-322 * np.random.default_rng(0).normal(TWO)[:, None]
+    model = pickle.loads(pickle.dumps(KDEPosteriors(bandwidth=bandwidth).fit(faint, TWO)))
+    assert_array_equal(model.bandwidths_, 1e-300)
+    assert_allclose(model.transform(faint), 0.5)

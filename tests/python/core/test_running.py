@@ -7,16 +7,18 @@ import resource
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import highspy
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from lindep import KDEPosteriors, LFDMClassifier, _highs, _runtime
+from lindep import KDEPosteriors, LFDMClassifier, _core, _highs, _runtime
 from lindep.datasets import load_digit_views
 
 DIGIT = load_digit_views()
@@ -141,17 +143,33 @@ def test_a_whole_lp_past_32_bits_is_refused():
         LFDMClassifier(solver="highs-full").fit(wide, np.arange(2000) % 10)
 
 
-@on_linux
-@pytest.mark.parametrize("estimator", [LFDMClassifier, KDEPosteriors])
-def test_a_fit_beyond_a_memory_cap_is_refused(estimator):
-    wide = np.broadcast_to(np.arange(2000.0)[:, None], (2000, 200_000))
+@contextmanager
+def refused_with_a_gibibyte_to_spare():
     limits = resource.getrlimit(resource.RLIMIT_AS)
     resource.setrlimit(resource.RLIMIT_AS, (process_bytes()[0] + 2**30, limits[1]))
     try:
         with pytest.raises(MemoryError, match=r"needs about \d.* GiB.*fewer"):
-            estimator().fit(wide, np.arange(2000) % 10)
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_AS, limits)
+
+
+@on_linux
+@pytest.mark.parametrize("estimator", [LFDMClassifier, KDEPosteriors])
+def test_a_fit_beyond_a_memory_cap_is_refused(estimator):
+    wide = np.broadcast_to(np.arange(2000.0)[:, None], (2000, 200_000))
+    with refused_with_a_gibibyte_to_spare():
+        estimator().fit(wide, np.arange(2000) % 10)
+
+
+@on_linux
+def test_too_many_empty_columns_are_refused_by_the_core():
+    options = _core.DensityOptions(
+        bandwidth="auto", kernel="gaussian", shrinkage=None, leave_one_out=True, exact=False
+    )
+    wide, labels = sparse.csr_array((90, 50_000_000)), np.arange(90) % 3
+    with _runtime.control() as control, refused_with_a_gibibyte_to_spare():
+        _core.fit_densities(wide, labels, 3, None, options, control, posteriors=False)
 
 
 @on_linux
