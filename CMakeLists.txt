@@ -19,7 +19,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_UNITY_BUILD OFF)  # Files reuse each other's private names.
+set(CMAKE_UNITY_BUILD OFF)  # lindep_add_sources makes its own groups, whatever a parent asks.
 
 find_package(Threads REQUIRED)
 
@@ -40,25 +40,24 @@ if(LINDEP_SANITIZE)
   add_compile_options(-fsanitize=${LINDEP_SANITIZE} -fno-sanitize-recover=all -g1
                       -D_GLIBCXX_ASSERTIONS $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
   add_link_options(-fsanitize=${LINDEP_SANITIZE})
-  # Unoptimised, these are a third of the time to compile.
-  target_precompile_headers(lindep_internal INTERFACE <algorithm> <atomic> <chrono> <cmath>
-                            <functional> <memory> <span> <sstream> <thread> <variant> <vector>)
 endif()
 
-# The core leaves out the public functions, and the choice of BLAS: the extension uses SciPy's.
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
-set(library_sources ${core_sources})
-list(FILTER core_sources EXCLUDE REGEX "/cpp/src/(api/[^/]*|numeric/system_blas.cpp)$")
-list(REMOVE_ITEM library_sources ${core_sources})
-add_library(lindep_core OBJECT ${core_sources})
-target_link_libraries(lindep_core PUBLIC lindep_internal)
+include(cmake/sources.cmake)
+
+# The core leaves out the public classes and the choice of BLAS, since the extension uses SciPy's.
+lindep_add_sources(lindep_kernels HOT cpp/src/base cpp/src/numeric cpp/src/sources cpp/src/rivals)
+lindep_add_sources(lindep_solver HOT cpp/src/lp cpp/src/fusion)
+lindep_add_sources(lindep_front_end COLD cpp/src/format cpp/src/api)
+set(core_objects $<TARGET_OBJECTS:lindep_kernels> $<TARGET_OBJECTS:lindep_solver>
+                 $<TARGET_OBJECTS:lindep_front_end>)
 
 if(LINDEP_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 CONFIG REQUIRED)
-  file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
-  pybind11_add_module(_core NO_EXTRAS ${binding_sources})
-  target_link_libraries(_core PRIVATE lindep_core)
+  lindep_add_sources(lindep_bindings COLD cpp/bindings)
+  target_link_libraries(lindep_bindings PRIVATE pybind11::module)
+  pybind11_add_module(_core NO_EXTRAS $<TARGET_OBJECTS:lindep_bindings> ${core_objects})
+  target_link_libraries(_core PRIVATE Threads::Threads)
   install(TARGETS _core DESTINATION lindep)
 endif()
 if(BUILD_TESTING OR NOT LINDEP_PYTHON)

@@ -22,7 +22,8 @@ endfunction()
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/lindep)
 
 find_package(LAPACK REQUIRED)
-lindep_add_library(lindep lindep cpp/include ${library_sources} $<TARGET_OBJECTS:lindep_core>)
+lindep_add_sources(lindep_public COLD cpp/src/library)
+lindep_add_library(lindep lindep cpp/include $<TARGET_OBJECTS:lindep_public> ${core_objects})
 target_link_libraries(lindep PRIVATE LAPACK::LAPACK Threads::Threads ${CMAKE_DL_LIBS})
 
 if(LINDEP_HIGHS)

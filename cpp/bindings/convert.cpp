@@ -63,10 +63,20 @@ Array<double> new_array(const std::vector<Index>& shape) {
   return Array<double>(shape);
 }
 
-void Control::report(std::string_view stage, double done) const {
-  const py::gil_scoped_acquire locked;
-  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-  if (!progress.is_none() && !stage.empty()) progress(stage, done);
+lindep::Control Control::for_core() const {
+  lindep::Control control{n_threads, max_time.value_or(HUGE_VAL), nullptr};
+  control.progress = [this](std::string_view stage, double done) {
+    const py::gil_scoped_acquire locked;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    if (!progress.is_none() && !stage.empty()) progress(stage, done);
+    return true;
+  };
+  if (log.is_none()) return control;
+  control.log = [this](std::string_view line) {
+    const py::gil_scoped_acquire locked;
+    log(line);
+  };
+  return control;
 }
 
 Backend Control::solver() const {

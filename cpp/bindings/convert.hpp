@@ -5,9 +5,9 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "base/choices.hpp"
 #include "base/samples.hpp"
-#include "lp/backend.hpp"
-#include "model/choices.hpp"
+#include "lp/finish/backend.hpp"
 
 namespace lindep::bindings {
 
@@ -49,27 +49,19 @@ inline Vector to_vector(const Array<double>& array) {
   return {array.data(), array.data() + array.size()};
 }
 
-/// The position of `name` among `names`, as an enumerator.
-template <class Enum>
-Enum parse(std::string_view parameter, std::string_view name, ChoiceNames names) {
-  const auto found = std::ranges::find(names, name);
-  require(found != names.end(), parameter, " cannot be '", name, "'");
-  return static_cast<Enum>(found - names.begin());
-}
-
 /// How a call is to run.
 struct Control {
   int n_threads;
   std::optional<double> max_time;
   py::object progress;
+  py::object log;
   py::object backend;
 
   /// Calls `work(team)` without the GIL. The team's polls raise any pending KeyboardInterrupt.
   template <class Work>
   auto run(const Work& work) const {
     const py::gil_scoped_release unlocked;
-    Team team(n_threads, max_time.value_or(HUGE_VAL),
-              [this](std::string_view stage, double done) { report(stage, done); });
+    Team team(for_core());
     return work(team);
   }
 
@@ -77,7 +69,7 @@ struct Control {
   [[nodiscard]] Backend solver() const;
 
  private:
-  void report(std::string_view stage, double done) const;
+  [[nodiscard]] lindep::Control for_core() const;
 };
 
 void bind_runtime(py::module_& module);

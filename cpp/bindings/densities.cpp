@@ -1,6 +1,6 @@
 #include "format/densities.hpp"
+#include "api/lfdm.hpp"
 #include "convert.hpp"
-#include "model/fit.hpp"
 
 namespace lindep::bindings {
 namespace {
@@ -9,13 +9,12 @@ DensityOptions density_options(const py::object& bandwidth, std::string_view ker
                                std::optional<double> shrinkage, bool leave_one_out, bool exact) {
   DensityOptions options;
   if (py::isinstance<py::str>(bandwidth)) {
-    options.bandwidth =
-        parse<Bandwidth>("bandwidth", bandwidth.cast<std::string>(), kBandwidthNames);
+    options.bandwidth = parse<Bandwidth>("bandwidth", bandwidth.cast<std::string>());
   } else {
     options.bandwidth = Bandwidth::given;
     options.given_bandwidths = to_vector(bandwidth);
   }
-  options.kernel = parse<Kernel>("kernel", kernel, kKernelNames);
+  options.kernel = parse<Kernel>("kernel", kernel);
   options.shrinkage = shrinkage;
   options.leave_one_out = leave_one_out;
   options.exact = exact;

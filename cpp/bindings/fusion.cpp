@@ -1,7 +1,10 @@
+#include "api/lcdm.hpp"
+#include "api/lfdm.hpp"
 #include "convert.hpp"
 #include "format/model.hpp"
-#include "model/fit.hpp"
-#include "model/report.hpp"
+#include "fusion/calibration.hpp"
+#include "fusion/predictor.hpp"
+#include "fusion/report.hpp"
 
 namespace lindep::bindings {
 namespace {
@@ -26,8 +29,8 @@ Request request(const std::vector<std::pair<std::optional<double>, std::optional
                 const Weights& class_weight, bool vertex) {
   Request made;
   made.options.route.vertex = vertex;
-  made.solver = parse<SolverName>("solver", solver, kSolverNames);
-  made.options.link = parse<Link>("link", link, kLinkNames);
+  made.solver = parse<SolverName>("solver", solver);
+  if (link != "auto") made.options.link = parse<Link>("link", link);
   made.options.tolerance = tol;
   if (class_weight) made.options.class_weights = to_vector(*class_weight);
   made.options.path.clear();
@@ -48,12 +51,15 @@ std::vector<Predictor> fit_models(const py::object& x, const Labels& labels, Ind
   });
 }
 
-Array<double> scores(const Predictor& model, const py::object& x, const Control& control) {
-  const Matrix matrix(x);
-  Array<double> result = new_array({matrix.view().rows, model.fusion().n_classes});
-  double* out = result.mutable_data();
-  control.run([&](Team& team) { model.scores(matrix.view(), out, team); });
-  return result;
+// The (rows, classes) result of one of the predictor's methods.
+auto by_class(void (Predictor::*method)(const MatrixView&, double*, Team&) const) {
+  return [method](const Predictor& model, const py::object& x, const Control& control) {
+    const Matrix matrix(x);
+    Array<double> result = new_array({matrix.view().rows, model.fusion().n_classes});
+    double* out = result.mutable_data();
+    control.run([&](Team& team) { (model.*method)(matrix.view(), out, team); });
+    return result;
+  };
 }
 
 Array<double> contributions(const Predictor& model, const py::object& x, const Control& control) {
@@ -69,7 +75,8 @@ Predictor calibrated(const Predictor& model, const Array<double>& held_out, cons
                      const Weights& weights) {
   const Matrix matrix(held_out);
   Fusion fusion = model.fusion();
-  calibrate(fusion, matrix.view(), samples_of(matrix, labels, fusion.n_classes, weights));
+  fusion.temperature = fit_temperature(
+      matrix.view(), samples_of(matrix, labels, fusion.n_classes, weights), fusion.log_priors);
   return Predictor(std::move(fusion));
 }
 
@@ -78,26 +85,29 @@ auto field(T Fusion::* member) {
   return [member](const Predictor& model) { return model.fusion().*member; };
 }
 
-auto figures_under(std::string_view prefix) {
-  return [prefix](const Report& report) {
-    py::dict figures;
-    for_each_figure(report, [&](std::string_view name, auto figure) {
-      if (name.starts_with(prefix)) figures[py::str(name.substr(prefix.size()))] = figure;
-    });
-    return figures;
-  };
+// A name with a dot, such as "seconds.screen", becomes an entry of an inner dict.
+py::dict to_dict(const Report& report) {
+  py::dict fields;
+  for_each_figure(report, [&]<class Figure>(std::string_view name, Figure figure) {
+    py::dict into = fields;
+    if (const auto dot = name.find('.'); dot != std::string_view::npos) {
+      into = fields.attr("setdefault")(name.substr(0, dot), py::dict());
+      name.remove_prefix(dot + 1);
+    }
+    if constexpr (std::is_enum_v<Figure>) {
+      into[py::str(name)] = name_of(figure);
+    } else {
+      into[py::str(name)] = figure;
+    }
+  });
+  return fields;
 }
 
-void bind_report(py::module_& module) {
-  py::class_<Report>(module, "Report")
-      .def_readonly("objective", &Report::objective)
-      .def_readonly("lower_bound", &Report::lower_bound)
-      .def_readonly("gap", &Report::gap)
-      .def_readonly("converged", &Report::converged)
-      .def_readonly("core_rows", &Report::core_rows)
-      .def_readonly("core_weights", &Report::core_weights)
-      .def_property_readonly("seconds", figures_under("seconds."))
-      .def_property_readonly("counts", figures_under("counts."));
+double temperature_of(const Array<double>& scores, const Labels& labels, const Weights& weights) {
+  const Matrix matrix(scores);
+  const Index n_classes = matrix.view().columns;
+  return fit_temperature(matrix.view(), samples_of(matrix, labels, n_classes, weights),
+                         Vector(n_classes));
 }
 
 void bind_model(py::module_& module) {
@@ -120,18 +130,24 @@ void bind_model(py::module_& module) {
                              })
       .def_property_readonly(
           "intercept", [](const Predictor& model) { return to_array(model.fusion().intercepts()); })
+      .def_property_readonly("link",
+                             [](const Predictor& model) { return name_of(model.fusion().link); })
       .def_property_readonly(
-          "link", [](const Predictor& model) { return name_of(model.fusion().link, kLinkNames); })
-      .def_property_readonly("densities",
-                             [](const Predictor& model) {
-                               return std::const_pointer_cast<Densities>(model.fusion().densities);
-                             })
+          "densities",
+          [](const Predictor& model) {
+            return std::const_pointer_cast<Densities>(model.fusion().densities());
+          })
       .def_property_readonly("temperature", field(&Fusion::temperature))
       .def_property_readonly("margin", field(&Fusion::margin))
       .def_property_readonly("nu", field(&Fusion::nu))
       .def_property_readonly("max_deviation", field(&Fusion::max_deviation))
-      .def_property_readonly("report", field(&Fusion::report))
-      .def("scores", scores, "X"_a, "control"_a)
+      .def_property_readonly("report",
+                             [](const Predictor& model) {
+                               return py::module_::import("types").attr("SimpleNamespace")(
+                                   **to_dict(model.fusion().report));
+                             })
+      .def("scores", by_class(&Predictor::scores), "X"_a, "control"_a)
+      .def("probabilities", by_class(&Predictor::probabilities), "X"_a, "control"_a)
       .def("contributions", contributions, "X"_a, "control"_a)
       .def("calibrated", calibrated, "scores"_a, "labels"_a, "weights"_a);
 }
@@ -140,7 +156,8 @@ void bind_model(py::module_& module) {
 
 void bind_fusion(py::module_& module) {
   using py::literals::operator""_a;
-  bind_report(module);
+  module.attr("report_fields") = py::tuple(to_dict({}));
+  module.def("fit_temperature", temperature_of, "scores"_a, "labels"_a, "weights"_a);
   bind_model(module);
   py::class_<Request>(module, "FusionOptions")
       .def(py::init(&request), py::kw_only(), "path"_a, "link"_a, "solver"_a, "tol"_a,
@@ -171,8 +188,8 @@ void bind_fusion(py::module_& module) {
          double nu, double max_deviation) {
         const Matrix matrix(x);
         const Samples samples = samples_of(matrix, labels, n_classes, weights);
-        return Control{1, std::nullopt, py::none(), py::none()}.run([&](Team& team) {
-          return whole_program(matrix.view(), samples, nu, max_deviation, team);
+        return Control{1, std::nullopt, py::none(), py::none(), py::none()}.run([&](Team& team) {
+          return whole_program(matrix.view(), samples, {nu, max_deviation}, team);
         });
       },
       "scores"_a, "labels"_a, "n_classes"_a, "sample_weight"_a, "nu"_a, "max_deviation"_a);

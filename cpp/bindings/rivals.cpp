@@ -1,7 +1,7 @@
 // The compiled parts of the rival methods and of the paper's analysis.
 #include "convert.hpp"
-#include "lp/boosting.hpp"
-#include "numeric/distance_correlation.hpp"
+#include "rivals/boosting.hpp"
+#include "rivals/distance_correlation.hpp"
 
 namespace lindep::bindings {
 namespace {

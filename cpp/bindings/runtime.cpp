@@ -74,7 +74,7 @@ void use_instruction_set(const std::string& name) {
   const std::vector<std::string> names = instruction_set_names();
   const auto found = std::ranges::find(names, name);
   require(found != names.end(), "this processor has no instruction set named ", name);
-  active_instruction_set() = instruction_sets()[found - names.begin()];
+  active_instruction_set = instruction_sets()[found - names.begin()];
 }
 
 // A property that views a member's numbers, and keeps their owner alive.
@@ -94,8 +94,9 @@ void bind_runtime(py::module_& module) {
       module, "TooLargeError",
       py::make_tuple(py::handle(PyExc_MemoryError), py::handle(PyExc_ValueError)));
   py::class_<Control>(module, "Control")
-      .def(py::init<int, std::optional<double>, py::object, py::object>(), py::kw_only(),
-           "n_threads"_a, "max_time"_a, "progress"_a, "backend"_a);
+      .def(py::init<int, std::optional<double>, py::object, py::object, py::object>(),
+           py::kw_only(), "n_threads"_a, "max_time"_a, "progress"_a, "log"_a = py::none(),
+           "backend"_a);
   py::class_<LinearProgram>(module, "LinearProgram")
       .def_property_readonly("cost", view_of(&LinearProgram::cost))
       .def_property_readonly("col_lower", view_of(&LinearProgram::col_lower))

@@ -5,7 +5,8 @@
 #include "convert.hpp"
 #include "format/file.hpp"
 #include "format/model.hpp"
-#include "model/rearrange.hpp"
+#include "fusion/predictor.hpp"
+#include "fusion/rearrange.hpp"
 
 namespace lindep::bindings {
 namespace {
@@ -34,7 +35,7 @@ Label to_label(py::handle label, bool is_unsigned) {
 
 void save(const std::filesystem::path& path, const Predictor& model, Index n_columns,
           const py::list& labels, bool is_unsigned, std::vector<std::string> sources,
-          const Views& views, const format::Notes& notes) {
+          const Views& views, const format::Metadata& metadata) {
   Names names{{}, std::move(sources), {}};
   for (const py::handle label : labels) names.labels.push_back(to_label(label, is_unsigned));
   for (const auto& [name, columns] : views) names.views.push_back({name, columns});
@@ -43,19 +44,19 @@ void save(const std::filesystem::path& path, const Predictor& model, Index n_col
   require(ssize(used) == model.fusion().n_sources(), "the views do not match the model");
   Indices from(n_columns, -1);
   for (std::int32_t k = 0; k < ssize(used); ++k) from[used[k]] = k;
-  format::replace_file(path, format::encode(with_sources(model.fusion(), from), names, notes));
+  format::replace_file(path, format::encode(with_sources(model.fusion(), from), names, metadata));
 }
 
 auto load(const std::filesystem::path& path) {
   const py::gil_scoped_release unlocked;
-  auto [fusion, names, notes] = format::decode_model(format::read_file(path));
+  auto [fusion, names, metadata] = format::decode_model(format::read_file(path));
   const Index n_columns = fusion.n_sources();
   const Indices used = used_columns(names.views, n_columns);
   Views views;
   for (View& view : names.views) views.emplace_back(std::move(view.name), std::move(view.columns));
   return std::tuple(Predictor(with_sources(std::move(fusion), used)), n_columns,
                     std::move(names.labels), std::move(names.sources), std::move(views),
-                    std::move(notes));
+                    std::move(metadata));
 }
 
 // OSError picks its subclass by the number.
@@ -75,7 +76,7 @@ void bind_storage(py::module_& module) {
   using py::literals::operator""_a;
   py::register_local_exception_translator(raise_os_error);
   module.def("save", save, "path"_a, "model"_a, "n_columns"_a, "labels"_a, "unsigned"_a,
-             "sources"_a, "views"_a, "notes"_a);
+             "sources"_a, "views"_a, "metadata"_a);
   module.def("load", load, "path"_a);
 }
 

@@ -5,7 +5,7 @@
 
 #include <future>
 
-#include "api/vertex_solver.hpp"
+#include "library/vertex_solver.hpp"
 
 namespace lindep {
 namespace {

@@ -19,6 +19,9 @@ struct Control {
   /// it returns false the call throws Cancelled; if it throws, the call passes that on. Prediction
   /// is the stage "predict", whose share stays 0.
   std::function<bool(std::string_view stage, double done)> progress;
+
+  /// Given each line of the solver's log, without its end, on the calling thread.
+  std::function<void(std::string_view line)> log = nullptr;
 };
 
 struct Cancelled : std::runtime_error {

@@ -23,13 +23,19 @@ struct DensityOptions {
   bool exact = false;               ///< Sum the kernels for every value, and keep no tables.
 };
 
+/// How a fit ended: within the tolerance, out of time, or stopped short of it by rounding errors.
+enum class Status : std::uint8_t { optimal, time_limit, stalled };
+
+/// What produced the weights: HiGHS, lindep's own solver without HiGHS, or no solver at all.
+enum class Finisher : std::uint8_t { highs, interior_point, sum_rule };
+
 /// The certificate of a fit, and where its time went.
 struct Report {
   double objective = 0;
   double lower_bound = 0;  ///< No weights have a smaller objective than this.
   double gap = 0;          ///< Their difference, relative to the objective or the mean margin.
   bool converged = false;  ///< Whether the gap is within the tolerance.
-  Index core_rows = 0;     ///< The size of the last LP that was solved directly.
+  Index core_rows = 0;     ///< The size of the last working set.
   Index core_weights = 0;
   struct Seconds {
     double posteriors = 0, prepare = 0, screen = 0, refine = 0, finish = 0, certify = 0;
@@ -38,6 +44,8 @@ struct Report {
     Index screen_steps = 0, screen_bytes = 0, refine_steps = 0, rounds = 0;
   } counts;
   Index n_fallbacks = 0;  ///< Pairs of class and feature for which the diffusion rule had no root.
+  Status status = Status::optimal;
+  Finisher finished_by = Finisher::sum_rule;
 };
 
 /// The work would need more memory than the process can have, or passes a limit of size.

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <fstream>
-#include <iomanip>
 
 #include "lindep/options.hpp"
 
@@ -39,9 +38,9 @@ double available_bytes() {
 void require_memory(double bytes, std::string_view work, std::string_view remedy) {
   if (bytes < 64 * kMiB) return;  // Reading the limits would cost more than such work.
   if (const double available = available_bytes(); bytes > available) {
-    throw TooLarge(message(std::fixed, std::setprecision(2), work, " needs about ", bytes / kGiB,
-                           " GiB of memory, but this process can have only ", available / kGiB,
-                           " GiB more. ", remedy));
+    throw TooLarge(message(work, " needs about ", fixed_point(bytes / kGiB, 2),
+                           " GiB of memory, but this process can have only ",
+                           fixed_point(available / kGiB, 2), " GiB more. ", remedy));
   }
 }
 

@@ -1,13 +1,13 @@
 // The few names that every layer uses.
 #pragma once
 
-#include <chrono>
+#include <concepts>
 #include <iterator>
 #include <numeric>
 #include <span>
-#include <sstream>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "lindep/matrix.hpp"
@@ -24,20 +24,57 @@ constexpr Index ceil_div(Index n, Index d) { return (n + d - 1) / d; }
 constexpr Index round_up(Index n, Index multiple) { return ceil_div(n, multiple) * multiple; }
 constexpr double square(double x) { return x * x; }
 
+/// Text or a number, as part of a message. Formatting is out of line, so a check costs little code.
+class MessagePart {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor)
+  MessagePart(std::string_view text) : value_(text) {}
+  MessagePart(const std::string& text) : value_(std::string_view(text)) {}
+  MessagePart(const char* text) : value_(std::string_view(text)) {}
+  MessagePart(double number) : value_(number) {}
+  MessagePart(std::signed_integral auto number) : value_(std::int64_t{number}) {}
+  MessagePart(std::unsigned_integral auto number) : value_(std::uint64_t{number}) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  static std::string join(std::initializer_list<MessagePart> parts);
+  [[noreturn, gnu::cold]] static void refuse(std::initializer_list<MessagePart> parts);
+
+ private:
+  std::variant<std::string_view, std::int64_t, std::uint64_t, double> value_;
+};
+
 template <class... Parts>
 std::string message(const Parts&... parts) {
-  std::ostringstream text;
-  (text << ... << parts);
-  return text.str();
+  return MessagePart::join({parts...});
 }
 
-/// Rejects bad input.
+/// With this many digits after the point.
+std::string fixed_point(double number, int digits);
+
+/// Rejects bad input, by throwing std::invalid_argument.
 template <class... Parts>
 void require(bool condition, const Parts&... cause) {
   if (!condition) [[unlikely]] {
-    throw std::invalid_argument(message(cause...));
+    MessagePart::refuse({cause...});
   }
 }
+
+/// A reference to something callable, which unlike std::function never allocates.
+template <class... Arguments>
+class Callback {
+ public:
+  template <std::invocable<Arguments...> Function>
+  Callback(const Function& function)  // NOLINT(google-explicit-constructor)
+      : function_(&function), call_([](const void* at, Arguments... arguments) {
+          (*static_cast<const Function*>(at))(arguments...);
+        }) {}
+
+  void operator()(Arguments... arguments) const { call_(function_, arguments...); }
+
+ private:
+  const void* function_;
+  void (*call_)(const void*, Arguments...);
+};
 
 /// 0, 1, ..., n - 1.
 inline Indices up_to(Index n) {
@@ -62,12 +99,11 @@ void scatter(const std::vector<T>& from, Positions positions, std::vector<T>& va
 
 class Stopwatch {
  public:
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
+  [[nodiscard]] double seconds() const { return now() - start_; }
 
  private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  static double now();
+  double start_ = now();
 };
 
 }  // namespace lindep

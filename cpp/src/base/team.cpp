@@ -20,13 +20,14 @@ void await_change(const std::atomic<unsigned>& value, unsigned old) {
 
 }  // namespace
 
-Team::Team(int n_threads, double max_time, Progress progress)
-    : size_(std::min(n_threads, kMaxThreads)), max_time_(max_time), progress_(std::move(progress)) {
-  require(n_threads >= 1, "n_threads must be at least 1, not ", n_threads);
-  require(max_time >= 0, "max_time must not be negative, but is ", max_time);
+Team::Team(Control control)
+    : control_(std::move(control)), size_(std::min(control_.n_threads, kMaxThreads)) {
+  require(size_ >= 1, "n_threads must be at least 1, not ", size_);
+  require(control_.max_time >= 0, "max_time must not be negative, but is ", control_.max_time);
 }
 
 Team::~Team() {
+  if (threads_.empty()) return;
   task_ = nullptr;
   ++generation_;
   generation_.notify_all();
@@ -85,8 +86,8 @@ void Team::announce(std::string_view stage, double done) {
 }
 
 void Team::poll() {
-  if (!progress_ || clock_.seconds() < next_poll_) return;
-  progress_(stage_, done_);
+  if (!control_.progress || clock_.seconds() < next_poll_) return;
+  if (!control_.progress(stage_, done_)) throw Cancelled();
   next_poll_ = clock_.seconds() + kPollSeconds;
 }
 

@@ -8,29 +8,28 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <functional>
-#include <limits>
 #include <string_view>
 #include <thread>
 
 #include "base/support.hpp"
+#include "lindep/control.hpp"
 
 namespace lindep {
 
 class Team {
  public:
-  /// Told the stage and the share of it that is done, on the calling thread. It throws to cancel.
-  using Progress = std::function<void(std::string_view stage, double done)>;
-  using Task = std::function<void(Index task, int worker)>;
+  using Task = Callback<Index, int>;  ///< Given the task's number and the worker's.
 
-  explicit Team(int n_threads = 1, double max_time = std::numeric_limits<double>::infinity(),
-                Progress progress = {});
+  explicit Team(Control control = {});
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
   ~Team();
 
   [[nodiscard]] int size() const { return size_; }
-  [[nodiscard]] bool out_of_time() const { return clock_.seconds() >= max_time_; }
+  [[nodiscard]] double seconds() const { return clock_.seconds(); }
+  [[nodiscard]] bool out_of_time() const { return seconds() >= control_.max_time; }
+  [[nodiscard]] bool logs() const { return static_cast<bool>(control_.log); }
+  void log(std::string_view line) const { control_.log(line); }
 
   /// Runs every task once, in order of start. `operations` is a rough cost of the whole loop: a
   /// cheap one stays on this thread. The first exception is rethrown here.
@@ -44,19 +43,19 @@ class Team {
     });
   }
 
-  /// Notes how far the work is. `stage` must be a literal.
+  /// Metadata how far the work is. `stage` must be a literal.
   void announce(std::string_view stage, double done);
 
-  /// Calls the progress callback if it is due. Only for worker 0.
+  /// Calls the progress callback if it is due, and throws Cancelled if that says so. Only for
+  /// worker 0.
   void poll();
 
  private:
   void work(int worker);
   void serve(int worker, unsigned seen);
 
+  Control control_;
   int size_;
-  double max_time_;
-  Progress progress_;
   Stopwatch clock_;
   double next_poll_ = 0;
   std::string_view stage_;

@@ -11,18 +11,16 @@
 namespace lindep::format {
 namespace {
 
-enum class Kind : std::uint8_t { silent, continuous, discrete, exact };
+using Kind = Feature::Kind;
+
+// A column's code is 0 if it says nothing, and otherwise 1 more than its kind.
+constexpr int kLastCode = static_cast<int>(Kind::exact) + 1;
 
 // Within these limits no difference of positions and no sum of masses overflows.
 constexpr double kLargestPosition = 1e307;
 constexpr double kLargestMass = 1e100;
 constexpr double kSmallest = std::numeric_limits<double>::min();
 constexpr double kLargest = std::numeric_limits<double>::max();
-
-Kind kind_of(const Feature& feature) {
-  if (feature.interpolates()) return Kind::continuous;
-  return feature.grid.nodes().empty() ? Kind::exact : Kind::discrete;
-}
 
 Vector read_positions(Reader& in) {
   Vector positions = in.array<double>(in.count(sizeof(double)));
@@ -102,13 +100,12 @@ Size read_size(Reader& in) {
 void write(Writer& out, const Densities& densities) {
   out.count(densities.n_fallbacks);
   for (const Index place : densities.places) {
-    const Kind kind = place < 0 ? Kind::silent : kind_of(densities.features[place]);
-    out.choice(kind);
-    if (kind == Kind::silent) continue;
+    out.choice(place < 0 ? 0 : static_cast<int>(densities.features[place].kind) + 1);
+    if (place < 0) continue;
     const Feature& feature = densities.features[place];
     out.array(feature.mixture.bandwidths);
-    if (kind != Kind::exact) write_table(out, feature);
-    if (kind != Kind::continuous) write_formula(out, feature.mixture);
+    if (feature.kind != Kind::exact) write_table(out, feature);
+    if (feature.kind != Kind::continuous) write_formula(out, feature.mixture);
   }
 }
 
@@ -118,15 +115,16 @@ Densities read_densities(Reader& in, Size size) {
   densities.n_fallbacks = in.number<std::int64_t>();
   expect(densities.n_fallbacks >= 0, "the count of fall-backs is negative");
   for (Index k = 0; k < size.n_sources; ++k) {
-    const Kind kind = in.choice(Kind::exact, "a feature's kind");
+    const int code = in.choice(kLastCode, "a feature's kind");
     const auto place = static_cast<std::int32_t>(densities.features.size());
-    densities.places.push_back(kind == Kind::silent ? -1 : place);
-    if (kind == Kind::silent) continue;
+    densities.places.push_back(code == 0 ? -1 : place);
+    if (code == 0) continue;
     Feature& feature = densities.features.emplace_back();
+    feature.kind = static_cast<Kind>(code - 1);
     feature.mixture.bandwidths = in.array<double>(size.n_classes);
     expect_within(feature.mixture.bandwidths, kSmallest, kLargest, "a bandwidth");
-    if (kind != Kind::exact) read_table(in, feature);
-    if (kind != Kind::continuous) read_formula(in, feature.mixture);
+    if (feature.kind != Kind::exact) read_table(in, feature);
+    if (feature.kind != Kind::continuous) read_formula(in, feature.mixture);
   }
   return densities;
 }

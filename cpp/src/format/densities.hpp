@@ -1,8 +1,8 @@
 // The density model's part of the format.
 #pragma once
 
-#include "density/densities.hpp"
 #include "format/bytes.hpp"
+#include "sources/density/densities.hpp"
 
 namespace lindep::format {
 

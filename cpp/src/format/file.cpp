@@ -62,7 +62,7 @@ void replace_file(const fs::path& path, std::string_view bytes) {
   fs::path target = path;
   while (fs::is_symlink(target)) target = target.parent_path() / fs::read_symlink(target);
   std::random_device random;
-  const fs::path draft = target.parent_path() / message(".lindep-", std::hex, random(), random());
+  const fs::path draft = target.parent_path() / message(".lindep-", random(), random());
   File file(std::fopen(draft.c_str(), "wbxe"));
   check_call(file != nullptr, kFailure, path);
   try {

@@ -1,12 +1,15 @@
 #include "format/model.hpp"
 
 #include <array>
+#include <cmath>
 #include <limits>
 
+#include "base/choices.hpp"
 #include "format/densities.hpp"
 #include "format/envelope.hpp"
-#include "model/names.hpp"
-#include "model/report.hpp"
+#include "fusion/names.hpp"
+#include "fusion/report.hpp"
+#include "sources/given/probabilities.hpp"
 
 namespace lindep::format {
 namespace {
@@ -27,14 +30,26 @@ void write_report(Writer& out, const Report& report) {
 
 Report read_report(Reader& in) {
   Report report;
+  bool has_status = false;
   for (Index n = in.count(kCountSize + sizeof(double)); n > 0; --n) {
     const std::string found = in.text();
     const auto value = in.number<double>();
     for_each_figure(report, [&]<class Figure>(std::string_view name, Figure& figure) {
       if (name != found) return;
-      if (std::is_integral_v<Figure>) expect_within(std::array{value}, 0, 0x1p62, name);
-      figure = static_cast<Figure>(value);
+      if constexpr (std::is_enum_v<Figure>) {
+        expect_within(std::array{value}, 0, names_of(figure).size() - 1, name);
+        figure = static_cast<Figure>(std::lround(value));
+        has_status = true;
+      } else {
+        if (std::is_integral_v<Figure>) expect_within(std::array{value}, 0, 0x1p62, name);
+        figure = static_cast<Figure>(value);
+      }
     });
+  }
+  if (!has_status) {  // The first release did not save how a fit ended.
+    report.status = report.converged ? Status::optimal : Status::time_limit;
+    if (report.seconds.screen > 0) report.finished_by = Finisher::interior_point;
+    if (report.seconds.finish > 0) report.finished_by = Finisher::highs;
   }
   return report;
 }
@@ -45,8 +60,8 @@ void write_fusion(Writer& out, const Fusion& fusion) {
   out.array(fusion.weights);
   out.array(fusion.log_priors);
   out.array(Vector{fusion.temperature, fusion.margin, fusion.nu, fusion.max_deviation});
-  out.choice(fusion.densities != nullptr);
-  if (fusion.densities) write(out, *fusion.densities);
+  out.choice(fusion.densities() != nullptr);
+  if (const auto densities = fusion.densities()) write(out, *densities);
   write_report(out, fusion.report);
 }
 
@@ -66,9 +81,14 @@ Fusion read_fusion(Reader& in) {
   expect(fusion.temperature > 0, "the temperature is not positive");
   expect_within(fusion.intercepts(), -kLargest, kLargest, "an intercept");
   if (in.choice(true, "the kind of model")) {
-    fusion.densities = std::make_shared<Densities>(read_densities(in, size));
+    const auto densities = std::make_shared<Densities>(read_densities(in, size));
+    fusion.sources = {std::make_shared<FeatureSources>(densities, fusion.link)};
+  } else {
+    fusion.sources = {
+        std::make_shared<GivenProbabilities>(size.n_sources, size.n_classes, fusion.link)};
   }
   fusion.report = read_report(in);
+  if (const auto densities = fusion.densities()) fusion.report.n_fallbacks = densities->n_fallbacks;
   return fusion;
 }
 
@@ -125,7 +145,8 @@ Names read_names(Reader& in, Index n_classes) {
 
 void check(const Names& names, const Fusion& fusion) {
   std::function<bool(Index)> is_read;
-  if (fusion.densities) is_read = [&](Index k) { return fusion.densities->places[k] >= 0; };
+  if (const auto densities = fusion.densities())
+    is_read = [=](Index k) { return densities->places[k] >= 0; };
   check_names(names, fusion.n_classes, fusion.n_sources(), is_read);
 }
 
@@ -137,15 +158,15 @@ std::string encode(const Fusion& fusion) {
   return encode(fusion, names, {});
 }
 
-std::string encode(const Fusion& fusion, const Names& names, const Notes& notes) {
+std::string encode(const Fusion& fusion, const Names& names, const Metadata& metadata) {
   check(names, fusion);
   Writer out = new_envelope();
   write_fusion(out, fusion);
   write_names(out, names);
-  out.count(notes.size());
-  for (const auto& [key, note] : notes) {
+  out.count(metadata.size());
+  for (const auto& [key, value] : metadata) {
     out.text(key);
-    out.text(note);
+    out.text(value);
   }
   return seal(std::move(out), Content::model);
 }
@@ -158,9 +179,9 @@ Saved decode_model(std::string_view bytes) {
   check(saved.names, saved.fusion);
   for (Index n = in.count(2 * kCountSize); n > 0; --n) {
     std::string key = in.text();
-    std::string note = in.text();
-    expect(is_utf8(key) && is_utf8(note), "a note is not UTF-8");
-    saved.notes[std::move(key)] = std::move(note);
+    std::string value = in.text();
+    expect(is_utf8(key) && is_utf8(value), "a metadata entry is not UTF-8");
+    saved.metadata[std::move(key)] = std::move(value);
   }
   in.finish();
   return saved;

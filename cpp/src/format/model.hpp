@@ -3,21 +3,21 @@
 
 #include <map>
 
+#include "fusion/fusion.hpp"
 #include "lindep/names.hpp"
-#include "model/fusion.hpp"
 
 namespace lindep::format {
 
 /// Text by key, which prediction never reads.
-using Notes = std::map<std::string, std::string>;
+using Metadata = std::map<std::string, std::string>;
 
 struct Saved {
   Fusion fusion;
   Names names;
-  Notes notes;
+  Metadata metadata;
 };
 
-std::string encode(const Fusion& fusion, const Names& names, const Notes& notes);
+std::string encode(const Fusion& fusion, const Names& names, const Metadata& metadata);
 
 /// With the classes' numbers for labels.
 std::string encode(const Fusion& fusion);

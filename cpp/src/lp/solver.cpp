@@ -5,29 +5,24 @@
 #include <numeric>
 #include <utility>
 
-#include "lp/finish.hpp"
-#include "lp/refine.hpp"
-#include "lp/screen.hpp"
+#include "lp/finish/finish.hpp"
+#include "lp/log.hpp"
+#include "lp/refine/refine.hpp"
+#include "lp/screen/screen.hpp"
 
 namespace lindep {
 namespace {
-
-constexpr Index kMaxRounds = 30;
-constexpr Index kMaxColdCore = 5'000'000;  // Rows times weights.
-constexpr double kTargetShare = 0.3;       // Of the tolerance, for the core alone.
-constexpr Index kMaxAbreast = 10;
-constexpr Index kMaxVariablesAbreast = 500'000;
 
 Index n_variables(const Scores::Shape& shape) {
   return shape.n_classes * (shape.n_samples + shape.n_sources);
 }
 
-Index n_abreast(const Scores::Shape& shape, Index n_settings) {
-  return std::clamp<Index>(kMaxVariablesAbreast / n_variables(shape), 1,
-                           std::min(n_settings, kMaxAbreast));
+Index batch_size(const Scores::Shape& shape, Index n_settings) {
+  return std::clamp<Index>(kTuning.solver.max_batch_variables / n_variables(shape), 1,
+                           std::min(n_settings, kTuning.solver.max_batch));
 }
 
-// Beyond these bounds the LP no longer changes: no dual can reach its limit, or no weight.
+// Beyond these bounds the LP no longer changes: no dual can reach its bound, or no weight.
 Setting bounded(Setting setting, Values costs, Index n_sources) {
   double cheapest = HUGE_VAL;
   for (const double cost : costs) cheapest = cost > 0 ? std::min(cheapest, cost) : cheapest;
@@ -51,32 +46,35 @@ class Timed {
 // One setting on its way through the stages.
 struct Job {
   Job(Problem posed, double tolerance, Team& team)
-      : problem(std::move(posed)), best(problem, tolerance, team) {}
+      : problem(std::move(posed)), certificate(problem, tolerance, team) {}
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
 
-  [[nodiscard]] Report& report() { return best.report(); }
+  [[nodiscard]] Report& report() { return certificate.report(); }
 
-  void note_core(const Selection& selection) {
+  void report_working_set(const Selection& selection) {
     report().core_rows = ssize(selection[kDuals]);
     report().core_weights = ssize(selection[kWeights]);
   }
 
   Problem problem;
-  Incumbent best;
+  Certificate certificate;
   Point point;
-  Regret regret;  // Of the point that was last certified.
-  Selection core;
-  int repeats = 0;  // Of rounds on a core that had not grown.
+  DualityGap gap;  // Of the point that was last certified.
+  Selection working_set;
+  int repeats = 0;  // Of rounds on a working set that had not grown.
   Point vertex;
-  Selection vertex_core;
+  Selection vertex_working_set;
 };
 
 using Jobs = std::vector<Job*>;
 
+// The points of a job that can be certified.
+enum class Candidate : std::uint8_t { screened, refined, vertex, symmetrised };
+
 class Solver {
  public:
-  Solver(const Sources& sources, const Route& route, Team& team)
+  Solver(const MergedSources& sources, const Route& route, Team& team)
       : sources_(sources), route_(route), team_(team) {}
 
   void solve(const Jobs& jobs) {
@@ -86,38 +84,33 @@ class Solver {
     } else {
       solve_by_stages(jobs);
     }
-    if (sources_.mirrored()) even_out(jobs);
+    if (sources_.mirrored()) symmetrise(jobs);
   }
 
  private:
+  void solve_by_stages(const Jobs& jobs) {
+    for (Index i = 0; i < ssize(jobs); ++i) screen(*jobs[i], i > 0 ? jobs[i - 1] : nullptr);
+    certify(jobs, Candidate::screened);
+    for (Jobs open = jobs;;) {
+      std::erase_if(open, [&](Job* job) { return !grow_working_set(*job); });
+      if (open.empty()) break;
+      Jobs finished = open;
+      std::erase_if(finished, [&](Job* job) { return !refine_and_finish(*job); });
+      certify_vertices(finished);
+      std::erase_if(open, [](Job* job) { return job->certificate.converged(); });
+      certify(open, Candidate::refined);
+    }
+    for (Job* job : jobs) finish_if_stalled(*job);
+    last_ = std::move(jobs.back()->point);
+  }
+
   void solve_whole(Job& job) {
     job.point = job.problem.sum_rule();
     if (finish(job, job.problem.everything(), std::nullopt, job.problem.origin()))
       return certify_vertices({&job});
     if (!team_.out_of_time()) throw std::runtime_error("HiGHS could not solve the whole LP");
-    certify({&job}, &Job::point, false);  // Any duals give a bound.
-  }
-
-  void solve_by_stages(const Jobs& jobs) {
-    for (Index i = 0; i < ssize(jobs); ++i) screen(*jobs[i], i > 0 ? jobs[i - 1] : nullptr);
-    certify(jobs, &Job::point, false);
-    for (Jobs open = jobs;;) {
-      std::erase_if(open, [&](Job* job) { return !widen_core(*job); });
-      if (open.empty()) break;
-      Jobs finished = open;
-      std::erase_if(finished, [&](Job* job) { return !refine_and_finish(*job); });
-      certify_vertices(finished);
-      std::erase_if(open, [](Job* job) { return job->best.converged(); });
-      certify(open, &Job::point, true);
-    }
-    // Where rounding has stopped the interior-point method short, the simplex method gets its core.
-    for (Job* job : jobs) {
-      const Index size = ssize(job->core[kDuals]) * ssize(job->core[kWeights]);
-      if (job->best.converged() || !route_.backend || team_.out_of_time()) continue;
-      if (size > 0 && size <= kMaxColdCore && finish(*job, job->core, std::nullopt, job->point))
-        certify_vertices({job});
-    }
-    last_ = std::move(jobs.back()->point);
+    certify({&job}, Candidate::screened);  // Any duals give a bound.
+    job.report().finished_by = Finisher::sum_rule;
   }
 
   void screen(Job& job, const Job* previous) {
@@ -129,19 +122,31 @@ class Solver {
     const Timed timed(job.report().seconds.screen);
     job.problem.attach(screen_->blocks());
     job.point = previous != nullptr ? Point(previous->point) : std::move(last_);
-    screen_->run(job.problem, job.point, job.best.tolerance(), job.report().counts);
+    screen_->run(job.problem, job.point, job.certificate.tolerance(), job.report().counts);
   }
 
-  // False if the job is over. The core only grows, and gets one more round once it has stopped.
-  bool widen_core(Job& job) {
+  // False if the job is over. A working set that has stopped growing gets one more round.
+  bool grow_working_set(Job& job) {
     Index& rounds = job.report().counts.rounds;
-    if (job.best.converged() || team_.out_of_time() || rounds == kMaxRounds) return false;
+    if (job.certificate.converged() || team_.out_of_time() || rounds == kTuning.solver.max_rounds)
+      return false;
     const Timed timed(job.report().seconds.refine);
-    const bool grew =
-        widen(job.core, screen_->core(job.problem.saddle(), job.point, job.regret, rounds > 0));
+    const auto& rules = rounds > 0 ? kTuning.working_set.refine_again : kTuning.working_set.refine;
+    const bool grew = extend(job.working_set,
+                             screen_->working_set(job.problem.saddle(), job.point, job.gap, rules));
     if (!grew && ++job.repeats > 1) return false;
     ++rounds;
     return true;
+  }
+
+  // It follows every weight, and the rows that are anywhere near the working set.
+  [[nodiscard]] StepGuard step_guard(const Job& job) const {
+    const Saddle& whole = job.problem.saddle();
+    Selection guarded{up_to(whole.box[kWeights].size()),
+                      choose_working_set(kDuals, whole, job.point, job.gap, {},
+                                         kTuning.working_set.guard, team_)};
+    extend(guarded, job.working_set);
+    return {screen_->restrict_to(whole, job.point, guarded), guarded, team_};
   }
 
   // Gives the job's point the refined values. True if there is a vertex too.
@@ -152,19 +157,28 @@ class Solver {
     {
       const Timed timed(report.seconds.refine);
       const double scale = problem.budget() * problem.gap_scale(report.objective);
-      Refined refined = refine(
-          problem, screen_->watch(problem.saddle(), job.point, job.regret, job.core), job.point,
-          job.regret, job.core, kTargetShare * job.best.tolerance() * scale, team_);
+      const double target =
+          kTuning.solver.subproblem_tolerance * job.certificate.tolerance() * scale;
+      Refined refined =
+          refine(problem, step_guard(job), job.point, job.gap, job.working_set, target, team_);
       report.counts.refine_steps += refined.steps;
-      job.core = std::move(refined.selection);
-      job.note_core(job.core);
+      job.working_set = std::move(refined.selection);
+      job.report_working_set(job.working_set);
       for (const Side side : kSides)
-        scatter(refined.core.point.value[side], job.core[side], job.point.value[side]);
+        scatter(refined.subproblem.point.value[side], job.working_set[side], job.point.value[side]);
       if (!route_.backend || !route_.vertex || team_.out_of_time()) return false;
-      crossover.emplace(problem, refined.core, job.core, job.point, team_);
+      crossover.emplace(problem, refined.subproblem, job.working_set, job.point, team_);
     }
     return !crossover->too_costly() &&
            finish(job, crossover->selection, crossover->basis, std::move(crossover->point));
+  }
+
+  // Where rounding has stopped the interior-point method, the simplex method gets its working set.
+  void finish_if_stalled(Job& job) {
+    if (job.certificate.converged() || !route_.backend || team_.out_of_time()) return;
+    const Index size = ssize(job.working_set[kDuals]) * ssize(job.working_set[kWeights]);
+    if (size == 0 || size > kTuning.solver.max_cold_simplex) return;
+    if (finish(job, job.working_set, std::nullopt, job.point)) certify_vertices({&job});
   }
 
   // Hands part of the LP to the back end. True if that gives the job a vertex.
@@ -172,82 +186,109 @@ class Solver {
     const Timed timed(job.report().seconds.finish);
     team_.announce("finish", 0);
     job.vertex = std::move(from);
-    job.vertex_core = selection;
-    return solve_directly(job.problem, selection, basis, route_.backend, job.vertex, team_);
+    job.vertex_working_set = selection;
+    const bool solved =
+        solve_directly(job.problem, selection, basis, route_.backend, job.vertex, team_);
+    log_step(team_, {"finish",
+                     job.report().counts.rounds,
+                     {ssize(selection[kWeights]), ssize(selection[kDuals])},
+                     NAN,
+                     NAN,
+                     NAN});
+    return solved;
   }
 
   void certify_vertices(const Jobs& jobs) {
-    certify(jobs, &Job::vertex, true);
+    certify(jobs, Candidate::vertex);
     for (Job* job : jobs) {
-      if (!job->best.converged()) continue;
-      job->note_core(job->vertex_core);
+      if (!job->certificate.converged()) continue;
+      job->report_working_set(job->vertex_working_set);
       job->point = std::move(job->vertex);
     }
   }
 
   // Only the sum of two mirrored classes' weights matters, so they get half each.
-  void even_out(const Jobs& jobs) {
+  void symmetrise(const Jobs& jobs) {
     for (Job* job : jobs) {
-      const Vector& weights = job->best.weights();
+      const Vector& weights = job->certificate.weights();
       job->vertex = job->problem.origin();
       Vector& even = job->vertex.value[kWeights];
       for (Index k = 0, n = sources_.size(); k < n; ++k)
         even[k] = even[n + k] = (weights[k] + weights[n + k]) / 2;
     }
-    certify(jobs, &Job::vertex, true);
+    certify(jobs, Candidate::symmetrised);
   }
 
-  void certify(const Jobs& jobs, Point Job::* point, bool preferred) {
+  // Computes exact gradients for all the jobs in one pass, and updates their certificates.
+  void certify(const Jobs& jobs, Candidate candidate) {
     if (jobs.empty()) return;
     const Stopwatch clock;
-    std::vector<Sources::Factors> factors;
+    const auto point = candidate <= Candidate::refined ? &Job::point : &Job::vertex;
+    std::vector<MergedSources::Factors> factors;
     for (Job* job : jobs) factors.push_back(job->problem.factors(job->*point));
-    std::vector<Sources::Products> products = sources_.evaluate(std::move(factors), team_);
+    std::vector<MergedSources::Products> products = sources_.evaluate(std::move(factors), team_);
     for (Index i = 0; i < ssize(jobs); ++i) {
       Job& job = *jobs[i];
-      job.problem.set_pulls(job.*point, std::move(products[i].gains), products[i].scores);
-      job.regret = Regret(job.problem.saddle(), job.*point, team_);
-      job.best.consider(job.*point, job.regret, std::move(products[i].scores), preferred);
+      const Report& report = job.report();
+      Finisher origin = candidate == Candidate::vertex ? Finisher::highs : Finisher::interior_point;
+      if (candidate == Candidate::symmetrised) origin = report.finished_by;
+      job.problem.set_gradients(job.*point, std::move(products[i].weight_gradient),
+                                products[i].scores);
+      job.gap = DualityGap(job.problem.saddle(), job.*point, team_);
+      job.certificate.consider(job.*point, job.gap, std::move(products[i].scores), origin,
+                               candidate != Candidate::screened);
+      const auto& [weights, duals] = job.problem.saddle().box;
+      log_step(team_, {"certify",
+                       report.counts.rounds,
+                       {weights.size(), duals.size()},
+                       report.lower_bound,
+                       report.objective,
+                       job.certificate.relative_gap()});
     }
     for (Job* job : jobs)
       job->report().seconds.certify += clock.seconds() / static_cast<double>(jobs.size());
   }
 
-  const Sources& sources_;
+  const MergedSources& sources_;
   const Route& route_;
   Team& team_;
   std::unique_ptr<Screen> screen_;  // Made when it is first needed.
-  Point last_;                      // Where the jobs before these ended.
+  Point last_;                      // Where the batch before this one ended.
 };
 
 }  // namespace
 
 double solving_bytes(const Scores::Shape& shape, double n_lines, Index n_settings) {
   const auto n_classes = static_cast<double>(shape.n_classes);
-  const double sketch =
+  const double quantized =
       shape.n_groups > 0 ? n_lines * (12 * n_classes + 4) : 1.2 * n_lines * n_classes;
-  return sketch + 200 * static_cast<double>(n_variables(shape) * n_abreast(shape, n_settings));
+  return quantized + 200 * static_cast<double>(n_variables(shape) * batch_size(shape, n_settings));
 }
 
 std::vector<Solution> solve_path(const Scores& scores, Positions labels, Values costs,
                                  std::span<const Setting> path, double tolerance,
                                  const Route& route, Team& team) {
   const Stopwatch clock;
-  const Sources sources(scores, true, team);
+  const MergedSources sources(scores, true, team);
   const double preparing = clock.seconds();
+  const Scores::Shape& shape = scores.shape();
+  log_start(team, sources.size() * shape.n_classes, shape.n_samples * (shape.n_classes - 1));
   Solver solver(sources, route, team);
   std::vector<Solution> solutions;
   while (!path.empty()) {
     std::deque<Job> jobs;
     Jobs open;
-    for (const Setting setting : path.first(n_abreast(scores.shape(), ssize(path)))) {
+    for (const Setting setting : path.first(batch_size(shape, ssize(path)))) {
       Job& job = jobs.emplace_back(
-          Problem(sources, labels, costs, bounded(setting, costs, scores.shape().n_sources)),
-          tolerance, team);
-      if (!job.best.converged()) open.push_back(&job);
+          Problem(sources, labels, costs, bounded(setting, costs, shape.n_sources)), tolerance,
+          team);
+      if (!job.certificate.converged()) open.push_back(&job);
     }
     solver.solve(open);
-    for (Job& job : jobs) solutions.push_back(std::move(job.best).solution());
+    for (Job& job : jobs) {
+      solutions.push_back(std::move(job.certificate).solution(team.out_of_time()));
+      log_end(team, solutions.back().report);
+    }
     path = path.subspan(jobs.size());
   }
   solutions.front().report.seconds.prepare += preparing;

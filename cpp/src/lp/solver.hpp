@@ -1,18 +1,26 @@
-// Screen, refine, finish and certify, along a path of settings.
+// The solver: screen, refine, finish and certify, for each of a path of settings.
 //
-// The settings share the sources and the sketch, and each screen starts where the last one ended.
-// They go through the stages several abreast, so that one pass over the tensor certifies them all.
+//     problem/     the LP as a saddle-point problem, working sets, and the certificate
+//     quantized/   the scores in low precision
+//     screen/      PDHG on those, to find a small working set
+//     refine/      an interior-point method on the working set
+//     finish/      crossover to a vertex, by HiGHS
+//
+// The settings share the merged and the quantised scores, and each screen starts where the last one
+// ended. They go through the stages in batches, so that one pass over the tensor certifies them
+// all.
 #pragma once
 
-#include "lp/backend.hpp"
-#include "lp/incumbent.hpp"
+#include "lp/finish/backend.hpp"
+#include "lp/problem/certificate.hpp"
 
 namespace lindep {
 
+/// What the simplex method is used for.
 struct Route {
-  Backend backend;     ///< Without one, the interior-point method has the last word.
+  Backend backend;     ///< Without one, the interior-point method's point is final.
   bool whole = false;  ///< The back end gets the whole LP.
-  bool vertex = true;  ///< It finishes each refined point. If not, it only stands by.
+  bool vertex = true;  ///< It finishes each refined point. If not, only one that has stalled.
 };
 
 /// About how much memory a solve takes for a tensor of this shape and number of lines.

@@ -16,9 +16,7 @@ std::vector<InstructionSet> instruction_sets() {
   return sets;
 }
 
-std::atomic<InstructionSet>& active_instruction_set() {
-  static std::atomic active{instruction_sets().back()};
-  return active;
-}
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it allocates three bytes.
+std::atomic<InstructionSet> active_instruction_set = instruction_sets().back();
 
 }  // namespace lindep

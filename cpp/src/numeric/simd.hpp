@@ -20,8 +20,8 @@ enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
 /// Those that this processor has, the best last.
 std::vector<InstructionSet> instruction_sets();
 
-/// The best one, unless a test has stored another.
-std::atomic<InstructionSet>& active_instruction_set();
+/// The best one, unless a test has stored another. It is the baseline until the library is loaded.
+extern std::atomic<InstructionSet> active_instruction_set;
 
 #ifdef __x86_64__
 template <class Loop>
@@ -41,14 +41,24 @@ template <class Loop>
   return loop();
 }
 
+/// For the baseline and AVX2. That suits loops over Quads, and loops that wait for memory.
 template <class Loop>
 auto vectorized(Loop loop) {
 #ifdef __x86_64__
-  const InstructionSet set = active_instruction_set().load(std::memory_order_relaxed);
-  if (set == InstructionSet::avx2) return with_avx2(loop);
-  if (set == InstructionSet::avx512) return with_avx512(loop);
+  if (active_instruction_set.load(std::memory_order_relaxed) >= InstructionSet::avx2)
+    return with_avx2(loop);
 #endif
   return with_baseline(loop);
+}
+
+/// For AVX-512 too, which long loops of arithmetic repay.
+template <class Loop>
+auto widely_vectorized(Loop loop) {
+#ifdef __x86_64__
+  if (active_instruction_set.load(std::memory_order_relaxed) == InstructionSet::avx512)
+    return with_avx512(loop);
+#endif
+  return vectorized(loop);
 }
 
 /// Four classes at once, for loops over the classes, which are too short for the vectoriser.

@@ -6,7 +6,7 @@
 #include <set>
 #include <thread>
 
-#include "api/serial_blas.hpp"
+#include "library/serial_blas.hpp"
 #include "toy.hpp"
 
 namespace lindep::toy {

@@ -6,7 +6,7 @@
 
 #include "format/envelope.hpp"
 #include "format/model.hpp"
-#include "model/names.hpp"
+#include "fusion/names.hpp"
 #include "toy.hpp"
 
 namespace lindep::toy {
@@ -25,8 +25,8 @@ struct Scratch {
 void reload_with(void (*change)(Fusion&, Feature&, Feature&)) {
   static const Fusion kFitted = format::decode_model(lfdm().to_bytes()).fusion;
   Fusion fusion = kFitted;
-  const auto densities = std::make_shared<Densities>(*fusion.densities);
-  fusion.densities = densities;
+  const auto densities = std::make_shared<Densities>(*fusion.densities());
+  fusion.sources = {std::make_shared<FeatureSources>(densities, fusion.link)};
   change(fusion, densities->features[0], densities->features[1]);
   format::decode_model(format::encode(fusion));
 }
@@ -58,16 +58,16 @@ TEST_CASE("a reloaded model has the same bits") {
   }
 }
 
-TEST_CASE("a fit notes its options as JSON, for Python") {
+TEST_CASE("a fit records its options as JSON, for Python") {
   FitOptions options;
   options.tolerance = INFINITY;
   options.density.kernel = Kernel::box;
   options.density.shrinkage = 0.25;
-  const format::Notes notes = format::decode_model(lfdm(options).to_bytes()).notes;
-  CHECK(notes.at("parameter.tol") == "Infinity");
-  CHECK(notes.at("parameter.kernel") == R"("box")");
-  CHECK(notes.at("parameter.shrinkage") == "0.25");
-  CHECK(notes.at("parameter.solver") == R"("interior-point")");
+  const format::Metadata metadata = format::decode_model(lfdm(options).to_bytes()).metadata;
+  CHECK(metadata.at("parameter.tol") == "Infinity");
+  CHECK(metadata.at("parameter.kernel") == R"("box")");
+  CHECK(metadata.at("parameter.shrinkage") == "0.25");
+  CHECK(metadata.at("parameter.solver") == R"("interior-point")");
 }
 
 TEST_CASE("version 1 files open, and score as they did") {

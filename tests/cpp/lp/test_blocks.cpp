@@ -4,12 +4,12 @@
 #include <numeric>
 #include <random>
 
-#include "density/training.hpp"
-#include "lp/metric.hpp"
-#include "lp/pdhg.hpp"
-#include "lp/problem.hpp"
-#include "lp/sketch.hpp"
+#include "lp/problem/problem.hpp"
+#include "lp/quantized/quantized.hpp"
+#include "lp/screen/pdhg.hpp"
+#include "lp/screen/scaling.hpp"
 #include "numeric/dense.hpp"
+#include "sources/density/training.hpp"
 
 namespace lindep {
 namespace {
@@ -69,41 +69,43 @@ struct Counts {
   Samples samples;
   Columns columns;
   TrainingPosteriors posteriors;
-  Sources sources;
+  MergedSources sources;
   Problem problem;
 };
 
-TEST_CASE("every kind of block gives the pulls of an exact pass") {
+TEST_CASE("every kind of block gives the gradients of an exact pass") {
   for (const double rate : {0.04, 3.0}) {
     Counts counts(90, 150, rate, 1);
     const Problem& problem = counts.problem;
-    const Sources& sources = counts.sources;
+    const MergedSources& sources = counts.sources;
     Team& team = counts.team;
     const bool sparse = sources.shape().n_groups > 0;
     REQUIRE(sparse == (rate < 1));
     Point exact = counts.random_point(0);
     problem.evaluate(exact, team);
 
-    const Core core = problem.core(problem.origin(), problem.everything(), team);
-    const auto sketch = sparse ? sparse_sketch(sources, team) : byte_sketch(sources, team);
-    Saddle sketched = core.saddle;
-    Saddle dense = core.saddle;
+    const Subproblem subproblem = problem.subproblem(problem.origin(), problem.everything(), team);
+    const auto quantized = sparse ? quantize_sparse(sources, team) : quantize_dense(sources, team);
+    Saddle rounded = subproblem.saddle;
+    Saddle dense = subproblem.saddle;
     for (Index l = 0; l < kClasses; ++l) {
-      sketched.blocks[l] = sketch->block(l, core.samples[l], core.sources[l]);
-      dense.blocks[l] = core.blocks[l]->dense();
+      rounded.blocks[l] = quantized->block(l, subproblem.samples[l], subproblem.sources[l]);
+      dense.blocks[l] = subproblem.blocks[l]->dense();
     }
-    for (const auto& [saddle, tolerance] : {std::pair(core.saddle, 1e-12), std::pair(dense, 1e-12),
-                                            std::pair(sketched, sparse ? 1e-6 : 0.03)}) {
+    for (const auto& [saddle, tolerance] :
+         {std::pair(subproblem.saddle, 1e-12), std::pair(dense, 1e-12),
+          std::pair(rounded, sparse ? 1e-6 : 0.03)}) {
       Point point = problem.origin();
       for (const Side side : kSides) saddle.move(side, exact.value[side], point, team);
-      const double error = std::max(relative_error(point.pull[kWeights], exact.pull[kWeights]),
-                                    relative_error(point.pull[kDuals], exact.pull[kDuals]));
+      const double error =
+          std::max(relative_error(point.gradient[kWeights], exact.gradient[kWeights]),
+                   relative_error(point.gradient[kDuals], exact.gradient[kDuals]));
       CHECK(error < tolerance);
     }
   }
 }
 
-TEST_CASE("a core that grows has the blocks of one that is read afresh") {
+TEST_CASE("a subproblem that grows has the blocks of one that is read afresh") {
   for (const double rate : {0.04, 3.0}) {
     Counts counts(90, 150, rate, 1);
     const Point point = counts.random_point(1);
@@ -112,48 +114,48 @@ TEST_CASE("a core that grows has the blocks of one that is read afresh") {
       for (Indices& side : selection) std::erase_if(side, [=](Index i) { return i % stride != 0; });
       return selection;
     };
-    const Core small = counts.problem.core(point, every(14), counts.team);
-    const Core grown = counts.problem.core(point, every(7), counts.team, &small);
-    const Core fresh = counts.problem.core(point, every(7), counts.team);
+    const Subproblem small = counts.problem.subproblem(point, every(14), counts.team);
+    const Subproblem grown = counts.problem.subproblem(point, every(7), counts.team, &small);
+    const Subproblem fresh = counts.problem.subproblem(point, every(7), counts.team);
     for (const Side side : kSides) {
-      Vector found(fresh.point.pull[other(side)].size());
+      Vector found(fresh.point.gradient[other(side)].size());
       Vector expected = found;
-      grown.saddle.push(side, fresh.point.value[side], found, counts.team);
-      fresh.saddle.push(side, fresh.point.value[side], expected, counts.team);
+      grown.saddle.update_gradient(side, fresh.point.value[side], found, counts.team);
+      fresh.saddle.update_gradient(side, fresh.point.value[side], expected, counts.team);
       CHECK(relative_error(found, expected) == 0);
     }
   }
 }
 
-TEST_CASE("coupled bundles let first-order steps get much further on wide data") {
+TEST_CASE("coupled aggregates let first-order steps get much further on wide data") {
   Counts counts(100, 3000, 0.02, 4);
   Team& team = counts.team;
   const Selection all = counts.problem.everything();
   Point start = counts.problem.sum_rule();
   counts.problem.evaluate(start, team);
-  const Core core = counts.problem.core(start, all, team);
-  const Saddle& saddle = core.saddle;
-  const auto sketch = sparse_sketch(counts.sources, team);
-  Metric scales(counts.sources, *sketch);
+  const Subproblem subproblem = counts.problem.subproblem(start, all, team);
+  const Saddle& saddle = subproblem.saddle;
+  const auto quantized = quantize_sparse(counts.sources, team);
+  DiagonalScaling scales(counts.sources, *quantized);
   scales.reset(counts.problem.budget(), false);
-  const BothSides<Vector> metric = scales.of(core, all);
+  const BothSides<Vector> scaling = scales.of(subproblem, all);
 
-  const auto regret_after = [&](Index max_bundles) {
-    Coupling coupling(saddle, metric, scales.variances(saddle, all, metric[kWeights]), max_bundles,
-                      team);
+  const auto gap_after = [&](Index max_aggregates) {
+    DualPreconditioner preconditioner(
+        saddle, scaling, scales.variances(saddle, all, scaling[kWeights]), max_aggregates, team);
     StepSize steps{.size = scales.first_step()};
     Point point = start;
     for (Report::Counts taken; taken.screen_steps < 100;) {
-      point = run_pdhg(saddle, metric, coupling, point, Regret(saddle, point, team), 10, steps,
-                       taken, team);
+      point = run_pdhg(saddle, scaling, preconditioner, point, DualityGap(saddle, point, team), 10,
+                       steps, taken, team);
     }
     const Vector& duals = point.value[kDuals];
     CHECK(std::reduce(duals.begin(), duals.end()) == doctest::Approx(counts.problem.budget()));
     CHECK(std::ranges::min(duals) >= 0);
     CHECK(std::ranges::max(duals) <= 1);
-    return Regret(saddle, point, team).total;
+    return DualityGap(saddle, point, team).total;
   };
-  CHECK(regret_after(20) < regret_after(0) / 5);
+  CHECK(gap_after(20) < gap_after(0) / 5);
 }
 
 }  // namespace

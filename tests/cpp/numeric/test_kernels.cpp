@@ -23,7 +23,7 @@ Vector draw(Index n, unsigned seed) {
 
 TEST_CASE("exp and log agree with the C library on every instruction set") {
   for (const InstructionSet set : instruction_sets()) {
-    active_instruction_set() = set;
+    active_instruction_set = set;
     const auto [exp_error, log_error] = vectorized([]() LINDEP_INLINE {
       std::pair<double, double> worst;
       for (int i = 0; i < 7000; ++i) {

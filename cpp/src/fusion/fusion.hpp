@@ -1,0 +1,41 @@
+// A fitted model: a list of sources, and one fusion of them.
+//
+//     score[l] = sum over sources k of weights[l, k] p[k, l] + temperature * log_priors[l]
+//
+// The label has the largest score, and the probabilities are softmax(score / temperature).
+#pragma once
+
+#include "lindep/options.hpp"
+#include "sources/density/feature_sources.hpp"
+
+namespace lindep {
+
+struct Fusion {
+  std::vector<std::shared_ptr<const Sources>> sources;  ///< At least one set.
+  Index n_classes = 0;
+  Link link = Link::linear;
+  Vector weights;     ///< Classes by sources, set after set.
+  Vector log_priors;  ///< log(L * share) of each class.
+  double temperature = 1;
+  double margin = 0;
+  double nu = 0;
+  double max_deviation = 0;
+  Report report;
+
+  [[nodiscard]] Index n_sources() const { return ssize(weights) / n_classes; }
+  [[nodiscard]] Index n_inputs() const { return sources.front()->n_inputs(); }
+
+  [[nodiscard]] Vector intercepts() const {
+    Vector all = log_priors;
+    for (double& intercept : all) intercept *= temperature;
+    return all;
+  }
+
+  /// LFDM's densities; null for any other model.
+  [[nodiscard]] std::shared_ptr<const Densities> densities() const {
+    const auto* features = dynamic_cast<const FeatureSources*>(sources.front().get());
+    return features != nullptr ? features->densities() : nullptr;
+  }
+};
+
+}  // namespace lindep

@@ -1,0 +1,92 @@
+#include "fusion/names.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <set>
+
+namespace lindep {
+namespace {
+
+void check_views(const std::vector<View>& views, Index n_columns,
+                 const std::function<bool(Index)>& is_read) {
+  std::set<std::string_view> seen;
+  std::vector<const View*> last_view(n_columns);
+  for (const View& view : views) {
+    require(is_utf8(view.name), "a view's name is not UTF-8");
+    require(seen.insert(view.name).second, "two views are named '", view.name, "'");
+    require(!view.columns.empty(), "view '", view.name, "' has no columns");
+    for (const Index k : view.columns) {
+      require(0 <= k && k < n_columns && last_view[k] != &view, "view '", view.name,
+              "' must have distinct columns among the ", n_columns, ", but has ", k);
+      last_view[k] = &view;
+    }
+  }
+  for (Index k = 0; k < n_columns; ++k) {
+    require(last_view[k] != nullptr || !is_read(k), "column ", k, " is in no view");
+  }
+}
+
+}  // namespace
+
+bool is_utf8(std::string_view text) {
+  constexpr std::array<char32_t, 5> kLeast{0, 0, 0x80, 0x800, 0x10000};  // By length.
+  while (!text.empty()) {
+    const auto lead = static_cast<unsigned char>(text.front());
+    const auto length = static_cast<unsigned>(std::countl_one(lead));
+    if (length == 1 || length > 4 || length > text.size()) return false;
+    char32_t code = lead & (0x7FU >> length);
+    for (unsigned i = 1; i < length; ++i) {
+      const auto next = static_cast<unsigned char>(text[i]);
+      if (std::countl_one(next) != 1) return false;
+      code = code * 64 + next % 64;
+    }
+    if (code < kLeast[length] || code > 0x10FFFF || (0xD800 <= code && code < 0xE000)) return false;
+    text.remove_prefix(std::max(length, 1U));
+  }
+  return true;
+}
+
+std::string to_string(const Label& label) {
+  const auto text = []<class Value>(const Value& value) -> std::string {
+    if constexpr (std::is_same_v<Value, std::string>) {
+      return value;
+    } else if constexpr (std::is_same_v<Value, bool>) {
+      return value ? "true" : "false";
+    } else {
+      std::array<char, 32> digits{};
+      return {digits.data(), std::to_chars(digits.data(), &digits.back(), value).ptr};
+    }
+  };
+  return std::visit(text, label);
+}
+
+void check_label(const Label& label, const Label& first) {
+  require(label.index() == first.index(), "the labels must all be of one type");
+  const auto* number = std::get_if<double>(&label);
+  require(number == nullptr || std::isfinite(*number), "a label is not finite");
+  const auto* text = std::get_if<std::string>(&label);
+  require(text == nullptr || is_utf8(*text), "a label is not UTF-8");
+}
+
+void check_labels(const std::vector<Label>& labels) {
+  for (const Label& label : labels) check_label(label, labels.front());
+  require(std::set(labels.begin(), labels.end()).size() == labels.size(), "a class is repeated");
+}
+
+void check_names(const Names& names, Index n_classes, Index n_sources,
+                 const std::function<bool(Index)>& is_read) {
+  require(ssize(names.labels) == n_classes, "there are ", names.labels.size(), " labels for ",
+          n_classes, " classes");
+  check_labels(names.labels);
+  require(names.sources.empty() || ssize(names.sources) == n_sources, "there are ",
+          names.sources.size(), " names for ", n_sources, " sources");
+  require(std::ranges::all_of(names.sources, is_utf8), "a source's name is not UTF-8");
+  if (names.views.empty()) return;
+  require(is_read != nullptr, "only LFDM has views");
+  check_views(names.views, n_sources, is_read);
+}
+
+}  // namespace lindep

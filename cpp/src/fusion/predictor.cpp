@@ -1,0 +1,70 @@
+#include "fusion/predictor.hpp"
+
+#include <cmath>
+
+#include "sources/scores.hpp"
+
+namespace lindep {
+
+Predictor::Predictor(Fusion fusion)
+    : fusion_(std::move(fusion)), intercepts_(fusion_.intercepts()) {
+  const Index width = line_width(fusion_.n_classes);
+  const Index n_sources = fusion_.n_sources();
+  Index first = 0;
+  for (const auto& sources : fusion_.sources) {
+    const Index size = sources->size();
+    Vector lines(size * width);
+    for (Index l = 0; l < fusion_.n_classes; ++l) {
+      for (Index k = 0; k < size; ++k)
+        lines[k * width + l] = fusion_.weights[l * n_sources + first + k];
+    }
+    sums_.push_back(sources->weighted(std::move(lines)));
+    first += size;
+  }
+}
+
+void Predictor::check(const MatrixView& x) const {
+  require(x.columns == fusion_.n_inputs(), "X has ", x.columns,
+          " columns, but the model was fitted on ", fusion_.n_inputs());
+  for (const auto& sources : fusion_.sources) sources->check(x);
+}
+
+void Predictor::scores(const MatrixView& x, double* out, Team& team) const {
+  check(x);
+  team.announce("predict", 0);
+  for (Index i = 0; i < x.rows; ++i) std::ranges::copy(intercepts_, out + i * fusion_.n_classes);
+  for (const auto& sum : sums_) sum->add(x, out, team);
+}
+
+void Predictor::probabilities(const MatrixView& x, double* out, Team& team) const {
+  scores(x, out, team);
+  for (Index i = 0; i < x.rows; ++i) {
+    const std::span row(out + i * fusion_.n_classes, fusion_.n_classes);
+    const double top = std::ranges::max(row);
+    double total = 0;
+    for (double& value : row) total += value = std::exp((value - top) / fusion_.temperature);
+    for (double& value : row) value /= total;
+  }
+}
+
+void Predictor::contributions(const MatrixView& x, double* out, Team& team) const {
+  check(x);
+  const Index n_classes = fusion_.n_classes;
+  const Index n_sources = fusion_.n_sources();
+  Index first = 0;
+  for (const auto& sources : fusion_.sources) {
+    const Index size = sources->size();
+    Vector own(size < n_sources ? x.rows * size * n_classes : 0);  // A lone set writes in place.
+    double* scores = size < n_sources ? own.data() : out;
+    sources->write_scores(x, scores, team);
+    for (Index i = 0; i < x.rows; ++i) {
+      for (Index k = first; k < first + size; ++k) {
+        for (Index l = 0; l < n_classes; ++l)
+          out[(i * n_sources + k) * n_classes + l] = *scores++ * fusion_.weights[l * n_sources + k];
+      }
+    }
+    first += size;
+  }
+}
+
+}  // namespace lindep

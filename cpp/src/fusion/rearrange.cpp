@@ -1,0 +1,25 @@
+#include "fusion/rearrange.hpp"
+
+namespace lindep {
+
+Fusion with_sources(Fusion fusion, Positions from) {
+  const Index n_before = fusion.n_sources();
+  const Index n_after = ssize(from);
+  if (n_after == n_before) return fusion;
+  const auto densities = std::make_shared<Densities>(*fusion.densities());
+  const Indices places = densities->places;
+  densities->places.assign(n_after, -1);
+  Vector weights(fusion.n_classes * n_after, 1.0);
+  for (Index k = 0; k < n_after; ++k) {
+    if (from[k] < 0) continue;
+    densities->places[k] = places[from[k]];
+    for (Index l = 0; l < fusion.n_classes; ++l) {
+      weights[l * n_after + k] = fusion.weights[l * n_before + from[k]];
+    }
+  }
+  fusion.sources = {std::make_shared<FeatureSources>(densities, fusion.link)};
+  fusion.weights = std::move(weights);
+  return fusion;
+}
+
+}  // namespace lindep

@@ -1,0 +1,57 @@
+#include "lindep/fit.hpp"
+
+#include "api/lcdm.hpp"
+#include "api/lfdm.hpp"
+#include "fusion/defaults.hpp"
+#include "fusion/names.hpp"
+#include "library/input.hpp"
+#include "library/model.hpp"
+#include "library/parameters.hpp"
+#include "library/serial_blas.hpp"
+#include "library/vertex_solver.hpp"
+#include "sources/given/probabilities.hpp"
+
+namespace lindep {
+namespace {
+
+FusionOptions fusion_options(const FitOptions& options) {
+  FusionOptions fusion;
+  fusion.path = {{options.nu, options.max_deviation}};
+  fusion.link = options.link;
+  fusion.tolerance = options.tolerance;
+  fusion.class_weights = options.class_weights;
+  if (options.solver) fusion.route = options.solver->route;
+  return fusion;
+}
+
+}  // namespace
+
+Model fit_lfdm(const MatrixView& features, const Targets& targets, const FitOptions& options,
+               const Control& control) {
+  Team team(control);
+  check_features(features);
+  auto [classes, samples] = encode_targets(targets, features.rows);
+  Names names{std::move(classes), options.source_names, options.views};
+  check_names(names, samples.n_classes, features.columns, [](Index) { return true; });
+  const SerialBlas serial;
+  auto fusions = fit_features(features, samples, options.density, fusion_options(options), team);
+  return ModelFactory::make({std::move(fusions.front()), std::move(names), lfdm_metadata(options)});
+}
+
+Model fit_lcdm(const MatrixView& probabilities, const Targets& targets, const FitOptions& options,
+               const Control& control) {
+  Team team(control);
+  auto [classes, samples] = encode_targets(targets, probabilities.rows);
+  check_tensor(probabilities, samples.n_classes);
+  Names names{std::move(classes), options.source_names, options.views};
+  check_names(names, samples.n_classes, probabilities.columns / samples.n_classes, nullptr);
+  const SerialBlas serial;
+  FusionOptions fusion = fusion_options(options);
+  fusion.path = {{options.nu.value_or(kPaperSetting.nu),
+                  options.max_deviation.value_or(kPaperSetting.max_deviation)}};
+  fusion.link = options.link.value_or(Link::linear);
+  auto fusions = fit_scores(probabilities, samples, fusion, team);
+  return ModelFactory::make({std::move(fusions.front()), std::move(names), lcdm_metadata(options)});
+}
+
+}  // namespace lindep

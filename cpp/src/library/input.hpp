@@ -1,0 +1,24 @@
+// From the public types to the front end's. NumPy and SciPy do the same for the Python package.
+#pragma once
+
+#include "base/samples.hpp"
+#include "lindep/options.hpp"
+#include "lindep/targets.hpp"
+
+namespace lindep {
+
+struct Encoded {
+  std::vector<Label> classes;
+  Samples samples;
+};
+
+Encoded encode_targets(const Targets& targets, Index n_rows);
+
+/// Throws if sparse `x` is malformed, or stores an entry twice. Allocates nothing.
+void check_features(const MatrixView& x);
+
+/// `per_row` zeros for each row of `x`, after a check that there is memory for them, and for
+/// `more_bytes` a row besides.
+Vector new_output(const MatrixView& x, Index per_row, Index more_bytes = 0);
+
+}  // namespace lindep

@@ -1,0 +1,40 @@
+#include "library/parameters.hpp"
+
+#include <cmath>
+
+#include "base/choices.hpp"
+#include "library/vertex_solver.hpp"
+
+namespace lindep {
+namespace {
+
+// The values of the metadata are JSON.
+std::string quoted(auto choice) { return message("\"", name_of(choice), "\""); }
+std::string json(double number) { return std::isinf(number) ? "Infinity" : to_string(number); }
+
+SolverName solver_name(const FitOptions& options) {
+  if (!options.solver) return SolverName::interior_point;
+  return options.solver->route.whole ? SolverName::highs_full : SolverName::highs;
+}
+
+}  // namespace
+
+format::Metadata lcdm_metadata(const FitOptions& options) {
+  return {{"parameter.solver", quoted(solver_name(options))},
+          {"parameter.tol", json(options.tolerance)}};
+}
+
+format::Metadata lfdm_metadata(const FitOptions& options) {
+  const DensityOptions& density = options.density;
+  format::Metadata metadata = lcdm_metadata(options);
+  if (density.bandwidth != Bandwidth::given) {
+    metadata["parameter.bandwidth"] = quoted(density.bandwidth);
+  }
+  metadata["parameter.kernel"] = quoted(density.kernel);
+  if (density.shrinkage) metadata["parameter.shrinkage"] = json(*density.shrinkage);
+  metadata["parameter.leave_one_out"] = to_string(density.leave_one_out);
+  metadata["parameter.exact"] = to_string(density.exact);
+  return metadata;
+}
+
+}  // namespace lindep

@@ -1,0 +1,36 @@
+// The third stage: crossover, from the interior-point optimum to a vertex.
+//
+// The interior-point method ends near the centre of the optimal face. The variables that are next
+// to a bound are put on it, those furthest from one form a basis (Andersen and Ye, "Combining
+// interior-point and pivoting algorithms for linear programming", 1996), and HiGHS's simplex method
+// solves the small LP that is left, from that basis.
+#pragma once
+
+#include "lp/finish/backend.hpp"
+#include "lp/problem/problem.hpp"
+
+namespace lindep {
+
+/// Gives the selected part of the LP to the back end and writes its answer into the values of
+/// `point`, whose gradients must be exact on the selection. False if there is no answer.
+bool solve_directly(const Problem& problem, const Selection& selection,
+                    const std::optional<Basis>& basis, const Backend& backend, Point& point,
+                    Team& team);
+
+/// What is left to solve once a refined subproblem's variables are put on the bounds that they are
+/// next to.
+struct Crossover {
+  /// `point` is the whole problem's, and `selection` made `subproblem` of it.
+  Crossover(const Problem& problem, const Subproblem& subproblem, const Selection& selection,
+            Point point, Team& team);
+
+  /// Whether the simplex method would take long, only to change digits beyond the tolerance.
+  [[nodiscard]] bool too_costly() const;
+
+  Point point;
+  Selection selection;
+  Basis basis;
+  Index surplus = 0;  ///< Variables off their bounds beyond those of a vertex: about a pivot each.
+};
+
+}  // namespace lindep

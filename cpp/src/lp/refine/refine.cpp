@@ -1,0 +1,90 @@
+#include "lp/refine/refine.hpp"
+
+#include <cmath>
+
+#include "lp/log.hpp"
+#include "lp/problem/working_set.hpp"
+
+namespace lindep {
+namespace {
+
+// A class whose gradient is zero keeps its weights, until it has a row in the working set.
+void fix_idle_classes(const Saddle& whole, const Point& start, Selection& selection) {
+  const Box& box = whole.box[kWeights];
+  std::vector<bool> idle(whole.n_classes());
+  for (Index l = 0; l < whole.n_classes(); ++l) {
+    idle[l] = std::ranges::all_of(box.part(start.gradient[kWeights], l),
+                                  [](double gradient) { return gradient == 0; });
+  }
+  std::vector<bool> touched(whole.n_classes());
+  for (const Index r : selection[kDuals])
+    touched[whole.class_of(whole.own[r])] = touched[whole.class_of(whole.rival[r])] = true;
+  std::erase_if(selection[kWeights], [&, n = box.size(0)](Index i) { return idle[i / n]; });
+  complete_groups(box, selection[kWeights], [&](Index l, Index) { return idle[l] && touched[l]; });
+}
+
+// The subproblem's point, made feasible.
+Point repaired(const Subproblem& subproblem, Team& team) {
+  Point point = subproblem.point;
+  for (const Side side : kSides) {
+    Vector value = point.value[side];
+    repair(subproblem.saddle.box[side], value);
+    subproblem.saddle.move(side, value, point, team);
+  }
+  return point;
+}
+
+}  // namespace
+
+Refined refine(const Problem& problem, StepGuard guard, const Point& start, const DualityGap& gap,
+               Selection selection, double target, Team& team) {
+  fix_idle_classes(problem.saddle(), start, selection);
+  const auto& tuning = kTuning.refine;
+  const double first_gap = std::max(gap.total, tuning.least_start * target);
+  InteriorPoint method(problem.subproblem(start, selection, team), gap.multipliers(), first_gap,
+                       team);
+
+  const double gap_unit =
+      problem.budget() * problem.gap_scale(gap.best[kDuals].value / problem.budget());
+  std::optional<Point> best;
+  double least = HUGE_VAL;
+  Index steps = 0;
+  for (int stalls = 0; steps < tuning.max_steps && stalls < tuning.max_stalls && least > target &&
+                       !team.out_of_time();
+       ++steps) {
+    std::optional<InteriorPoint::Step> step = method.next_step();
+    if (!step) break;
+    const Selection threatened = guard.limit(method, selection, *step);
+    method.take(*step);
+    const double complementarity = method.complementarity();
+    team.announce("refine", std::log(complementarity / first_gap) / std::log(target / first_gap));
+
+    log_step(team, {"refine",
+                    steps + 1,
+                    {ssize(selection[kWeights]), ssize(selection[kDuals])},
+                    NAN,
+                    NAN,
+                    complementarity / gap_unit});
+
+    if (Selection larger = selection; extend(larger, threatened)) {
+      fix_idle_classes(problem.saddle(), start, larger);
+      method.grow(problem.subproblem(start, larger, team, &method.subproblem()),
+                  places_in(larger, selection));
+      selection = std::move(larger);
+      best.reset();
+      least = HUGE_VAL;
+    } else if (complementarity < tuning.check_below * target) {
+      // Rounding can spoil the last steps, so each is judged by its true gap.
+      Point point = repaired(method.subproblem(), team);
+      const double now = DualityGap(method.subproblem().saddle, point, team).total;
+      stalls += static_cast<int>(now > tuning.stall_ratio * least);
+      if (now < least) best = std::move(point);
+      least = std::min(least, now);
+    }
+  }
+  Refined refined{method.subproblem(), std::move(selection), steps};
+  refined.subproblem.point = best ? std::move(*best) : repaired(refined.subproblem, team);
+  return refined;
+}
+
+}  // namespace lindep

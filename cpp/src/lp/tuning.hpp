@@ -1,0 +1,183 @@
+// Every tuned constant of the solver. They decide how fast the optimum is reached, and never what
+// it is: the certificate is computed from the whole LP whatever their values.
+#pragma once
+
+#include <array>
+
+#include "base/support.hpp"
+
+namespace lindep {
+
+/// How many variables that are at a bound join a working set; see problem/working_set.hpp.
+struct WorkingSetRule {
+  double gaps = 0;   ///< Take them until their reduced costs add up to this many duality gaps.
+  double share = 0;  ///< At each bound of a group, take at least this many per free variable,
+  double count = 0;  ///< plus this many.
+  double slack = 0;  ///< A variable within this share of its range from a bound is at that bound.
+};
+
+/// Where there are two values, the first is for the weights and the second for the duals.
+struct Tuning {
+  struct {
+    /// Of refining and certifying. One is usual; the cap only ends a cycle that rounding causes.
+    Index max_rounds = 30;
+    /// The subproblem is solved to this share of the tolerance, which leaves room for the rest.
+    double subproblem_tolerance = 0.3;
+    /// Rows times weights. HiGHS takes minutes on a larger working set if it has no basis.
+    Index max_cold_simplex = 5'000'000;
+    /// Settings of a path that share their passes. More would push the sums out of the cache.
+    Index max_batch = 10;
+    /// Variables of a whole batch, which keeps its vectors within about 100 MB.
+    Index max_batch_variables = 500'000;
+  } solver;
+
+  struct {
+    /// A round of PDHG cannot add variables, so it starts with a generous margin.
+    std::array<WorkingSetRule, 2> screen{{{1, 0.2, 5}, {2.4, 0.5, 20}}};
+    /// Refining costs the cube of the size, and the step guard adds what is missed: a thin margin.
+    std::array<WorkingSetRule, 2> refine{{{1, 0.1, 5}, {1, 0.05, 10}}};
+    /// After refining the gap is too small to rank by, and no variable is exactly at its bound.
+    std::array<WorkingSetRule, 2> refine_again{{{0, 0.2, 5, 1e-5}, {0, 0.15, 20, 1e-5}}};
+    /// The rows that the step guard follows. They are cheap, so all that are remotely near.
+    WorkingSetRule guard{20, 10, 10000, 1e-5};
+  } working_set;
+
+  struct {
+    /// Below this relative gap the working set has about its final size.
+    double near_gap = 3e-3;
+    /// From there the screen may spend this share of what refining would cost, so that a large
+    /// working set buys a long screen.
+    double effort_near = 0.3;
+    /// The same for a screen that has not got there after `steps_far` steps.
+    double effort_far = 5;
+    Index steps_far = 100;
+    /// A cap for problems on which PDHG stagnates.
+    Index max_steps = 50'000;
+    /// The gradients are recomputed exactly each time the gap falls by this factor, before the
+    /// error of the quantised scores can dominate it.
+    double refresh_ratio = 1e-3;
+    /// The duals' first step, in inverse spreads of the margins. From zero it is shorter, which
+    /// spreads the duals over more rows than will keep them.
+    double cold_dual_step = 1.3;
+    double warm_dual_step = 3;
+  } screen;
+
+  /// In nanoseconds, measured on one core. A clock would make results vary between runs.
+  struct {
+    double quantized_byte = 0.06;  ///< Reading one byte of a block.
+    double step_variable = 5;      ///< A variable's projection and averaging, in one PDHG step.
+    double step_overhead = 200;    ///< The fixed part of that step, counted in variables.
+    double choice_variable = 30;   ///< A variable's part in choosing a working set.
+    double aggregate_pair = 3;     ///< An entry of the preconditioner's matrix, in one step.
+    double refine_steps = 15;      ///< The usual number of interior-point steps.
+    double flops = 25;             ///< BLAS's operations per nanosecond.
+    double refine_variable = 100;  ///< A variable's vector work in an interior-point step.
+    double refine_overhead = 2e4;  ///< The fixed part of that step.
+    double sparse_entry = 4;       ///< A sparse entry of a Gram product, counted in dense ones.
+  } cost;
+
+  struct {
+    /// A round ends when the gap is this share of what it was: PDLP's restart on sufficient decay.
+    double restart_ratio = 0.3;
+    /// Steps between two computations of the gap, which costs about as much as two steps.
+    Index check_interval = 10;
+    /// PDLP's exponents for the adaptive step size.
+    double reduction_exponent = 0.3;
+    double growth_exponent = 0.6;
+  } pdhg;
+
+  struct {
+    /// Added to a column's relative spread, so that a constant column gets a finite step.
+    double least_spread = 0.1;
+    /// A step is scaled by sqrt(at_bound + per_depth * depth): variables at a bound mostly stay
+    /// there, and their share of the step size is better spent on the free ones.
+    double at_bound = 0.55;
+    double per_depth = 4.5;
+    /// The first primal weight, relative to the ratio of the two boxes' diameters.
+    double first_primal_weight = 1.5;
+    /// From a cold start the duals are far off, so the primal weights start at this share and
+    /// grow by `warm_up_growth` a round.
+    double warm_up = 0.25;
+    double warm_up_growth = 1.7;
+    /// The share of the mean movement that is added to each class's, against noisy ratios.
+    double pooling = 0.02;
+    /// The ratio of movements is multiplied by this, which favours the duals: they find the rows.
+    double bias = 0.75;
+    /// A square root would equalise the movements at once, and oscillate. This is a quarter of it.
+    double smoothing_exponent = 0.125;
+    /// Caps on a primal weight's change in one round, and on the ratio between two classes'.
+    double largest_change = 4;
+    double widest_ratio = 300;
+  } scaling;
+
+  struct {
+    /// The error allowed in a projection, as a share of its squared length. One trial usually does.
+    double inexactness = 0.02;
+    int max_trials = 30;
+    /// Each trial factors a matrix of this order.
+    Index max_aggregates = 600;
+  } preconditioner;
+
+  struct {
+    /// The usual fraction of the way to the boundary.
+    double to_boundary = 0.995;
+    /// Gondzio's correctors. Each costs a solve but no factorisation; a fourth seldom helps.
+    int correctors = 3;
+    /// A step this long needs no corrector, and a corrector must lengthen one by this factor.
+    double long_step = 0.9;
+    double least_gain = 1.01;
+    /// Correctors keep the complementarity products within this factor of their target.
+    double neighbourhood = 10;
+    /// How far from its bound a variable may start, as a share of its range. Deeper takes fewer
+    /// steps, unless it moves the other side's gradient so far that the screen's work is lost.
+    std::array<double, 2> deepest{0.1, 0.02};
+    std::array<double, 2> shallowest{0.02, 1e-6};
+    /// The gap that this may add on the other side, per variable and in units of mu.
+    std::array<double, 2> disturbance{20, 0.5};
+    /// The ridge of the normal equations grows from the first to the last until they factor.
+    double first_ridge = 1e-15;
+    double ridge_growth = 30;
+    double last_ridge = 1e-4;
+  } interior_point;
+
+  struct {
+    /// Ten times the usual number.
+    Index max_steps = 150;
+    /// The method starts at least this many targets from the optimum, or it could not be central.
+    double least_start = 100;
+    /// From a complementarity of this many targets on, each step is judged by its true gap.
+    double check_below = 20;
+    /// Rounding has stopped the method once this many steps fail to cut the gap to this share.
+    int max_stalls = 4;
+    double stall_ratio = 0.9;
+  } refine;
+
+  /// Shares of a fixed variable's reduced cost that one interior-point step would use up.
+  struct {
+    /// Guarding ends after a step of `long_step` that uses no more than this of any.
+    double harmless = 0.15;
+    double long_step = 0.5;
+    /// Growing the working set costs a new subproblem, so it waits until one variable loses
+    /// `trigger`, and then takes all that lose `joining`.
+    double trigger = 0.7;
+    double joining = 0.4;
+    /// Steps are shortened to this, so that a variable joins before its reduced cost changes sign.
+    double allowed = 0.9;
+    /// At most the working set's size over `growth_divisor`, plus `growth_count`, join at once.
+    Index growth_divisor = 3;
+    Index growth_count = 50;
+  } guard;
+
+  struct {
+    /// A variable within this share of its range from a bound is put on it.
+    double at_bound = 1e-5;
+    /// HiGHS factors a basis as a sparse matrix: 0.3 s for 850 dense columns, but 10 s for 1700.
+    Index max_weights = 1000;
+    /// Free variables beyond those of a vertex. Each costs about one pivot on that dense basis.
+    Index max_surplus = 200;
+  } finish;
+};
+
+inline constexpr Tuning kTuning;
+
+}  // namespace lindep

@@ -1,0 +1,189 @@
+#include "sources/density/bandwidth.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "sources/density/diffusion.hpp"
+
+namespace lindep {
+namespace {
+
+// The pooled rule: kPooledFactor * max(within-class sd, kOverallShare * overall sd), on values
+// clipped at kFence times the kBulk quantile of the distances from the median. That is 4.9 sd for
+// normal data. Values equal to the median do not count, so the quantile survives 95% zeros.
+constexpr double kPooledFactor = 1.5;
+constexpr double kOverallShare = 0.05;
+constexpr double kBulk = 0.9;
+constexpr double kFence = 3;
+
+constexpr double kWidestFactor = 4;
+
+constexpr double kMadPerSigma = 0.6745;
+constexpr double kTie = 1e-12;  // Sums of weights this close are equal.
+
+double total(Values masses) { return std::accumulate(masses.begin(), masses.end(), 0.0); }
+
+// The distance from `centre` within which lies more than `mass`.
+double distance_holding(Atoms atoms, double centre, double mass) {
+  constexpr double kNone = std::numeric_limits<double>::infinity();
+  Index right = std::ranges::lower_bound(atoms.values, centre) - atoms.values.begin();
+  Index left = right - 1;
+  double distance = 0;
+  while (mass >= 0 && (left >= 0 || right < atoms.size())) {
+    const double below = left >= 0 ? centre - atoms.values[left] : kNone;
+    const double above = right < atoms.size() ? atoms.values[right] - centre : kNone;
+    const bool go_left = below < above;
+    distance = std::min(below, above);
+    mass -= atoms.masses[go_left ? left : right];
+    left -= static_cast<Index>(go_left);
+    right += static_cast<Index>(!go_left);
+  }
+  return distance;
+}
+
+// The weighted sum of squares about the mean, of (value - centre) / fence clipped to [-1, 1].
+double clipped_scatter(Atoms atoms, double centre, double fence) {
+  if (atoms.size() < 2) return 0;
+  const double scale = 1 / std::max(fence, kNarrowest);
+  double mass = 0;
+  double sum = 0;
+  double squares = 0;
+  for (Index i = 0; i < atoms.size(); ++i) {
+    const double z = std::clamp((atoms.values[i] - centre) * scale, -1.0, 1.0);
+    mass += atoms.masses[i];
+    sum += atoms.masses[i] * z;
+    squares += atoms.masses[i] * z * z;
+  }
+  return std::max(squares - sum * sum / mass, 0.0);
+}
+
+double pooled_sigma(Atoms all, double n_samples, const Mixture& mixture) {
+  const double mass = total(all.masses);
+  const double centre = median(all);
+  const Index at = std::ranges::lower_bound(all.values, centre) - all.values.begin();
+  const double central = all.values[at] == centre ? all.masses[at] : 0;
+  // One sample short of the rest, so that the wildest value never sets the fence.
+  const double rest = std::max(mass - central - mass / n_samples, 0.0);
+  const double fence = kFence * distance_holding(all, centre, central + kBulk * rest + kTie * mass);
+  double within = 0;
+  for (Index l = 0; l < mixture.n_classes(); ++l) {
+    within += clipped_scatter(mixture.atoms(l), centre, fence);
+  }
+  const double overall = square(kOverallShare) * clipped_scatter(all, centre, fence);
+  return kPooledFactor * fence * std::sqrt(std::max(within, overall) / mass);
+}
+
+// 1 if the classes' means vary at least as much as their mean distances from their medians, and
+// falling to 0 as the latter take over. `unit` keeps the squares in range.
+double shift_share(const Mixture& mixture, double centre, double unit) {
+  double count = 0;
+  double place = 0;
+  double spread = 0;
+  double place_scatter = 0;
+  double spread_scatter = 0;
+  for (Index l = 0; l < mixture.n_classes(); ++l) {
+    const Atoms atoms = mixture.atoms(l);
+    if (atoms.size() == 0) continue;
+    const double middle = median(atoms);
+    double sum = 0;
+    double distance = 0;
+    for (Index i = 0; i < atoms.size(); ++i) {
+      sum += atoms.masses[i] * (atoms.values[i] - centre);
+      distance += atoms.masses[i] * std::abs(atoms.values[i] - middle);
+    }
+    // Welford's updates.
+    const double place_step = sum / unit / mixture.totals[l] - place;
+    const double spread_step = distance / unit / mixture.totals[l] - spread;
+    place += place_step / ++count;
+    spread += spread_step / count;
+    place_scatter += square(place_step) * (1 - 1 / count);
+    spread_scatter += square(spread_step) * (1 - 1 / count);
+  }
+  if (place_scatter >= spread_scatter) return 1;
+  return square(2 * place_scatter / (place_scatter + spread_scatter));
+}
+
+// Bowman and Azzalini's estimate from the median absolute deviation. Where ties make that zero, the
+// class's range; where the class is constant, the standard deviation of all classes.
+double normal_sigma(Atoms atoms, Atoms all) {
+  if (atoms.size() < 2) {
+    const double range = all.values.back() - all.values.front();
+    return range * std::sqrt(clipped_scatter(all, median(all), range) / total(all.masses));
+  }
+  const double centre = median(atoms);
+  const double half = total(atoms.masses) / 2;
+  const double mad = std::midpoint(distance_holding(atoms, centre, half * (1 - kTie)),
+                                   distance_holding(atoms, centre, half * (1 + kTie)));
+  return mad > 0 ? mad / kMadPerSigma : atoms.values.back() - atoms.values.front();
+}
+
+}  // namespace
+
+double median(Atoms atoms) {
+  const double half = total(atoms.masses) / 2;
+  Index i = 0;
+  double below = atoms.masses[0];
+  while (below < half * (1 - kTie)) below += atoms.masses[++i];
+  return below > half * (1 + kTie) ? atoms.values[i]
+                                   : std::midpoint(atoms.values[i], atoms.values[i + 1]);
+}
+
+double automatic_widening(const Columns& columns) {
+  const Scores::Shape& shape = columns.shape();
+  const double rows = static_cast<double>(shape.n_samples) / static_cast<double>(shape.n_classes);
+  double n_varying = 0;
+  Vector values;
+  Vector counts;
+  for (Index k = 0; k < shape.n_sources && n_varying < square(kWidestFactor) * rows; ++k) {
+    if (columns.empty(k)) continue;
+    columns.read(k, values, counts);
+    double lowest = HUGE_VAL;
+    double highest = -HUGE_VAL;
+    for (Index i = 0; i < ssize(values) && !(lowest < highest); ++i) {
+      if (counts[i] == 0) continue;
+      lowest = std::fmin(lowest, values[i]);
+      highest = std::fmax(highest, values[i]);
+    }
+    n_varying += static_cast<double>(lowest < highest);
+  }
+  return std::clamp(std::sqrt(n_varying / rows), 1.0, kWidestFactor);
+}
+
+Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes,
+                        Mixture& mixture) {
+  const bool pools = rule == Bandwidth::pooled || rule == Bandwidth::automatic;
+  double pooled = pools ? pooled_sigma(all, total(sizes), mixture) : 0;
+
+  if (widening > 1) {
+    const double lowest = all.values.front();
+    pooled *= 1 + (widening - 1) * shift_share(mixture, lowest, all.values.back() - lowest);
+    // One width for all: a narrower kernel stands taller, and would favour the large classes in
+    // every feature at once.
+    const double mean_size = total(sizes) / static_cast<double>(mixture.n_classes());
+    std::ranges::fill(mixture.bandwidths,
+                      std::max(pooled * std::pow(4 / (3 * mean_size), 0.2), kNarrowest));
+    return 0;
+  }
+  Index n_fallbacks = 0;
+  double size = 0;
+  double shrink = 0;
+  for (Index l = 0; l < mixture.n_classes(); ++l) {
+    if (std::max(sizes[l], 1.0) != size) {  // Classes often have one size, and pow is slow.
+      size = std::max(sizes[l], 1.0);
+      shrink = std::pow(4 / (3 * size), 0.2);
+    }
+    std::optional<double> bandwidth;
+    if (pools) bandwidth = pooled * shrink;
+    if (rule == Bandwidth::diffusion) {
+      bandwidth = diffusion_bandwidth(mixture.atoms(l), size);
+      n_fallbacks += static_cast<Index>(!bandwidth);
+    }
+    mixture.bandwidths[l] =
+        std::max(bandwidth ? *bandwidth : normal_sigma(mixture.atoms(l), all) * shrink, kNarrowest);
+  }
+  return n_fallbacks;
+}
+
+}  // namespace lindep

@@ -1,0 +1,72 @@
+// The score tensor (samples, sources, classes), served in blocks of sources so that it need
+// not exist.
+//
+// A dense tensor's column has one line of class scores per sample. A sparse tensor sorts its
+// samples into groups that mostly share their scores. Its column has a line per group, numbered
+// from `n_samples` on, and lines for just those samples that differ, which hold the difference:
+//
+//     p[j, k, :] = line(n_samples + group[j]) + line(j), or the first term alone.
+#pragma once
+
+#include "base/support.hpp"
+
+namespace lindep {
+
+/// Lines are padded to whole vectors. The padding is finite and means nothing.
+constexpr Index line_width(Index n_classes) { return round_up(n_classes, 4); }
+
+class Scores {
+ public:
+  struct Shape {
+    Index n_samples = 0;
+    Index n_sources = 0;
+    Index n_classes = 0;
+    Index n_groups = 0;  ///< Zero for a dense tensor.
+    Indices group;
+
+    [[nodiscard]] Index n_lines() const { return n_samples + n_groups; }
+    [[nodiscard]] Index width() const { return line_width(n_classes); }
+  };
+
+  Scores() = default;
+  Scores(const Scores&) = delete;
+  Scores& operator=(const Scores&) = delete;
+  virtual ~Scores() = default;
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+
+  /// The numbers of a source's lines, ascending.
+  [[nodiscard]] virtual Positions lines(Index source) const = 0;
+
+  /// Writes those lines, or any `numbers` of a dense tensor's. Safe to call from several threads.
+  virtual void read(Index source, Positions numbers, double* out) const = 0;
+  void read(Index source, double* out) const { read(source, lines(source), out); }
+
+  /// Writes one whole line per sample. `scratch` has room for every line.
+  void read_by_sample(Index source, double* scratch, double* out) const;
+
+  /// One pair of products with a block of sources. With k counting within the block:
+  ///
+  ///     scores[line, l] += weights[l, k] p[line, k, l],   gradient[l, k] += coefficients[line, l]
+  ///     p[line, k, l]
+  struct Product {
+    const double* weights;
+    double* gradient;
+    Index class_stride;          ///< Of those two.
+    const double* coefficients;  ///< A padded line for each line of the tensor, like `scores`.
+    double* scores;
+  };
+
+  /// The most sources that `multiply` takes.
+  [[nodiscard]] virtual Index block_size() const;
+
+  /// Adds to all the products, in double precision. Unless it is overridden, it goes through
+  /// `read`.
+  virtual void multiply(Positions sources, std::span<const Product> products,
+                        Vector& scratch) const;
+
+ protected:
+  Shape shape_;
+};
+
+}  // namespace lindep
