@@ -26,8 +26,10 @@ Index batch_size(const Scores::Shape& shape, Index n_settings) {
 Setting bounded(Setting setting, Values costs, Index n_sources) {
   double cheapest = HUGE_VAL;
   for (const double cost : costs) cheapest = cost > 0 ? std::min(cheapest, cost) : cheapest;
-  return {std::max(setting.nu, cheapest / std::reduce(costs.begin(), costs.end())),
-          std::min(setting.max_deviation, static_cast<double>(n_sources))};
+  setting.nu = std::max(setting.nu, cheapest / std::reduce(costs.begin(), costs.end()));
+  if (!setting.signed_weights)
+    setting.max_deviation = std::min(setting.max_deviation, static_cast<double>(n_sources));
+  return setting;
 }
 
 // Adds the time that it lives to a stage's total.

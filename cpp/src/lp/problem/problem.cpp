@@ -32,6 +32,7 @@ Problem::Problem(const MergedSources& sources, Positions labels, Values costs, S
       duals.upper[row++] = costs[j] < kNoCost * mean_cost ? 0 : costs[j] / mean_cost;
     }
   }
+  const double least = std::max(1 - setting.max_deviation, setting.signed_weights ? -HUGE_VAL : 0);
   Box& weights = saddle_.box[kWeights];
   for (Index l = 0; l <= n_classes; ++l) {
     saddle_.slot_starts.push_back(l * n_samples);
@@ -39,7 +40,7 @@ Problem::Problem(const MergedSources& sources, Positions labels, Values costs, S
   }
   for (Index l = 0; l < n_classes; ++l) {
     for (const double copies : sources.copies()) {
-      weights.lower.push_back(copies * std::max(1 - setting.max_deviation, 0.0));
+      weights.lower.push_back(copies * least);
       weights.upper.push_back(copies * (1 + setting.max_deviation));
     }
   }

@@ -8,6 +8,7 @@ namespace lindep {
 struct Setting {
   double nu = 0;
   double max_deviation = 0;
+  bool signed_weights = false;  ///< Whether a weight may go below 0, down to 1 - max_deviation.
 };
 
 class Problem {
