@@ -135,8 +135,7 @@ TEST_CASE("coupled aggregates let first-order steps get much further on wide dat
   counts.problem.evaluate(start, team);
   const Subproblem subproblem = counts.problem.subproblem(start, all, team);
   const Saddle& saddle = subproblem.saddle;
-  const auto quantized = quantize_sparse(counts.sources, team);
-  DiagonalScaling scales(counts.sources, *quantized);
+  DiagonalScaling scales(counts.sources);
   scales.reset(counts.problem.budget(), false);
   const BothSides<Vector> scaling = scales.of(subproblem, all);
 

@@ -1,10 +1,8 @@
 #include "lp/problem/merged_sources.hpp"
 
-#include <bit>
 #include <cmath>
 
 #include "numeric/dense.hpp"
-#include "numeric/simd.hpp"
 
 namespace lindep {
 namespace {
@@ -27,8 +25,9 @@ class ChunkedSums {
     team.run(n_chunks, static_cast<double>(n_lines * shape_.width()), [&](Index chunk, int worker) {
       Vector scratch;
       chunks_[chunk].assign(n_sums_ * size_, 0);
-      const Index end = (chunk + 1) * n_sources_ / n_chunks;
-      for (Index k = chunk * n_sources_ / n_chunks; k < end; k += step) {
+      const Index n_steps = ceil_div(n_sources_, step);
+      const Index end = std::min(n_sources_, (chunk + 1) * n_steps / n_chunks * step);
+      for (Index k = chunk * n_steps / n_chunks * step; k < end; k += step) {
         visit(k, std::min(k + step, end), scratch, chunks_[chunk].data());
         if (worker == 0 && (size_ > 10'000 || k % 64 < step)) team.poll();
       }
@@ -71,52 +70,21 @@ Vector by_line(const Scores::Shape& shape, const Vector& by_class) {
   return lines;
 }
 
-struct Summary {
-  std::uint64_t fingerprint = 0;
-  double largest = 0;
-  double asymmetry = 0;
-};
-
-// Adds a source's lines to `sum`. Two classes' scores are enough for a fingerprint, since sources
-// with equal fingerprints are compared in full.
-Summary summarise(Positions numbers, const double* lines, Index n_classes, double* sum) {
-  const Index width = line_width(n_classes);
-  return vectorized([=]() LINDEP_INLINE {
-    Summary summary;
-    Quad largest{};
-    Quad last_mask{};
-    for (Index l = width - 4; l < n_classes; ++l) last_mask[l % 4] = 1;
-    for (Index i = 0; i < ssize(numbers); ++i) {
-      const double* line = lines + i * width;
-      double* to = sum + numbers[i] * width;
-      for (Index l = 0; l < width; l += 4) {
-        const Quad scores = quad(line + l);
-        quad(to + l) += scores;
-        const Quad squares = l + 4 < width ? scores * scores : scores * scores * last_mask;
-        largest = squares > largest ? squares : largest;
-      }
-      const auto bits = std::bit_cast<std::uint64_t>(line[0] + 0.37 * line[n_classes - 1]);
-      summary.fingerprint =
-          (std::rotl(summary.fingerprint, 23) ^ bits) * 0x9E3779B97F4A7C15U + numbers[i];
-      summary.asymmetry = std::max(summary.asymmetry, std::abs(line[0] + line[1]));
-    }
-    summary.largest = std::sqrt(std::max({largest[0], largest[1], largest[2], largest[3]}));
-    return summary;
-  });
-}
-
 }  // namespace
 
 MergedSources::MergedSources(const Scores& scores, bool merge, Team& team) : scores_(scores) {
   const Index n = shape().n_sources;
   for (Index k = 0; k < n; ++k) n_lines_ += ssize(scores.lines(k));
-  std::vector<Summary> summaries(n);
+  const Index n_classes = shape().n_classes;
+  const Indices all = up_to(n);
+  std::vector<Scores::Summary> summaries(n);
+  Vector spreads(n * n_classes);
   ChunkedSums sum(shape(), n, 1);
-  sum.run(1, n_lines_, team, [&](Index k, Index, Vector& lines, double* to) {
-    lines.resize(shape().n_lines() * shape().width());
-    scores.read(k, lines.data());
-    summaries[k] = summarise(scores.lines(k), lines.data(), shape().n_classes, to);
-  });
+  sum.run(scores.block_size(), n_lines_, team,
+          [&](Index first, Index last, Vector& scratch, double* to) {
+            scores.summarise(Positions(all).subspan(first, last - first), &summaries[first],
+                             &spreads[first * n_classes], to, scratch);
+          });
   plain_scores_ = sum.total(0);
 
   double asymmetry = 0;
@@ -128,6 +96,10 @@ MergedSources::MergedSources(const Scores& scores, bool merge, Team& team) : sco
   }
   mirrored_ = shape().n_classes == 2 && asymmetry <= 1e-6 * largest_;
   merge_copies(fingerprints, team);
+  spreads_.reserve(n_classes * size());
+  for (Index l = 0; l < n_classes; ++l) {
+    for (const Index k : firsts_) spreads_.push_back(spreads[k * n_classes + l]);
+  }
 }
 
 void MergedSources::merge_copies(const std::vector<std::uint64_t>& fingerprints, Team& team) {

@@ -22,6 +22,9 @@ class MergedSources {
   [[nodiscard]] const Indices& distinct_of() const { return distinct_of_; }
   [[nodiscard]] double largest() const { return largest_; }  ///< Of all |p|.
 
+  /// The standard deviation over the samples of each weight's scores, classes by sources.
+  [[nodiscard]] const Vector& spreads() const { return spreads_; }
+
   /// Whether there are two classes and p[.., 0] = -p[.., 1], so that only w[0] + w[1] matters.
   [[nodiscard]] bool mirrored() const { return mirrored_; }
 
@@ -29,8 +32,8 @@ class MergedSources {
   [[nodiscard]] const Vector& plain_scores() const { return plain_scores_; }
 
   [[nodiscard]] Positions lines(Index source) const { return scores_.lines(firsts_[source]); }
-  void read(Index source, Positions numbers, double* out) const {
-    scores_.read(firsts_[source], numbers, out);
+  void read_columns(Index source, std::span<const Scores::Column> columns, Vector& scratch) const {
+    scores_.read_columns(firsts_[source], columns, scratch);
   }
   void read(Index source, double* out) const { scores_.read(firsts_[source], out); }
 
@@ -51,7 +54,7 @@ class MergedSources {
 
   const Scores& scores_;
   Indices firsts_, distinct_of_;
-  Vector copies_;
+  Vector copies_, spreads_;
   Index n_lines_ = 0;
   double largest_ = 0;
   bool mirrored_ = false;

@@ -72,10 +72,11 @@ class DenseReader {
     std::ranges::stable_sort(requests, {}, &Request::source);
     const Index block = std::max(ceil_div(ssize(requests), 32), ssize(blocks_));
     team.run_blocks(ssize(requests), block, 10 * n_entries, [&](Index begin, Index end, int) {
-      const Buffer<double> lines(tensor_.shape().n_samples * tensor_.shape().width());
+      Vector values;
+      Vector scratch;
       for (Index first = begin, last = begin; first < end; first = last) {
         while (last < end && requests[last].source == requests[first].source) ++last;
-        serve(std::span(requests).subspan(first, last - first), lines.data());
+        serve(std::span(requests).subspan(first, last - first), values, scratch);
       }
     });
     return {blocks_.begin(), blocks_.end()};
@@ -86,21 +87,20 @@ class DenseReader {
     return wanted_[request.label][request.whole ? 1 : 0];
   }
 
-  // The requests are for one source, which is read whole if they want enough of it between them.
-  void serve(std::span<const Request> requests, double* lines) const {
+  // The requests are for one source.
+  void serve(std::span<const Request> requests, Vector& values, Vector& scratch) const {
     Index n_wanted = 0;
     for (const Request& request : requests) n_wanted += ssize(wanted(request).slots);
-    const bool whole = n_wanted >= tensor_.shape().n_samples;
-    if (whole) tensor_.read(requests[0].source, lines);
-    const Index width = tensor_.shape().width();
-    for (const Request& request : requests) {
-      const auto& [slots, samples] = wanted(request);
-      if (!whole && !slots.empty()) tensor_.read(request.source, samples, lines);
+    values.resize(std::max(ssize(values), n_wanted));
+    std::vector<Scores::Column> columns;
+    for (double* next = values.data(); const Request& request : requests) {
+      columns.push_back({request.label, wanted(request).samples, next});
+      next += wanted(request).slots.size();
+    }
+    tensor_.read_columns(requests[0].source, columns, scratch);
+    for (const double* next = values.data(); const Request& request : requests) {
       const DenseBlock& block = *blocks_[request.label];
-      for (Index i = 0; i < ssize(slots); ++i) {
-        block.row(slots[i])[request.column] =
-            lines[(whole ? samples[i] : i) * width + request.label];
-      }
+      for (const Index slot : wanted(request).slots) block.row(slot)[request.column] = *next++;
     }
   }
 

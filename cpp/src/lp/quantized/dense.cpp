@@ -164,7 +164,6 @@ DenseQuantized::DenseQuantized(const MergedSources& sources, Team& team)
       bytes_(n_classes_ * n_samples_ * stride_),
       centres_(n_classes_ * n_sources_),
       scales_(centres_.size()) {
-  spreads_.resize(centres_.size());
   const Index size = n_samples_ * line_width(n_classes_);
   const Index tile_stride = round_up(size, 128) + 64;  // Odd in cache lines, against conflicts.
   std::vector<std::vector<Byte>> tiles(team.size());
@@ -191,19 +190,13 @@ void DenseQuantized::quantize(Index source, const double* lines, Byte* out) {
     for (Index l = 0; l < width; l += 4) {
       Quad low = quad(lines + l);
       Quad high = low;
-      Quad sum{};
-      Quad squares{};
       for (Index j = 0; j < n; ++j) {
         const Quad p = quad(lines + j * width + l);
         low = p < low ? p : low;
         high = p > high ? p : high;
-        sum += p;
-        squares += p * p;
       }
       const Quad centre = (low + high) / 2;
       const Quad scale = (high - low) / (2 * kLevels) + 1e-300;
-      const Quad mean = sum / static_cast<double>(n);
-      const Quad variance = squares / static_cast<double>(n) - mean * mean;
       for (Index i = l; i < period; i += width) {
         quad(factor + i) = 1 / scale;
         quad(offset + i) = centre;
@@ -212,7 +205,6 @@ void DenseQuantized::quantize(Index source, const double* lines, Byte* out) {
         const Index at = (l + c) * n_sources_ + source;
         centres_[at] = centre[c];
         scales_[at] = scale[c];
-        spreads_[at] = std::sqrt(std::max(variance[c], 0.0));
       }
     }
     for (Index first = 0; first < n * width; first += period) {

@@ -22,12 +22,6 @@ class QuantizedScores {
   /// One class's block at some samples and sources, both ascending. It may point into this object.
   [[nodiscard]] virtual std::shared_ptr<const Block> block(Index label, Positions samples,
                                                            Positions sources) const = 0;
-
-  /// The standard deviation over the samples of each weight's scores, classes by sources.
-  [[nodiscard]] const Vector& spreads() const { return spreads_; }
-
- protected:
-  Vector spreads_;
 };
 
 /// One byte per score, for a dense tensor.

@@ -88,22 +88,14 @@ SparseQuantized::SparseQuantized(const MergedSources& sources, Team& team)
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
 
   const Index width = shape_.width();
-  const auto n_samples = static_cast<double>(shape_.n_samples);
   const Buffer<double> lines(shape_.n_lines() * width);
   std::vector<Index> next(starts_);
-  spreads_.resize(shape_.n_classes * n_sources_);
   for (std::int32_t k = 0; k < n_sources_; ++k) {
     sources.read(k, lines.data());
     const Positions numbers = sources.lines(k);
-    const Index n_own = ssize(numbers) - shape_.n_groups;
     for (Index l = 0; l < shape_.n_classes; ++l) {
-      double squares = 0;
-      for (Index i = 0; i < ssize(numbers); ++i) {
-        const double p = lines[i * width + l];
-        values_[l * ssize(columns_) + next[numbers[i]]] = static_cast<float>(p);
-        if (i < n_own) squares += p * p;
-      }
-      spreads_[l * n_sources_ + k] = std::sqrt(squares / n_samples);
+      for (Index i = 0; i < ssize(numbers); ++i)
+        values_[l * ssize(columns_) + next[numbers[i]]] = static_cast<float>(lines[i * width + l]);
     }
     for (const Index line : numbers) columns_[next[line]++] = k;
     if (k % 256 == 0) team.poll();

@@ -13,8 +13,8 @@ constexpr double kLeastRange = 1e-12;  // Keeps the steps of rows that cost noth
 
 }  // namespace
 
-DiagonalScaling::DiagonalScaling(const MergedSources& sources, const QuantizedScores& quantized)
-    : sources_(sources), spreads_(quantized.spreads()), sensitivities_(spreads_) {
+DiagonalScaling::DiagonalScaling(const MergedSources& sources)
+    : sources_(sources), spreads_(sources.spreads()), sensitivities_(spreads_) {
   const double typical =
       std::max(std::sqrt(dot(spreads_, spreads_) / static_cast<double>(spreads_.size())),
                1e-3 * sources.largest());

@@ -7,13 +7,14 @@
 // to tell apart has tiny duals, and its weights would hardly move.
 #pragma once
 
-#include "lp/quantized/quantized.hpp"
+#include "lp/problem/merged_sources.hpp"
+#include "lp/problem/saddle.hpp"
 
 namespace lindep {
 
 class DiagonalScaling {
  public:
-  DiagonalScaling(const MergedSources& sources, const QuantizedScores& quantized);
+  explicit DiagonalScaling(const MergedSources& sources);
 
   /// How much each weight's gradient responds to the duals, about 1 on average.
   [[nodiscard]] const Vector& sensitivities() const { return sensitivities_; }

@@ -42,7 +42,7 @@ Screen::Screen(const MergedSources& sources, Team& team)
       quantized_(sources.shape().n_groups > 0 ? quantize_sparse(sources, team)
                                               : quantize_dense(sources, team)),
       blocks_(sources.shape().n_classes),
-      scaling_(sources, *quantized_) {
+      scaling_(sources) {
   const Indices samples = up_to(sources.shape().n_samples);
   const Indices all = up_to(sources.size());
   team.run(ssize(blocks_), static_cast<double>(blocks_.size() * (samples.size() + all.size())),

@@ -8,6 +8,7 @@
 
 #include "lp/problem/problem.hpp"
 #include "lp/problem/working_set.hpp"
+#include "lp/quantized/quantized.hpp"
 #include "lp/screen/pdhg.hpp"
 #include "lp/screen/scaling.hpp"
 
