@@ -1,0 +1,107 @@
+"""One small object of every kind that a user can pickle, and how to question it."""
+
+from functools import cache
+from operator import attrgetter
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+
+import lindep
+from blobs import VIEWS, blobs, posteriors, split
+from lindep import KDEPosteriors, LCDMClassifier, LFDMClassifier, MKLClassifier, ViewScores
+
+# Inputs are kept as arrays, since pandas' and SciPy's own pickles may not outlast a release.
+FORMS = {
+    "array": np.asarray,
+    "sparse": sparse.csr_array,
+    "views": split,
+    "frame": lambda X: pd.DataFrame(X, columns=list("pqrstuvwx")),
+    "sources": lambda X: dict(zip("abcd", X.transpose(1, 0, 2), strict=True)),
+}
+
+
+def answer(specimen, question):
+    """The value of an attribute, or of a method at the specimen's input."""
+    name, call, rest = question.partition("(X)")
+    value = attrgetter(name)(specimen["object"])
+    if call:
+        value = value(FORMS[specimen["form"]](specimen["X"]))
+    return attrgetter(rest[1:])(value) if rest else value
+
+
+@cache
+def specimens():
+    """By name: the object and, for a fitted estimator, new rows `X` and the `form` they take."""
+    fitted = {
+        name: {"object": model.fit(FORMS[form](X), y), "form": form, "X": new}
+        for name, (model, form, (X, new), y) in _fits().items()
+    }
+    kinds = {type(each["object"]) for each in fitted.values()}
+    others = {f"unfitted-{kind.__name__}": kind() for kind in kinds} | _results(fitted)
+    return fitted | {name: {"object": other} for name, other in others.items()}
+
+
+def _fits():
+    (X, y), (new, _) = blobs(24), blobs(6, seed=1)
+    rng, names = np.random.default_rng(0), np.array(["z", "b", "a"])[y]
+    dense, scores = (X, new), (posteriors(24)[0], posteriors(6, seed=1)[0])
+    gappy = [np.where(rng.random(part.shape) < 0.1, np.nan, part) for part in dense]
+    words = [np.c_[part[:, :2], rng.poisson(0.15, (len(part), 24))] for part in dense]
+    kernels = [np.c_[part[:, :4] @ X[:, :4].T, part[:, 4:] @ X[:, 4:].T] for part in dense]
+    members = {"a": GaussianNB(), "b": [LogisticRegression(), LFDMClassifier()], "c": GaussianNB()}
+    fits = {
+        "lfdm": (LFDMClassifier(views=VIEWS), "array", gappy, y),
+        "lfdm-cv": (LFDMClassifier(nu=[0.3, 0.8], cv=2, calibrate=True), "views", dense, y),
+        "lfdm-frame": (LFDMClassifier(views={"a": ["p", "r"], "b": ["x"]}), "frame", dense, names),
+        "posteriors": (KDEPosteriors(), "frame", gappy, y),
+        "posteriors-exact": (KDEPosteriors(exact=True, kernel="triangle"), "array", dense, y),
+        "mkl": (MKLClassifier(views=VIEWS), "array", gappy, y),
+        "mkl-precomputed": (
+            MKLClassifier(views=[24, 24], kernel="precomputed"),
+            "array",
+            kernels,
+            y,
+        ),
+        "combiner-named": (lindep.combiners.LCDM(nu=[0.3, 0.8], cv=2), "sources", scores, names),
+    }
+    for name, model in {"lcdm": LCDMClassifier(cv=2), "view-scores": ViewScores(cv=2)}.items():
+        fits |= {
+            name: (clone(model), "views", dense, names),
+            f"{name}-sparse": (clone(model).set_params(views=[2, 24]), "sparse", words, y),
+            f"{name}-missing": (clone(model).set_params(views=VIEWS), "array", gappy, y),
+            f"{name}-members": (
+                clone(model).set_params(views=VIEWS, estimators=members),
+                "array",
+                dense,
+                y,
+            ),
+        }
+    for name in lindep.combiners.__all__:
+        kind = getattr(lindep.combiners, name)
+        fits[f"combiner-{name}"] = (kind(), "array", scores, y)
+    return fits
+
+
+def _results(fitted):
+    (X, y), (scores, _) = blobs(24), posteriors(24)
+    lfdm = fitted["lfdm"]["object"]
+    return {
+        "report": lfdm.report_,
+        "explanation": lfdm.explain(X[:3]),
+        "comparison": lindep.compare(scores, y, cv=2, verbose=False),
+        "dependence": lindep.dependence(X, y, VIEWS),
+        "error-factors": lindep.error_factors(np.ones((3, 4)), scores[:3], scores[3:6]),
+        "linear-program": lindep.lp.assemble(scores, y, nu=0.5),
+        "functions": [
+            lindep.compare,
+            lindep.dependence,
+            lindep.error_factors,
+            lindep.load,
+            lindep.save,
+            lindep.stack_views,
+        ],
+    }

@@ -1,0 +1,55 @@
+"""Pickles of a released version load, and answer as they did."""
+
+import pickle
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.base import clone
+
+import lindep
+from specimens import answer
+
+RELEASE = Path(__file__).parents[1] / "data" / "release-0.1.0"
+NAMES = sorted(path.stem for path in RELEASE.glob("*.pickle"))
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+
+
+def load(name):
+    return pickle.loads((RELEASE / f"{name}.pickle").read_bytes())
+
+
+def assert_same(actual, recorded):
+    """Fields and keys may have been added since. Another processor may round otherwise."""
+    if isinstance(recorded, dict):
+        for key, value in recorded.items():
+            assert_same(getattr(actual, key) if is_dataclass(actual) else actual[key], value)
+    elif np.asarray(recorded).dtype.kind == "f":
+        dense = actual.toarray() if sparse.issparse(actual) else actual
+        assert_allclose(dense, recorded, rtol=1e-6, atol=1e-9)
+    else:
+        assert_array_equal(actual, recorded)
+
+
+@pytest.mark.parametrize("again", [False, True], ids=["loaded", "pickled again"])
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "functions"])
+def test_it_answers_as_it_did(name, again):
+    specimen = pickle.loads(pickle.dumps(load(name))) if again else load(name)
+    for question, recorded in specimen["answers"].items():
+        assert_same(answer(specimen, question), recorded)
+
+    # It also has the parameters and fields that its class has gained since.
+    thing = specimen["object"]
+    if hasattr(thing, "get_params"):
+        assert repr(clone(thing)) == repr(thing)
+    for record in filter(is_dataclass, [thing, getattr(thing, "report_", None)]):
+        assert all(hasattr(record, field.name) for field in fields(record))
+
+
+def test_functions_load_as_todays():
+    names = ["compare", "dependence", "error_factors", "load", "save", "stack_views"]
+    assert load("functions")["object"] == [getattr(lindep, name) for name in names]
