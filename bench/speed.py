@@ -14,7 +14,8 @@ from tqdm import tqdm
 from bench import _measure, _report, datasets
 from bench._measure import GIB, MIB, Measurement, fastest, isolated, lfdm
 from bench._report import figure
-from lindep import KDEPosteriors, LFDMClassifier, _core, _runtime, combiners
+from lindep import KDEPosteriors, LFDMClassifier, _core, combiners
+from lindep._runtime import calls
 
 ROWS_PER_CLASS = {
     "digit": 20,
@@ -228,7 +229,7 @@ def nu_path(work: Workload):
             fusion = _core.FusionOptions(
                 path=path, link="linear", solver="highs", tol=1e-8, class_weight=None, vertex=vertex
             )
-            with _runtime.serial_blas, _runtime.control(n_threads=1) as control:
+            with calls.serial_blas, calls.control(n_threads=1) as control:
                 models = _core.fit_features(X, y, y.max() + 1, None, density, fusion, control)
             reports += [model.report for model in models]
         return reports

@@ -1,16 +1,16 @@
 """Fast, certified fusion of feature sets and classifiers by linear dependency models."""
 
 from lindep import combiners, datasets, lp, metrics, plot
-from lindep._compare import compare
-from lindep._dependence import dependence
-from lindep._error_factors import error_factors
-from lindep._lcdm import LCDMClassifier
-from lindep._lfdm import LFDMClassifier
-from lindep._mkl import MKLClassifier
-from lindep._posteriors import KDEPosteriors
-from lindep._storage import load, save
-from lindep._view_scores import ViewScores
-from lindep._views import stack_views
+from lindep._compare.trials import compare
+from lindep._diagnostics.dependence import dependence
+from lindep._diagnostics.error_factors import error_factors
+from lindep._estimators.lcdm import LCDMClassifier
+from lindep._estimators.lfdm import LFDMClassifier
+from lindep._estimators.mkl import MKLClassifier
+from lindep._estimators.posteriors import KDEPosteriors
+from lindep._estimators.view_scores import ViewScores
+from lindep._input.views import stack_views
+from lindep._storage.model_file import load, save
 
 __version__ = "0.1.0"
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csc_array
 
 from lindep import _core
-from lindep._parameters import number
-from lindep._scores import read_training
+from lindep._input.parameters import number
+from lindep._input.scores import read_training
 
 __all__ = ["LinearProgram", "assemble"]
 

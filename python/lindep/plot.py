@@ -15,11 +15,11 @@ from scipy.special import ndtr, ndtri
 from sklearn.utils.validation import check_is_fitted
 
 from lindep import metrics
-from lindep._comparison import Comparison
-from lindep._explanation import Explanation
-from lindep._lfdm import LFDMClassifier
-from lindep._posteriors import KDEPosteriors
-from lindep._runtime import control
+from lindep._base.explanation import Explanation
+from lindep._compare.comparison import Comparison
+from lindep._estimators.lfdm import LFDMClassifier
+from lindep._estimators.posteriors import KDEPosteriors
+from lindep._runtime.calls import control
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -21,7 +21,7 @@ from sklearn.svm import SVC
 
 import lindep
 from lindep import LCDMClassifier, LFDMClassifier, combiners
-from lindep._comparison import paired_interval
+from lindep._compare.comparison import paired_interval
 
 VIEWS = {"a": slice(0, 3), "b": slice(3, 6), "noise": slice(6, 9)}
 LABELS = np.arange(150) % 3

@@ -13,8 +13,9 @@ from numpy.testing import assert_allclose
 from scipy.linalg import cython_blas, cython_lapack
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
-from lindep import LFDMClassifier, _core, _highs, _runtime, dependence
-from lindep._threads import new_thread
+from lindep import LFDMClassifier, _core, dependence
+from lindep._runtime import calls, highs
+from lindep._runtime.threads import new_thread
 
 CAPSULES = cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__
 y = np.arange(60) % 3
@@ -39,7 +40,7 @@ PROGRAM = SimpleNamespace(
     ids=["cold", "optimal", "short", "long", "singular"],
 )
 def test_highs_starts_from_any_basis(basis):
-    values, duals = _highs.solve(PROGRAM, basis)
+    values, duals = highs.solve(PROGRAM, basis)
     assert_allclose(values, [1, 2, 0], atol=1e-12)
     assert_allclose(duals, [0, 2], atol=1e-12)
 
@@ -74,7 +75,7 @@ def test_blas_is_serial_within_the_callers_own_limit():
     libraries = ThreadpoolController().select(user_api="blas")
     with threadpool_limits(2, "blas"):
         before = libraries.info()
-        with _runtime.serial_blas:
+        with calls.serial_blas:
             assert all(library["num_threads"] == 1 for library in libraries.info())
         assert libraries.info() == before
 
@@ -88,7 +89,7 @@ def test_each_of_the_cores_threads_limits_its_own_blas_once():
             if not limited:
                 dependence(features, np.arange(1500) % 2, views=[30, 30], n_threads=2)
     finally:
-        _core.use_blas(CAPSULES, _runtime.serial_blas.limit_worker)
+        _core.use_blas(CAPSULES, calls.serial_blas.limit_worker)
     assert len(limited) in (1, 2)  # each class starts one thread
     assert threading.get_ident() not in limited
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from lindep import _core
-from lindep._runtime import control
+from lindep._runtime.calls import control
 
 COPIES = [copy.deepcopy] + [
     lambda x, protocol=protocol: pickle.loads(pickle.dumps(x, protocol))

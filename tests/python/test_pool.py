@@ -8,8 +8,8 @@ from sklearn.preprocessing import StandardScaler
 
 from blobs import VIEWS, blobs
 from lindep import ViewScores
-from lindep._pool import kernel_ridge
-from lindep._pool.kernel_ridge import KernelRidgeClassifier
+from lindep._estimators.pool import kernel_ridge
+from lindep._estimators.pool.kernel_ridge import KernelRidgeClassifier
 
 X, y = blobs(90, spread=2)
 X_TEST, Y_TEST = blobs(300, seed=1, spread=2)

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from blobs import VIEWS, blobs, split
 from lindep import stack_views
-from lindep._views import Layout
+from lindep._input.views import Layout
 from lindep.datasets import load_digit_views
 
 X, _ = blobs()

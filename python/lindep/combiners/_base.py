@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from lindep._estimator import ScoringClassifier, all_or_nothing
-from lindep._scores import check_probabilities, read_scores, read_training
-from lindep._tables import column_names
-from lindep._targets import Targets
-from lindep._views import default_names, is_views, read_views
+from lindep._base.estimator import ScoringClassifier, all_or_nothing
+from lindep._input.scores import check_probabilities, read_scores, read_training
+from lindep._input.tables import column_names
+from lindep._input.targets import Targets
+from lindep._input.views import default_names, is_views, read_views
 
 
 class Combiner(ScoringClassifier):

@@ -8,7 +8,7 @@ from numbers import Real
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from lindep._targets import Targets
+from lindep._input.targets import Targets
 from lindep.combiners._generation import TOLERANCE, Solution, solve
 from lindep.combiners._weighted import WeightedCombiner, centred, varying
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lindep import _core, _highs
-from lindep._runtime import control
+from lindep import _core
+from lindep._runtime import highs
+from lindep._runtime.calls import control
 
 TOLERANCE = 1e-8  # on the relative gap
 _ZERO = 1e-11  # what rounding leaves of a zero at a vertex
@@ -107,7 +108,7 @@ def _vertex(
     program: _core.LinearProgram, basis: Basis, rows: np.ndarray, columns: np.ndarray
 ) -> tuple[np.ndarray, float, np.ndarray]:
     """The weights, margin and duals of the restricted LP, with zeros for what it leaves out."""
-    vertex = _highs.solve(program, basis) or _highs.solve(program)  # a warm start can fail
+    vertex = highs.solve(program, basis) or highs.solve(program)  # a warm start can fail
     if vertex is None:
         raise RuntimeError("HiGHS could not solve the boosting LP.")
     values, row_duals = vertex

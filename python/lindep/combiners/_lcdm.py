@@ -7,13 +7,13 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from lindep import _core
-from lindep._explanation import Explanation
-from lindep._fusion import LPClassifier
-from lindep._parameters import Choice, Setting, fusion_options
-from lindep._runtime import control
-from lindep._tables import Table
-from lindep._targets import Targets
-from lindep._views import default_names
+from lindep._base.explanation import Explanation
+from lindep._base.fusion import LPClassifier
+from lindep._input.parameters import Choice, Setting, fusion_options
+from lindep._input.tables import Table
+from lindep._input.targets import Targets
+from lindep._input.views import default_names
+from lindep._runtime.calls import control
 from lindep.combiners._base import Combiner
 
 
@@ -36,7 +36,7 @@ class LCDM(LPClassifier, Combiner):
         Weight the posteriors, as the paper does, or their logarithms: a weighted product rule.
         ``"auto"`` is ``"log"``.
     solver : {"highs", "highs-full", "interior-point"}, default="highs"
-        Reduce the LP and give its core to HiGHS; give HiGHS all of it; or stop before HiGHS.
+        Reduce the LP and give HiGHS its working set; give HiGHS all of it; or stop before HiGHS.
     tol : float, default=1e-8
         The relative gap to certify, on the whole LP.
     max_time : float, optional
@@ -64,7 +64,8 @@ class LCDM(LPClassifier, Combiner):
     nu_, max_deviation_, link_
         The setting that was used.
     report_ : Report
-        ``objective``, ``lower_bound``, ``gap``, ``converged``, the core's size and stage times.
+        ``objective``, ``lower_bound``, ``gap``, ``converged``, the working set's size, and
+        each stage's time.
     cv_results_ : dict of arrays
         If folds were run: each candidate's ``param_nu``, ``param_max_deviation``, ``param_link``,
         ``mean_test_score`` (accuracy), ``std_test_score`` and ``mean_test_log_loss``.

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from lindep._targets import Targets
+from lindep._input.targets import Targets
 from lindep.combiners._base import Combiner
 from lindep.combiners._weighted import varying
 

@@ -10,7 +10,7 @@ from numbers import Real
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
-from lindep._targets import Targets
+from lindep._input.targets import Targets
 from lindep.combiners._weighted import WeightedCombiner, centred, varying
 
 _RIDGE = 1e-10  # keeps the problem bounded when some weighted sum has no variance

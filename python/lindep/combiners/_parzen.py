@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import logsumexp
 from sklearn.utils import gen_batches
 
-from lindep._scores import fill_missing
-from lindep._targets import Targets
+from lindep._input.scores import fill_missing
+from lindep._input.targets import Targets
 from lindep.combiners._base import Combiner
 from lindep.combiners._weighted import varying
 

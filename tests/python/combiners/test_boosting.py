@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import linprog
 from sklearn.exceptions import NotFittedError
 
-from lindep import _highs
+from lindep._runtime import highs
 from lindep.combiners import LPB, LPBeta, LPBoost
 from rival_scores import noisy_scores
 
@@ -70,13 +70,13 @@ def test_tiny_scores_scale_the_objective():
 
 def test_a_refused_basis_leads_to_a_cold_start(monkeypatch):
     X, y = noisy_scores()
-    expected, solve = LPB().fit(X, y).report_.objective, _highs.solve
-    monkeypatch.setattr(_highs, "solve", lambda lp, basis=None: None if basis else solve(lp))
+    expected, solve = LPB().fit(X, y).report_.objective, highs.solve
+    monkeypatch.setattr(highs, "solve", lambda lp, basis=None: None if basis else solve(lp))
     assert LPB().fit(X, y).report_.objective == pytest.approx(expected)
 
 
 def test_a_failure_of_highs_is_an_error(monkeypatch):
-    monkeypatch.setattr(_highs, "solve", lambda *_: None)
+    monkeypatch.setattr(highs, "solve", lambda *_: None)
     X, y = noisy_scores()
     model = LPB()
     with pytest.raises(RuntimeError, match="HiGHS"):

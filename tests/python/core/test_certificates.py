@@ -11,7 +11,8 @@ import pytest
 from scipy.special import softmax
 
 import oracle
-from lindep import KDEPosteriors, LFDMClassifier, _core, _runtime
+from lindep import KDEPosteriors, LFDMClassifier, _core
+from lindep._runtime import calls
 from lindep.combiners import LCDM
 from lindep.datasets import load_digit_views
 
@@ -140,7 +141,7 @@ def test_every_setting_of_a_path(n_classes, vertex):
     options = _core.FusionOptions(
         path=path, link="linear", solver="highs", tol=1e-8, class_weight=None, vertex=vertex
     )
-    with _runtime.control() as control:
+    with calls.control() as control:
         models = _core.fit_scores(P.reshape(48, -1), y, n_classes, None, options, control)
     p = P - 1 / n_classes
     for model, (nu, deviation) in zip(models, path, strict=True):

@@ -18,7 +18,8 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from lindep import KDEPosteriors, LFDMClassifier, _core, _highs, _runtime
+from lindep import KDEPosteriors, LFDMClassifier, _core
+from lindep._runtime import calls, highs
 from lindep.datasets import load_digit_views
 
 DIGIT = load_digit_views()
@@ -45,7 +46,7 @@ def test_ctrl_c_in_any_stage_and_the_next_fit_works(stage, monkeypatch):
         if now == stage:
             signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(_runtime, "_show", press)
+    monkeypatch.setattr(calls, "_show", press)
     model = LFDMClassifier(verbose=True, n_threads=2)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, y)
@@ -54,13 +55,13 @@ def test_ctrl_c_in_any_stage_and_the_next_fit_works(stage, monkeypatch):
 
 
 def test_ctrl_c_inside_highs(monkeypatch):
-    solve, checks = _highs.solve, []
+    solve, checks = highs.solve, []
 
     def press():
         checks.append(None)
         signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(_highs, "solve", lambda lp, basis, _: solve(lp, basis, press))
+    monkeypatch.setattr(highs, "solve", lambda lp, basis, _: solve(lp, basis, press))
     with pytest.raises(KeyboardInterrupt):
         weights(solver="highs-full")
     assert len(checks) < 5
@@ -82,12 +83,12 @@ def test_when_highs_fails_the_refined_point_stands(fill, monkeypatch):
             return None
         return np.full(len(lp.cost), fill), np.full(len(lp.row_lower), fill)
 
-    monkeypatch.setattr(_highs, "solve", fail)
+    monkeypatch.setattr(highs, "solve", fail)
     assert_array_equal(weights(), weights(solver="interior-point"))
 
 
 def test_when_highs_fails_on_the_whole_lp_that_is_an_error(monkeypatch):
-    monkeypatch.setattr(_highs, "solve", lambda *_: None)
+    monkeypatch.setattr(highs, "solve", lambda *_: None)
     with pytest.raises(RuntimeError, match="HiGHS"):
         weights(solver="highs-full")
 
@@ -168,7 +169,7 @@ def test_too_many_empty_columns_are_refused_by_the_core():
         bandwidth="auto", kernel="gaussian", shrinkage=None, leave_one_out=True, exact=False
     )
     wide, labels = sparse.csr_array((90, 50_000_000)), np.arange(90) % 3
-    with _runtime.control() as control, refused_with_a_gibibyte_to_spare():
+    with calls.control() as control, refused_with_a_gibibyte_to_spare():
         _core.fit_densities(wide, labels, 3, None, options, control, posteriors=False)
 
 

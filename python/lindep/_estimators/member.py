@@ -12,8 +12,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from lindep._tables import Table, count_missing, take_columns, take_rows
-from lindep._targets import Targets
+from lindep._input.tables import Table, count_missing, take_columns, take_rows
+from lindep._input.targets import Targets
 
 # Added to probabilities before the logarithm, as trees and neighbours give exact zeros.
 SMOOTHING = 1e-3

@@ -9,14 +9,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lindep import _core
-from lindep._estimator import all_or_nothing
-from lindep._explanation import Explanation
-from lindep._fusion import LPClassifier
-from lindep._parameters import Choice, Setting, density_options, fusion_options
-from lindep._runtime import control
-from lindep._tables import Table
-from lindep._targets import Targets
-from lindep._views import Layout, LayoutMixin, Views
+from lindep._base.estimator import all_or_nothing
+from lindep._base.explanation import Explanation
+from lindep._base.fusion import LPClassifier
+from lindep._input.parameters import Choice, Setting, density_options, fusion_options
+from lindep._input.tables import Table
+from lindep._input.targets import Targets
+from lindep._input.views import Layout, LayoutMixin, Views
+from lindep._runtime.calls import control
 
 
 class LFDMClassifier(LayoutMixin, LPClassifier):

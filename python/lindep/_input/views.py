@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from lindep._tables import (
+from lindep._input.tables import (
     Table,
     as_matrix,
     as_table,

@@ -12,13 +12,13 @@ from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 
 from lindep import _core
-from lindep._estimator import ScoringClassifier
-from lindep._folds import make_folds
-from lindep._parameters import Setting, candidates, class_factors, flag, is_auto, number
-from lindep._runtime import control, serial_blas
-from lindep._selection import cross_validate
-from lindep._tables import Table
-from lindep._targets import Targets
+from lindep._base.estimator import ScoringClassifier
+from lindep._base.selection import cross_validate
+from lindep._input.folds import make_folds
+from lindep._input.parameters import Setting, candidates, class_factors, flag, is_auto, number
+from lindep._input.tables import Table
+from lindep._input.targets import Targets
+from lindep._runtime.calls import control, serial_blas
 
 FOLDS_SHARE = 0.75  # of max_time, so that some is left for the final fit
 
@@ -36,7 +36,7 @@ class Report:
     converged : bool
         Whether the gap is within ``tol``.
     core_rows, core_weights : int
-        The size of what was left for the last stage.
+        The size of the working set, which the last stage solved.
     seconds, counts : dict
         Each stage's time, and the steps and rounds taken.
     n_fallbacks : int

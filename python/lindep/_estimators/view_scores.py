@@ -16,13 +16,13 @@ from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
-from lindep._estimator import ScoreTransformer, all_or_nothing
-from lindep._folds import make_folds
-from lindep._member import Member, innermost, is_pairwise, listed
-from lindep._pool import default_pool
-from lindep._tables import Table, as_matrix, count_missing, is_frame, mismatch, take_rows
-from lindep._targets import Targets
-from lindep._views import Layout, LayoutMixin, Views
+from lindep._base.estimator import ScoreTransformer, all_or_nothing
+from lindep._estimators.member import Member, innermost, is_pairwise, listed
+from lindep._estimators.pool import default_pool
+from lindep._input.folds import make_folds
+from lindep._input.tables import Table, as_matrix, count_missing, is_frame, mismatch, take_rows
+from lindep._input.targets import Targets
+from lindep._input.views import Layout, LayoutMixin, Views
 
 
 class ViewScores(LayoutMixin, ScoreTransformer):

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from lindep import _core, _notes
-from lindep._lcdm import LCDMClassifier
-from lindep._lfdm import LFDMClassifier
-from lindep._views import Layout, default_names
+from lindep import _core
+from lindep._estimators.lcdm import LCDMClassifier
+from lindep._estimators.lfdm import LFDMClassifier
+from lindep._input.views import Layout, default_names
+from lindep._storage import metadata
 from lindep.combiners import LCDM
 
 _PARAMETER = "parameter."
-_ATTRIBUTES = {"cv_results": "cv_results_", "source_columns": "_columns"}  # by the note's key
+_ATTRIBUTES = {"cv_results": "cv_results_", "source_columns": "_columns"}  # by the metadata's key
 _LABEL_DTYPE = re.compile(r"[<>|]([biuf][1248]|U[1-9]\d*|O)|T")
 _MOST_LABEL_BYTES = 1 << 26  # beyond it, text labels load as objects, which are not padded
 
@@ -62,10 +63,17 @@ def save(model: LFDMClassifier | LCDM, path: str | os.PathLike[str]) -> None:
         raise ValueError(f"Labels of dtype {dtype} cannot be saved: use numbers, booleans or text.")
     for text in [*map(str, labels), *sources, *dict(views)]:
         text.encode()  # a lone surrogate raises a ValueError
-    notes = _write_notes(model) | {"label_dtype": _notes.dumps(code)}
+    entries = _write_metadata(model) | {"label_dtype": metadata.dumps(code)}
     unsigned = code.endswith("u8")
     _core.save(
-        os.fspath(path), model._model, model.n_features_in_, labels, unsigned, sources, views, notes
+        os.fspath(path),
+        model._model,
+        model.n_features_in_,
+        labels,
+        unsigned,
+        sources,
+        views,
+        entries,
     )
 
 
@@ -86,8 +94,8 @@ def load(path: str | os.PathLike[str]) -> LFDMClassifier | LCDM:
     ValueError
         If the file is cut short, altered, from a newer release, or no model at all.
     """
-    fitted, n_columns, labels, sources, named_views, notes = _core.load(os.fspath(path))
-    # A fit in C++ notes fewer parameters.
+    fitted, n_columns, labels, sources, named_views, entries = _core.load(os.fspath(path))
+    # A fit in C++ records fewer parameters.
     model: Any = (LFDMClassifier if fitted.densities else LCDM)(
         nu=fitted.nu, max_deviation=fitted.max_deviation, link=fitted.link
     )
@@ -100,35 +108,35 @@ def load(path: str | os.PathLike[str]) -> LFDMClassifier | LCDM:
     else:
         model.n_features_in_, model.source_names_ = n_columns, sources or None
     try:
-        _read_notes(model, notes)
-        model.classes_ = _classes(labels, _notes.loads(notes.get("label_dtype", "null")))
+        _read_metadata(model, entries)
+        model.classes_ = _classes(labels, metadata.loads(entries.get("label_dtype", "null")))
     except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise ValueError(f"the model file is not valid: a note is wrong: {error!r}") from error
     return model
 
 
-def _write_notes(model: LFDMClassifier | LCDM) -> dict[str, str]:
-    notes = {
-        key: _notes.dumps(vars(model)[name])
+def _write_metadata(model: LFDMClassifier | LCDM) -> dict[str, str]:
+    entries = {
+        key: metadata.dumps(vars(model)[name])
         for key, name in _ATTRIBUTES.items()
         if name in vars(model)
     }
     for name, value in model.get_params(deep=False).items():
         try:
-            notes[_PARAMETER + name] = _notes.dumps(value)
+            entries[_PARAMETER + name] = metadata.dumps(value)
         except TypeError as error:
             warnings.warn(f"{name} will load as its default, since {error}.", stacklevel=3)
-    return notes
+    return entries
 
 
-def _read_notes(model: LFDMClassifier | LCDM, notes: dict[str, str]) -> None:
+def _read_metadata(model: LFDMClassifier | LCDM, entries: dict[str, str]) -> None:
     known = _ATTRIBUTES | {_PARAMETER + name: name for name in model.get_params(deep=False)}
-    for key in known.keys() & notes.keys():
-        setattr(model, known[key], _notes.loads(notes[key]))
+    for key in known.keys() & entries.keys():
+        setattr(model, known[key], metadata.loads(entries[key]))
 
 
 def _classes(labels: list[Any], code: str | None) -> np.ndarray:
-    """The labels in the noted dtype, or else in the plainest one that holds them."""
+    """The labels in the recorded dtype, or else in the plainest one that holds them."""
     if code is None and isinstance(labels[0], str):
         code = "|O"
     elif code is None:

@@ -15,15 +15,15 @@ from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
 from lindep import combiners
-from lindep._compare_inputs import FoldScores, GivenScores, GivenViews
-from lindep._comparison import Comparison, Result, paired_interval
-from lindep._folds import make_folds
-from lindep._lfdm import LFDMClassifier
-from lindep._member import fit_to, listed
-from lindep._scores import fill_missing
-from lindep._targets import Targets
-from lindep._view_scores import ViewScores
-from lindep._views import Views
+from lindep._compare.comparison import Comparison, Result, paired_interval
+from lindep._compare.inputs import FoldScores, GivenScores, GivenViews
+from lindep._estimators.lfdm import LFDMClassifier
+from lindep._estimators.member import fit_to, listed
+from lindep._estimators.view_scores import ViewScores
+from lindep._input.folds import make_folds
+from lindep._input.scores import fill_missing
+from lindep._input.targets import Targets
+from lindep._input.views import Views
 from lindep.combiners._base import Combiner
 
 FIXED_RULES = ("Sum", "Product", "Max", "Min", "Median", "Vote")

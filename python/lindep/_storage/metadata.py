@@ -1,4 +1,4 @@
-"""Python values as the JSON of a model file's notes. docs/model-format.md lists the forms."""
+"""Python values as the JSON of a model file's metadata, in the forms of docs/model-format.md."""
 
 import inspect
 import json
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection
 
-# The only classes that a note can name. Their constructors just keep their arguments.
+# The only classes that the metadata can name. Their constructors just keep their arguments.
 _SPLITTERS = {
     name: getattr(model_selection, name)
     for name in (

@@ -7,9 +7,9 @@ from scipy import linalg
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import gen_batches
 
-from lindep._estimator import ScoringClassifier
-from lindep._pool.embedding import ViewEmbedding, observed_mean
-from lindep._tables import Table, count_missing, take_columns
+from lindep._base.estimator import ScoringClassifier
+from lindep._estimators.pool.embedding import ViewEmbedding, observed_mean
+from lindep._input.tables import Table, count_missing, take_columns
 
 RIDGE = 0.1
 MAX_CENTRES = 1500  # more rows than this share a subset as centres, so time is linear in the rows

@@ -10,10 +10,10 @@ from scipy.special import log_softmax
 from tqdm.auto import tqdm
 
 from lindep import _core
-from lindep._folds import Folds
-from lindep._parameters import Setting
-from lindep._tables import Table
-from lindep._targets import Targets
+from lindep._input.folds import Folds
+from lindep._input.parameters import Setting
+from lindep._input.tables import Table
+from lindep._input.targets import Targets
 
 # Fits one model per setting, each warm-started from the last. The settings share their link.
 PathFitter: TypeAlias = Callable[[Table, Targets, Sequence[Setting]], list[_core.Model]]

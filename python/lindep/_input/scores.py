@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from lindep._tables import Table, as_matrix, column_names, match_columns
-from lindep._targets import Targets
-from lindep._views import is_views, read_views
+from lindep._input.tables import Table, as_matrix, column_names, match_columns
+from lindep._input.targets import Targets
+from lindep._input.views import is_views, read_views
 
 SUM_TOLERANCE = 1e-3
 

@@ -21,10 +21,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils import Tags, gen_batches
 
-from lindep._estimator import ScoringClassifier, all_or_nothing
-from lindep._tables import as_matrix
-from lindep._targets import Targets
-from lindep._views import Layout, LayoutMixin, Views
+from lindep._base.estimator import ScoringClassifier, all_or_nothing
+from lindep._input.tables import as_matrix
+from lindep._input.targets import Targets
+from lindep._input.views import Layout, LayoutMixin, Views
 
 _KERNELS = ("rbf", "linear", "precomputed")
 _MAX_ENTRIES = 1 << 29  # of all the training kernels together: 4 GiB

@@ -10,13 +10,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from lindep._explanation import Explanation
-from lindep._fusion import FusedClassifier, time_left
-from lindep._parameters import Choice
-from lindep._scores import without_priors
-from lindep._targets import Targets
-from lindep._view_scores import ViewScores
-from lindep._views import LayoutMixin, Views
+from lindep._base.explanation import Explanation
+from lindep._base.fusion import FusedClassifier, time_left
+from lindep._estimators.view_scores import ViewScores
+from lindep._input.parameters import Choice
+from lindep._input.scores import without_priors
+from lindep._input.targets import Targets
+from lindep._input.views import LayoutMixin, Views
 from lindep.combiners import LCDM
 
 

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from lindep import _core
-from lindep._estimator import ScoreTransformer
-from lindep._parameters import density_options
-from lindep._runtime import control
-from lindep._targets import Targets
-from lindep._views import Layout, LayoutMixin
+from lindep._base.estimator import ScoreTransformer
+from lindep._input.parameters import density_options
+from lindep._input.targets import Targets
+from lindep._input.views import Layout, LayoutMixin
+from lindep._runtime.calls import control
 
 
 class KDEPosteriors(LayoutMixin, ScoreTransformer):

@@ -3,11 +3,11 @@
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from lindep._lfdm import LFDMClassifier
-from lindep._member import Member
-from lindep._pool.embedding import JointEmbedding
-from lindep._pool.kernel_ridge import KernelRidgeClassifier
-from lindep._views import Layout
+from lindep._estimators.lfdm import LFDMClassifier
+from lindep._estimators.member import Member
+from lindep._estimators.pool.embedding import JointEmbedding
+from lindep._estimators.pool.kernel_ridge import KernelRidgeClassifier
+from lindep._input.views import Layout
 
 
 def _logistic(penalty: float) -> LogisticRegression:

@@ -9,7 +9,7 @@ import highspy
 import numpy as np
 
 from lindep._core import LinearProgram
-from lindep._threads import new_thread
+from lindep._runtime.threads import new_thread
 
 _OK = highspy.HighsStatus.kOk
 _STATUSES = [highspy.HighsBasisStatus(number) for number in range(3)]

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import normalize
 from sklearn.utils.sparsefuncs import min_max_axis
 
-from lindep._tables import Table, count_missing, join, take_columns
+from lindep._input.tables import Table, count_missing, join, take_columns
 
 # A view with this many varying columns, this empty, is taken for a bag of words.
 WORDS_WIDTH, WORDS_DENSITY = 20, 0.2

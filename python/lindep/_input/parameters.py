@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from lindep import _core
-from lindep._targets import Targets
+from lindep._input.targets import Targets
 
 Choice: TypeAlias = float | Sequence[float] | str  # a value, values to choose from, or "auto"
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
 
-from lindep._targets import Targets
+from lindep._input.targets import Targets
 
 Folds: TypeAlias = list[tuple[np.ndarray, np.ndarray]]
 

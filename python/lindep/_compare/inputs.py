@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from lindep._member import is_pairwise, listed
-from lindep._scores import read_training, without_priors
-from lindep._tables import Table, as_matrix, as_table, join, take_columns, take_rows
-from lindep._targets import Targets
-from lindep._view_scores import ViewScores
-from lindep._views import Layout, Views, default_names, is_views, read_views
+from lindep._estimators.member import is_pairwise, listed
+from lindep._estimators.view_scores import ViewScores
+from lindep._input.scores import read_training, without_priors
+from lindep._input.tables import Table, as_matrix, as_table, join, take_columns, take_rows
+from lindep._input.targets import Targets
+from lindep._input.views import Layout, Views, default_names, is_views, read_views
 
 
 @dataclass(frozen=True)

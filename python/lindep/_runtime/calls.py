@@ -11,8 +11,9 @@ from scipy.linalg import cython_blas, cython_lapack
 from threadpoolctl import ThreadpoolController
 from tqdm.auto import tqdm
 
-from lindep import _core, _highs
-from lindep._threads import SerialBlas
+from lindep import _core
+from lindep._runtime import highs
+from lindep._runtime.threads import SerialBlas
 
 serial_blas = SerialBlas(ThreadpoolController())
 # These are what Cython's `cimport` reads, so SciPy keeps their signatures from release to release.
@@ -53,7 +54,7 @@ def control(
             n_threads=_default_threads() if n_threads is None else n_threads,
             max_time=max_time,
             progress=progress,
-            backend=_highs.solve,
+            backend=highs.solve,
         )
         if progress:
             progress("done", 1.0)

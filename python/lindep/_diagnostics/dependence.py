@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from lindep import _core
-from lindep._runtime import control, serial_blas
-from lindep._scores import read_scores
-from lindep._tables import as_matrix
-from lindep._targets import Targets
-from lindep._views import Layout, Views, default_names, is_views
+from lindep._input.scores import read_scores
+from lindep._input.tables import as_matrix
+from lindep._input.targets import Targets
+from lindep._input.views import Layout, Views, default_names, is_views
+from lindep._runtime.calls import control, serial_blas
 
 
 @dataclass(frozen=True)

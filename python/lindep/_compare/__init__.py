@@ -1,0 +1,1 @@
+"""Comparing ways of fusion by cross-validation."""

@@ -1,0 +1,1 @@
+"""The paper's measures of dependence and of sensitivity to errors."""

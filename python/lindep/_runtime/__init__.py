@@ -1,0 +1,1 @@
+"""Running the compiled core: its threads, its BLAS and HiGHS."""
