@@ -1,6 +1,8 @@
 """Fast, certified fusion of feature sets and classifiers by linear dependency models."""
 
-from lindep import combiners, datasets, lp, metrics, plot
+import sys as _sys
+
+from lindep import _legacy, combiners, datasets, lp, metrics, pickling, plot  # noqa: F401
 from lindep._compare.trials import compare
 from lindep._diagnostics.dependence import dependence
 from lindep._diagnostics.error_factors import error_factors
@@ -32,3 +34,8 @@ __all__ = [
     "save",
     "stack_views",
 ]
+
+# Pickles then name these public modules, and not the private ones that hold the code.
+for _module in (_sys.modules[__name__], combiners, pickling):
+    for _thing in filter(callable, map(vars(_module).get, _module.__all__)):
+        _thing.__module__ = _module.__name__

@@ -1,6 +1,7 @@
 """The compiled core. Labels are class indices, and NaN is a missing value."""
 
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -40,6 +41,7 @@ class Control:
         n_threads: int,
         max_time: float | None,
         progress: Callable[[str, float], None] | None,
+        log: Callable[[str], None] | None = None,
         backend: Backend,
     ) -> None: ...
 
@@ -59,7 +61,7 @@ class FusionOptions:
         self,
         *,
         path: Sequence[tuple[float | None, float | None]],  # (nu, max_deviation); None is "auto"
-        link: Literal["linear", "log"],
+        link: Literal["auto", "linear", "log"],
         solver: Literal["highs", "highs-full", "interior-point"],
         tol: float,
         class_weight: ArrayLike | None,  # one factor per class, on the slack costs and the shares
@@ -74,15 +76,7 @@ class Densities:
     def __init__(self, saved: bytes) -> None: ...
     def transform(self, X: Matrix, control: Control) -> Floats: ...  # (n, K, L)
 
-class Report:
-    objective: float
-    lower_bound: float
-    gap: float
-    converged: bool
-    core_rows: int
-    core_weights: int
-    seconds: dict[str, float]  # by stage: posteriors, prepare, screen, refine, finish, certify
-    counts: dict[str, int]  # screen_steps, screen_bytes, refine_steps, rounds
+report_fields: tuple[str, ...]  # the attributes of Model.report
 
 class Model:
     """Pickled as a call of this class, by this name, on the bytes of the model format."""
@@ -94,10 +88,11 @@ class Model:
     nu: float
     max_deviation: float
     link: str
-    report: Report
+    report: SimpleNamespace
     densities: Densities | None
     def __init__(self, saved: bytes) -> None: ...
     def scores(self, X: Matrix, control: Control) -> Floats: ...  # (n, L), with the intercept
+    def probabilities(self, X: Matrix, control: Control) -> Floats: ...  # (n, L)
     def contributions(self, X: Matrix, control: Control) -> Floats: ...  # (n, K, L), without it
     def calibrated(
         self, scores: Floats, labels: ArrayLike, weights: ArrayLike | None
@@ -130,6 +125,9 @@ def fit_scores(
     fusion: FusionOptions,
     control: Control,
 ) -> list[Model]: ...
+def fit_temperature(
+    scores: Floats, labels: ArrayLike, weights: ArrayLike | None
+) -> float: ...  # for (n, L) logits, by log loss
 def assemble(
     scores: Matrix,
     labels: ArrayLike,
@@ -161,7 +159,7 @@ def save(
     unsigned: bool,
     sources: list[str],
     views: Sequence[tuple[str, Sequence[int]]],
-    notes: dict[str, str],
+    metadata: dict[str, str],
 ) -> None: ...
 def load(
     path: str,

@@ -1,5 +1,6 @@
 """The code in the manual and in the docstrings runs."""
 
+import ast
 import doctest
 import importlib
 import pkgutil
@@ -19,12 +20,21 @@ PAGES = [
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     if BLOCK.search(page.read_text(encoding="utf-8"))
 ]
-DOCSTRINGS = [
-    docstring
-    for module in pkgutil.walk_packages(lindep.__path__, "lindep.")
-    for docstring in doctest.DocTestFinder().find(importlib.import_module(module.name))
-    if docstring.examples
-]
+
+
+def docstrings():
+    """Read from the source: doctest's finder skips what has a public module as `__module__`."""
+    for found in pkgutil.walk_packages(lindep.__path__, "lindep."):
+        module = importlib.import_module(found.name)
+        source = Path(module.__file__).read_text("utf-8") if module.__file__.endswith(".py") else ""
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+                name = f"{found.name}.{getattr(node, 'name', '__doc__')}"
+                text = ast.get_docstring(node) or ""
+                yield doctest.DocTestParser().get_doctest(text, vars(module), name, None, None)
+
+
+DOCSTRINGS = [docstring for docstring in docstrings() if docstring.examples]
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """Pickles of a released version load, and answer as they did."""
 
+import io
 import pickle
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from scipy import sparse
 from sklearn.base import clone
 
 import lindep
-from specimens import answer
+from specimens import answer, specimens
 
 RELEASE = Path(__file__).parents[1] / "data" / "release-0.1.0"
 NAMES = sorted(path.stem for path in RELEASE.glob("*.pickle"))
@@ -53,3 +54,34 @@ def test_it_answers_as_it_did(name, again):
 def test_functions_load_as_todays():
     names = ["compare", "dependence", "error_factors", "load", "save", "stack_views"]
     assert load("functions")["object"] == [getattr(lindep, name) for name in names]
+
+
+def test_an_old_report_tells_how_its_fit_ended():
+    for report in load("report")["object"], load("lfdm")["object"].report_:
+        assert (report.status, report.finished_by) == ("optimal", "highs")
+
+
+def test_a_parameter_that_a_pickle_lacks_gets_its_default():
+    model = lindep.LFDMClassifier(nu=0.2, tol=1e-3)
+    del model.tol
+    assert repr(pickle.loads(pickle.dumps(model))) == "LFDMClassifier(nu=0.2)"
+
+
+def modules_named(thing):
+    named = set()
+
+    class Listener(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.add(f"{module}:{name}")
+            return super().find_class(module, name)
+
+    Listener(io.BytesIO(pickle.dumps(thing))).load()
+    return named
+
+
+def test_a_new_pickle_names_public_modules_only():
+    """If this fails, list the class in lindep/pickling.py."""
+    things = [each["object"] for each in [*specimens().values(), *map(load, NAMES)]]
+    ours = {name for name in modules_named(things) if name.startswith("lindep")}
+    assert {"lindep:LFDMClassifier", "lindep.pickling:Model"} <= ours
+    assert not {name for name in ours if "._" in name}

@@ -2,56 +2,25 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import product, starmap
 from time import monotonic
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
 
 from lindep import _core
 from lindep._base.estimator import ScoringClassifier
-from lindep._base.selection import cross_validate
+from lindep._base.report import ADVICE, Report
+from lindep._base.selection import cross_validate, parameter_table
 from lindep._input.folds import make_folds
-from lindep._input.parameters import Setting, candidates, class_factors, flag, is_auto, number
+from lindep._input.parameters import Setting, candidates, class_factors, flag, number
 from lindep._input.tables import Table
 from lindep._input.targets import Targets
 from lindep._runtime.calls import control, serial_blas
 
 FOLDS_SHARE = 0.75  # of max_time, so that some is left for the final fit
-
-
-@dataclass(frozen=True)
-class Report:
-    """How the LP was solved, and the proof of its optimality.
-
-    Attributes
-    ----------
-    objective, lower_bound : float
-        The whole LP's objective at the weights, and a bound that no weights can beat.
-    gap : float
-        Their relative difference.
-    converged : bool
-        Whether the gap is within ``tol``.
-    core_rows, core_weights : int
-        The size of the working set, which the last stage solved.
-    seconds, counts : dict
-        Each stage's time, and the steps and rounds taken.
-    n_fallbacks : int
-        The (class, feature) pairs for which the diffusion rule found no root.
-    """
-
-    objective: float
-    lower_bound: float
-    gap: float
-    converged: bool
-    core_rows: int
-    core_weights: int
-    seconds: dict[str, float]
-    counts: dict[str, int]
-    n_fallbacks: int
 
 
 class FusedClassifier(ScoringClassifier):
@@ -93,20 +62,25 @@ class FusedClassifier(ScoringClassifier):
 
     @property
     def report_(self) -> Report:
-        report, densities = self._model.report, self._model.densities
-        copied = {name: getattr(report, name) for name in list(Report.__annotations__)[:-1]}
-        return Report(**copied, n_fallbacks=densities.n_fallbacks if densities else 0)
+        return Report(**vars(self._model.report))
 
-    def _probabilities(self, class_scores: np.ndarray) -> np.ndarray:
-        return softmax(class_scores / self.temperature_, axis=1)
+    def _model_input(self, X: Any) -> Table:
+        """Check X, and return the matrix that the model reads."""
+        raise NotImplementedError
+
+    def _class_scores(self, X: Any) -> np.ndarray:
+        with control(self.n_threads) as running:
+            return self._model.scores(self._model_input(X), running)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return probabilities of shape (n_samples, n_classes), in the order of ``classes_``."""
+        check_is_fitted(self)
+        with control(self.n_threads) as running:
+            return self._model.probabilities(self._model_input(X), running)
 
 
 class LPClassifier(FusedClassifier):
     """One that fits that model itself, with the parameters of `combiners.LCDM`."""
-
-    def _auto(self, targets: Targets) -> Setting:
-        """What "auto" stands for."""
-        raise NotImplementedError
 
     def _fit_path(
         self, X: Table, targets: Targets, path: Sequence[Setting], running: _core.Control
@@ -115,14 +89,14 @@ class LPClassifier(FusedClassifier):
 
     def _solve(self, X: Table, targets: Targets) -> None:
         """Choose a setting if there are several, fit it on all the rows, and calibrate."""
-        started, settings = monotonic(), self._settings(self._auto(targets))
+        started, settings = monotonic(), self._settings()
         calibrate = flag(self.calibrate, "calibrate")
 
         def fit(
             X: Table, targets: Targets, path: Sequence[Setting], final: bool = False
         ) -> list[_core.Model]:
             limit = time_left(self.max_time, started, 1 if final else FOLDS_SHARE)
-            with serial_blas, control(self.n_threads, limit, self.verbose and final) as running:
+            with serial_blas, control(self.n_threads, limit, final and self.verbose) as running:
                 return self._fit_path(X, targets, path, running)
 
         selection = None
@@ -134,8 +108,9 @@ class LPClassifier(FusedClassifier):
                 selection = cross_validate(
                     fit, settings, X, targets, factors, folds, running, self.verbose
                 )
-            settings, self.cv_results_ = [selection.setting], selection.results
-        (model,) = fit(X, targets, settings, final=True)
+        (model,) = fit(X, targets, [selection.setting] if selection else settings, final=True)
+        if selection:
+            self.cv_results_ = parameter_table(settings, model) | selection.results
         if selection and calibrate:
             held_out = targets.take(selection.rows)
             weights = held_out.weights * factors[held_out.labels]
@@ -143,20 +118,17 @@ class LPClassifier(FusedClassifier):
         self._model = model
 
         if not model.report.converged:
-            self._warn(f"The fit stopped at a gap of {model.report.gap:.2g}")
-        elif selection and not selection.converged:
-            self._warn("Some fits of the cross-validation stopped")
+            self._warn(f"The fit stopped at a gap of {model.report.gap:.2g}", model.report.status)
+        elif selection and selection.status != "optimal":
+            self._warn("Some fits of the cross-validation stopped", selection.status)
 
-    def _settings(self, auto: Setting) -> list[Setting]:
-        links = [auto.link if is_auto(self.link) else self.link]
-        deviations = candidates(self.max_deviation, "max_deviation", [auto.max_deviation])
-        nus = candidates(self.nu, "nu", [auto.nu])
-        return list(starmap(Setting, product(links, deviations, nus)))
+    def _settings(self) -> list[Setting]:
+        deviations = candidates(self.max_deviation, "max_deviation")
+        return list(starmap(Setting, product([self.link], deviations, candidates(self.nu, "nu"))))
 
-    def _warn(self, what: str) -> None:
-        remedy = "tol" if self.max_time is None else "max_time or tol"
-        message = f"{what}, short of tol={self.tol:g}, with the best weights found. Raise {remedy}."
-        warnings.warn(message, ConvergenceWarning, stacklevel=4)
+    def _warn(self, what: str, status: str) -> None:
+        message = f"{what}, short of tol={self.tol:g}, with the best weights found."
+        warnings.warn(f"{message} {ADVICE[status]}", ConvergenceWarning, stacklevel=4)
 
 
 def time_left(max_time: Any, started: float, share: float = 1.0) -> float | None:

@@ -22,10 +22,10 @@ PathFitter: TypeAlias = Callable[[Table, Targets, Sequence[Setting]], list[_core
 @dataclass(frozen=True)
 class Selection:
     setting: Setting  # the most accurate; among equals, the one of least log loss
-    results: dict[str, Any]  # cv_results_
+    results: dict[str, Any]  # each setting's scores, for cv_results_
     rows: np.ndarray  # the held-out rows, fold after fold
     scores: np.ndarray  # their class scores under `setting`, without intercepts
-    converged: bool
+    status: str  # "optimal", or how one of the fits stopped short
 
 
 def cross_validate(
@@ -36,7 +36,7 @@ def cross_validate(
     class_factors: np.ndarray,
     folds: Folds,
     running: _core.Control,
-    verbose: bool,
+    verbose: int,
 ) -> Selection:
     """Fit every setting on every fold, and pick the best."""
     weights = targets.weights * class_factors[targets.labels]
@@ -50,7 +50,7 @@ def cross_validate(
     paths = [list(path) for _, path in groupby(settings, key=lambda setting: setting.link)]
     accuracy, loss = np.empty((2, len(folds), len(settings)))
     scores: list[list[np.ndarray]] = [[] for _ in settings]
-    converged = True
+    status = "optimal"
     for i, (train, test) in enumerate(tqdm(folds, "folds", disable=not verbose)):
         seen, unseen, labels = X[train], X[test], targets.labels[test]
         models = [model for path in paths for model in fit(seen, targets.take(train), path)]
@@ -60,16 +60,24 @@ def cross_validate(
             accuracy[i, j] = np.average(held_out.argmax(axis=1) == labels, weights=weights[test])
             loss[i, j] = np.average(surprise[np.arange(len(test)), labels], weights=weights[test])
             scores[j].append(held_out - model.intercept)
-            converged &= model.report.converged
+            status = status if model.report.converged else model.report.status
 
     best = np.lexsort((loss.mean(axis=0), -accuracy.mean(axis=0).round(12)))[0]
     results = {
-        "param_nu": np.array([model.nu for model in models]),
-        "param_max_deviation": np.array([model.max_deviation for model in models]),
-        "param_link": np.array([model.link for model in models]),
         "mean_test_score": accuracy.mean(axis=0),
         "std_test_score": accuracy.std(axis=0),
         "mean_test_log_loss": loss.mean(axis=0),
     }
     rows = np.concatenate([test for _, test in folds])
-    return Selection(settings[best], results, rows, np.vstack(scores[best]), converged)
+    return Selection(settings[best], results, rows, np.vstack(scores[best]), status)
+
+
+def parameter_table(settings: Sequence[Setting], model: _core.Model) -> dict[str, np.ndarray]:
+    """The settings, for cv_results_. Each fold resolves "auto" anew: this shows the model's."""
+    table = {}
+    for name in reversed(Setting._fields):
+        asked = [getattr(setting, name) for setting in settings]
+        table[f"param_{name}"] = np.array(
+            [getattr(model, name) if value in (None, "auto") else value for value in asked]
+        )
+    return table

@@ -77,7 +77,7 @@ class LCDMClassifier(LayoutMixin, FusedClassifier):
         n_jobs: int | None = None,
         n_threads: int | None = None,
         random_state: Any = None,
-        verbose: bool = False,
+        verbose: int = False,
     ) -> None:
         self._keep_parameters(locals())
 
@@ -123,8 +123,8 @@ class LCDMClassifier(LayoutMixin, FusedClassifier):
     def _scores(self, X: Any) -> np.ndarray:
         return without_priors(self.view_scores_.transform(X), self._totals)
 
-    def _class_scores(self, X: Any) -> np.ndarray:
-        return self.combiner_._combine(self._scores(X))
+    def _model_input(self, X: Any) -> np.ndarray:
+        return self.combiner_._model_input(self._scores(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

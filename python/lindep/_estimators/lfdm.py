@@ -77,7 +77,7 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
         calibrate: bool = False,
         n_threads: int | None = None,
         random_state: Any = None,
-        verbose: bool = False,
+        verbose: int = False,
     ) -> None:
         self._keep_parameters(locals())
 
@@ -121,9 +121,6 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
         assert self._model.densities is not None
         return self._model.densities.bandwidths
 
-    def _auto(self, targets: Targets) -> Setting:
-        return Setting(link="linear", max_deviation=None, nu=None)
-
     def _fit_path(
         self, X: Table, targets: Targets, path: Sequence[Setting], running: _core.Control
     ) -> list[_core.Model]:
@@ -131,9 +128,8 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
         fusion = fusion_options(self, path, targets)
         return _core.fit_features(X, *targets.encoded, density, fusion, running)
 
-    def _class_scores(self, X: Any) -> np.ndarray:
-        with control(self.n_threads) as running:
-            return self._model.scores(self._layout.matrix(X), running)
+    def _model_input(self, X: Any) -> Table:
+        return self._layout.matrix(X)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

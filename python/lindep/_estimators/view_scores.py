@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
@@ -16,6 +15,7 @@ from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
+from lindep import _core
 from lindep._base.estimator import ScoreTransformer, all_or_nothing
 from lindep._estimators.member import Member, innermost, is_pairwise, listed
 from lindep._estimators.pool import default_pool
@@ -254,19 +254,8 @@ def _check_coverage(members: list[Member], tables: list[Table], targets: Targets
 
 
 def _fit_temperature(logits: np.ndarray, targets: Targets) -> float:
-    """Minimise the held-out log loss. Platt's soft targets keep a faultless source finite."""
-    rows = np.flatnonzero(~np.isnan(logits).any(axis=1))
-    logits, targets = logits[rows] - logits[rows].mean(axis=1, keepdims=True), targets.take(rows)
-    if not logits.any():
+    """The temperature of least log loss on the rows that have held-out logits."""
+    scored = ~np.isnan(logits).any(axis=1) & (targets.weights > 0)
+    if np.unique(targets.labels[scored]).size < 2:
         return 1.0
-    scale = np.abs(logits).mean()
-    logits /= scale
-    aim = logits[np.arange(len(rows)), targets.labels] * len(rows) / (len(rows) + 2)
-
-    def slope(log_sharpness: float) -> float:
-        expected = (softmax(np.exp(log_sharpness) * logits, axis=1) * logits).sum(axis=1)
-        return targets.weights @ (expected - aim)
-
-    low, high = -7.0, 12.0
-    root = low if slope(low) >= 0 else high if slope(high) <= 0 else brentq(slope, low, high)
-    return scale / np.exp(root)
+    return _core.fit_temperature(logits[scored], targets.labels[scored], targets.weights[scored])

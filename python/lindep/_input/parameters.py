@@ -42,10 +42,10 @@ def flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
-def candidates(value: Any, name: str, auto: Sequence[float | None]) -> Sequence[float | None]:
+def candidates(value: Any, name: str) -> Sequence[float | None]:
     """The values to choose from, for a parameter that is "auto", a number or a sequence."""
     if is_auto(value):
-        return auto
+        return [None]
     values = np.ravel(np.asarray(value, dtype=object))
     if not len(values) or not all(isinstance(each, Real) for each in values):
         raise ValueError(f'{name} must be "auto", a number or a sequence of them; got {value!r}.')

@@ -40,20 +40,24 @@ def _show(bar: tqdm, stage: str, done: float) -> None:
 
 @contextmanager
 def control(
-    n_threads: int | None = None, max_time: float | None = None, verbose: bool = False
+    n_threads: int | None = None, max_time: float | None = None, verbose: int = False
 ) -> Iterator[_core.Control]:
-    """Yield the Control for calls into the core; `max_time` counts from the start of each."""
+    """Yield the Control for calls into the core; `max_time` counts from the start of each.
+
+    A `verbose` of 1 shows a progress bar, and more prints the solver's log.
+    """
     if not isinstance(n_threads, Integral | None):
         raise ValueError(f"n_threads must be a whole number or None; got {n_threads!r}.")
     with ExitStack() as stack:
         progress = None
-        if verbose:
+        if verbose == 1:
             layout = "{desc:<12}{percentage:3.0f}%|{bar}| {elapsed}"
             progress = partial(_show, stack.enter_context(tqdm(total=1, bar_format=layout)))
         yield _core.Control(
             n_threads=_default_threads() if n_threads is None else n_threads,
             max_time=max_time,
             progress=progress,
+            log=partial(print, flush=True) if verbose and not progress else None,
             backend=highs.solve,
         )
         if progress:

@@ -51,8 +51,8 @@ class LCDM(LPClassifier, Combiner):
         By default, the cores that this process may use. The result does not depend on it.
     random_state : int or RandomState, optional
         If given, shuffles the folds.
-    verbose : bool, default=False
-        Show a progress bar.
+    verbose : bool or int, default=False
+        1 shows a progress bar, and 2 prints the solver's log instead.
 
     Attributes
     ----------
@@ -64,8 +64,8 @@ class LCDM(LPClassifier, Combiner):
     nu_, max_deviation_, link_
         The setting that was used.
     report_ : Report
-        ``objective``, ``lower_bound``, ``gap``, ``converged``, the working set's size, and
-        each stage's time.
+        ``status``, ``finished_by``, ``objective``, ``lower_bound``, ``gap``, the working set's
+        size, and each stage's time.
     cv_results_ : dict of arrays
         If folds were run: each candidate's ``param_nu``, ``param_max_deviation``, ``param_link``,
         ``mean_test_score`` (accuracy), ``std_test_score`` and ``mean_test_log_loss``.
@@ -94,7 +94,7 @@ class LCDM(LPClassifier, Combiner):
         calibrate: bool = False,
         n_threads: int | None = None,
         random_state: Any = None,
-        verbose: bool = False,
+        verbose: int = False,
     ) -> None:
         self._keep_parameters(locals())
 
@@ -102,17 +102,9 @@ class LCDM(LPClassifier, Combiner):
         """Return each source's exact contribution to the class scores of X."""
         check_is_fitted(self)
         with control(self.n_threads) as running:
-            terms = self._model.contributions(_flat(self._read(X)), running)
+            terms = self._model.contributions(self._model_input(X), running)
         names = self.source_names_ or default_names(self.n_features_in_)
         return Explanation(terms, terms, self.intercept_, names, names, self.classes_)
-
-    def _auto(self, targets: Targets) -> Setting:
-        # Equal weights are hard to beat with few rows, so their freedom grows with the evidence.
-        # This matches a choice by cross-validation, without the folds.
-        sizes = np.bincount(targets.labels[targets.weights > 0])
-        freedom = np.sqrt(np.median(sizes[sizes > 0])) / 12
-        limit = min((targets.n_classes - 1) / 2, 2)  # few classes would collapse onto few sources
-        return Setting(link="log", max_deviation=min(float(freedom), limit), nu=0.5)
 
     def _fit_rows(self, scores: np.ndarray, targets: Targets) -> None:
         self._solve(_flat(scores), targets)
@@ -122,9 +114,8 @@ class LCDM(LPClassifier, Combiner):
     ) -> list[_core.Model]:
         return _core.fit_scores(X, *targets.encoded, fusion_options(self, path, targets), running)
 
-    def _combine(self, scores: np.ndarray) -> np.ndarray:
-        with control(self.n_threads) as running:
-            return self._model.scores(_flat(scores), running)
+    def _model_input(self, X: Any) -> np.ndarray:
+        return _flat(self._read(X))
 
 
 def _flat(scores: np.ndarray) -> np.ndarray:

@@ -1,0 +1,57 @@
+"""Bringing the attributes of an unpickled object up to date.
+
+A constructor parameter that a pickle lacks gets its default, with no code here. Any other change
+to what an object holds needs a function marked `migrates`, which edits the pickled attributes in
+place. It sees new pickles and unfitted objects too, so it must look before it changes anything.
+"""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from lindep._base.estimator import ScoreTransformer, ScoringClassifier
+from lindep._base.report import Report
+
+State: TypeAlias = dict[str, Any]
+Migration: TypeAlias = Callable[[State], None]
+
+_MIGRATIONS: list[tuple[tuple[type, ...], Migration]] = []
+
+
+def migrates(*kinds: type) -> Callable[[Migration], Migration]:
+    """Run a function on the pickled attributes of these classes, and of their subclasses."""
+
+    def register(migration: Migration) -> Migration:
+        _MIGRATIONS.append((kinds, migration))
+        _intercept(*kinds)
+        return migration
+
+    return register
+
+
+def _intercept(*kinds: Any) -> None:
+    for kind in kinds:
+        kind.__setstate__ = _set_state
+
+
+def _set_state(thing: Any, pickled: State) -> None:
+    state = dict(pickled)
+    for kinds, migration in _MIGRATIONS:
+        if isinstance(thing, kinds):
+            migration(state)
+    for name, parameter in inspect.signature(type(thing)).parameters.items():
+        if parameter.default is not parameter.empty:
+            state.setdefault(name, parameter.default)
+    vars(thing).update(state)
+
+
+_intercept(ScoringClassifier, ScoreTransformer)
+
+
+@migrates(Report)
+def _add_ending(state: State) -> None:
+    """Release 0.1.0 did not record how a fit ended, but its gap and its stages' times tell."""
+    stages = {"finish": "highs", "screen": "interior-point"}
+    ran = (finisher for stage, finisher in stages.items() if state["seconds"][stage] > 0)
+    state.setdefault("status", "optimal" if state["converged"] else "time_limit")
+    state.setdefault("finished_by", next(ran, "sum-rule"))

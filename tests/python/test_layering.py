@@ -1,0 +1,64 @@
+"""Dependencies run one way: a part of the code uses only the parts listed before it."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PACKAGE, CORE = ROOT / "python" / "lindep", ROOT / "cpp" / "src"
+
+PYTHON_LAYERS = """
+    _core _input _runtime _base datasets metrics lp combiners _estimators _diagnostics _storage
+    _compare plot _benchmark _cli _legacy pickling __init__ __main__
+""".split()  # noqa: SIM905
+CPP_LAYERS = """
+    base numeric sources
+    lp/tuning lp/log lp/problem lp/quantized lp/screen lp/refine lp/finish lp
+    fusion rivals format api library
+""".split()  # noqa: SIM905
+
+
+def layer(path, layers):
+    """The place of the longest name that starts a path, such as lp/screen/pdhg."""
+    names = [name for name in layers if f"{path}/".startswith(f"{name}/")]
+    assert names, f"{path} is in no layer"
+    return layers.index(max(names, key=len))
+
+
+def imports(file):
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            for name in (prefix + alias.name for alias in node.names):
+                if name.partition(".")[0] == "lindep":
+                    path = name.partition(".")[2].replace(".", "/")
+                    top = path.partition("/")[0]
+                    yield path if top and any(PACKAGE.glob(f"{top}*")) else "__init__"
+
+
+def includes(file):
+    """Without the public headers, which any layer may use."""
+    return re.findall(r'#include "(?!lindep/)(.+)\.hpp"', file.read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(
+    ("root", "pattern", "uses", "layers"),
+    [(PACKAGE, "*.py", imports, PYTHON_LAYERS), (CORE, "*.?pp", includes, CPP_LAYERS)],
+    ids=["Python", "C++"],
+)
+def test_no_file_uses_a_later_layer(root, pattern, uses, layers):
+    edges = [
+        (file.relative_to(root).with_suffix("").as_posix(), used)
+        for file in root.rglob(pattern)
+        for used in uses(file)
+    ]
+    assert len(edges) > 100
+    assert not [(a, b) for a, b in edges if layer(b, layers) > layer(a, layers)]
+
+
+def test_public_headers_include_no_private_ones():
+    headers = list((ROOT / "cpp" / "include").rglob("*.hpp"))
+    assert headers
+    assert not [(file.name, used) for file in headers for used in includes(file)]

@@ -1,0 +1,50 @@
+"""A fit says how it ended."""
+
+import numpy as np
+import pytest
+from sklearn.exceptions import ConvergenceWarning
+
+from blobs import blobs, posteriors
+from lindep import LFDMClassifier
+from lindep.combiners import LCDM
+
+
+@pytest.mark.parametrize(
+    ("parameters", "finisher"),
+    [
+        ({}, "highs"),
+        ({"solver": "highs-full"}, "highs"),
+        ({"solver": "interior-point"}, "interior-point"),
+        ({"max_deviation": 0}, "sum-rule"),
+    ],
+)
+def test_the_report_names_what_finished(parameters, finisher):
+    report = LCDM(**parameters).fit(*posteriors(60)).report_
+    assert (report.status, report.converged, report.finished_by) == ("optimal", True, finisher)
+
+
+def test_a_fit_out_of_time_asks_for_more():
+    with pytest.warns(ConvergenceWarning, match="raise max_time"):
+        assert LCDM(max_time=1e-9).fit(*posteriors(60)).report_.status == "time_limit"
+
+
+def test_a_stalled_fit_does_not_ask_for_time():
+    with pytest.warns(ConvergenceWarning, match="raise tol") as caught:
+        model = LCDM(solver="interior-point", tol=1e-300, max_time=60).fit(*posteriors(60))
+    assert model.report_.status == "stalled"
+    assert "max_time" not in str(caught[0].message)
+
+
+def test_verbose_2_prints_the_solvers_log(capsys):
+    LFDMClassifier(verbose=1).fit(*blobs(60))
+    assert not capsys.readouterr().out
+    LFDMClassifier(verbose=2).fit(*blobs(60))
+    log = capsys.readouterr().out
+    assert all(word in log for word in ["lower bound", "gap", "screen", "Status: optimal"])
+
+
+def test_cv_results_show_the_models_automatic_values():
+    model = LCDM(nu=[0.3, 0.6], max_deviation="auto", link="auto", cv=2).fit(*posteriors(60))
+    assert model.cv_results_["param_nu"].tolist() == [0.3, 0.6]
+    assert model.cv_results_["param_link"].tolist() == ["log", "log"]
+    assert np.all(model.cv_results_["param_max_deviation"] == model.max_deviation_)
