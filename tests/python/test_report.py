@@ -29,9 +29,11 @@ def test_a_fit_out_of_time_asks_for_more():
 
 
 def test_a_stalled_fit_does_not_ask_for_time():
+    """Only a gap that rounds to exactly zero meets this tolerance."""
+    model = LCDM(solver="interior-point", tol=1e-300, max_time=60)
     with pytest.warns(ConvergenceWarning, match="raise tol") as caught:
-        model = LCDM(solver="interior-point", tol=1e-300, max_time=60).fit(*posteriors(60))
-    assert model.report_.status == "stalled"
+        statuses = {model.fit(*posteriors(n)).report_.status for n in range(60, 160, 5)}
+    assert statuses - {"optimal"} == {"stalled"}
     assert "max_time" not in str(caught[0].message)
 
 
