@@ -151,7 +151,7 @@ def test_the_systems_errors_are_os_errors(path):
         (lambda data: b"", "cut short"),
         (lambda data: data[:-1], "cut short"),
         (lambda data: data[:99] + bytes([data[99] ^ 1]) + data[100:], "checksum"),
-        (lambda data: data[:8] + b"\2" + data[9:], "version 2, which is newer"),
+        (lambda data: data[:8] + b"\3" + data[9:], "version 3, which is newer"),
         (lambda data: pickle.dumps(data), "not a lindep model"),
         (lambda data: resealed(data[:32] + struct.pack("<Q", 2**60) + data[40:]), "too large"),
         (lambda data: resealed(data.replace(b'"<U5"', b'"<U1"')), "does not hold"),

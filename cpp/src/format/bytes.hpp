@@ -12,6 +12,11 @@ namespace lindep::format {
 
 static_assert(std::endian::native == std::endian::little, "numbers are copied as they are");
 
+/// The version that is written. All earlier ones are read.
+constexpr std::uint32_t kVersion = 2;
+
+constexpr Index kCountSize = sizeof(std::uint64_t);
+
 template <class T>
 concept Number = std::is_arithmetic_v<T> && !std::is_same_v<T, bool>;
 
@@ -48,13 +53,26 @@ class Writer {
     bytes += value;
   }
 
+  /// Calls `write()`, and puts the count of the bytes that it adds before them.
+  void part(Callback<> write) {
+    count(0);
+    const std::size_t start = bytes.size();
+    write();
+    const std::uint64_t n = bytes.size() - start;
+    std::memcpy(&bytes[start - sizeof(n)], &n, sizeof(n));
+  }
+
   std::string bytes;
 };
 
 /// Checks every size against the bytes that are left, so it allocates in proportion to its input.
 class Reader {
  public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+  explicit Reader(std::string_view bytes, std::uint32_t version = kVersion)
+      : rest_(bytes), version_(version) {}
+
+  [[nodiscard]] bool at_end() const { return rest_.empty(); }
+  [[nodiscard]] std::uint32_t version() const { return version_; }  ///< Of the file's format.
 
   template <Number T>
   T number() {
@@ -94,6 +112,12 @@ class Reader {
     return {take(n, 1), static_cast<std::size_t>(n)};
   }
 
+  /// A reader of just the next field, which is a count of bytes and those bytes.
+  Reader part() {
+    const auto n = number<std::uint64_t>();
+    return Reader({take(n, 1), n}, version_);
+  }
+
   void finish() const { expect(rest_.empty(), rest_.size(), " bytes follow the last field"); }
 
  private:
@@ -105,6 +129,7 @@ class Reader {
   }
 
   std::string_view rest_;
+  std::uint32_t version_;
 };
 
 /// Rejects values outside [low, high], and NaN.

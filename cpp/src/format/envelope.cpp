@@ -6,7 +6,7 @@ namespace lindep::format {
 namespace {
 
 constexpr std::string_view kSignature = "\x89LINDEP\n";
-constexpr std::uint32_t kVersion = 1;
+
 constexpr std::size_t kChecksumSize = 4;
 
 // Table k gives a byte's remainder when k bytes follow it.
@@ -70,10 +70,12 @@ Reader unseal(std::string_view bytes, Content content) {
   const std::string_view covered = bytes.substr(0, bytes.size() - kChecksumSize);
   require(crc32(covered) == Reader(bytes.substr(covered.size())).number<std::uint32_t>(),
           "the model file is corrupt: its checksum does not match");
-  const auto found = Reader(bytes.substr(kSignature.size() + 4)).number<std::uint32_t>();
+  Reader header(bytes.substr(kSignature.size()));
+  const auto version = header.number<std::uint32_t>();
+  const auto found = header.number<std::uint32_t>();
   expect(found == static_cast<std::uint32_t>(content), "it holds content of kind ", found, ", not ",
          static_cast<int>(content));
-  return Reader(covered.substr(kHeaderSize));
+  return Reader(covered.substr(kHeaderSize), version);
 }
 
 }  // namespace lindep::format

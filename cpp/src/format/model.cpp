@@ -1,73 +1,49 @@
 #include "format/model.hpp"
 
 #include <array>
-#include <cmath>
 #include <limits>
 
-#include "base/choices.hpp"
 #include "format/densities.hpp"
 #include "format/envelope.hpp"
+#include "format/fields.hpp"
 #include "fusion/names.hpp"
-#include "fusion/report.hpp"
 #include "sources/given/probabilities.hpp"
 
 namespace lindep::format {
 namespace {
 
 constexpr double kLargestWeight = 1e100;  // Keeps every score finite.
-constexpr Index kCountSize = 8;
 
-// The report is saved by name, so that releases may add and drop figures.
-void write_report(Writer& out, const Report& report) {
-  std::size_t n = 0;
-  for_each_figure(report, [&](std::string_view, auto) { ++n; });
-  out.count(n);
-  for_each_figure(report, [&](std::string_view name, auto figure) {
-    out.text(name);
-    out.number<double>(static_cast<double>(figure));
-  });
-}
+// A reader that does not know a section's tag refuses the file if predictions need that section.
+enum class Need : std::uint8_t { optional, needed };
 
-Report read_report(Reader& in) {
-  Report report;
-  bool has_status = false;
-  for (Index n = in.count(kCountSize + sizeof(double)); n > 0; --n) {
-    const std::string found = in.text();
-    const auto value = in.number<double>();
-    for_each_figure(report, [&]<class Figure>(std::string_view name, Figure& figure) {
-      if (name != found) return;
-      if constexpr (std::is_enum_v<Figure>) {
-        expect_within(std::array{value}, 0, names_of(figure).size() - 1, name);
-        figure = static_cast<Figure>(std::lround(value));
-        has_status = true;
-      } else {
-        if (std::is_integral_v<Figure>) expect_within(std::array{value}, 0, 0x1p62, name);
-        figure = static_cast<Figure>(value);
-      }
-    });
-  }
-  if (!has_status) {  // The first release did not save how a fit ended.
-    report.status = report.converged ? Status::optimal : Status::time_limit;
-    if (report.seconds.screen > 0) report.finished_by = Finisher::interior_point;
-    if (report.seconds.finish > 0) report.finished_by = Finisher::highs;
-  }
-  return report;
+void write_section(Writer& out, std::string_view tag, Need need, Callback<> write_content) {
+  out.text(tag);
+  out.choice(need);
+  out.part(write_content);
 }
 
 void write_fusion(Writer& out, const Fusion& fusion) {
-  write(out, Size{fusion.n_classes, fusion.n_sources()});
   out.choice(fusion.link);
   out.array(fusion.weights);
   out.array(fusion.log_priors);
   out.array(Vector{fusion.temperature, fusion.margin, fusion.nu, fusion.max_deviation});
-  out.choice(fusion.densities() != nullptr);
-  if (const auto densities = fusion.densities()) write(out, *densities);
-  write_report(out, fusion.report);
+  out.choice(fusion.signed_weights);
+  for (const Vector* values : {&fusion.offsets, &fusion.source_weights}) {
+    out.count(values->size());
+    out.array(*values);
+  }
 }
 
-Fusion read_fusion(Reader& in) {
+Vector read_all_or_none(Reader& in, Index n, std::string_view what) {
+  Vector values = in.array<double>(in.count(sizeof(double)));
+  expect(values.empty() || ssize(values) == n, "there are ", values.size(), " values for ", n);
+  expect_within(values, -kLargestWeight, kLargestWeight, what);
+  return values;
+}
+
+Fusion read_fusion(Reader& in, Size size) {
   constexpr double kLargest = std::numeric_limits<double>::max();
-  const Size size = read_size(in);
   Fusion fusion;
   fusion.n_classes = size.n_classes;
   fusion.link = in.choice(Link::log, "the link");
@@ -78,69 +54,96 @@ Fusion read_fusion(Reader& in) {
     *value = in.number<double>();
     expect_within(std::array{*value}, -kLargest, kLargest, "a setting");
   }
+  if (in.version() > 1) {
+    fusion.signed_weights = in.choice(true, "the sign of the weights");
+    fusion.offsets = read_all_or_none(in, size.n_classes, "an offset");
+    fusion.source_weights = read_all_or_none(in, size.n_sources, "a source's weight");
+  }
   expect(fusion.temperature > 0, "the temperature is not positive");
   expect_within(fusion.intercepts(), -kLargest, kLargest, "an intercept");
-  if (in.choice(true, "the kind of model")) {
-    const auto densities = std::make_shared<Densities>(read_densities(in, size));
-    fusion.sources = {std::make_shared<FeatureSources>(densities, fusion.link)};
-  } else {
-    fusion.sources = {
-        std::make_shared<GivenProbabilities>(size.n_sources, size.n_classes, fusion.link)};
-  }
-  fusion.report = read_report(in);
-  if (const auto densities = fusion.densities()) fusion.report.n_fallbacks = densities->n_fallbacks;
   return fusion;
 }
 
-void write_label(Writer& out, const Label& label) {
-  out.choice(label.index());
-  const auto write_value = [&]<class Value>(const Value& value) {
-    if constexpr (Number<Value>) {
-      out.number<Value>(value);
-    } else if constexpr (std::is_same_v<Value, bool>) {
-      out.choice(value);
-    } else {
-      out.text(value);
-    }
+void write_sources(Writer& out, const Sources& sources) {
+  const auto section = [&](std::string_view tag, Callback<> write_content) {
+    write_section(out, tag, Need::needed, [&] {
+      out.count(sources.size());
+      write_content();
+    });
   };
-  std::visit(write_value, label);
-}
-
-Label read_label(Reader& in) {
-  switch (in.choice(4, "a label's type")) {
-    case 0:
-      return in.number<std::int64_t>();
-    case 1:
-      return in.number<std::uint64_t>();
-    case 2:
-      return in.number<double>();
-    case 3:
-      return in.choice(true, "a boolean label");
-    default:
-      return in.text();
+  switch (sources.kind()) {
+    case Sources::Kind::probabilities:
+      return section("probabilities", [] {});
+    case Sources::Kind::features:
+      return section("densities", [&] {
+        write(out, *dynamic_cast<const FeatureSources&>(sources).densities());
+      });
   }
 }
 
-void write_names(Writer& out, const Names& names) {
-  for (const Label& label : names.labels) write_label(out, label);
-  out.count(names.sources.size());
-  for (const std::string& name : names.sources) out.text(name);
-  out.count(names.views.size());
-  for (const View& view : names.views) {
-    out.text(view.name);
-    out.count(view.columns.size());
-    out.array(view.columns);
+// Null if the tag is not that of a kind of source.
+std::shared_ptr<const Sources> read_sources(Reader& in, std::string_view tag, Fusion& fusion) {
+  const auto size = [&]() -> Size {
+    const auto all = static_cast<std::uint64_t>(fusion.n_sources());
+    const auto n = in.version() > 1 ? in.number<std::uint64_t>() : all;
+    expect(0 < n && n <= all, "a section has ", n, " of the ", all, " sources");
+    return {fusion.n_classes, static_cast<Index>(n)};
+  };
+  if (tag == "probabilities")
+    return std::make_shared<GivenProbabilities>(size().n_sources, fusion.n_classes, fusion.link);
+  if (tag == "densities") {
+    return std::make_shared<FeatureSources>(std::make_shared<Densities>(read_densities(in, size())),
+                                            fusion.link);
   }
+  return nullptr;
 }
 
-Names read_names(Reader& in, Index n_classes) {
-  Names names;
-  for (Index l = 0; l < n_classes; ++l) names.labels.push_back(read_label(in));
-  for (Index n = in.count(kCountSize); n > 0; --n) names.sources.push_back(in.text());
-  for (Index n = in.count(2 * kCountSize); n > 0; --n) {
-    names.views.push_back({in.text(), in.array<std::int32_t>(in.count(sizeof(std::int32_t)))});
+// Version 1 has the same fields in a fixed order, without tags.
+Saved read_untagged(Reader& in, Size size) {
+  Saved saved;
+  saved.fusion = read_fusion(in, size);
+  const bool has_densities = in.choice(true, "the kind of model");
+  saved.fusion.sources = {
+      read_sources(in, has_densities ? "densities" : "probabilities", saved.fusion)};
+  saved.fusion.report = read_report(in);
+  saved.names = read_names(in, size.n_classes);
+  saved.metadata = read_metadata(in);
+  in.finish();
+  return saved;
+}
+
+Saved read_sections(Reader& file, Size size) {
+  Saved saved;
+  for (bool is_first = true; !file.at_end(); is_first = false) {
+    const std::string tag = file.text();
+    expect(is_utf8(tag), "a section's tag is not UTF-8");
+    expect(is_first == (tag == "fusion"), "the fusion must come first, and only once");
+    const Need need = file.choice(Need::needed, "a section's need");
+    Reader in = file.part();
+    if (tag == "fusion") {
+      saved.fusion = read_fusion(in, size);
+    } else if (tag == "report") {
+      saved.fusion.report = read_report(in);
+    } else if (tag == "names") {
+      saved.names = read_names(in, size.n_classes);
+    } else if (tag == "metadata") {
+      saved.metadata = read_metadata(in);
+    } else if (auto sources = read_sources(in, tag, saved.fusion)) {
+      saved.fusion.sources.push_back(std::move(sources));
+    } else {
+      require(need == Need::optional, "the model file has a section '", tag,
+              "' that this release does not know: upgrade lindep");
+      continue;
+    }
+    in.finish();
   }
-  return names;
+  Index n_sources = 0;
+  for (const auto& sources : saved.fusion.sources) {
+    expect(sources->n_inputs() == saved.fusion.n_inputs(), "its sources read different inputs");
+    n_sources += sources->size();
+  }
+  expect(n_sources == size.n_sources, "it has ", n_sources, " of its ", size.n_sources, " sources");
+  return saved;
 }
 
 void check(const Names& names, const Fusion& fusion) {
@@ -161,29 +164,22 @@ std::string encode(const Fusion& fusion) {
 std::string encode(const Fusion& fusion, const Names& names, const Metadata& metadata) {
   check(names, fusion);
   Writer out = new_envelope();
-  write_fusion(out, fusion);
-  write_names(out, names);
-  out.count(metadata.size());
-  for (const auto& [key, value] : metadata) {
-    out.text(key);
-    out.text(value);
-  }
+  write(out, Size{fusion.n_classes, fusion.n_sources()});
+  write_section(out, "fusion", Need::needed, [&] { write_fusion(out, fusion); });
+  for (const auto& sources : fusion.sources) write_sources(out, *sources);
+  write_section(out, "names", Need::needed, [&] { write(out, names); });
+  write_section(out, "report", Need::optional, [&] { write(out, fusion.report); });
+  write_section(out, "metadata", Need::optional, [&] { write(out, metadata); });
   return seal(std::move(out), Content::model);
 }
 
 Saved decode_model(std::string_view bytes) {
   Reader in = unseal(bytes, Content::model);
-  Saved saved;
-  saved.fusion = read_fusion(in);
-  saved.names = read_names(in, saved.fusion.n_classes);
+  const Size size = read_size(in);
+  Saved saved = in.version() == 1 ? read_untagged(in, size) : read_sections(in, size);
   check(saved.names, saved.fusion);
-  for (Index n = in.count(2 * kCountSize); n > 0; --n) {
-    std::string key = in.text();
-    std::string value = in.text();
-    expect(is_utf8(key) && is_utf8(value), "a metadata entry is not UTF-8");
-    saved.metadata[std::move(key)] = std::move(value);
-  }
-  in.finish();
+  if (const auto densities = saved.fusion.densities())
+    saved.fusion.report.n_fallbacks = densities->n_fallbacks;
   return saved;
 }
 

@@ -83,6 +83,7 @@ std::vector<Fusion> Fuser::fuse(const Scores& scores, Setting automatic, Team& t
     fusion.log_priors = log_priors_;
     fusion.nu = setting.nu;
     fusion.max_deviation = setting.max_deviation;
+    fusion.signed_weights = setting.signed_weights;
     fusion.weights = std::move(solution.weights);
     fusion.margin = solution.margin;
     fusion.report = solution.report;

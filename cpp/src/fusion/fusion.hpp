@@ -1,6 +1,7 @@
 // A fitted model: a list of sources, and one fusion of them.
 //
-//     score[l] = sum over sources k of weights[l, k] p[k, l] + temperature * log_priors[l]
+//     score[l] = sum over sources k of weights[l, k] source_weights[k] p[k, l]
+//                + temperature * (log_priors[l] + offsets[l])
 //
 // The label has the largest score, and the probabilities are softmax(score / temperature).
 #pragma once
@@ -14,19 +15,29 @@ struct Fusion {
   std::vector<std::shared_ptr<const Sources>> sources;  ///< At least one set.
   Index n_classes = 0;
   Link link = Link::linear;
-  Vector weights;     ///< Classes by sources, set after set.
-  Vector log_priors;  ///< log(L * share) of each class.
+  Vector weights;         ///< Classes by sources, set after set.
+  Vector log_priors;      ///< log(L * share) of each class.
+  Vector offsets;         ///< One for each class, or none for zeros.
+  Vector source_weights;  ///< One for each source, or none for ones.
   double temperature = 1;
   double margin = 0;
   double nu = 0;
   double max_deviation = 0;
+  bool signed_weights = false;
   Report report;
 
   [[nodiscard]] Index n_sources() const { return ssize(weights) / n_classes; }
   [[nodiscard]] Index n_inputs() const { return sources.front()->n_inputs(); }
 
+  /// What multiplies a source's score for a class.
+  [[nodiscard]] double factor(Index label, Index source) const {
+    return weights[label * n_sources() + source] *
+           (source_weights.empty() ? 1 : source_weights[source]);
+  }
+
   [[nodiscard]] Vector intercepts() const {
     Vector all = log_priors;
+    for (Index l = 0; l < ssize(offsets); ++l) all[l] += offsets[l];
     for (double& intercept : all) intercept *= temperature;
     return all;
   }

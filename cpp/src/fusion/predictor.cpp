@@ -9,14 +9,12 @@ namespace lindep {
 Predictor::Predictor(Fusion fusion)
     : fusion_(std::move(fusion)), intercepts_(fusion_.intercepts()) {
   const Index width = line_width(fusion_.n_classes);
-  const Index n_sources = fusion_.n_sources();
   Index first = 0;
   for (const auto& sources : fusion_.sources) {
     const Index size = sources->size();
     Vector lines(size * width);
     for (Index l = 0; l < fusion_.n_classes; ++l) {
-      for (Index k = 0; k < size; ++k)
-        lines[k * width + l] = fusion_.weights[l * n_sources + first + k];
+      for (Index k = 0; k < size; ++k) lines[k * width + l] = fusion_.factor(l, first + k);
     }
     sums_.push_back(sources->weighted(std::move(lines)));
     first += size;
@@ -60,7 +58,7 @@ void Predictor::contributions(const MatrixView& x, double* out, Team& team) cons
     for (Index i = 0; i < x.rows; ++i) {
       for (Index k = first; k < first + size; ++k) {
         for (Index l = 0; l < n_classes; ++l)
-          out[(i * n_sources + k) * n_classes + l] = *scores++ * fusion_.weights[l * n_sources + k];
+          out[(i * n_sources + k) * n_classes + l] = *scores++ * fusion_.factor(l, k);
       }
     }
     first += size;

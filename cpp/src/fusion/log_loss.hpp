@@ -1,0 +1,49 @@
+// One weight for each source and one offset for each class, by least log loss.
+//
+// With z[m] the (n, L) scores of source m, row i gets the probabilities
+//
+//     p[i, :] = softmax(f[i, :]),   f[i, l] = sum over m of w[m] z[m][i, l] + log_priors[l] + b[l]
+//
+// and the fit minimises, over w >= 0 and b,
+//
+//     sum over i of c[i] (log sum exp f[i, :] - t[i, :] . f[i, :])  +  a quadratic penalty.
+//
+// The costs c sum to the effective number of rows. As in Platt's method, the targets t share two
+// rows' worth of doubt among the classes, which keeps w finite where the rows are separable.
+//
+// The loss is convex in its M + L unknowns, so Newton's method needs few passes. Each step
+// eliminates b, and solves a small bound-constrained quadratic programme for w (Lee, Sun and
+// Saunders, "Proximal Newton-type methods for minimizing composite functions", 2014).
+#pragma once
+
+#include "base/team.hpp"
+
+namespace lindep {
+
+/// Labelled, weighted rows. Where the costs' class shares are not `log_priors`, b makes up for it.
+struct Outcomes {
+  Positions labels;
+  Values costs;
+  Values log_priors;
+};
+
+/// The penalty is half the sum of `precision * (value - mean)^2` over all the unknowns.
+struct WeightPrior {
+  double mean = 1;       ///< Also where the search starts.
+  double precision = 0;  ///< Infinite for a weight that is fixed at its mean.
+};
+
+struct LogLossFit {
+  Vector weights;
+  Vector offsets;
+  double loss = 0;  ///< Summed over the rows, with the penalty.
+};
+
+/// The offsets' prior has the mean 0 and a positive precision.
+LogLossFit fit_log_loss(std::span<const Values> scores, const Outcomes& outcomes,
+                        std::span<const WeightPrior> priors, double offset_precision, Team& team);
+
+/// Kish's effective number of rows: their count, if the weights are equal.
+double effective_size(Values weights);
+
+}  // namespace lindep
