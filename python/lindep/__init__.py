@@ -11,6 +11,7 @@ from lindep._estimators.lfdm import LFDMClassifier
 from lindep._estimators.mkl import MKLClassifier
 from lindep._estimators.posteriors import KDEPosteriors
 from lindep._estimators.view_scores import ViewScores
+from lindep._input.join import join_views
 from lindep._input.views import stack_views
 from lindep._storage.model_file import load, save
 
@@ -27,6 +28,7 @@ __all__ = [
     "datasets",
     "dependence",
     "error_factors",
+    "join_views",
     "load",
     "lp",
     "metrics",

@@ -14,6 +14,7 @@ from lindep._estimators.member import Member
 from lindep._estimators.mkl import _FeatureKernel, _GivenKernel
 from lindep._estimators.pool.embedding import JointEmbedding, ViewEmbedding
 from lindep._estimators.pool.kernel_ridge import KernelRidgeClassifier, _Gaussian
+from lindep._input.join import JoinedViews
 from lindep._input.views import Layout
 from lindep.combiners._boosting import BoostingReport
 from lindep.combiners._likelihood_ratio import Mixture
@@ -25,6 +26,7 @@ __all__ = [
     "Dependence",
     "ErrorFactors",
     "Explanation",
+    "JoinedViews",
     "JointEmbedding",
     "KernelRidgeClassifier",
     "Layout",

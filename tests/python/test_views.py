@@ -40,6 +40,7 @@ def test_one_sparse_view_makes_the_stack_sparse():
         np.array([3, 2, 4]),
         VIEWS,
         {"a": [0, 1, 2], "b": range(3, 5), "c": np.arange(9) > 4},
+        {"a": "[pqr]", "b": ["s", "[st]"], "c": "[!p-t]*"},
         {"a": NAMES[:3], "b": FRAME.columns[3:5], "c": slice(-4, None)},
     ],
 )
@@ -107,6 +108,7 @@ def test_none_is_an_absent_view():
         ({"a": X, "b": X + np.inf}, None, "view 'b', column 0"),
         ({"a": FRAME, "b": FRAME[::-1]}, None, "another order"),
         (FRAME.assign(s="text"), None, "column 's'"),
+        (FRAME, {"a": "z*"}, r"lacks: \['z\*'\]"),
         (FRAME.assign(s=pd.Timestamp(0)), None, "column 's'"),
         (pl.DataFrame({"p": [1.0], "s": ["text"]}), None, "column 's'"),
         (X[:0], None, "0 sample"),

@@ -5,10 +5,13 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
+
+from lindep._input.samples import check_paired
 
 
 @contextmanager
@@ -66,6 +69,11 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator):
         """Return each row's label, of shape (n_samples,)."""
         check_is_fitted(self)
         return self.classes_[self._class_scores(X).argmax(axis=1)]
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the accuracy of `predict`."""
+        check_paired(X, y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return probabilities of shape (n_samples, n_classes), in the order of ``classes_``."""

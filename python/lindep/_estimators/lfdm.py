@@ -13,6 +13,7 @@ from lindep._base.estimator import all_or_nothing
 from lindep._base.explanation import Explanation
 from lindep._base.fusion import LPClassifier
 from lindep._input.parameters import Choice, Setting, density_options, fusion_options
+from lindep._input.samples import check_paired
 from lindep._input.tables import Table
 from lindep._input.targets import Targets
 from lindep._input.views import Layout, LayoutMixin, Views
@@ -99,7 +100,8 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
             Rows of one group stay together in any folds.
         """
         with all_or_nothing(self):
-            self._layout = Layout.of(X, self.views)
+            check_paired(X, y, sample_weight=sample_weight, groups=groups)
+            self._layout = Layout.of(X, self.views, levels=True)
             matrix = self._layout.matrix(X)
             targets = Targets.of(y, matrix.shape[0], sample_weight, groups)
             self.classes_ = targets.classes

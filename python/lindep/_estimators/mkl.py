@@ -22,6 +22,7 @@ from sklearn.svm import SVC
 from sklearn.utils import Tags, gen_batches
 
 from lindep._base.estimator import ScoringClassifier, all_or_nothing
+from lindep._input.samples import check_paired
 from lindep._input.tables import as_matrix
 from lindep._input.targets import Targets
 from lindep._input.views import Layout, LayoutMixin, Views
@@ -102,6 +103,7 @@ class MKLClassifier(LayoutMixin, ScoringClassifier):
             if not (isinstance(value, Real) and 0 < float(value) < np.inf):
                 raise ValueError(f"{name} must be a positive number; got {value!r}.")
         with all_or_nothing(self):
+            check_paired(X, y, sample_weight=sample_weight, groups=groups)
             self._layout = Layout.of(X, self.views)
             views = self._read(X)
             targets = Targets.of(y, next(iter(views.values())).shape[0], sample_weight, groups)

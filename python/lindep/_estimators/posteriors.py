@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from lindep import _core
 from lindep._base.estimator import ScoreTransformer
 from lindep._input.parameters import density_options
+from lindep._input.samples import check_paired
 from lindep._input.targets import Targets
 from lindep._input.views import Layout, LayoutMixin
 from lindep._runtime.calls import control
@@ -85,7 +86,8 @@ class KDEPosteriors(LayoutMixin, ScoreTransformer):
             return self._densities.transform(self._layout.matrix(X), running)
 
     def _fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, posteriors: bool) -> Any:
-        layout = Layout.of(X)
+        check_paired(X, y, sample_weight=sample_weight)
+        layout = Layout.of(X, levels=True)
         matrix = layout.matrix(X)
         targets = Targets.of(y, matrix.shape[0], sample_weight)
         options = density_options(self, (targets.n_classes, matrix.shape[1]))

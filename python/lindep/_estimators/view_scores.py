@@ -20,6 +20,7 @@ from lindep._base.estimator import ScoreTransformer, all_or_nothing
 from lindep._estimators.member import Member, innermost, is_pairwise, listed
 from lindep._estimators.pool import default_pool
 from lindep._input.folds import make_folds
+from lindep._input.samples import check_paired
 from lindep._input.tables import Table, as_matrix, count_missing, is_frame, mismatch, take_rows
 from lindep._input.targets import Targets
 from lindep._input.views import Layout, LayoutMixin, Views
@@ -108,6 +109,7 @@ class ViewScores(LayoutMixin, ScoreTransformer):
         They are NaN for a row that lacks the view, has zero weight, or is never held out.
         """
         with all_or_nothing(self):
+            check_paired(X, y, sample_weight=sample_weight, groups=groups)
             self._layout = Layout.of(X, self.views)
             members = self._plan()
             tables = self._tables(X, members)

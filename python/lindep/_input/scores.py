@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from lindep._input.samples import check_paired
 from lindep._input.tables import Table, as_matrix, column_names, match_columns
 from lindep._input.targets import Targets
 from lindep._input.views import is_views, read_views
@@ -65,6 +66,7 @@ def read_training(
     classes: ArrayLike | None = None,
 ) -> tuple[np.ndarray, Targets]:
     """Checked scores and their targets, in which a row with no score at all has no weight."""
+    check_paired(X, y, sample_weight=sample_weight, groups=groups)
     n_rows, _, n_columns = read_scores(X).shape
     targets = Targets.of(y, n_rows, sample_weight, groups, classes)
     if classes is None and targets.n_classes < n_columns:  # a column for a weightless class

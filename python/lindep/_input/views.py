@@ -1,7 +1,9 @@
 """The two ways of passing views: one matrix with named columns, or one matrix per view."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import filter as matching
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, TypeAlias
@@ -9,9 +11,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from lindep._input.levels import Levels, among, encode, find_levels
+from lindep._input.samples import check_views_paired
 from lindep._input.tables import (
     Table,
-    as_matrix,
     as_table,
     column_names,
     header,
@@ -104,14 +107,7 @@ def _check_same_rows(tables: dict[str, Table]) -> None:
         raise ValueError("X holds no views.")
     if len(set(lengths.values())) > 1:
         raise ValueError(f"The views must have the same number of rows; got {lengths}.")
-    indexes = [(name, table.index) for name, table in tables.items() if hasattr(table, "iloc")]
-    for name, index in indexes[1:]:
-        first, order = indexes[0]
-        if not index.equals(order) and set(index) == set(order):
-            raise ValueError(
-                f"View {name!r} has the index of view {first!r} in another order. Rows are "
-                "paired by position: reindex it, or reset its index."
-            )
+    check_views_paired(tables)
 
 
 @dataclass(frozen=True)
@@ -120,26 +116,66 @@ class Layout:
 
     n_features: int
     views: dict[str, np.ndarray]
-    feature_names: list[str] | None = None
+    feature_names: list[str] | None = None  # One that two views share is "view: name" in each.
+    levels: Levels | None = None  # of the categorical columns
 
     @classmethod
-    def of(cls, X: Any, views: Views = None) -> "Layout":
-        """Read the layout of training input."""
+    def of(cls, X: Any, views: Views = None, *, levels: bool = False) -> "Layout":
+        """Read the layout of training input and, if asked, the levels of its text columns."""
         if not is_views(X):
             table = as_table(X, "X")
             width, names = table.shape[1], column_names(table)
-            return cls(width, _resolve(views, width, names), names)
-        if views is not None:
+            layout = cls(width, _resolve(views, width, names), names)
+            parts = [("X", take_columns(table, layout.used), layout.used)] if levels else []
+        elif views is not None:
             raise ValueError("X is already a dict or list of views, so views must be None.")
-        tables = read_views(X)
-        widths = [table.shape[1] for table in tables.values()]
-        names = [
-            column
-            for name, table in tables.items()
-            for column in column_names(table) or _numbered(name, table.shape[1])
-        ]
-        named = any(map(column_names, tables.values()))
-        return cls(sum(widths), _runs(tables, widths), names if named else None)
+        else:
+            tables = read_views(X)
+            widths = [table.shape[1] for table in tables.values()]
+            names = [
+                column
+                for name, table in tables.items()
+                for column in column_names(table) or _numbered(name, table.shape[1])
+            ]
+            named = any(map(column_names, tables.values()))
+            layout = cls(sum(widths), _runs(tables, widths), names if named else None)
+            parts = [(f"view {v!r}", tables[v], at) for v, at in layout.views.items() if levels]
+        found = {
+            int(columns[j]): own
+            for what, table, columns in parts
+            for j, own in find_levels(table, what).items()
+        }
+        return cls(layout.n_features, layout.views, layout._distinct_names(), found or None)
+
+    def _distinct_names(self) -> list[str] | None:
+        """The names, with its view's in front of each that another view has too."""
+        if self.feature_names is None or len(set(self.feature_names)) == self.n_features:
+            return self.feature_names
+        names, owners = list(self.feature_names), self._owners()
+        holders = Counter(name for name, _ in {(names[j], view) for j, view in owners.items()})
+        for j, view in owners.items():
+            if holders[names[j]] > 1:
+                names[j] = f"{view}: {names[j]}"
+        return names
+
+    def _owners(self) -> dict[int, str]:
+        """The first view of each used column."""
+        return {j: view for view, at in reversed(self.views.items()) for j in at.tolist()}
+
+    @cached_property
+    def headers(self) -> list[str] | None:
+        """The names as the tables have them, without the views' that tell them apart."""
+        if self.feature_names is None or not any(": " in name for name in self.feature_names):
+            return self.feature_names
+        names, owners = self.feature_names, self._owners()
+        bare = {j: names[j].removeprefix(f"{view}: ") for j, view in owners.items()}
+        holders = Counter(bare.values())
+        return [bare[j] if j in bare and holders[bare[j]] > 1 else x for j, x in enumerate(names)]
+
+    @property
+    def categorical(self) -> list[int]:
+        """The positions, among the used columns, of those that `matrix` gives as level codes."""
+        return list(among(self.levels, self.used))
 
     @cached_property
     def used(self) -> np.ndarray:
@@ -178,14 +214,23 @@ class Layout:
         """The used columns as one numeric matrix, which is X itself where possible."""
         if not is_views(X):
             table = self._match(as_table(X, "X"), np.arange(self.n_features), "X")
-            return as_matrix(take_columns(table, self.used), "X", check_finite=False)
-        stacked = join([as_matrix(view, f"view {name!r}") for name, view in self.split(X).items()])
+            levels = among(self.levels, self.used)
+            return encode(take_columns(table, self.used), levels, "X", check_finite=False)
+        stacked = join(
+            [
+                encode(view, among(self.levels, self.views[name]), f"view {name!r}")
+                for name, view in self.split(X).items()
+            ]
+        )
         _, first = np.unique(np.concatenate(list(self.views.values())), return_index=True)
         return take_columns(stacked, first)
 
     def _match(self, table: Table, columns: np.ndarray, what: str) -> Table:
-        if self.feature_names is not None:
-            table = match_columns(table, [self.feature_names[i] for i in columns], what)
+        if is_frame(table) and self.feature_names and self.headers:
+            expected = [self.feature_names[i] for i in columns]
+            if self.headers != self.feature_names and set(header(table)) != set(expected):
+                expected = [self.headers[i] for i in columns]
+            table = match_columns(table, expected, what)
         elif is_frame(table):
             numbers = [str(i) for i in columns]
             if column_names(table) not in (None, numbers) and set(header(table)) == set(numbers):
@@ -242,8 +287,8 @@ def _resolve(views: Views, width: int, names: list[str] | None) -> dict[str, np.
     widths = list(views) if isinstance(views, Iterable) else []
     if not widths or not all(isinstance(w, int | np.integer) and w > 0 for w in widths):
         raise ValueError(
-            "views must be a list of positive widths, or a dict from names to slices, indices or "
-            f"column names; got {views!r}."
+            "views must be a list of positive widths, or a dict from names to slices, indices, "
+            f"column names or patterns; got {views!r}."
         )
     if sum(widths) != width:
         raise ValueError(f"The widths in views add up to {sum(widths)}, but X has {width} columns.")
@@ -258,6 +303,7 @@ def _positions(name: str, selection: Any, width: int, names: list[str] | None) -
         selection = np.atleast_1d(selection)
         if selection.size and isinstance(selection.flat[0], str):
             position = {column: i for i, column in enumerate(names or [])}
+            selection = _expand(selection.tolist(), position)
             if unknown := [str(column) for column in selection if column not in position]:
                 raise ValueError(f"{what} names columns that X lacks: {unknown[:5]}.")
             if len(position) < width and np.isin(names or [], selection).sum() > len(selection):
@@ -271,3 +317,14 @@ def _positions(name: str, selection: Any, width: int, names: list[str] | None) -
     if overruns or columns.ndim != 1 or not 0 < len(set(columns.tolist())) == columns.size:
         raise ValueError(f"{what} must select distinct columns of X's {width}; got {selection}.")
     return columns
+
+
+def _expand(selection: list[str], names: Mapping[str, int]) -> list[str]:
+    """Replace each pattern, such as "rna_*", by the names that it matches, if there are any."""
+    expanded: list[str] = []
+    for item in selection:
+        is_pattern = item not in names and not set(str(item)).isdisjoint("*?[")
+        found = matching(names, item) if is_pattern else []
+        taken = set(expanded) if found else ()
+        expanded += [name for name in found if name not in taken] if found else [item]
+    return expanded

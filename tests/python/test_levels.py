@@ -1,0 +1,106 @@
+"""Categorical, text and boolean columns, and the names of columns."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_array_equal
+
+from lindep import LFDMClassifier
+
+rng = np.random.default_rng(0)
+CODES = rng.integers(6, size=120)
+y = CODES // 3
+COLUMNS = {
+    "site": [None if i % 10 == 0 else "abcdéf"[code] for i, code in enumerate(CODES)],
+    "x": rng.normal(y).tolist(),
+    "flag": [None if i % 7 == 0 else bool(i % 3) for i in range(120)],
+}
+FRAME = pd.DataFrame(COLUMNS)
+FORMS = [
+    FRAME.astype({"site": "category", "flag": "boolean"}),
+    FRAME.astype({"site": pd.CategoricalDtype(list("zfédcba"), ordered=True)}),
+    FRAME.astype(object),
+    FRAME.convert_dtypes(dtype_backend="pyarrow"),
+    FRAME.fillna({"site": ""}),
+    FRAME.to_numpy(),
+    pl.DataFrame(COLUMNS),
+    pl.DataFrame(COLUMNS).cast({"site": pl.Categorical}).lazy(),
+    pl.DataFrame(COLUMNS).cast({"site": pl.Enum(list("fédcba"))}),
+    pa.table(COLUMNS),
+    pa.table(COLUMNS | {"site": pa.array(COLUMNS["site"]).dictionary_encode()}),
+]
+
+
+@pytest.fixture(scope="module", params=[LFDMClassifier])
+def model(request):
+    return request.param().fit(FRAME, y)
+
+
+@pytest.mark.parametrize("table", FORMS)
+def test_the_kind_of_table_changes_nothing(model, table):
+    expected = model.predict_proba(FRAME)
+    assert_array_equal(model.predict_proba(table), expected)
+    assert_array_equal(type(model)().fit(table, y).predict_proba(table), expected)
+
+
+def test_levels_decide(model):
+    known = FRAME["site"].notna()
+    assert pickle.loads(pickle.dumps(model)).score(FRAME[known], y[known]) > 0.97
+
+
+def test_an_unseen_level_is_missing(model):
+    unseen, missing = FRAME.assign(site="new"), FRAME.assign(site=np.nan)
+    assert_array_equal(model.predict_proba(unseen), model.predict_proba(missing))
+
+
+def test_numbers_where_fit_saw_words_are_refused(model):
+    with pytest.raises(ValueError, match="column 'site': it holds numbers"):
+        model.predict(FRAME.assign(site=CODES))
+
+
+def test_numbered_levels_match_in_any_type():
+    model = LFDMClassifier().fit(pd.DataFrame({"ward": pd.Categorical(CODES * 7)}), y)
+    for ward in CODES * 7, CODES * 7.0, (CODES * 7).astype(str):
+        assert_array_equal(model.predict(pd.DataFrame({"ward": ward})), y)
+
+
+def test_text_that_spells_numbers_is_numbers():
+    expected = LFDMClassifier().fit(FRAME, y).weights_
+    assert_array_equal(LFDMClassifier().fit(FRAME.astype({"x": str}), y).weights_, expected)
+
+
+def test_grades_with_a_word_among_them_are_levels():
+    grades = pd.DataFrame({"grade": np.array(["0", "1", "2", "3", "4", "5+"])[CODES]})
+    assert LFDMClassifier().fit(grades, y).score(grades, y) == 1
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ([f"P{i}" for i in range(120)], "120 of its 120 values are distinct"),
+        (pd.Categorical(range(120)), "120 of its 120 values are distinct"),
+        ([*y[1:], "oops"], "numbers, and also 'oops'"),
+        (["<LOD"] * 70 + list(rng.random(50)), "numbers, and also '<LOD'"),
+    ],
+)
+def test_ids_and_stray_words_are_refused_by_name(model, cells, message):
+    with pytest.raises(ValueError, match=f"view 'clinic', column 'bad'.*{message}"):
+        type(model)().fit({"clinic": FRAME.assign(bad=cells)}, y)
+    type(model)(views={"clinic": ["x"]}).fit(FRAME.assign(bad=cells), y)
+
+
+def test_a_name_that_two_views_share_stays_distinct():
+    genes = pd.DataFrame(rng.normal(y[:, None], size=(120, 4)), columns=["g1", "g2", "g1", "g3"])
+    views = {"rna": genes.iloc[:, :2], "protein": genes.iloc[:, 2:]}
+    names = ["rna: g1", "g2", "protein: g1", "g3"]
+    by_position = LFDMClassifier(views={"rna": [0, 1], "protein": [2, 3]}).fit(genes, y)
+    expected = by_position.predict_proba(genes.to_numpy())
+    for model in LFDMClassifier().fit(views, y), by_position:
+        assert model.explain(views).feature_names == list(model.feature_names_in_) == names
+        reversed_views = {name: view.iloc[:, ::-1] for name, view in views.items()}
+        for table in genes, reversed_views, genes.set_axis(names, axis=1).iloc[:, ::-1]:
+            assert_array_equal(model.predict_proba(table), expected)
