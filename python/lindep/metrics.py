@@ -1,11 +1,15 @@
 """Error rates for verification, where a score decides whether to accept a claimed identity.
 
-A pair is accepted when its score is at or above the threshold. The genuine label is `pos_label`,
-by default the greater of the two labels: the one that ``decision_function`` scores.
+A pair is accepted when its score is at or above the threshold. The genuine label is `pos_label`.
+By default it is the greater of two numbers or booleans, or the one of two words that says so, such
+as "genuine", "bonafide" or "target". Other words need `pos_label`.
 """
 
+import re
+import warnings
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +25,10 @@ __all__ = [
 ]
 
 _RESPONSES = ("decision_function", "predict_proba")
+_GENUINE = re.compile(
+    r"1|t(rue)?|y(es)?|genuine|bona.?fide|target|client|mated?|match|same|real|live|accept|pos(itive)?",
+    re.IGNORECASE,
+)
 
 
 def equal_error_rate(
@@ -41,7 +49,7 @@ def equal_error_rate(
     y_score : array-like of shape (n,)
         Finite scores, higher for genuine pairs. Negate distances.
     pos_label : label, optional
-        The genuine label; by default the greater one.
+        The genuine label; see the module's description for the default.
     sample_weight : array-like of shape (n,), optional
 
     Examples
@@ -105,16 +113,55 @@ def eer_scorer(*, pos_label: Any = None) -> Callable[..., float]:
     >>> eer_scorer()(LogisticRegression().fit(X, y), X, y)
     -0.25
     """
-    return make_scorer(
-        equal_error_rate, response_method=_RESPONSES, greater_is_better=False, pos_label=pos_label
-    )
+    return _Scorer(equal_error_rate, pos_label, greater_is_better=False)
 
 
 def tar_scorer(*, far: float, pos_label: Any = None) -> Callable[..., float]:
     """A scorer for ``scoring=``: the true-accept rate at the false-accept rate `far`."""
-    return make_scorer(
-        true_accept_rate, response_method=_RESPONSES, far=_checked(far), pos_label=pos_label
-    )
+    return _Scorer(true_accept_rate, pos_label, far=_checked(far))
+
+
+class _Scorer:
+    """scikit-learn's scorer, but for the genuine label and not the last of ``classes_``."""
+
+    def __init__(self, metric: Callable[..., float], pos_label: Any, **options: Any) -> None:
+        self._for_label = partial(make_scorer, metric, response_method=_RESPONSES, **options)
+        self._pos_label = pos_label
+        self._plain = self._for_label(pos_label=pos_label)
+
+    def __call__(self, estimator: Any, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
+        scorer = self._for_label(pos_label=_genuine_label(y, self._pos_label))
+        return scorer(estimator, X, y, sample_weight=sample_weight)
+
+    def set_score_request(self, **requests: Any) -> Self:
+        self._plain.set_score_request(**requests)
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        return self._plain.get_metadata_routing()
+
+    def __repr__(self) -> str:
+        return repr(self._plain)
+
+
+def _genuine_label(y_true: ArrayLike, pos_label: Any) -> Any:
+    labels = unique_labels(y_true).tolist()
+    if len(labels) != 2:
+        raise ValueError(f"y_true must hold two labels, genuine and impostor, not {len(labels)}.")
+    if pos_label is not None:
+        if pos_label not in labels:
+            raise ValueError(f"pos_label={pos_label!r} is not one of the labels {labels}.")
+        return pos_label
+    if isinstance(labels[0], str):
+        genuine = list(filter(_GENUINE.fullmatch, labels))
+        if len(genuine) == 1:
+            return genuine[0]
+        warnings.warn(
+            f"The labels {labels} do not say which is genuine, and {labels[1]!r} is taken for it. "
+            "Pass pos_label.",
+            stacklevel=4,
+        )
+    return labels[1]
 
 
 def _checked(far: float) -> float:
@@ -127,14 +174,7 @@ def _roc(
     y_true: ArrayLike, y_score: ArrayLike, pos_label: Any, sample_weight: ArrayLike | None
 ) -> tuple[NDArray[np.float64], ...]:
     """False-accept rates, true-accept rates and thresholds, from the highest threshold down."""
-    labels = unique_labels(y_true).tolist()
-    if len(labels) != 2:
-        raise ValueError(f"y_true must hold two labels, genuine and impostor, not {len(labels)}.")
-    if pos_label is None:
-        pos_label = labels[1]
-    if pos_label not in labels:
-        raise ValueError(f"pos_label={pos_label!r} is not one of the labels {labels}.")
-    genuine = np.ravel(y_true) == pos_label
+    genuine = np.ravel(y_true) == _genuine_label(y_true, pos_label)
     if sample_weight is not None:
         totals = np.bincount(genuine, weights=np.asarray(sample_weight))
         if np.min(sample_weight) < 0 or totals.min() == 0:

@@ -2,12 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import expit
 from scipy.stats import norm
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
 
 from lindep import metrics
+from lindep.combiners import Sum
 
 
 def trials(n, separation=2.0, seed=0):
@@ -88,3 +91,40 @@ def test_scorers_orient_the_scores(model, pos_label):
 def test_bad_input_is_named(change, message):
     with pytest.raises(ValueError, match=message):
         metrics.true_accept_rate(**{"y_true": [0, 1, 1], "y_score": [0, 1, 2], "far": 0.1} | change)
+
+
+@pytest.mark.parametrize("words", [("impostor", "genuine"), ("spoof", "Bona fide"), ("no", "yes")])
+def test_a_word_that_says_genuine_is_the_genuine_label(words):
+    assert metrics.equal_error_rate(np.repeat(words, 2), [1, 2, 3, 4]) == 0
+
+
+def test_other_words_ask_for_pos_label():
+    with pytest.warns(UserWarning, match="Pass pos_label"):
+        metrics.equal_error_rate(["a", "a", "b", "b"], [1, 2, 3, 4])
+
+
+@pytest.mark.parametrize("labels", [(0, 1), ("impostor", "genuine")])
+@pytest.mark.parametrize("order", [[0, 1], [1, 0]])
+def test_a_scorer_follows_the_genuine_label_in_any_column(labels, order):
+    truth, labels = np.arange(40) % 2, np.array(labels)
+    p = expit(np.random.default_rng(0).normal(truth, 1 + truth))
+    scores = np.c_[1 - p, p][:, None, order]
+    model = Sum().fit(scores, labels[truth], classes=labels[order])
+    found = metrics.tar_scorer(far=0.1)(model, scores, labels[truth])
+    assert found == metrics.true_accept_rate(truth, p, far=0.1)
+
+
+def test_a_scorer_can_ask_for_weights():
+    truth, rng = np.arange(40) % 2, np.random.default_rng(0)
+    p, weights = expit(rng.normal(truth)), rng.random(40)
+    rows, model = np.arange(40), Sum()
+    with config_context(enable_metadata_routing=True):
+        (found,) = cross_val_score(
+            model.set_fit_request(sample_weight=False),
+            p[:, None],
+            truth,
+            cv=[(rows, rows)],
+            scoring=metrics.eer_scorer().set_score_request(sample_weight=True),
+            params={"sample_weight": weights},
+        )
+    assert found == pytest.approx(-metrics.equal_error_rate(truth, p, sample_weight=weights))

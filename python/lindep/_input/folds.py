@@ -17,8 +17,8 @@ def make_folds(cv: Any, targets: Targets, random_state: Any) -> Folds:
     kept = targets.weights > 0
     rows = np.flatnonzero(kept)
     some = targets.take(rows)
-    if isinstance(cv, Integral):
-        cv = _stratified(int(cv), some, random_state)
+    if isinstance(cv, Integral | None):
+        cv = _stratified(5 if cv is None else int(cv), some, random_state)
     if hasattr(cv, "split") and not isinstance(cv, str) and not hasattr(cv, "test_fold"):
         with warnings.catch_warnings():  # a class may be absent from a fold
             warnings.filterwarnings("ignore", "The least populated class")

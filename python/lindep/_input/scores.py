@@ -7,55 +7,97 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from lindep._input.class_columns import order_by_class
+from lindep._input.probabilities import as_probabilities, warn_below_chance
 from lindep._input.samples import check_paired
-from lindep._input.tables import Table, as_matrix, column_names, match_columns
+from lindep._input.tables import Table, as_matrix, as_table, column_names, take_columns
 from lindep._input.targets import Targets
 from lindep._input.views import is_views, read_views
 
-SUM_TOLERANCE = 1e-3
+_UNKNOWN = np.empty(0)
+
+
+def source_tables(X: Any, names: Sequence[str] | None = None) -> dict[str, Table]:
+    """The tables of a dict or list of sources, matched to `names`; none for one array.
+
+    A vector is a table of one column, and so is each column of a data frame.
+    """
+    if isinstance(X, Mapping) and is_views(X):
+        X = {name: _as_column(source) for name, source in X.items()}
+    elif is_views(X):
+        X = [_as_column(source) for source in X]
+    elif len(getattr(X, "shape", ())) == 2 and (columns := column_names(as_table(X, "X"))):
+        if len(set(columns)) < len(columns):
+            raise ValueError(f"The columns of X name the sources, so must differ; got {columns}.")
+        X = {name: take_columns(as_table(X, "X"), np.array([i])) for i, name in enumerate(columns)}
+    else:
+        return {}
+    return read_views(X, names)
+
+
+def _as_column(source: Any) -> Any:
+    if hasattr(source, "to_frame"):
+        return source.to_frame()
+    return np.asanyarray(source)[:, None] if np.ndim(source) == 1 else source
+
+
+def read_sources(
+    tables: Mapping[str, Table],
+    classes: np.ndarray,
+    columns: Mapping[str, list[str] | None] | None = None,
+) -> dict[str, np.ndarray]:
+    """Each table present as a float matrix, ordered by class; `columns` are fit's names."""
+    ordered = order_by_class(tables, classes, columns or {})
+    return {name: _dense(table, name) for name, table in ordered.items() if table is not None}
+
+
+def _dense(table: Table, name: str) -> np.ndarray:
+    matrix = as_matrix(table, f"source {name!r}")
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
 def read_scores(
     X: Any,
-    classes: np.ndarray | None = None,
+    classes: np.ndarray = _UNKNOWN,
     names: Sequence[str] | None = None,
     columns: Mapping[str, list[str] | None] | None = None,
 ) -> np.ndarray:
-    """Convert an (n, M, L) array, or a dict or list of (n, L) tables, to one float tensor.
+    """Convert an (n, K, L) array, or a dict or list of (n, L) tables, to one float tensor.
 
-    The tables are matched to `names`. A data frame's columns are matched to `classes` if they are
-    named after them, and otherwise to the source's entry in `columns`.
+    For two classes, a source's only column is the probability of the second.
     """
-    if is_views(X):
+    if tables := source_tables(X, names):
         sources = {
-            name: None if table is None else _source(name, table, classes, columns or {})
-            for name, table in read_views(X, names).items()
+            name: _completed(source, classes)
+            for name, source in read_sources(tables, classes, columns).items()
         }
-        shapes = {name: source.shape for name, source in sources.items() if source is not None}
+        shapes = {name: source.shape for name, source in sources.items()}
         if len(set(shapes.values())) > 1:
             raise ValueError(f"Every source needs one column per class; got shapes {shapes}.")
         absent = np.full(next(iter(shapes.values())), np.nan, np.float32)
-        return np.stack([absent if s is None else s for s in sources.values()], axis=1)
+        return np.stack([sources.get(name, absent) for name in tables], axis=1)
     scores = np.asanyarray(X)
+    if scores.ndim == 2 and len(classes) == 2:
+        scores = scores[:, :, None]
     if scores.ndim != 3 or not scores.size:
-        raise ValueError(
-            "X must be scores of shape (samples, sources, classes), or a dict or list of (samples, "
-            f"classes) matrices; got shape {getattr(X, 'shape', scores.shape)}. To fuse features "
-            "or raw match scores, use LFDMClassifier, or put KDEPosteriors or ViewScores first."
-        )
+        raise _shape_error(X)
     flat = as_matrix(scores.reshape(len(scores), -1), "X", check_finite=False)
-    return flat.reshape(scores.shape)
+    return _completed(flat.reshape(scores.shape), classes)
 
 
-def _source(
-    name: str, table: Table, classes: np.ndarray | None, columns: Mapping[str, list[str] | None]
-) -> np.ndarray:
-    if names := column_names(table):
-        labels = [] if classes is None else [str(label) for label in classes]
-        expected = labels if sorted(names) == sorted(labels) else columns.get(name)
-        table = match_columns(table, expected, f"source {name!r}")
-    matrix = as_matrix(table, f"source {name!r}")
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
+def _completed(scores: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    if scores.shape[-1] == 1 and len(classes) == 2:
+        return np.concatenate([1 - scores, scores], axis=-1)
+    return scores
+
+
+def _shape_error(X: Any) -> ValueError:
+    return ValueError(
+        "X must be scores of shape (samples, sources, classes), or a dict or list of (samples, "
+        "classes) matrices; or, for two classes, each source's probability of the second class. "
+        f"Got shape {getattr(X, 'shape', np.shape(X))}. To fuse features or raw match scores, use "
+        "LFDMClassifier, or put KDEPosteriors or ViewScores first."
+    )
 
 
 def read_training(
@@ -65,43 +107,30 @@ def read_training(
     groups: ArrayLike | None = None,
     classes: ArrayLike | None = None,
 ) -> tuple[np.ndarray, Targets]:
-    """Checked scores and their targets, in which a row with no score at all has no weight."""
+    """Checked probabilities and their targets, in which a row with no score has no weight."""
     check_paired(X, y, sample_weight=sample_weight, groups=groups)
-    n_rows, _, n_columns = read_scores(X).shape
+    tables = source_tables(X)
+    if not tables and not is_views(X):
+        X = np.asanyarray(X)
+        if X.ndim not in (2, 3) or not X.size:
+            raise _shape_error(X)
+    shapes = [table.shape for table in tables.values()] or [np.atleast_3d(X).shape]
+    n_rows, n_columns = shapes[0][0], max(shape[-1] for shape in shapes)
     targets = Targets.of(y, n_rows, sample_weight, groups, classes)
     if classes is None and targets.n_classes < n_columns:  # a column for a weightless class
         targets = Targets.of(y, n_rows, sample_weight, groups, Targets.of(y, n_rows).classes)
-    scores = read_scores(X, targets.classes)
-    check_probabilities(scores, targets.n_classes, list(read_views(X)) if is_views(X) else None)
-    targets = targets.only(~np.isnan(scores).all(axis=(1, 2)))
+    names = list(tables) or None
+    scores = as_probabilities(read_scores(X, targets.classes), targets.n_classes, names)
+    if n_columns == 1 and scores.shape[1] == 2 and np.allclose(scores[:, :, 1].sum(axis=1), 1):
+        raise ValueError(
+            "X has two columns that sum to 1, as one source's two classes do, but each is read as "
+            "a source's probability of the second class. For one source, pass [X]."
+        )
+    targets = targets.only(~np.isnan(scores[:, :, 0]).all(axis=1))
     if np.count_nonzero(targets.class_totals) < 2:
         raise ValueError("X has scores for fewer than two classes' rows; the rest are NaN.")
+    warn_below_chance(scores, targets, names)
     return scores, targets
-
-
-def check_probabilities(scores: np.ndarray, n_classes: int, names: Sequence[str] | None) -> None:
-    """Refuse scores that are not probabilities over the classes."""
-    if scores.shape[2] != n_classes:
-        raise ValueError(
-            f"X has scores for {scores.shape[2]} classes, but there are {n_classes}. If y lacks a "
-            "class, a combiner's fit takes the label of each column as classes=."
-        )
-    lowest, highest = np.fmin.reduce(scores, axis=None), np.fmax.reduce(scores, axis=None)
-    wrong = np.abs(np.einsum("nml->nm", scores) - 1) > SUM_TOLERANCE
-    if lowest < -SUM_TOLERANCE or highest > 1 + SUM_TOLERANCE:
-        wrong |= ((scores < -SUM_TOLERANCE) | (scores > 1 + SUM_TOLERANCE)).any(axis=2)
-    if not wrong.any():
-        return
-    row, source = np.argwhere(wrong)[0].tolist()
-    found = f"Row {row} of source {names[source] if names else source!r}"
-    if np.isinf(scores[row, source]).any():
-        raise ValueError(f"{found} contains infinity.")
-    raise ValueError(
-        f"{found} is {np.array2string(scores[row, source], precision=4, threshold=6)}, but "
-        "scores must be probabilities that sum to 1 over the classes. Pass logits through "
-        "scipy.special.softmax, divide rounded probabilities by their sum, give raw match "
-        "scores to LFDMClassifier, and mark a missing score with NaN."
-    )
 
 
 def without_priors(scores: np.ndarray, class_totals: np.ndarray) -> np.ndarray:

@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from lindep._base.estimator import ScoringClassifier, all_or_nothing
-from lindep._input.scores import check_probabilities, read_scores, read_training
+from lindep._input.probabilities import as_probabilities
+from lindep._input.scores import read_scores, read_training, source_tables
 from lindep._input.tables import column_names
 from lindep._input.targets import Targets
-from lindep._input.views import default_names, is_views, read_views
+from lindep._input.views import default_names, is_views
 
 
 class Combiner(ScoringClassifier):
@@ -45,8 +46,9 @@ class Combiner(ScoringClassifier):
         Parameters
         ----------
         X : array of shape (n_samples, n_sources, n_classes), or dict or list of matrices
-            Each source's probabilities; a matrix has shape (n_samples, n_classes). NaN is a missing
-            score, and rows with no score at all are left out.
+            Each source's probabilities; a matrix has shape (n_samples, n_classes). For two classes
+            the second's probability is enough: a vector per source, or (n_samples, n_sources). A
+            NaN makes a source absent from its row, and rows with no source are left out.
         y : array of shape (n_samples,)
         sample_weight : array of shape (n_samples,), optional
         groups : array of shape (n_samples,), optional
@@ -56,7 +58,7 @@ class Combiner(ScoringClassifier):
         """
         with all_or_nothing(self):
             scores, targets = read_training(X, y, sample_weight, groups, classes)
-            tables = read_views(X) if is_views(X) else {}
+            tables = source_tables(X)
             self.source_names_ = list(tables) or None
             self._columns = {name: column_names(table) for name, table in tables.items()}
             self.n_features_in_, self.classes_ = scores.shape[1], targets.classes
@@ -74,8 +76,7 @@ class Combiner(ScoringClassifier):
         scores = read_scores(X, self.classes_, names, self._columns)
         if scores.shape[1] != self.n_features_in_:
             raise ValueError(f"X has {scores.shape[1]} sources, but fit saw {self.n_features_in_}.")
-        check_probabilities(scores, len(self.classes_), names)
-        return scores
+        return as_probabilities(scores, len(self.classes_), names)
 
     def _class_scores(self, X: Any) -> np.ndarray:
         return self._combine(self._read(X))

@@ -77,7 +77,7 @@ TEST_CASE("the tiled Cholesky factor solves its system, and refuses an indefinit
   const auto entry = [](Index i, Index j) {
     return 1 / (1 + std::abs(static_cast<double>(i - j)));
   };
-  Team team(2);
+  Team team({.n_threads = 2, .progress = nullptr});
   Cholesky matrix(kSize);
   matrix.resize(kSize);
   const Vector expected = draw(kSize, 0);
