@@ -34,10 +34,13 @@ Samples samples_of(const Matrix& x, const Labels& labels, Index n_classes, const
 /// Uninitialised, after a check that there is memory for it.
 Array<double> new_array(const std::vector<Index>& shape);
 
+/// A read-only copy, since writing to it would change no model.
 template <class T>
 Array<T> to_array(const std::vector<T>& values, std::vector<Index> shape = {}) {
   if (shape.empty()) shape = {ssize(values)};
-  return Array<T>(shape, values.data());
+  Array<T> array(shape, values.data());
+  array.attr("flags").attr("writeable") = false;
+  return array;
 }
 
 template <class T>

@@ -16,6 +16,7 @@ from lindep._estimators.pool.embedding import JointEmbedding, ViewEmbedding
 from lindep._estimators.pool.kernel_ridge import KernelRidgeClassifier, _Gaussian
 from lindep._input.join import JoinedViews
 from lindep._input.views import Layout
+from lindep._legacy.member import FirstMember
 from lindep.combiners._boosting import BoostingReport
 from lindep.combiners._likelihood_ratio import Mixture
 
@@ -26,6 +27,7 @@ __all__ = [
     "Dependence",
     "ErrorFactors",
     "Explanation",
+    "FirstMember",
     "JoinedViews",
     "JointEmbedding",
     "KernelRidgeClassifier",

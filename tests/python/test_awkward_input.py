@@ -171,11 +171,11 @@ def test_a_global_choice_of_data_frames_changes_nothing():
 
 
 @pytest.mark.parametrize("ensemble", [VotingClassifier, StackingClassifier])
-@pytest.mark.parametrize(("part", "weighted"), [(GaussianNB(), 1), (KNeighborsClassifier(), 0)])
-def test_weights_reach_an_ensemble_whose_parts_all_take_them(ensemble, part, weighted):
+@pytest.mark.parametrize("part", [GaussianNB(), KNeighborsClassifier()])
+def test_weights_reach_the_parts_of_an_ensemble_that_take_them(ensemble, part):
     member = ensemble([("first", GaussianNB()), ("second", part), ("third", "drop")])
     (fitted,) = ViewScores(estimators=member, cv=2).fit(X, y, 1 + y).estimators_
-    totals = 1 + weighted * np.arange(3)
+    totals = 1 + np.arange(3)
     assert_allclose(fitted.estimators_[0].class_prior_, totals / totals.sum())
 
 

@@ -50,3 +50,9 @@ def test_cv_results_show_the_models_automatic_values():
     assert model.cv_results_["param_nu"].tolist() == [0.3, 0.6]
     assert model.cv_results_["param_link"].tolist() == ["log", "log"]
     assert np.all(model.cv_results_["param_max_deviation"] == model.max_deviation_)
+
+
+@pytest.mark.parametrize("name", ["weights_", "intercept_", "bandwidths_"])
+def test_a_fitted_array_refuses_a_change_that_would_do_nothing(name):
+    with pytest.raises(ValueError, match="read-only"):
+        getattr(LFDMClassifier().fit(*blobs(60)), name)[:] = 1

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -34,6 +34,15 @@ class ScoreTransformer(TransformerMixin, BaseEstimator):
     def set_output(self, *, transform: str | None = None) -> Self:
         """Let a pipeline set its other steps' output. Scores have three axes, and stay an array."""
         return self
+
+    def _output_names(self, inputs: np.ndarray) -> list[str]:
+        return inputs.tolist()
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
+        """Return the names of the sources, which lie along the scores' second axis."""
+        check_is_fitted(self)
+        inputs = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        return np.array(self._output_names(inputs), dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

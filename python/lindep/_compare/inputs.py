@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from lindep._estimators.member import is_pairwise, listed
+from lindep._estimators.member import listed
 from lindep._estimators.view_scores import ViewScores
+from lindep._estimators.wrappers import is_pairwise
 from lindep._input.scores import read_training, without_priors
 from lindep._input.tables import Table, as_matrix, as_table, join, take_columns, take_rows
 from lindep._input.targets import Targets

@@ -18,7 +18,8 @@ from lindep import combiners
 from lindep._compare.comparison import Comparison, Result, paired_interval
 from lindep._compare.inputs import FoldScores, GivenScores, GivenViews
 from lindep._estimators.lfdm import LFDMClassifier
-from lindep._estimators.member import fit_to, listed
+from lindep._estimators.member import listed
+from lindep._estimators.routing import fit_to
 from lindep._estimators.view_scores import ViewScores
 from lindep._input.folds import make_folds
 from lindep._input.scores import fill_missing

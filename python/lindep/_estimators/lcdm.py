@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lindep._base.explanation import Explanation
 from lindep._base.fusion import FusedClassifier, time_left
+from lindep._estimators.member_parameters import MemberParameters
 from lindep._estimators.view_scores import ViewScores
 from lindep._input.parameters import Choice
 from lindep._input.scores import without_priors
@@ -20,7 +21,7 @@ from lindep._input.views import LayoutMixin, Views
 from lindep.combiners import LCDM
 
 
-class LCDMClassifier(LayoutMixin, FusedClassifier):
+class LCDMClassifier(LayoutMixin, FusedClassifier, MemberParameters):
     """Fuse classifiers: `ViewScores`, then `combiners.LCDM` on its out-of-fold scores.
 
     In between, the scores are divided by the class priors, which the intercept brings back once.

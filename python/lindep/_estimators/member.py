@@ -1,18 +1,17 @@
-"""One source of ViewScores: any scikit-learn classifier, made to give logits for every class."""
+"""One source of ViewScores: any classifier with scikit-learn's methods, made to give logits."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
-from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
-from sklearn.utils.validation import has_fit_parameter
 
-from lindep._input.tables import Table, count_missing, take_columns, take_rows
+from lindep._estimators.routing import fit_to
+from lindep._estimators.wrappers import is_pairwise, parts, scores_pairs, takes_vectors
+from lindep._input.items import Items, count_gaps
+from lindep._input.tables import Table, column, take_columns, take_rows
 from lindep._input.targets import Targets
 
 # Added to probabilities before the logarithm, as trees and neighbours give exact zeros.
@@ -23,8 +22,9 @@ SMOOTHING = 1e-3
 class Member:
     name: str
     view: str | None  # None reads all the views side by side
-    estimator: BaseEstimator
+    estimator: Any
     rows: np.ndarray | None = None  # those it was fitted on; None if they held under two classes
+    labels: np.ndarray | None = None  # what its classes stand for, if it was fitted on 0, 1, 2, ...
 
     @property
     def frozen(self) -> bool:
@@ -34,39 +34,71 @@ class Member:
     def pairwise(self) -> bool:
         return is_pairwise(self.estimator)
 
+    @property
+    def classes(self) -> list[Any]:
+        """The label of each of its scores."""
+        return np.asarray(self.estimator.classes_ if self.labels is None else self.labels).tolist()
+
     def fit(self, table: Table, targets: Targets, rows: np.ndarray) -> "Member":
         """Fit a copy on those of `rows` that have the view; on complete ones if it refuses NaN."""
         if self.frozen:
             return replace(self, rows=rows)
         if self.pairwise and table.shape[0] != table.shape[1]:
             raise ValueError(f"A precomputed kernel or distance must be square; got {table.shape}.")
-        missing = count_missing(table)
+        missing = count_gaps(table)
         rows = rows[missing[rows] < table.shape[1]]
         try:
             return self._fit(table, targets, rows)
-        except ValueError:
+        except (TypeError, ValueError):
             if self.pairwise or not missing[rows].any():
                 raise
             return self._fit(table, targets, rows[missing[rows] == 0])
 
     def _fit(self, table: Table, targets: Targets, rows: np.ndarray) -> "Member":
+        """Fit on the labels as given or, if that fails, as XGBoost does, on their ranks."""
         targets = targets.take(rows)
-        if np.count_nonzero(targets.class_totals) < 2:
+        present, ranks = np.unique(targets.labels, return_inverse=True)
+        if len(present) < 2:
             return self
-        member = replace(self, estimator=clone(self.estimator), rows=rows)
-        fit_to(member.estimator, member._columns(take_rows(table, rows)), targets)
-        return member
+        member, labels = replace(self, rows=rows), targets.classes[present]
+        try:
+            return member._fit_copy(table, targets)
+        except Exception as error:
+            are_ranks = labels.dtype.kind in "iu" and labels.tolist() == list(range(len(labels)))
+            if are_ranks or _weighs_classes(self.estimator):
+                raise
+            ranked = replace(targets, classes=np.arange(len(labels)), labels=ranks)
+            try:
+                return replace(member._fit_copy(table, ranked), labels=labels)
+            except Exception:
+                raise error from error.__cause__
+
+    def _fit_copy(self, table: Table, targets: Targets) -> "Member":
+        assert self.rows is not None
+        X = self._input(self._columns(take_rows(table, self.rows)))
+        fitted = fit_to(clone(self.estimator), X, targets)
+        labels = None if hasattr(fitted, "classes_") else targets.classes[np.unique(targets.labels)]
+        return replace(self, estimator=fitted, labels=labels)
 
     def _columns(self, table: Table) -> Table:
         return take_columns(table, self.rows) if self.pairwise and self.rows is not None else table
 
+    def _input(self, table: Table) -> Any:
+        """The view as it was given, except that a text vectoriser gets a column's cells."""
+        if isinstance(table, Items):
+            return table.given
+        return column(table, 0) if table.shape[1] == 1 and takes_vectors(self.estimator) else table
+
     def logits(self, table: Table, classes: np.ndarray) -> np.ndarray:
-        """(n, L) logits; NaN for rows that lack the view, or have gaps that it cannot take."""
+        """(n, L) logits, with NaN for each class that it has not seen.
+
+        A row is all NaN if it lacks the view, or has gaps that the classifier cannot take.
+        """
         table = self._columns(table)
-        missing = count_missing(table)
+        missing = count_gaps(table)
         try:
             return self._logits(table, classes, missing < table.shape[1])
-        except ValueError:
+        except (TypeError, ValueError):
             if not missing.any():
                 raise
             return self._logits(table, classes, missing == 0)
@@ -77,8 +109,20 @@ class Member:
             logits[present] = 0
         elif present.any():
             rows = take_rows(table, np.flatnonzero(present))  # a copy, which it may overwrite
-            logits[present] = _align(_respond(self.estimator, rows), self.estimator, classes)
+            own = _respond(self.estimator, self._input(rows))
+            if own.shape != (expected := (rows.shape[0], len(self.classes))):
+                raise ValueError(
+                    f"It gave scores of shape {own.shape} for {expected[0]} rows and "
+                    f"{expected[1]} classes."
+                )
+            own[np.isnan(own).any(axis=1)] = np.nan
+            place = {label: i for i, label in enumerate(self.classes)}
+            columns = [place.get(label, -1) for label in classes.tolist()]
+            logits[present] = np.column_stack([own, self._unseen(own)])[:, columns]
         return logits
+
+    def _unseen(self, own: np.ndarray) -> np.ndarray:
+        return np.full(len(own), np.nan)
 
 
 def listed(estimators: Any) -> list[Any]:
@@ -86,78 +130,26 @@ def listed(estimators: Any) -> list[Any]:
     return list(estimators) if isinstance(estimators, list | tuple) else [estimators]
 
 
-def is_pairwise(estimator: Any) -> bool:
-    """Whether its table's columns stand for the training rows, so that a fold must cut them too."""
-    refitted = isinstance(estimator, BaseEstimator) and not isinstance(estimator, FrozenEstimator)
-    return refitted and get_tags(estimator).input_tags.pairwise
+def _weighs_classes(estimator: Any) -> bool:
+    """Whether a parameter names labels, and so would mean something else for their ranks."""
+    return any(
+        "class_weight" in key and isinstance(value, Mapping)
+        for part in parts(estimator)
+        for key, value in part.get_params(deep=False).items()
+    )
 
 
-def innermost(estimator: Any) -> Any:
-    """The classifier inside any pipelines and frozen wrappers."""
-    if isinstance(estimator, Pipeline):
-        return innermost(estimator[-1])
-    return innermost(estimator.estimator) if isinstance(estimator, FrozenEstimator) else estimator
-
-
-def fit_to(estimator: BaseEstimator, X: Any, targets: Targets, **more: Any) -> Any:
-    """Fit on the original labels, with the weights and groups if it takes them."""
-    parameters = _fit_parameters(estimator, targets) | more
-    with config_context(enable_metadata_routing=False):  # the parameters name their steps
-        return estimator.fit(X, targets.classes[targets.labels], **parameters)
-
-
-def _fit_parameters(estimator: BaseEstimator, targets: Targets) -> dict[str, Any]:
-    """The weights and groups, for an estimator or last step that takes them."""
-    if isinstance(estimator, Pipeline):
-        step, last = estimator.steps[-1]
-        return {f"{step}__{key}": value for key, value in _fit_parameters(last, targets).items()}
-    if isinstance(estimator, GridSearchCV | RandomizedSearchCV):
-        parameters = _fit_parameters(estimator.estimator, targets)
-        return parameters if targets.groups is None else parameters | {"groups": targets.groups}
-    offered = {"sample_weight": targets.sample_weight, "groups": targets.groups}
-    return {
-        key: value for key, value in offered.items() if value is not None and _takes(estimator, key)
-    }
-
-
-def _takes(estimator: Any, key: str) -> bool:
-    """Voting and stacking name no weights in their signatures, but pass them to all their parts."""
-    if key == "sample_weight" and hasattr(type(estimator), "named_estimators"):
-        parts = [*estimator.named_estimators.values(), getattr(estimator, "final_estimator", None)]
-        return all(_takes(part, key) for part in parts if part not in (None, "drop"))
-    return has_fit_parameter(estimator, key)
-
-
-def _respond(estimator: BaseEstimator, table: Table) -> np.ndarray:
+def _respond(estimator: Any, X: Any) -> np.ndarray:
     """Logits in the order of the estimator's own classes."""
     if hasattr(estimator, "decision_function"):
-        decisions = np.asarray(estimator.decision_function(table), dtype=float)
+        decisions = np.asarray(estimator.decision_function(X), dtype=float)
         if decisions.ndim == 1:
             decisions = np.column_stack([-decisions, decisions]) / 2
-        elif _scores_pairs(estimator):
+        elif scores_pairs(estimator):
             raise ValueError('It scores pairs of classes: set decision_function_shape="ovr".')
         return np.where(np.isinf(decisions), np.sign(decisions) * 700, decisions)  # exp's range
     if hasattr(estimator, "predict_proba"):
-        probabilities = np.asarray(estimator.predict_proba(table), dtype=float)
+        probabilities = np.asarray(estimator.predict_proba(X), dtype=float)
     else:
-        probabilities = np.asarray(estimator.predict(table))[:, None] == estimator.classes_
+        probabilities = np.ravel(estimator.predict(X))[:, None] == estimator.classes_
     return np.log(probabilities + SMOOTHING)
-
-
-def _scores_pairs(estimator: Any) -> bool:
-    """Three classes have three pairs, so the shape of the scores does not tell."""
-    inner = innermost(estimator)
-    if hasattr(inner, "best_estimator_"):
-        return _scores_pairs(inner.best_estimator_)
-    return getattr(inner, "decision_function_shape", None) == "ovo"
-
-
-def _align(logits: np.ndarray, estimator: BaseEstimator, classes: np.ndarray) -> np.ndarray:
-    """Order the columns as `classes`; a class that the estimator never saw ties for last."""
-    own = {label: i for i, label in enumerate(np.asarray(estimator.classes_).tolist())}
-    if logits.shape[1] != len(own):
-        raise ValueError(f"It gave {logits.shape[1]} scores per row for {len(own)} classes.")
-    columns = np.array([own.get(label, -1) for label in classes.tolist()])
-    if np.count_nonzero(columns >= 0) < 2:
-        raise ValueError(f"Its classes {list(own)} are not those of y, {classes.tolist()}.")
-    return np.column_stack([logits, logits.min(axis=1)])[:, columns]

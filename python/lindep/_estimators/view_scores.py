@@ -1,36 +1,45 @@
 """Calibrated, out-of-fold scores from classifiers on each view."""
 
-import warnings
+import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import Tags, check_random_state, get_tags
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
 from lindep import _core
 from lindep._base.estimator import ScoreTransformer, all_or_nothing
-from lindep._estimators.member import Member, innermost, is_pairwise, listed
+from lindep._estimators.member import Member, listed
+from lindep._estimators.member_checks import (
+    announce_abstentions,
+    blaming,
+    check_coverage,
+    check_frozen_classes,
+)
+from lindep._estimators.member_parameters import MemberParameters, member_paths
 from lindep._estimators.pool import default_pool
+from lindep._estimators.wrappers import classifies, innermost, is_pairwise
 from lindep._input.folds import make_folds
+from lindep._input.items import item_views, set_aside
 from lindep._input.samples import check_paired
-from lindep._input.tables import Table, as_matrix, count_missing, is_frame, mismatch, take_rows
+from lindep._input.tables import Table, as_matrix, is_frame, mismatch, take_rows
 from lindep._input.targets import Targets
 from lindep._input.views import Layout, LayoutMixin, Views
 
 
-class ViewScores(LayoutMixin, ScoreTransformer):
+class ViewScores(LayoutMixin, ScoreTransformer, MemberParameters):
     """Turn views into a score tensor, by calibrated classifiers.
 
     Each classifier on each view is one source. Its scores pass through a softmax whose temperature
-    is fitted on held-out folds, so it need not have ``predict_proba``.
+    is fitted on held-out folds, so it need not have ``predict_proba``. A class that it has not
+    seen gets its share of the training rows.
 
     Parameters
     ----------
@@ -46,7 +55,7 @@ class ViewScores(LayoutMixin, ScoreTransformer):
     n_jobs : int, optional
         joblib's workers, over sources and folds.
     random_state : int or RandomState, optional
-        If given, shuffles the folds, and seeds the classifiers that have no seed.
+        If given, shuffles the folds, and gives each classifier that has no seed one of its own.
 
     Attributes
     ----------
@@ -56,7 +65,7 @@ class ViewScores(LayoutMixin, ScoreTransformer):
     source_views_ : list of str or None
         The view that each source reads; None for one that reads them all.
     estimators_ : list of classifiers
-        One per source, fitted on all the rows.
+        One per source, fitted on all the rows. One that refuses the labels has their ranks.
     temperatures_ : array of shape (n_sources,)
     views_ : dict of arrays
         Each view's column positions.
@@ -110,13 +119,18 @@ class ViewScores(LayoutMixin, ScoreTransformer):
         """
         with all_or_nothing(self):
             check_paired(X, y, sample_weight=sample_weight, groups=groups)
-            self._layout = Layout.of(X, self.views)
+            self._item_views = [] if isinstance(self.estimators, str) else item_views(X)
+            self._layout = Layout.of(set_aside(X, self._item_views)[0], self.views)
             members = self._plan()
             tables = self._tables(X, members)
             targets = Targets.of(y, tables[0].shape[0], sample_weight, groups)
+            for member in members:
+                if member.frozen:
+                    check_frozen_classes(member, targets.classes)
             self._members, logits = self._cross_fit(members, tables, targets)
-            _check_coverage(self._members, tables, targets)
+            check_coverage(self._members, tables, targets)
             self.classes_ = targets.classes
+            self._priors = targets.class_totals / targets.weights.sum()
             self.source_names_ = [member.name for member in members]
             self.source_views_ = [member.view for member in members]
             self.estimators_ = [member.estimator for member in self._members]
@@ -129,12 +143,22 @@ class ViewScores(LayoutMixin, ScoreTransformer):
         tables = self._tables(X, self._members)
         logits = []
         for member, table in zip(self._members, tables, strict=True):
-            with _blaming(member):
+            with blaming(member):
                 logits.append(member.logits(table, self.classes_))
-        return self._calibrate(logits)
+        scores = self._calibrate(logits)
+        announce_abstentions(scores)
+        return scores
+
+    def _output_names(self, inputs: np.ndarray) -> list[str]:
+        return self.source_names_
 
     def _calibrate(self, logits: list[np.ndarray]) -> np.ndarray:
-        return softmax(np.stack(logits, axis=1) / self.temperatures_[:, None], axis=2)
+        """Probabilities in which the classes that a source has not seen keep their priors."""
+        scaled = np.stack(logits, axis=1) / self.temperatures_[:, None]
+        unseen = np.isnan(scaled) & ~np.isnan(scaled).all(axis=2, keepdims=True)
+        scores = softmax(np.where(unseen, -np.inf, scaled), axis=2)
+        kept = unseen * self._priors
+        return kept + (1 - kept.sum(axis=2, keepdims=True)) * scores
 
     def _plan(self) -> list[Member]:
         """The sources, not yet fitted."""
@@ -148,24 +172,32 @@ class ViewScores(LayoutMixin, ScoreTransformer):
                 faults = mismatch(list(assigned), views)
                 raise ValueError(f"The keys of estimators must be the views' names: {faults}.")
         members, seen = [], Counter[str]()
+        base = None
+        if self.random_state is not None:
+            base = check_random_state(self.random_state).randint(2**31 - 1)
         for view in views:
             for estimator in listed(assigned[view]):
-                name = f"{view}: {_kind(estimator)}"
-                seen[name] += 1
-                name += f" {seen[name]}" if seen[name] > 1 else ""
-                members.append(Member(name, view, _seeded(estimator, self.random_state)))
+                kind = f"{view}: {_kind(estimator)}"
+                seen[kind] += 1
+                name = f"{kind} {seen[kind]}" if seen[kind] > 1 else kind
+                # Some libraries' default seed is a fixed one, so that copies would agree.
+                seed = 0 if base is None and name != kind else base
+                members.append(Member(name, view, _seeded(estimator, seed, name)))
         if not members:
             raise ValueError("estimators holds no classifier.")
         return members
 
     def _tables(self, X: Any, members: list[Member]) -> list[Table]:
-        """Each source's input. The caller's classifiers get data frames as they came."""
-        tables: dict[str | None, Table] = {
-            view: table
-            if is_frame(table) and not isinstance(self.estimators, str)
-            else as_matrix(table, f"view {view!r}").astype(float, copy=False)
-            for view, table in self._layout.split(X).items()
-        }
+        """Each source's input. For the caller's classifiers, only numeric matrices are cast."""
+        X, items = set_aside(X, self._item_views)
+        own = not isinstance(self.estimators, str)
+        tables: dict[str | None, Table] = {}
+        for view, table in self._layout.split(X).items():
+            as_given = own and (is_frame(table) or table.dtype.kind in "OTU")
+            if view in items or as_given:
+                tables[view] = items.get(view, table)
+            else:
+                tables[view] = as_matrix(table, f"view {view!r}").astype(float, copy=False)
         if any(member.view is None for member in members):
             tables[None] = self._layout.matrix(X).astype(float, copy=False)
         return [tables[member.view] for member in members]
@@ -180,84 +212,66 @@ class ViewScores(LayoutMixin, ScoreTransformer):
         folds = [(train, test) for train, test in folds if len(test)]
         if not folds:
             raise ValueError("cv holds out no rows.")
-        fits = [(rows, None), *folds]
-        results = iter(
-            Parallel(n_jobs=self.n_jobs)(
-                delayed(_fit_and_score)(member, table, targets, train, test)
-                for member, table in zip(members, tables, strict=True)
-                for train, test in fits
-            )
+        # Each classifier's first fit comes before any second, so that a faulty one fails early.
+        results = Parallel(n_jobs=self.n_jobs)(
+            delayed(_fit_and_score)(member, table, targets, train, test)
+            for train, test in [(rows, None), *folds]
+            for member, table in zip(members, tables, strict=True)
         )
         held_out = np.concatenate([test for _, test in folds])
         times = np.bincount(held_out, minlength=len(targets.labels))[:, None]
         fitted, logits = [], []
-        for _ in members:
-            fitted.append(next(results))
+        for k in range(len(members)):
+            member, *by_fold = results[k :: len(members)]
             total = np.zeros((len(times), targets.n_classes))
-            np.add.at(total, held_out, np.vstack([next(results) for _ in folds]))
+            np.add.at(total, held_out, np.vstack(by_fold))
+            fitted.append(member)
             logits.append(total / np.where(times, times, np.nan))
         return fitted, logits
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = any(map(is_pairwise, listed(self.estimators)))
+        tags.input_tags.pairwise = any(
+            is_pairwise(each) for _, each in member_paths(self.estimators)
+        )
         return tags
 
 
 def _kind(estimator: Any) -> str:
     """The name of the classifier inside any wrappers."""
     estimator = innermost(estimator)
-    if not isinstance(estimator, BaseEstimator) or not get_tags(estimator).classifier_tags:
+    if not classifies(estimator):
         raise ValueError(f'estimators must be "auto" or hold classifiers; got {estimator!r}.')
     return type(estimator).__name__
 
 
-def _seeded(estimator: BaseEstimator, random_state: Any) -> BaseEstimator:
-    if random_state is None or isinstance(estimator, FrozenEstimator):
+def _seeded(estimator: Any, seed: int | None, name: str) -> Any:
+    """A copy in which each unset seed follows from the source's name, and not from its place."""
+    if seed is None or isinstance(estimator, FrozenEstimator):
         return estimator
-    seed = check_random_state(random_state).randint(2**31 - 1)
-    unseeded = [
-        key
-        for key, value in estimator.get_params().items()
-        if key.endswith("random_state") and value is None
-    ]
-    return clone(estimator).set_params(**dict.fromkeys(unseeded, seed))
-
-
-@contextmanager
-def _blaming(member: Member) -> Iterator[None]:
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        kind = ValueError if isinstance(error, ValueError) else TypeError
-        raise kind(f"Source {member.name!r} failed. {error}") from error
+    copy = clone(estimator)
+    for key, value in estimator.get_params().items():
+        if key.endswith("random_state") and value is None:
+            copy.set_params(**{key: zlib.crc32(ascii((seed, name, key)).encode()) >> 1})
+    return copy
 
 
 def _fit_and_score(
     member: Member, table: Table, targets: Targets, train: np.ndarray, test: np.ndarray | None
 ) -> Any:
     """The logits of the `test` rows or, if there are none, the fitted member."""
-    with _blaming(member):
+    with blaming(member):
         member = member.fit(table, targets, train)
         return member if test is None else member.logits(take_rows(table, test), targets.classes)
 
 
-def _check_coverage(members: list[Member], tables: list[Table], targets: Targets) -> None:
-    """Speak up if missing cells cost a source most of the rows that have its view."""
-    remedy = "Use a classifier that accepts NaN, or a pipeline with an imputer."
-    if all(member.rows is None for member in members):
-        raise ValueError(f"No source has usable rows of two classes. {remedy}")
-    for member, table in zip(members, tables, strict=True):
-        present = np.count_nonzero((count_missing(table) < table.shape[1]) * targets.weights)
-        used = 0 if member.rows is None else len(member.rows)
-        if 2 * used < present:
-            message = f"Source {member.name!r} could use {used} of {present} rows. {remedy}"
-            warnings.warn(message, stacklevel=3)
-
-
 def _fit_temperature(logits: np.ndarray, targets: Targets) -> float:
-    """The temperature of least log loss on the rows that have held-out logits."""
-    scored = ~np.isnan(logits).any(axis=1) & (targets.weights > 0)
-    if np.unique(targets.labels[scored]).size < 2:
+    """The temperature of least log loss, on the rows with a held-out logit for their own class."""
+    scored = ~np.isnan(logits[np.arange(len(logits)), targets.labels]) & (targets.weights > 0)
+    logits, targets = logits[scored], targets.take(scored)
+    if np.unique(targets.labels).size < 2:
         return 1.0
-    return _core.fit_temperature(logits[scored], targets.labels[scored], targets.weights[scored])
+    seen = ~np.isnan(logits).all(axis=0)
+    logits, labels = logits[:, seen], np.cumsum(seen)[targets.labels] - 1
+    logits = np.fmax(logits, np.nanmin(logits, axis=1, keepdims=True))  # A fold may lack a class.
+    return _core.fit_temperature(logits, labels, targets.weights)

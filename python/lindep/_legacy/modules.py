@@ -15,13 +15,13 @@ from lindep._diagnostics.dependence import Dependence, dependence
 from lindep._diagnostics.error_factors import ErrorFactors, error_factors
 from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
-from lindep._estimators.member import Member
 from lindep._estimators.mkl import MKLClassifier, _FeatureKernel, _GivenKernel
 from lindep._estimators.pool.embedding import JointEmbedding, ViewEmbedding
 from lindep._estimators.pool.kernel_ridge import KernelRidgeClassifier, _Gaussian
 from lindep._estimators.posteriors import KDEPosteriors
 from lindep._estimators.view_scores import ViewScores
 from lindep._input.views import Layout, stack_views
+from lindep._legacy.member import FirstMember
 from lindep._storage.model_file import load, save
 
 _CONTENTS: dict[str, list[Any]] = {
@@ -33,7 +33,7 @@ _CONTENTS: dict[str, list[Any]] = {
     "lindep._fusion": [Report],
     "lindep._lcdm": [LCDMClassifier],
     "lindep._lfdm": [LFDMClassifier],
-    "lindep._member": [Member],
+    "lindep._member": [],
     "lindep._mkl": [MKLClassifier, _FeatureKernel, _GivenKernel],
     "lindep._pool": [],
     "lindep._pool.embedding": [JointEmbedding, ViewEmbedding],
@@ -47,3 +47,4 @@ _CONTENTS: dict[str, list[Any]] = {
 for _name, _things in _CONTENTS.items():
     _module = sys.modules.setdefault(_name, ModuleType(_name))
     vars(_module).update({thing.__name__: thing for thing in _things})
+vars(sys.modules["lindep._member"])["Member"] = FirstMember

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 from lindep._base.estimator import ScoreTransformer, ScoringClassifier
 from lindep._base.report import Report
+from lindep._estimators.view_scores import ViewScores
 
 State: TypeAlias = dict[str, Any]
 Migration: TypeAlias = Callable[[State], None]
@@ -55,3 +56,11 @@ def _add_ending(state: State) -> None:
     ran = (finisher for stage, finisher in stages.items() if state["seconds"][stage] > 0)
     state.setdefault("status", "optimal" if state["converged"] else "time_limit")
     state.setdefault("finished_by", next(ran, "sum-rule"))
+
+
+@migrates(ViewScores)
+def _add_priors(state: State) -> None:
+    """Release 0.1.0 took only tables, and its members score every class, so no prior is used."""
+    if "classes_" in state:
+        state.setdefault("_item_views", [])
+        state.setdefault("_priors", 0.0)
