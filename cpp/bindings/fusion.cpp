@@ -122,6 +122,11 @@ void bind_model(py::module_& module) {
              const py::bytes saved(format::encode(model.fusion()));
              return py::make_tuple(py::type::of<Predictor>(), py::make_tuple(saved));
            })
+      .def_property_readonly("importances",
+                             [](const Predictor& model) {
+                               const Vector& values = model.fusion().importances;
+                               return to_array(values, {ssize(values)});
+                             })
       .def_property_readonly("weights",
                              [](const Predictor& model) {
                                const Fusion& fusion = model.fusion();

@@ -35,8 +35,8 @@ Label to_label(py::handle label, bool is_unsigned) {
 
 void save(const std::filesystem::path& path, const Predictor& model, Index n_columns,
           const py::list& labels, bool is_unsigned, std::vector<std::string> sources,
-          const Views& views, const format::Metadata& metadata) {
-  Names names{{}, std::move(sources), {}};
+          const Views& views, const format::Metadata& metadata, Levels levels) {
+  Names names{{}, std::move(sources), {}, std::move(levels)};
   for (const py::handle label : labels) names.labels.push_back(to_label(label, is_unsigned));
   for (const auto& [name, columns] : views) names.views.push_back({name, columns});
   const py::gil_scoped_release unlocked;
@@ -56,7 +56,7 @@ auto load(const std::filesystem::path& path) {
   for (View& view : names.views) views.emplace_back(std::move(view.name), std::move(view.columns));
   return std::tuple(Predictor(with_sources(std::move(fusion), used)), n_columns,
                     std::move(names.labels), std::move(names.sources), std::move(views),
-                    std::move(metadata));
+                    std::move(metadata), std::move(names.levels));
 }
 
 // OSError picks its subclass by the number.
@@ -76,7 +76,7 @@ void bind_storage(py::module_& module) {
   using py::literals::operator""_a;
   py::register_local_exception_translator(raise_os_error);
   module.def("save", save, "path"_a, "model"_a, "n_columns"_a, "labels"_a, "unsigned"_a,
-             "sources"_a, "views"_a, "metadata"_a);
+             "sources"_a, "views"_a, "metadata"_a, "levels"_a);
   module.def("load", load, "path"_a);
 }
 

@@ -82,6 +82,7 @@ class Model:
     """Pickled as a call of this class, by this name, on the bytes of the model format."""
 
     weights: Floats  # (L, K)
+    importances: Floats  # one for each column of the input, or none
     intercept: Floats  # (L,), the temperature times log(L * share)
     temperature: float
     margin: float
@@ -160,11 +161,12 @@ def save(
     sources: list[str],
     views: Sequence[tuple[str, Sequence[int]]],
     metadata: dict[str, str],
+    levels: dict[int, list[str]],
 ) -> None: ...
 def load(
     path: str,
 ) -> tuple[
-    Model, int, list[Label], list[str], list[tuple[str, list[int]]], dict[str, str]
+    Model, int, list[Label], list[str], list[tuple[str, list[int]]], dict[str, str], dict[int, list[str]],,
 ]: ...  # as given to save
 def use_blas(capsules: dict[str, object], limit_worker: Callable[[], object] | None) -> None: ...
 def instruction_sets() -> list[str]: ...  # those this processor has, the best last

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from lindep import LFDMClassifier
+from lindep import LFDMClassifier, load, save
 
 rng = np.random.default_rng(0)
 CODES = rng.integers(6, size=120)
@@ -50,6 +50,11 @@ def test_the_kind_of_table_changes_nothing(model, table):
 def test_levels_decide(model):
     known = FRAME["site"].notna()
     assert pickle.loads(pickle.dumps(model)).score(FRAME[known], y[known]) > 0.97
+
+
+def test_levels_are_saved(model, tmp_path):
+    save(model, tmp_path / "model")
+    assert_array_equal(load(tmp_path / "model").predict_proba(FRAME), model.predict_proba(FRAME))
 
 
 def test_an_unseen_level_is_missing(model):

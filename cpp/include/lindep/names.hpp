@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -20,11 +22,19 @@ struct View {
   std::vector<std::int32_t> columns;
 };
 
-/// `sources` and `views` may be empty.
+/// The levels of each categorical column, strictly ascending. A level's code is its position.
+using Levels = std::map<std::int32_t, std::vector<std::string>>;
+
+/// `sources`, `views` and `levels` may be empty.
 struct Names {
   std::vector<Label> labels;         ///< One per class: distinct, and all of one type.
   std::vector<std::string> sources;  ///< One per feature (LFDM) or classifier (LCDM).
   std::vector<View> views;           ///< LFDM only. They cover every feature that the model reads.
+  Levels levels = {};                ///< By the column of the input.
 };
+
+/// The number to put in a categorical column for a level. It is NaN, which marks a missing value,
+/// for a level that the fit did not see. Throws std::invalid_argument if the column has no levels.
+double level_code(const Names& names, std::int32_t column, std::string_view level);
 
 }  // namespace lindep

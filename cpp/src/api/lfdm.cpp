@@ -2,6 +2,7 @@
 
 #include "base/matrix.hpp"
 #include "fusion/defaults.hpp"
+#include "fusion/importance.hpp"
 #include "sources/density/training.hpp"
 
 namespace lindep {
@@ -22,12 +23,14 @@ void require_room(const Fuser& fuser, const Columns& columns, Index n_settings) 
       TrainingPosteriors::bytes_needed(columns) + static_cast<double>(n_columns * per_column));
 }
 
-// From the weights of the LP's sources to those of all columns. One that says nothing has weight 1.
-Vector by_column(const Vector& weights, const Indices& in_lp, Index n_classes, Index n_columns) {
-  Vector all(n_classes * n_columns, 1.0);
-  for (Index l = 0; l < n_classes; ++l) {
+// From lines of values for the LP's sources to lines for all columns. A column that says nothing
+// gets `idle`.
+Vector by_column(const Vector& values, const Indices& in_lp, Index n_lines, Index n_columns,
+                 double idle) {
+  Vector all(n_lines * n_columns, idle);
+  for (Index l = 0; l < n_lines; ++l) {
     for (Index k = 0; k < ssize(in_lp); ++k)
-      all[l * n_columns + in_lp[k]] = weights[l * ssize(in_lp) + k];
+      all[l * n_columns + in_lp[k]] = values[l * ssize(in_lp) + k];
   }
   return all;
 }
@@ -50,11 +53,14 @@ std::vector<Fusion> fit_features(const MatrixView& x, const Samples& samples,
 
   std::vector<Fusion> fusions = fuser.fuse(posteriors, defaults.setting(fuser.log_priors()), team);
   fusions.front().report.seconds.posteriors = seconds;
+  const Vector contrasts = class_contrasts(posteriors, samples, fuser.costs(), team);
   for (Fusion& fusion : fusions) {
+    fusion.importances = by_column(importances(contrasts, fusion.weights, samples.n_classes),
+                                   posteriors.source_columns(), 1, x.columns, 0);
     fusion.sources = {std::make_shared<FeatureSources>(posteriors.densities(), link)};
     fusion.link = link;
     fusion.weights =
-        by_column(fusion.weights, posteriors.source_columns(), samples.n_classes, x.columns);
+        by_column(fusion.weights, posteriors.source_columns(), samples.n_classes, x.columns, 1);
     fusion.report.n_fallbacks = posteriors.densities()->n_fallbacks;
   }
   return fusions;

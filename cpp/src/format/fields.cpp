@@ -97,6 +97,25 @@ Names read_names(Reader& in, Index n_classes) {
   return names;
 }
 
+void write(Writer& out, const Levels& levels) {
+  out.count(levels.size());
+  for (const auto& [column, own] : levels) {
+    out.number<std::int32_t>(column);
+    out.count(own.size());
+    for (const std::string& level : own) out.text(level);
+  }
+}
+
+Levels read_levels(Reader& in) {
+  Levels levels;
+  for (Index n = in.count(sizeof(std::int32_t) + kCountSize); n > 0; --n) {
+    const auto [entry, is_new] = levels.try_emplace(in.number<std::int32_t>());
+    expect(is_new, "column ", entry->first, " has two lists of levels");
+    for (Index m = in.count(kCountSize); m > 0; --m) entry->second.push_back(in.text());
+  }
+  return levels;
+}
+
 void write(Writer& out, const Metadata& metadata) {
   out.count(metadata.size());
   for (const auto& [key, value] : metadata) {

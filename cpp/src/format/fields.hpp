@@ -15,6 +15,9 @@ Label read_label(Reader& in);
 void write(Writer& out, const Names& names);
 Names read_names(Reader& in, Index n_classes);
 
+void write(Writer& out, const Levels& levels);
+Levels read_levels(Reader& in);
+
 void write(Writer& out, const Metadata& metadata);
 Metadata read_metadata(Reader& in);
 

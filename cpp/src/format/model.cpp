@@ -126,6 +126,11 @@ Saved read_sections(Reader& file, Size size) {
       saved.fusion.report = read_report(in);
     } else if (tag == "names") {
       saved.names = read_names(in, size.n_classes);
+    } else if (tag == "levels") {
+      saved.names.levels = read_levels(in);
+    } else if (tag == "importances") {
+      saved.fusion.importances = in.array<double>(in.count(sizeof(double)));
+      expect_within(saved.fusion.importances, 0.0, 1.0, "an importance");
     } else if (tag == "metadata") {
       saved.metadata = read_metadata(in);
     } else if (auto sources = read_sources(in, tag, saved.fusion)) {
@@ -143,6 +148,9 @@ Saved read_sections(Reader& file, Size size) {
     n_sources += sources->size();
   }
   expect(n_sources == size.n_sources, "it has ", n_sources, " of its ", size.n_sources, " sources");
+  const Index n_importances = ssize(saved.fusion.importances);
+  expect(n_importances == 0 || n_importances == saved.fusion.n_inputs(), "it has ", n_importances,
+         " importances for ", saved.fusion.n_inputs(), " columns");
   return saved;
 }
 
@@ -150,6 +158,7 @@ void check(const Names& names, const Fusion& fusion) {
   std::function<bool(Index)> is_read;
   if (const auto densities = fusion.densities())
     is_read = [=](Index k) { return densities->places[k] >= 0; };
+  check_levels(names.levels, fusion.n_inputs());
   check_names(names, fusion.n_classes, fusion.n_sources(), is_read);
 }
 
@@ -168,6 +177,14 @@ std::string encode(const Fusion& fusion, const Names& names, const Metadata& met
   write_section(out, "fusion", Need::needed, [&] { write_fusion(out, fusion); });
   for (const auto& sources : fusion.sources) write_sources(out, *sources);
   write_section(out, "names", Need::needed, [&] { write(out, names); });
+  if (!names.levels.empty())
+    write_section(out, "levels", Need::needed, [&] { write(out, names.levels); });
+  if (!fusion.importances.empty()) {
+    write_section(out, "importances", Need::optional, [&] {
+      out.count(fusion.importances.size());
+      out.array(fusion.importances);
+    });
+  }
   write_section(out, "report", Need::optional, [&] { write(out, fusion.report); });
   write_section(out, "metadata", Need::optional, [&] { write(out, metadata); });
   return seal(std::move(out), Content::model);

@@ -19,6 +19,7 @@ struct Fusion {
   Vector log_priors;      ///< log(L * share) of each class.
   Vector offsets;         ///< One for each class, or none for zeros.
   Vector source_weights;  ///< One for each source, or none for ones.
+  Vector importances;     ///< One for each column of the input, or none. They change no score.
   double temperature = 1;
   double margin = 0;
   double nu = 0;

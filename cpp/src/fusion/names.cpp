@@ -76,6 +76,24 @@ void check_labels(const std::vector<Label>& labels) {
   require(std::set(labels.begin(), labels.end()).size() == labels.size(), "a class is repeated");
 }
 
+double level_code(const Names& names, std::int32_t column, std::string_view level) {
+  const auto entry = names.levels.find(column);
+  require(entry != names.levels.end(), "column ", column, " is not categorical");
+  const auto& levels = entry->second;
+  const auto at = std::lower_bound(levels.begin(), levels.end(), level);
+  return at != levels.end() && *at == level ? static_cast<double>(at - levels.begin()) : NAN;
+}
+
+void check_levels(const Levels& levels, Index n_columns) {
+  for (const auto& [column, own] : levels) {
+    require(0 <= column && column < n_columns, "there are levels for column ", column, " of ",
+            n_columns);
+    require(std::ranges::all_of(own, is_utf8), "a level of column ", column, " is not UTF-8");
+    require(std::ranges::adjacent_find(own, std::greater_equal()) == own.end(),
+            "the levels of column ", column, " are not strictly ascending");
+  }
+}
+
 void check_names(const Names& names, Index n_classes, Index n_sources,
                  const std::function<bool(Index)>& is_read) {
   require(ssize(names.labels) == n_classes, "there are ", names.labels.size(), " labels for ",

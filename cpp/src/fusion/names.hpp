@@ -17,6 +17,9 @@ void check_label(const Label& label, const Label& first);
 /// Also throws if a label is repeated.
 void check_labels(const std::vector<Label>& labels);
 
+/// Throws unless the columns exist, and their levels are UTF-8 and strictly ascending.
+void check_levels(const Levels& levels, Index n_columns);
+
 /// `is_read` tells the columns that views must cover. It is null for LCDM, which has no views.
 void check_names(const Names& names, Index n_classes, Index n_sources,
                  const std::function<bool(Index)>& is_read);

@@ -10,8 +10,10 @@ Fusion with_sources(Fusion fusion, Positions from) {
   const Indices places = densities->places;
   densities->places.assign(n_after, -1);
   Vector weights(fusion.n_classes * n_after, 1.0);
+  Vector importances(fusion.importances.empty() ? 0 : n_after);
   for (Index k = 0; k < n_after; ++k) {
     if (from[k] < 0) continue;
+    if (!importances.empty()) importances[k] = fusion.importances[from[k]];
     densities->places[k] = places[from[k]];
     for (Index l = 0; l < fusion.n_classes; ++l) {
       weights[l * n_after + k] = fusion.weights[l * n_before + from[k]];
@@ -19,6 +21,7 @@ Fusion with_sources(Fusion fusion, Positions from) {
   }
   fusion.sources = {std::make_shared<FeatureSources>(densities, fusion.link)};
   fusion.weights = std::move(weights);
+  fusion.importances = std::move(importances);
   return fusion;
 }
 

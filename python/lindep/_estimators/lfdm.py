@@ -42,6 +42,9 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
     Attributes
     ----------
     weights_, bandwidths_ : arrays of shape (n_classes, n_features)
+    feature_importances_ : array of shape (n_features_in_,)
+        Each column's share of the lead that the training rows' own classes get, with each row left
+        out of its own densities.
     views_ : dict of arrays
         Each view's column positions.
     classes_, intercept_, margin_, temperature_, nu_, max_deviation_, link_, report_, cv_results_
@@ -117,6 +120,12 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
         return Explanation.of(
             terms, layout.used_names(), layout.used_views, self.intercept_, self.classes_
         )
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        if not len(values := self._model.importances):
+            raise AttributeError("This model was saved without importances: use explain(X).")
+        return self._layout.over_input(values)
 
     @property
     def bandwidths_(self) -> np.ndarray:

@@ -187,6 +187,12 @@ class Layout:
         """Each view's positions among the used columns."""
         return {name: np.searchsorted(self.used, at) for name, at in self.views.items()}
 
+    def over_input(self, values: np.ndarray) -> np.ndarray:
+        """Spread a value for each used column over all the columns, with 0 for the others."""
+        spread = np.zeros(self.n_features)
+        spread[self.used] = values
+        return spread
+
     def used_names(self) -> list[str]:
         """A name for each used column: its own, or its view's with its place there."""
         names = self.feature_names or {

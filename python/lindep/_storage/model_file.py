@@ -3,6 +3,7 @@
 import os
 import re
 import warnings
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -53,15 +54,16 @@ def save(model: LFDMClassifier | LCDM, path: str | os.PathLike[str]) -> None:
     if isinstance(model, LFDMClassifier):
         sources = model._layout.feature_names or []
         views = [(name, columns.tolist()) for name, columns in model.views_.items()]
+        levels = dict(model._layout.levels or {})
     else:
-        sources, views = model.source_names_ or [], []
+        sources, views, levels = model.source_names_ or [], [], {}
     dtype, labels = model.classes_.dtype, model.classes_.tolist()
     code = "T" if dtype.kind == "T" else dtype.str
     if not _LABEL_DTYPE.fullmatch(code) or not all(
         type(x) in (int, float, bool, str) for x in labels
     ):
         raise ValueError(f"Labels of dtype {dtype} cannot be saved: use numbers, booleans or text.")
-    for text in [*map(str, labels), *sources, *dict(views)]:
+    for text in [*map(str, labels), *sources, *dict(views), *chain(*levels.values())]:
         text.encode()  # a lone surrogate raises a ValueError
     entries = _write_metadata(model) | {"label_dtype": metadata.dumps(code)}
     unsigned = code.endswith("u8")
@@ -74,6 +76,7 @@ def save(model: LFDMClassifier | LCDM, path: str | os.PathLike[str]) -> None:
         sources,
         views,
         entries,
+        levels,
     )
 
 
@@ -94,7 +97,7 @@ def load(path: str | os.PathLike[str]) -> LFDMClassifier | LCDM:
     ValueError
         If the file is cut short, altered, from a newer release, or no model at all.
     """
-    fitted, n_columns, labels, sources, named_views, entries = _core.load(os.fspath(path))
+    fitted, n_columns, labels, sources, named_views, entries, levels = _core.load(os.fspath(path))
     # A fit in C++ records fewer parameters.
     model: Any = (LFDMClassifier if fitted.densities else LCDM)(
         nu=fitted.nu, max_deviation=fitted.max_deviation, link=fitted.link
@@ -104,7 +107,7 @@ def load(path: str | os.PathLike[str]) -> LFDMClassifier | LCDM:
         model.views = dict(named_views) or None
         views = named_views or [(default_names(1)[0], list(range(n_columns)))]
         positions = {name: np.array(columns) for name, columns in views}
-        model._layout = Layout(n_columns, positions, sources or None)
+        model._layout = Layout(n_columns, positions, sources or None, levels or None)
     else:
         model.n_features_in_, model.source_names_ = n_columns, sources or None
     try:

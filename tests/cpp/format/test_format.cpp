@@ -58,6 +58,25 @@ TEST_CASE("a reloaded model has the same bits") {
   }
 }
 
+TEST_CASE("levels are saved, and give their codes") {
+  format::Saved saved = format::decode_model(lfdm().to_bytes());
+  const auto reload = [&](Levels levels) {
+    saved.names.levels = std::move(levels);
+    return Model::from_bytes(format::encode(saved.fusion, saved.names, {})).names();
+  };
+  const Names names = reload({{1, {"north", "south", "\u00e9ast"}}, {7, {}}});
+  CHECK(level_code(names, 1, "north") == 0);
+  CHECK(level_code(names, 1, "\u00e9ast") == 2);
+  for (const char* unseen : {"", "North", "nort", "\u00ff"}) {
+    CHECK(std::isnan(level_code(names, 1, unseen)));
+  }
+  CHECK(std::isnan(level_code(names, 7, "north")));
+  CHECK_THROWS_AS(level_code(names, 0, "north"), std::invalid_argument);
+  const std::vector<Levels> faulty{
+      {{8, {"a"}}}, {{-1, {"a"}}}, {{0, {"b", "a"}}}, {{0, {"a", "a"}}}, {{0, {"\xff"}}}};
+  for (const Levels& levels : faulty) CHECK_THROWS_AS(reload(levels), std::invalid_argument);
+}
+
 TEST_CASE("a fit records its options as JSON, for Python") {
   FitOptions options;
   options.tolerance = INFINITY;

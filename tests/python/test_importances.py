@@ -1,0 +1,53 @@
+"""What mattered to a model."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.feature_selection import SelectFromModel
+
+from lindep import KDEPosteriors, LFDMClassifier, load, save
+
+MODELS = [LFDMClassifier()]
+
+
+def needles(n_classes, width, seed=0):
+    """Noise in all sorts of units, but for six columns. The classes are unequal."""
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.r_[np.arange(100) % n_classes, np.zeros(40, int)])
+    X, informative = rng.normal(size=(140, width)), np.sort(rng.choice(width, 6, replace=False))
+    X[:, informative] += 2 * (np.arange(6) % n_classes == y[:, None])
+    return X * rng.lognormal(0, 1, width), y, informative
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("model", MODELS)
+def test_a_few_informative_columns_among_thousands_come_first(model, n_classes):
+    X, y, informative = needles(n_classes, 2000)
+    selector = SelectFromModel(model, max_features=6, threshold=-np.inf).fit(X, y)
+    assert_array_equal(selector.get_support(indices=True), informative)
+    assert selector.estimator_.feature_importances_.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_lfdm_follows_the_formula(form):
+    X, y, _ = needles(3, 20)
+    X, weights = np.where(X > 0.5, X, 0), 1 + np.arange(140) % 2
+    settings = {"bandwidth": "normal", "shrinkage": 0.5}
+    model = LFDMClassifier(link="linear", **settings).fit(form(X), y, weights)
+    posteriors = KDEPosteriors(**settings).fit_transform(form(X), y, weights)
+    terms = (posteriors - 1 / 3) * model.weights_.T
+    leads = terms[np.arange(140), :, y] - terms.mean(axis=2)
+    expected = (weights / np.bincount(y, weights)[y] @ leads).clip(0)
+    assert_allclose(model.feature_importances_, expected / expected.sum(), atol=1e-4)
+
+
+@pytest.mark.parametrize("Classifier", [LFDMClassifier])
+def test_they_cover_the_input_and_are_saved(Classifier, tmp_path):
+    X, y, _ = needles(3, 6)
+    X = np.column_stack([y, X, np.ones(140)])
+    model = Classifier(views={"a": [4, 5, 6, 7], "b": [1, 2, 3, 4]}).fit(X, y)
+    assert (model.feature_importances_ > 0).tolist() == [False, *[True] * 6, False]
+    save(model, tmp_path / "model")
+    assert_array_equal(load(tmp_path / "model").feature_importances_, model.feature_importances_)
+    assert not hasattr(Classifier(), "feature_importances_")
