@@ -1,5 +1,6 @@
-"""``python -m lindep``: fuse the six views of the bundled Digit data."""
+"""``python -m lindep``: fuse the bundled Digit data. With arguments it is the lindep command."""
 
+import sys
 from time import perf_counter
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from sklearn.model_selection import train_test_split
 
 from lindep import LCDMClassifier, LFDMClassifier
+from lindep._cli import main as command
 from lindep.datasets import load_digit_views
 
 
@@ -45,4 +47,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    if sys.argv[1:]:
+        sys.exit(command.main())
     main()

@@ -166,7 +166,13 @@ def save(
 def load(
     path: str,
 ) -> tuple[
-    Model, int, list[Label], list[str], list[tuple[str, list[int]]], dict[str, str], dict[int, list[str]],,
+    Model,
+    int,
+    list[Label],
+    list[str],
+    list[tuple[str, list[int]]],
+    dict[str, str],
+    dict[int, list[str]],
 ]: ...  # as given to save
 def use_blas(capsules: dict[str, object], limit_worker: Callable[[], object] | None) -> None: ...
 def instruction_sets() -> list[str]: ...  # those this processor has, the best last

@@ -5,13 +5,16 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import make_scorer
 from sklearn.model_selection import (
     GroupKFold,
     KFold,
     ShuffleSplit,
     StratifiedKFold,
     TimeSeriesSplit,
+    cross_val_predict,
     cross_val_score,
+    cross_validate,
 )
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -204,7 +207,8 @@ def test_any_scorer_will_do():
         ({"groups": [1, 2]}, "groups has shape"),
         ({"cv": []}, "holds out no rows"),
         ({"scoring": "luck"}, "luck"),
-        ({"scoring": ["accuracy"]}, "one scorer"),
+        ({"scoring": []}, "a list or dict of them"),
+        ({"scoring": lambda *_: {"a": 1}}, "one number"),
         ({"scoring": lambda *_: np.nan}, "scored nan"),
         ({"models": ["svm"]}, "must hold classifiers"),
         ({"models": {"Sum": SVC()}}, "Two methods are named 'Sum'"),
@@ -217,3 +221,38 @@ def test_any_scorer_will_do():
 def test_bad_input_is_named(change, message):
     with pytest.raises(ValueError, match=message):
         compare(**change)
+
+
+def test_several_metrics_and_the_predictions_equal_scikit_learns():
+    metrics, model = ["neg_log_loss", "accuracy", "roc_auc_ovr"], LogisticRegression()
+    result = compare(scoring=metrics, models={"lr": model})
+    expected = cross_validate(model, X, Y, cv=3, scoring=metrics)
+    for metric in metrics:
+        assert_allclose(result.by(metric).results["lr"].fold_scores, expected[f"test_{metric}"])
+        assert metric in repr(result)
+    assert result.to_frame().loc["lr", "accuracy"] == expected["test_accuracy"].mean()
+    assert_array_equal(result.predictions["lr"], cross_val_predict(model, X, Y, cv=3))
+    probabilities = cross_val_predict(model, X, Y, cv=3, method="predict_proba")
+    assert_allclose(result.probabilities["lr"], probabilities)
+
+
+def test_predictions_of_rows_held_out_twice_or_never():
+    folds = [(np.arange(60), np.arange(90, 130)), (np.arange(30, 90), np.arange(110, 140)[::-1])]
+    result = compare(cv=folds, models={"nb": GaussianNB(), "svc": SVC()})
+    first, second = (GaussianNB().fit(X[rows], Y[rows]).predict_proba(X) for rows, _ in folds)
+    assert_array_equal(result.rows, np.arange(90, 140))
+    assert_array_equal(result.y, Y[90:140])
+    expected = np.vstack([first[90:110], (first + second)[110:130] / 2, second[130:140]])
+    assert_allclose(result.probabilities["nb"], expected)
+    assert set(result.predictions) - set(result.probabilities) == {"svc"}
+
+
+def test_callable_scorers_get_the_weights_as_given_or_none():
+    scoring = {
+        "total": lambda model, X, y, sample_weight: sample_weight.sum(),
+        "plain": lambda model, X, y: len(y),
+        "made": make_scorer(lambda y, predicted: len(y)),
+    }
+    with pytest.warns(UserWarning, match=r"\['made', 'plain'\] take no sample_weight"):
+        result = compare(scoring=scoring, sample_weight=np.where(LABELS, 10, 40))
+    assert [result.by_metric[name]["Sum"].score for name in scoring] == [1000, 50, 50]

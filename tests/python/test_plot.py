@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
-from sklearn.metrics import det_curve
+from sklearn.metrics import det_curve, roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
 import lindep
@@ -139,3 +139,53 @@ def test_only_drawing_needs_matplotlib():
     )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "ImportError: lindep.plot needs matplotlib" in run.stderr
+
+
+def test_importances(model, ax):
+    plot.importances(model, top=2, ax=ax)
+    order = np.argsort(-model.feature_importances_)[:2]
+    assert texts(ax.get_yticklabels()) == [NAMES[i] for i in order]
+    assert_allclose([bar.get_width() for bar in ax.patches], model.feature_importances_[order])
+
+
+def test_importances_of_views(model, ax):
+    plot.importances(model, by="view", ax=ax)
+    shares = model.feature_importances_
+    drawn = dict(zip(texts(ax.get_yticklabels()), (x.get_width() for x in ax.patches), strict=True))
+    assert drawn == pytest.approx({NAMES[0]: shares[:2].sum(), NAMES[1]: shares[2]})
+
+
+@pytest.mark.parametrize("form", ["{}" + "x" * 90, "x" * 45 + "{}" + "y" * 45])
+def test_long_names_are_cut_but_stay_distinct(form, ax):
+    table = X.set_axis([form.format(i) for i in range(3)], axis=1)
+    labels = texts(plot.importances(LFDMClassifier().fit(table, Y), ax=ax).get_yticklabels())
+    assert len(set(labels)) == 3
+    assert max(map(len, labels)) <= 40
+
+
+def areas(ax):
+    return [np.trapezoid(*line.get_data()[::-1]) for line in ax.lines[:-1]]
+
+
+def test_roc_of_each_class(model, ax):
+    scores = model.predict_proba(X)
+    plot.roc(Y, scores[:, ::-1], classes=model.classes_[::-1], ax=ax)
+    expected = roc_auc_score(Y, scores, multi_class="ovr", average=None)[::-1]
+    assert_allclose(areas(ax), expected)
+    assert texts(ax.get_legend().get_texts())[0] == f"_low, AUC {expected[0]:.3f}"
+
+
+def test_roc_of_two_classes(ax):
+    score, truth = X.iloc[:, 0].round(), np.where(LABELS == 0, "case", "control")
+    plot.roc(truth, {"a": score, "b": np.c_[score, -score]}, pos_label="case", ax=ax)
+    assert_allclose(areas(ax), roc_auc_score(LABELS == 0, score))
+    with pytest.raises(ValueError, match=r"shape \(100, 3\)"):
+        plot.roc(Y, score)
+
+
+def test_roc_of_a_comparison_averages_the_classes(ax):
+    result = lindep.compare(X, Y, views=VIEWS, estimators=GaussianNB(), cv=2, verbose=False)
+    names = [text.partition(",")[0] for text in texts(plot.roc(result, ax=ax).get_legend().texts)]
+    assert {f"{NAMES[0]} alone", "LCDM", "LFDM"} <= set(names)
+    expected = [roc_auc_score(Y, result.probabilities[x], multi_class="ovr") for x in names]
+    assert_allclose(areas(ax), expected)

@@ -1,12 +1,15 @@
 """The outcome of `compare`: paired differences over folds, as a table."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
 CONFIDENCE = 0.95
+FIXED_RULES = ("Sum", "Product", "Max", "Min", "Median", "Vote")
+STACKING = "Logistic stacking"
+BASELINES = (*FIXED_RULES, STACKING)
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Result:
     difference, low, high : float
         The mean of this score less the reference's, and its 95% interval; NaN for a single fold.
     seconds : float
-        The mean time per fold to fit and score, without the base classifiers'.
+        The mean time per fold to fit, without the base classifiers'.
     fold_scores : array of shape (n_folds,)
     """
 
@@ -49,33 +52,82 @@ class Comparison:
     Attributes
     ----------
     results : dict from each method's name to its `Result`
+        By the first metric.
     scoring : str
+        That metric's name.
     base_seconds : float
         The mean time per fold for the base classifiers' scores, which the combiners share.
+    by_metric : dict from each metric's name to its ``results``
+    rows : array of shape (n_held_out,)
+        The rows that some fold held out, ascending: usually all of them.
+    y : array of shape (n_held_out,)
+        Their labels.
+    predictions : dict from each method's name to an array of shape (n_held_out,)
+        Out of fold. A row that was held out several times has its commonest label.
+    probabilities : dict from each method's name to an array of shape (n_held_out, n_classes)
+        Likewise, averaged. A method without ``predict_proba`` has none.
+    classes : array of shape (n_classes,)
     """
 
     results: dict[str, Result]
     scoring: str
     base_seconds: float
+    by_metric: dict[str, dict[str, Result]] = field(default_factory=dict)
+    rows: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    y: np.ndarray = field(default_factory=lambda: np.empty(0))
+    predictions: dict[str, np.ndarray] = field(default_factory=dict)
+    probabilities: dict[str, np.ndarray] = field(default_factory=dict)
+    classes: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    def by(self, metric: str) -> "Comparison":
+        """Return the same comparison, with the differences and verdicts of another metric."""
+        if metric not in self.by_metric:
+            raise ValueError(f"metric must be one of {list(self.by_metric)}; got {metric!r}.")
+        return replace(self, results=self.by_metric[metric], scoring=metric)
+
+    def _other_scores(self) -> dict[str, list[float]]:
+        return {
+            metric: [result.score for result in results.values()]
+            for metric, results in self.by_metric.items()
+            if metric != self.scoring
+        }
+
+    def _main_probabilities(self) -> tuple[np.ndarray, dict[str, np.ndarray], np.ndarray]:
+        """The labels, the probabilities of the methods worth a curve, and the classes."""
+        best_view = next(iter(self.results.values())).reference
+        shown = {
+            name: probabilities
+            for name, probabilities in self.probabilities.items()
+            if name == best_view or (self.results[name].kind == "fusion" and name not in BASELINES)
+        }
+        if not shown:
+            raise ValueError("This comparison holds no out-of-fold probabilities.")
+        return self.y, shown, self.classes
 
     def to_frame(self) -> Any:
-        """Return a pandas data frame with a row per method and a column per `Result` attribute."""
+        """Return a pandas data frame with a row per method and a column per `Result` attribute.
+
+        Each further metric has a column of its scores.
+        """
         import pandas as pd
 
         rows = [asdict(result) | {"verdict": result.verdict} for result in self.results.values()]
-        return pd.DataFrame(rows, index=pd.Index(list(self.results), name="method"))
+        frame = pd.DataFrame(rows, index=pd.Index(list(self.results), name="method"))
+        return frame.assign(**self._other_scores())
 
     def __repr__(self) -> str:
         lines: list[list[str]] = []
-        reference = None
-        for name, result in self.results.items():
+        reference, others = None, self._other_scores()
+        for i, (name, result) in enumerate(self.results.items()):
             if result.reference != reference:
                 reference = result.reference
                 header = ["", self.scoring, f"against {reference}", "95% interval", "seconds", ""]
+                header += others
                 lines += [[""] * len(header), header]
             paired = [f"{result.difference:+z.4f}", f"[{result.low:+z.4f}, {result.high:+z.4f}]"]
             cells = [f"{result.score:.4f}", *(["", ""] if name == reference else paired)]
-            lines.append([name, *cells, f"{result.seconds:.3f}", result.verdict])
+            more = [f"{scores[i]:.4f}" for scores in others.values()]
+            lines.append([name, *cells, f"{result.seconds:.3f}", result.verdict, *more])
         first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
         text = [
             "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()

@@ -1,6 +1,6 @@
 """Did fusion help? Every method on the same folds."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -8,26 +8,26 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import get_scorer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
 from lindep import combiners
-from lindep._compare.comparison import Comparison, Result, paired_interval
+from lindep._compare.comparison import FIXED_RULES, STACKING, Comparison, Result, paired_interval
 from lindep._compare.inputs import FoldScores, GivenScores, GivenViews
+from lindep._compare.outcomes import Judge, Outcome, out_of_fold, read_scoring, warn_if_unweighted
 from lindep._estimators.lfdm import LFDMClassifier
 from lindep._estimators.member import listed
 from lindep._estimators.routing import fit_to
 from lindep._estimators.view_scores import ViewScores
-from lindep._input.folds import make_folds
+from lindep._input.folds import Folds, make_folds
+from lindep._input.samples import check_paired
 from lindep._input.scores import fill_missing
 from lindep._input.targets import Targets
 from lindep._input.views import Views
 from lindep.combiners._base import Combiner
 
-FIXED_RULES = ("Sum", "Product", "Max", "Min", "Median", "Vote")
 NONE_DROPPED = "none dropped"
 
 
@@ -41,12 +41,6 @@ class Trial(NamedTuple):
     test: Any
 
 
-class Outcome(NamedTuple):
-    kind: str
-    score: float
-    seconds: float
-
-
 def compare(
     X: Any,
     y: ArrayLike,
@@ -54,7 +48,7 @@ def compare(
     views: Views = None,
     estimators: Any = "auto",
     models: Any = None,
-    scoring: str | Callable[..., float] = "accuracy",
+    scoring: Any = "accuracy",
     cv: Any = 5,
     groups: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
@@ -80,8 +74,9 @@ def compare(
     models : dict or list of classifiers, optional
         More methods, by name. A combiner gets the base scores, an estimator with ``views=None`` the
         views, and any other X as one matrix.
-    scoring : str or callable, default="accuracy"
-        A scikit-learn scorer or its name. Higher is better.
+    scoring : str or callable, or a list or dict of them, default="accuracy"
+        scikit-learn scorers or their names. Higher is better. The table's differences are by the
+        first.
     cv : int, splitter or iterable of splits, default=5
         The outer folds. A number means stratified ones, which keep ``groups`` together.
     groups : array of shape (n_samples,), optional
@@ -98,7 +93,8 @@ def compare(
     Returns
     -------
     Comparison
-        It prints as a table, and has ``results`` by name and ``to_frame()``.
+        It prints as a table, and has ``results`` and out-of-fold ``predictions`` by name, and
+        ``to_frame()``.
 
     Examples
     --------
@@ -109,6 +105,7 @@ def compare(
     >>> comparison.results["LCDM"].verdict
     'better'
     """
+    check_paired(X, y, sample_weight=sample_weight, groups=groups)
     data: GivenScores | GivenViews
     if getattr(X, "ndim", None) == 3 or (
         isinstance(estimators, str) and estimators == "precomputed"
@@ -119,25 +116,21 @@ def compare(
     else:
         data = GivenViews(X, views, ViewScores(estimators=estimators, random_state=random_state))
     targets = Targets.of(y, data.n_rows, sample_weight, groups)
-    if not isinstance(scoring, str) and not callable(scoring):
-        raise ValueError(f"scoring must be one scorer or its name; got {scoring!r}.")
-    scorer, extras = get_scorer(scoring), _named(models)
+    weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
+    judge = Judge(read_scoring(scoring), targets.classes, targets.classes[targets.labels], weights)
+    extras = _named(models)
     folds = [fold for fold in make_folds(cv, targets, random_state) if len(fold[1])]
     if not folds:
         raise ValueError("cv holds out no rows.")
 
     running = Parallel(n_jobs=n_jobs, return_as="generator")(
-        delayed(_run_fold)(data, targets, train, test, extras, scorer, random_state)
+        delayed(_run_fold)(data, targets, train, test, extras, judge, random_state)
         for train, test in folds
     )
     progress = tqdm(running, "compare", len(folds), leave=False, unit="fold", disable=not verbose)
     outcomes, base_seconds = zip(*progress, strict=True)
-    test_to_train = float(np.mean([len(test) / len(train) for train, test in folds]))
-    return Comparison(
-        _pair(outcomes, test_to_train),
-        scoring if isinstance(scoring, str) else "score",
-        float(np.mean(base_seconds)),
-    )
+    warn_if_unweighted(outcomes)
+    return _summarise(outcomes, folds, judge, float(np.mean(base_seconds)))
 
 
 def _named(models: Any) -> list[tuple[str, Any]]:
@@ -177,7 +170,7 @@ def _trials(
         yield on_scores("view", f"{view} alone", combiners.Sum(), [view])
     for rule in FIXED_RULES:
         yield on_scores("fusion", rule, getattr(combiners, rule)())
-    yield on_scores("fusion", "Logistic stacking", stacking)
+    yield on_scores("fusion", STACKING, stacking)
     yield on_scores("fusion", "LCDM", lcdm)
     if data.has_features:
         yield on_features("LFDM", LFDMClassifier())
@@ -202,16 +195,14 @@ def _run_fold(
     train: np.ndarray,
     test: np.ndarray,
     extras: list[tuple[str, Any]],
-    scorer: Callable[..., float],
+    judge: Judge,
     random_state: int | None,
 ) -> tuple[dict[str, Outcome], float]:
     """Each method's outcome on one fold, and the seconds that the base scores took."""
     start = perf_counter()
     scores = data.fold_scores(train, test, targets)
     base_seconds = perf_counter() - start
-    y, known = targets.classes[targets.labels], targets.take(train)
-    weights = {} if targets.sample_weight is None else {"sample_weight": targets.weights[test]}
-    outcomes = {}
+    known, outcomes = targets.take(train), {}
     for trial in _trials(data, scores, (train, test), extras, random_state):
         if trial.name in outcomes:
             raise ValueError(f"Two methods are named {trial.name!r}. Name models in a dict.")
@@ -219,19 +210,42 @@ def _run_fold(
         start = perf_counter()
         try:
             model = fit_to(clone(trial.model), trial.train, known, **classes)
-            score = scorer(model, trial.test, y[test], **weights)
+            outcome = judge.outcome(trial.kind, model, trial.test, test, perf_counter() - start)
         except ValueError as error:
             raise ValueError(f"{trial.name!r} failed on a fold. {error}") from error
-        if not np.isfinite(score):
-            raise ValueError(f"{trial.name!r} scored {score} on a fold. Does it lack a class?")
-        outcomes[trial.name] = Outcome(trial.kind, score, perf_counter() - start)
+        for score in outcome.scores.values():
+            if not np.isfinite(score):
+                raise ValueError(f"{trial.name!r} scored {score} on a fold. Does it lack a class?")
+        outcomes[trial.name] = outcome
     return outcomes, base_seconds
 
 
-def _pair(folds: tuple[dict[str, Outcome], ...], test_to_train: float) -> dict[str, Result]:
+def _summarise(
+    outcomes: tuple[dict[str, Outcome], ...], folds: Folds, judge: Judge, base_seconds: float
+) -> Comparison:
+    test_to_train = float(np.mean([len(test) / len(train) for train, test in folds]))
+    by_metric = {metric: _pair(outcomes, metric, test_to_train) for metric in judge.scorers}
+    first, tests = next(iter(by_metric)), [test for _, test in folds]
+    predictions, probabilities = {}, {}
+    for name, outcome in outcomes[0].items():
+        votes = out_of_fold([fold[name].votes for fold in outcomes], tests)
+        predictions[name] = judge.classes[votes.argmax(axis=1)]
+        if outcome.probabilities is not None:
+            parts = [fold[name].probabilities for fold in outcomes]
+            probabilities[name] = out_of_fold(parts, tests)
+    rows = np.unique(np.concatenate(tests))
+    held_out = rows, judge.y[rows], predictions, probabilities, judge.classes
+    return Comparison(by_metric[first], first, base_seconds, by_metric, *held_out)
+
+
+def _pair(
+    folds: tuple[dict[str, Outcome], ...],
+    metric: str,
+    test_to_train: float,
+) -> dict[str, Result]:
     """Set each method's scores against its reference's, fold by fold."""
     kinds = {name: outcome.kind for name, outcome in folds[0].items()}
-    scores = {name: np.array([fold[name].score for fold in folds]) for name in kinds}
+    scores = {name: np.array([fold[name].scores[metric] for fold in folds]) for name in kinds}
     best_view = max((n for n in kinds if kinds[n] == "view"), key=lambda n: scores[n].mean())
     results = {}
     for name, kind in kinds.items():

@@ -151,14 +151,14 @@ class Layout:
         """The names, with its view's in front of each that another view has too."""
         if self.feature_names is None or len(set(self.feature_names)) == self.n_features:
             return self.feature_names
-        names, owners = list(self.feature_names), self._owners()
+        names, owners = list(self.feature_names), self.owners()
         holders = Counter(name for name, _ in {(names[j], view) for j, view in owners.items()})
         for j, view in owners.items():
             if holders[names[j]] > 1:
                 names[j] = f"{view}: {names[j]}"
         return names
 
-    def _owners(self) -> dict[int, str]:
+    def owners(self) -> dict[int, str]:
         """The first view of each used column."""
         return {j: view for view, at in reversed(self.views.items()) for j in at.tolist()}
 
@@ -167,7 +167,7 @@ class Layout:
         """The names as the tables have them, without the views' that tell them apart."""
         if self.feature_names is None or not any(": " in name for name in self.feature_names):
             return self.feature_names
-        names, owners = self.feature_names, self._owners()
+        names, owners = self.feature_names, self.owners()
         bare = {j: names[j].removeprefix(f"{view}: ") for j, view in owners.items()}
         holders = Counter(bare.values())
         return [bare[j] if j in bare and holders[bare[j]] > 1 else x for j, x in enumerate(names)]

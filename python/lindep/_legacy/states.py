@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 from lindep._base.estimator import ScoreTransformer, ScoringClassifier
 from lindep._base.report import Report
+from lindep._compare.comparison import Comparison
 from lindep._estimators.view_scores import ViewScores
 
 State: TypeAlias = dict[str, Any]
@@ -64,3 +65,10 @@ def _add_priors(state: State) -> None:
     if "classes_" in state:
         state.setdefault("_item_views", [])
         state.setdefault("_priors", 0.0)
+
+
+@migrates(Comparison)
+def _add_metrics(state: State) -> None:
+    """Release 0.1.0 took one metric, and kept no predictions."""
+    state.setdefault("by_metric", {state["scoring"]: state["results"]})
+    state |= vars(Comparison({}, "", 0)) | state

@@ -1,0 +1,163 @@
+"""What each subcommand does, given its parsed arguments."""
+
+import io
+import warnings
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import get_scorer_names
+
+from lindep import plot
+from lindep._base.importances import ranked_features
+from lindep._cli.inputs import Samples, fitted_features, read_new, read_training
+from lindep._cli.progress import stage
+from lindep._cli.sheet import listing
+from lindep._cli.summary import describe
+from lindep._cli.writers import check_writable, write_bytes, write_table
+from lindep._compare import trials
+from lindep._estimators.lcdm import LCDMClassifier
+from lindep._estimators.lfdm import LFDMClassifier
+from lindep._storage.model_file import load, save
+
+METHODS = {"lcdm": "LCDM", "lfdm": "LFDM", "blend": "Blend"}  # as a comparison names them
+
+
+def fit(options: Namespace) -> None:
+    _check_outputs(options, options.output)
+    samples = read_training(options)
+    model = {"lcdm": LCDMClassifier, "lfdm": LFDMClassifier}[options.method](
+        class_weight="balanced" if options.balanced else None,
+        max_time=options.max_time,
+        random_state=options.seed,
+    )
+    with stage("Fitting"):
+        started, kept = perf_counter(), model.get_params()
+        model.set_params(n_threads=options.threads, verbose=options.verbose)
+        model.fit(samples.views, samples.y, groups=samples.groups)
+        model.set_params(n_threads=kept["n_threads"], verbose=kept["verbose"])
+    seconds = perf_counter() - started
+    save(model, options.output)
+    print(f"Fitted {_counted(samples)} in {seconds:.2g} s, and saved {options.output}.")
+
+
+def predict(options: Namespace) -> None:
+    _check_outputs(options, options.output)
+    model = _load(options.model).set_params(n_threads=options.threads)
+    samples = read_new(options, model.views_, fitted_features(model._layout))
+    with stage("Predicting"):
+        probabilities = model.predict_proba(samples.views)
+    labels = model.classes_[probabilities.argmax(axis=1)]
+    columns = _identified(samples.ids, options) | {"prediction": labels.tolist()}
+    write_table(columns | _by_class(model.classes_, probabilities), options.output)
+
+
+def compare(options: Namespace) -> None:
+    _check_outputs(options, options.output, options.predictions)
+    if options.plots:
+        import matplotlib  # noqa: F401  (Its absence should not cost the whole comparison.)
+
+        Path(options.plots).mkdir(parents=True, exist_ok=True)
+    samples = read_training(options)
+    assert samples.y is not None
+    with stage("Comparing"):
+        result = trials.compare(
+            samples.views,
+            samples.y,
+            scoring={name: _scorer(name, samples.y) for name in _names(options.metric)},
+            cv=options.folds,
+            groups=samples.groups,
+            random_state=options.seed,
+            verbose=bool(options.verbose),
+        )
+    print(f"{_counted(samples)}, in {options.folds} folds\n\n{result}")
+    if options.output:
+        fields = "reference", "difference", "low", "high", "verdict", "seconds"
+        table: dict[str, Any] = {"method": list(result.results)}
+        table |= {m: [r.score for r in own.values()] for m, own in result.by_metric.items()}
+        table |= {name: [getattr(r, name) for r in result.results.values()] for name in fields}
+        write_table(table, options.output)
+    if options.predictions:
+        method = METHODS[options.method]
+        columns = _identified(samples.ids and [samples.ids[i] for i in result.rows], options)
+        columns |= {"label": result.y.tolist(), "prediction": result.predictions[method].tolist()}
+        columns |= _by_class(result.classes, result.probabilities[method])
+        write_table(columns, options.predictions)
+    if options.plots:
+        _draw(lambda: plot.comparison(result), Path(options.plots, "comparison.png"))
+        _draw(lambda: plot.roc(result), Path(options.plots, "roc.png"))
+        if len(samples.views) > 1:
+            _draw(lambda: plot.comparison(result, dropped=True), Path(options.plots, "views.png"))
+
+
+def show(options: Namespace) -> None:
+    _check_outputs(options, options.output, options.plot)
+    model = _load(options.model)
+    print(describe(model, options.top))
+    if options.output:
+        names, shares, views = zip(*ranked_features(model), strict=True)
+        write_table({"feature": names, "view": views, "importance": shares}, options.output)
+    if options.plot:
+        _draw(lambda: plot.importances(model, top=options.top), Path(options.plot))
+
+
+def _load(path: str) -> Any:
+    try:
+        return load(path)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
+def _check_outputs(options: Namespace, *paths: str | None) -> None:
+    inputs = [getattr(options, name, None) for name in ("table", "labels", "model")]
+    inputs += [path for _, path in getattr(options, "view", [])]
+    for path in filter(None, paths):
+        check_writable(path, list(filter(None, inputs)))
+
+
+def _counted(samples: Samples) -> str:
+    assert samples.y is not None
+    widths = [table.shape[1] for table in samples.views.values() if table is not None]
+    views = f" in {len(widths)} views" if len(widths) > 1 else ""
+    rows = f"{len(samples.y):,} samples of {len(set(samples.y))} classes"
+    return f"{rows}, with {sum(widths):,} columns{views}"
+
+
+def _identified(ids: Sequence[str] | None, options: Namespace) -> dict[str, Any]:
+    name = options.id or "id"
+    return {} if ids is None else {name if name not in ("prediction", "label") else "id": ids}
+
+
+def _by_class(classes: np.ndarray, probabilities: np.ndarray) -> dict[str, list[float]]:
+    return {f"p_{x}": p for x, p in zip(classes.tolist(), probabilities.T.tolist(), strict=True)}
+
+
+def _names(metrics: list[str]) -> list[str]:
+    return [name.strip() for given in metrics or ["accuracy"] for name in given.split(",")]
+
+
+def _scorer(name: str, y: np.ndarray) -> str:
+    """scikit-learn's name for a metric, in the form that suits these labels."""
+    name = {"auc": "roc_auc", "log_loss": "neg_log_loss"}.get(name, name)
+    if name in ("f1", "precision", "recall") and set(y.tolist()) != {0, 1}:
+        warnings.warn(f"{name} is the mean over the classes.", stacklevel=1)
+        name += "_macro"
+    if name == "roc_auc" and len(set(y.tolist())) > 2:
+        name += "_ovr"
+    if name not in get_scorer_names():
+        usual = "accuracy", "balanced_accuracy", "roc_auc", "f1", "neg_log_loss"
+        raise ValueError(f"There is no metric {name!r}. scikit-learn's include {listing(usual)}.")
+    return name
+
+
+def _draw(picture: Callable[[], Any], path: Path) -> None:
+    from matplotlib import pyplot
+
+    pyplot.switch_backend("agg")
+    figure = picture().figure
+    figure.savefig(data := io.BytesIO(), format=path.suffix[1:] or "png", dpi=150)
+    pyplot.close(figure)
+    write_bytes(data.getvalue(), path)

@@ -1,0 +1,162 @@
+"""The command's arguments, and how it ends: notes and errors are one line each."""
+
+import argparse
+import codecs
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from lindep._cli import progress
+
+EXTRA = ("matplotlib", "openpyxl", "pyarrow")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"lindep: error: {message}. See {self.prog} --help.\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    if options.command is None:
+        parser.print_help()
+        return 0
+    progress.is_shown.set(not options.quiet)
+    try:
+        with warnings.catch_warnings(record=True) as notes:
+            warnings.simplefilter("always", UserWarning)
+            from lindep._cli import commands
+
+            getattr(commands, options.command)(options)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        _say("interrupted")
+        return 130
+    except BrokenPipeError:  # The reader, such as head, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        if options.verbose > 1:
+            raise
+        _say(f"error: {_explain(error)}")
+        return 1
+    for note in dict.fromkeys(str(note.message) for note in notes):
+        _say(f"note: {note}")
+    return 0
+
+
+def _say(text: str) -> None:
+    print("lindep:", *text.split(), file=sys.stderr)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, ImportError):
+        missing = getattr(error.__cause__ or error, "name", None) or ""
+        if (package := missing.partition(".")[0]) in EXTRA:
+            return f"This needs {package}. Install it with: pip install 'lindep[cli]'"
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    if isinstance(error, ValueError | OSError | MemoryError):
+        return str(error) or "There is not enough memory."
+    return f"{type(error).__name__}: {error} (-vv shows where)"
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="lindep", description="Fit, compare and apply fusions of tables.")
+    parser.add_argument("--version", action="version", version=f"lindep {_version()}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> Any:
+        own = commands.add_parser(name, help=purpose, description=purpose.capitalize() + ".")
+        own.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+        own.add_argument(
+            "-v", "--verbose", action="count", default=0, help="show a fit's steps; twice, its log"
+        )
+        return own
+
+    fit = command("fit", "fit a model to labelled tables, and save it")
+    _add_tables(fit)
+    _add_training(fit)
+    fit.add_argument("-o", "--output", required=True, metavar="FILE", help="the model file")
+    fit.add_argument("--balanced", action="store_true", help="count every class equally")
+    fit.add_argument("--max-time", type=float, metavar="SECONDS", help="a limit for the fit")
+
+    predict = command("predict", "apply a saved model to new tables")
+    predict.add_argument("model", help="a file from lindep fit or lindep.save")
+    _add_tables(predict)
+    predict.add_argument("-o", "--output", metavar="FILE", help="by default, CSV is printed")
+
+    compare = command("compare", "cross-validate each view alone and each way of fusing them")
+    _add_tables(compare)
+    _add_training(compare)
+    add = compare.add_argument
+    add("--metric", **_MANY, metavar="NAME", help="a scikit-learn scorer; by default, accuracy")
+    add("--folds", type=_positive, default=5, metavar="N", help="by default, 5")
+    add("-o", "--output", metavar="FILE", help="write the table to a file too")
+    add("--predictions", metavar="FILE", help="write the out-of-fold predictions of --method")
+    add("--plots", metavar="FOLDER", help="write comparison.png, roc.png and views.png there")
+
+    show = command("show", "describe a saved model, and say what mattered to it")
+    show.add_argument("model", help="a file from lindep fit or lindep.save")
+    show.add_argument("--top", type=_positive, default=10, metavar="N", help="features to list")
+    show.add_argument("-o", "--output", metavar="FILE", help="write every feature's importance")
+    show.add_argument("--plot", metavar="FILE", help="draw the importances: .png, .svg or .pdf")
+
+    for own in fit, predict:
+        own.add_argument("--threads", type=_positive, metavar="N", help="by default, every core")
+    return parser
+
+
+_MANY: dict[str, Any] = {"action": "append", "default": []}
+
+
+def _add_tables(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("tables (CSV or TSV, also .gz; Parquet; xlsx)").add_argument
+    add("table", nargs="?", help="one file with all the features")
+    add("--view", **_MANY, type=_view, metavar="NAME=FILE", help="or, beside a table, NAME=PATTERN")
+    add("--id", metavar="COLUMN", help="the samples' IDs, by which the files are matched")
+    add("--transpose", action="store_true", help="the features are in rows")
+    add("--transpose-view", **_MANY, metavar="NAME", help="likewise, for one view's file")
+    add("--missing", **_MANY, metavar="TEXT", help="a mark of a missing value, besides NA")
+    add("--decimal", choices=[".", ","], metavar="MARK", help=". or , if a file does not show it")
+    add("--encoding", type=_encoding, default="utf-8", metavar="NAME", help="by default, utf-8")
+
+
+def _add_training(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    add = parser.add_argument_group("training").add_argument
+    add("--target", required=required, metavar="COLUMN", help="the labels")
+    add("--labels", metavar="FILE", help="the file that has them, if no view's does")
+    add("--groups", metavar="COLUMN", help="rows of one group stay together in folds")
+    add("--ignore", **_MANY, metavar="COLUMN", help="a name or pattern to leave out")
+    add("--categorical", **_MANY, metavar="COLUMN", help="a name or pattern to read as levels")
+    methods = "kernel classifiers fused (the default), features fused, or saved outputs blended"
+    add("--method", choices=["lcdm", "lfdm", "blend"], default="lcdm", help=methods)
+    add("--seed", type=int, metavar="N", help="shuffle the folds")
+
+
+def _view(text: str) -> tuple[str, str]:
+    name, _, path = text.partition("=")
+    if not name or not path:
+        raise argparse.ArgumentTypeError(f"expected NAME=FILE, got {text!r}")
+    return name, os.path.expanduser(path)  # The shell leaves a ~ after = as it is.
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"expected a positive whole number, got {text!r}")
+    return int(text)
+
+
+def _encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
+def _version() -> str:
+    return sys.modules["lindep"].__version__

@@ -1,0 +1,105 @@
+"""Writing results. A file is replaced whole or not at all."""
+
+import csv
+import gzip
+import io
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from lindep._input.levels import is_number
+
+_FORMULA = re.compile(r"'*[=+\-@].", re.DOTALL)
+
+
+def guarded(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would take for a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not is_number(text) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text[:1] == "'" and guarded(text[1:]) == text else text
+
+
+def check_writable(path: str, inputs: Sequence[str]) -> None:
+    """Fail before the work, and not after it."""
+    target = Path(path)
+    if target.is_dir():
+        raise ValueError(f"Cannot write {path}: it is a folder.")
+    if not target.parent.is_dir():
+        raise ValueError(f"Cannot write {path}: there is no folder {target.parent}.")
+    if target.is_file() and any(Path(x).exists() and target.samefile(x) for x in inputs):
+        raise ValueError(f"Cannot write {path}: it is one of the inputs.")
+
+
+def write_table(columns: Mapping[str, Sequence[Any]], path: str | None) -> None:
+    """Write in the format that the suffix names, by default CSV; without a path, print."""
+    name = (path or "").lower()
+    if name.endswith((".parquet", ".pq")):
+        data = _parquet(columns)
+    elif name.endswith(".xlsx"):
+        data = _workbook(columns)
+    else:
+        text = _delimited(columns, "\t" if name.removesuffix(".gz").endswith(".tsv") else ",")
+        if path is None:
+            sys.stdout.write(text)
+            return
+        data = gzip.compress(text.encode(), mtime=0) if name.endswith(".gz") else text.encode()
+    assert path is not None
+    write_bytes(data, path)
+
+
+def write_bytes(data: bytes, path: str | Path) -> None:
+    if Path(path).exists() and not Path(path).is_file():  # a pipe or a device
+        Path(path).write_bytes(data)
+        return
+    target = Path(path).resolve()
+    try:
+        with tempfile.TemporaryDirectory(prefix=".lindep-", dir=target.parent) as folder:
+            with open(draft := Path(folder, "draft"), "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise ValueError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _rows(columns: Mapping[str, Sequence[Any]]) -> list[Sequence[Any]]:
+    return [list(columns), *zip(*columns.values(), strict=True)]
+
+
+def _delimited(columns: Mapping[str, Sequence[Any]], delimiter: str) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
+    writer.writerows([guarded(x) if isinstance(x, str) else x for x in r] for r in _rows(columns))
+    return text.getvalue()
+
+
+def _parquet(columns: Mapping[str, Sequence[Any]]) -> bytes:
+    import pyarrow.parquet
+
+    pyarrow.parquet.write_table(pyarrow.table(dict(columns)), data := io.BytesIO())
+    return data.getvalue()
+
+
+def _workbook(columns: Mapping[str, Sequence[Any]]) -> bytes:
+    import openpyxl
+
+    rows, book = _rows(columns), openpyxl.Workbook()
+    if len(rows) > 1 << 20:
+        raise ValueError(f"A spreadsheet cannot hold {len(rows)} rows. Write CSV or Parquet.")
+    for i, row in enumerate(rows, 1):
+        for j, value in enumerate(row, 1):
+            cell = book.active.cell(i, j, value)
+            if isinstance(value, str):
+                cell.data_type = "s"  # and not a formula
+    book.save(data := io.BytesIO())
+    return data.getvalue()
