@@ -7,7 +7,7 @@ import warnings
 import zlib
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -129,7 +129,7 @@ def _read_delimited(path: str, encoding: str, expected: Collection[str]) -> Shee
             pa.BufferReader(pa.py_buffer(data)[ends[top] :]),
             pyarrow.csv.ReadOptions(column_names=keys, block_size=BLOCK_BYTES, use_threads=False),
             pyarrow.csv.ParseOptions(
-                delimiter,
+                delimiter=delimiter,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=on_other_width,
@@ -214,9 +214,13 @@ def _find_header(path: str, rows: list[list[str]], expected: Collection[str]) ->
         lacks_corner = not rows[i][0].strip() and _extent(rows[i]) >= width
         return _filled(rows[i]) + lacks_corner >= (width if width < 4 else width - 1)
 
-    spanning, wanted = list(filter(spans, head)), set(map(folded, expected))
-    named = (i for i in spanning if not wanted.isdisjoint(map(folded, rows[i])))
-    top = next(named, spanning[0])
+    def is_named(i: int) -> bool:
+        """In a wide table the first cell does not count: it may name a transposed column."""
+        cells = rows[i] if width < 6 else rows[i][1:]
+        return 2 * _filled(rows[i]) > width and not wanted.isdisjoint(map(folded, cells))
+
+    wanted = set(map(folded, expected))
+    top = next(chain(filter(is_named, head), filter(spans, head)))
     names = [name for name in rows[top] if name.strip()]
     if all(map(is_number, names)) and not all(map(str.isdecimal, names)) and rows[top][0].strip():
         raise ValueError(f"{path}, row {top + 1}: it holds numbers, but must name the columns.")

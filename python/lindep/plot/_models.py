@@ -144,7 +144,7 @@ def posteriors(
             curves[i] = densities.transform(row, running)[0, at]
 
     ax = new_axes(ax, rows=min(len(model.classes_), 35), width=8)
-    lines = ax.plot(grid, curves, **({"marker": "o", "linestyle": ""} if levels else {}))
+    lines = ax.plot(grid, curves, "o" if levels else "-")
     for line, colour in zip(lines, colours(len(lines)), strict=True):
         line.set_color(colour)
     if levels:
