@@ -21,6 +21,10 @@ endfunction()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/lindep)
 
+if(BLA_SIZEOF_INTEGER EQUAL 8 OR BLA_VENDOR MATCHES "[Ii][Ll][Pp]64")
+  message(FATAL_ERROR "lindep needs a LAPACK with 32-bit integers (LP64), and ILP64 is asked for.")
+endif()
+set(BLA_SIZEOF_INTEGER 4)  # Read from CMake 3.22. The library checks again when it first fits.
 find_package(LAPACK REQUIRED)
 lindep_add_sources(lindep_public COLD cpp/src/library)
 lindep_add_library(lindep lindep cpp/include $<TARGET_OBJECTS:lindep_public> ${core_objects})

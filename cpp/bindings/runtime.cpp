@@ -1,4 +1,5 @@
 // What the core needs from its host: threads, BLAS, an instruction set and an LP solver.
+#include "base/cgroup.hpp"
 #include "convert.hpp"
 #include "lindep/options.hpp"
 #include "numeric/blas.hpp"
@@ -106,6 +107,7 @@ void bind_runtime(py::module_& module) {
       .def_property_readonly("starts", view_of(&LinearProgram::starts))
       .def_property_readonly("indices", view_of(&LinearProgram::indices))
       .def_property_readonly("values", view_of(&LinearProgram::values));
+  module.def("cgroup_cpus", [] { return cgroup_limits().cpus; });
   module.def("use_blas", use_blas);
   module.def("instruction_sets", instruction_set_names);
   module.def("use_instruction_set", use_instruction_set);

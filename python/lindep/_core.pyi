@@ -174,6 +174,7 @@ def load(
     dict[str, str],
     dict[int, list[str]],
 ]: ...  # as given to save
+def cgroup_cpus() -> float: ...  # the tightest quota of the process's group and its ancestors
 def use_blas(capsules: dict[str, object], limit_worker: Callable[[], object] | None) -> None: ...
 def instruction_sets() -> list[str]: ...  # those this processor has, the best last
 def use_instruction_set(name: str) -> None: ...

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "base/cgroup.hpp"
 #include "lindep/options.hpp"
 
 namespace lindep {
@@ -21,11 +22,8 @@ double available_bytes() {
   double resident = 0;
   std::ifstream("/proc/self/statm") >> mapped >> resident;
 
-  double limit = page * static_cast<double>(sysconf(_SC_PHYS_PAGES));
-  for (const char* path :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    if (double cap = 0; std::ifstream(path) >> cap) limit = std::min(limit, cap);
-  }
+  const double limit =
+      std::min(page * static_cast<double>(sysconf(_SC_PHYS_PAGES)), cgroup_limits().bytes);
   double available = limit - page * resident;
   if (rlimit cap{}; getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY) {
     available = std::min(available, static_cast<double>(cap.rlim_cur) - page * mapped);

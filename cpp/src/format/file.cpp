@@ -1,5 +1,7 @@
 #include "format/file.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -36,6 +38,22 @@ fs::file_status regular_or_absent(const fs::path& path) {
   return status;
 }
 
+// Only root may give a file away, but others may still keep its group if they are in it.
+bool copy_owner(const fs::path& from, int to) {
+  struct stat old{};
+  return stat(from.c_str(), &old) == 0 && (fchown(to, old.st_uid, old.st_gid) == 0 ||
+                                           fchown(to, static_cast<uid_t>(-1), old.st_gid) == 0);
+}
+
+// Makes a rename outlast a power cut. Some file systems cannot, and the file is in place by then,
+// so a failure is no error.
+void sync_folder(const fs::path& folder) {
+  const int descriptor = open((folder / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
+}
+
 }  // namespace
 
 std::string read_file(const fs::path& path) {
@@ -66,7 +84,10 @@ void replace_file(const fs::path& path, std::string_view bytes) {
   File file(std::fopen(draft.c_str(), "wbxe"));
   check_call(file != nullptr, kFailure, path);
   try {
-    if (fs::exists(old)) fs::permissions(draft, old.permissions());
+    if (fs::exists(old)) {
+      copy_owner(target, fileno(file.get()));
+      fs::permissions(draft, old.permissions());
+    }
     check_call(std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
                    std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0 &&
                    std::fclose(file.release()) == 0 &&
@@ -76,6 +97,7 @@ void replace_file(const fs::path& path, std::string_view bytes) {
     std::remove(draft.c_str());
     throw;
   }
+  sync_folder(target.parent_path());
 }
 
 }  // namespace lindep::format

@@ -58,7 +58,9 @@ Vector log_priors(Positions labels, Values weights, Index n_classes) {
   for (Index j = 0; j < ssize(labels); ++j) shares[labels[j]] += weights[j];
   double rarest = HUGE_VAL;
   for (const double share : shares) rarest = share > 0 ? std::min(rarest, share) : rarest;
-  for (double& share : shares) share = std::max(share, rarest);
+  constexpr double kVanishing = 1e-100;
+  for (const Index label : labels) shares[label] = std::max(shares[label], kVanishing * rarest);
+  for (double& share : shares) share = share > 0 ? share : rarest;
   const double mean = std::reduce(shares.begin(), shares.end()) / static_cast<double>(n_classes);
   // Balanced class weights make the shares equal only up to rounding.
   for (double& share : shares)

@@ -5,8 +5,8 @@
 
 namespace lindep {
 
-/// log(L * share) by weighted class shares: zeros for equal classes. A class without weight counts
-/// as the rarest of the others.
+/// log(L * share) by weighted class shares: zeros for equal classes. A class without rows counts
+/// as the rarest of the others, and one whose rows have no weight as vanishingly rare.
 Vector log_priors(Positions labels, Values weights, Index n_classes);
 
 /// The T with the least log loss. `scores` is classes by samples. As in Platt's method, the targets

@@ -1,6 +1,9 @@
 #include "numeric/blas.hpp"
 
+#include <stdexcept>
 #include <type_traits>
+
+#include "library/integer_width.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): Fortran's names.
 extern "C" {
@@ -16,6 +19,11 @@ namespace lindep {
 
 const Blas& blas() {
   static constexpr Blas kLinked{dgemm_, dsyrk_, dtrsm_, dtrsv_, dpotrf_};
+  static const bool usable = has_32_bit_integers(dpotrf_);
+  if (!usable)
+    throw std::runtime_error(
+        "lindep is linked to a LAPACK with 64-bit integers (ILP64), but needs the usual 32-bit "
+        "ones (LP64)");
   return kLinked;
 }
 

@@ -1,5 +1,6 @@
 """How a call into the core runs: its threads, its BLAS, its LP solver and its progress bar."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -23,7 +24,7 @@ _core.use_blas(cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__, serial_bla
 @cache
 def _cores(_process: int) -> int:
     """The cores that affinity and cgroups allow. Asking takes longer than a small prediction."""
-    return joblib.cpu_count()
+    return math.ceil(min(joblib.cpu_count(), _core.cgroup_cpus()))  # joblib reads only the root's
 
 
 def _default_threads() -> int:

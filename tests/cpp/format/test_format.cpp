@@ -1,4 +1,5 @@
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -165,6 +166,17 @@ TEST_CASE("a failed save leaves the old file whole, and nothing else") {
   CHECK_THROWS_AS(old.save(scratch.folder), fs::filesystem_error);
   CHECK_THROWS_AS(old.save(scratch.folder / "absent" / "model"), fs::filesystem_error);
   CHECK_THROWS_AS(static_cast<void>(Model::load(scratch.folder / "absent")), fs::filesystem_error);
+}
+
+TEST_CASE("saving keeps the owner, where the process may" * doctest::skip(geteuid() != 0)) {
+  const Scratch scratch;
+  const fs::path path = scratch.folder / "model";
+  lfdm().save(path);
+  REQUIRE(chown(path.c_str(), 1234, 5678) == 0);
+  lfdm().save(path);
+  struct stat saved{};
+  REQUIRE(stat(path.c_str(), &saved) == 0);
+  CHECK(std::pair(saved.st_uid, saved.st_gid) == std::pair<uid_t, gid_t>(1234, 5678));
 }
 
 TEST_CASE("saving follows a link, and keeps the permissions") {
