@@ -1,3 +1,4 @@
+#include "api/blend.hpp"
 #include "api/lcdm.hpp"
 #include "api/lfdm.hpp"
 #include "convert.hpp"
@@ -5,6 +6,7 @@
 #include "fusion/calibration.hpp"
 #include "fusion/predictor.hpp"
 #include "fusion/report.hpp"
+#include "sources/given/outputs.hpp"
 
 namespace lindep::bindings {
 namespace {
@@ -35,6 +37,7 @@ Request request(const std::vector<std::pair<std::optional<double>, std::optional
   if (class_weight) made.options.class_weights = to_vector(*class_weight);
   made.options.path.clear();
   for (const auto& [nu, max_deviation] : path) made.options.path.push_back({nu, max_deviation});
+  check_options(made.options);
   return made;
 }
 
@@ -71,12 +74,44 @@ Array<double> contributions(const Predictor& model, const py::object& x, const C
   return result;
 }
 
+Array<double> log_likelihood_ratios(const Predictor& model, const py::object& x,
+                                    const Control& control) {
+  const Matrix matrix(x);
+  Array<double> result = new_array({matrix.view().rows});
+  double* out = result.mutable_data();
+  control.run([&](Team& team) { model.log_likelihood_ratios(matrix.view(), out, team); });
+  return result;
+}
+
+// A blend's sources, each as its kind and its number of columns; none for any other model.
+py::list described_outputs(const Predictor& model) {
+  py::list described;
+  if (const auto* given = dynamic_cast<const GivenOutputs*>(model.fusion().sources[0].get())) {
+    for (const auto& source : given->sources())
+      described.append(py::make_tuple(name_of(source.kind), source.n_columns));
+  }
+  return described;
+}
+
+// From each source's kind, number of columns and pinned weight.
+std::vector<Output> to_outputs(const py::list& sources, int only_class) {
+  std::vector<Output> outputs;
+  for (const py::handle source : sources) {
+    const auto [kind, n_columns, weight] =
+        source.cast<std::tuple<std::string, Index, std::optional<double>>>();
+    outputs.push_back({parse<OutputKind>("kind", kind),
+                       n_columns == 1 ? std::optional(only_class) : std::nullopt, weight});
+  }
+  return outputs;
+}
+
 Predictor calibrated(const Predictor& model, const Array<double>& held_out, const Labels& labels,
                      const Weights& weights) {
   const Matrix matrix(held_out);
   Fusion fusion = model.fusion();
+  fusion.temperature = 1;  // The intercepts are then in units of log odds.
   fusion.temperature = fit_temperature(
-      matrix.view(), samples_of(matrix, labels, fusion.n_classes, weights), fusion.log_priors);
+      matrix.view(), samples_of(matrix, labels, fusion.n_classes, weights), fusion.intercepts());
   return Predictor(std::move(fusion));
 }
 
@@ -142,6 +177,8 @@ void bind_model(py::module_& module) {
           [](const Predictor& model) {
             return std::const_pointer_cast<Densities>(model.fusion().densities());
           })
+      .def_property_readonly("outputs", described_outputs)
+      .def_property_readonly("source_weights", field(&Fusion::source_weights))
       .def_property_readonly("temperature", field(&Fusion::temperature))
       .def_property_readonly("margin", field(&Fusion::margin))
       .def_property_readonly("nu", field(&Fusion::nu))
@@ -153,6 +190,7 @@ void bind_model(py::module_& module) {
                              })
       .def("scores", by_class(&Predictor::scores), "X"_a, "control"_a)
       .def("probabilities", by_class(&Predictor::probabilities), "X"_a, "control"_a)
+      .def("log_likelihood_ratios", log_likelihood_ratios, "X"_a, "control"_a)
       .def("contributions", contributions, "X"_a, "control"_a)
       .def("calibrated", calibrated, "scores"_a, "labels"_a, "weights"_a);
 }
@@ -180,13 +218,27 @@ void bind_fusion(py::module_& module) {
   module.def(
       "fit_scores",
       [](const py::object& x, const Labels& labels, Index n_classes, const Weights& weights,
-         const Request& fusion, const Control& control) {
+         const Request& fusion, const Control& control, std::string_view priors) {
         return fit_models(x, labels, n_classes, weights, control,
                           [&](const MatrixView& view, const Samples& samples, Team& team) {
-                            return fit_scores(view, samples, fusion.with(control), team);
+                            return fit_scores(view, samples, fusion.with(control), team,
+                                              parse<SourcePriors>("source_priors", priors));
                           });
       },
-      "scores"_a, "labels"_a, "n_classes"_a, "sample_weight"_a, "fusion"_a, "control"_a);
+      "scores"_a, "labels"_a, "n_classes"_a, "sample_weight"_a, "fusion"_a, "control"_a,
+      "source_priors"_a = "equal");
+  module.def(
+      "fit_outputs",
+      [](const py::object& x, const Labels& labels, Index n_classes, const Weights& weights,
+         const py::list& sources, int only_class, const Request& fusion, const Control& control) {
+        const std::vector<Output> outputs = to_outputs(sources, only_class);
+        return fit_models(x, labels, n_classes, weights, control,
+                          [&](const MatrixView& view, const Samples& samples, Team& team) {
+                            return fit_outputs(view, samples, outputs, fusion.with(control), team);
+                          });
+      },
+      "X"_a, "labels"_a, "n_classes"_a, "sample_weight"_a, "sources"_a, "only_class"_a, "fusion"_a,
+      "control"_a);
   module.def(
       "assemble",
       [](const py::object& x, const Labels& labels, Index n_classes, const Weights& weights,

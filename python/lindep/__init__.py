@@ -12,6 +12,7 @@ from lindep._estimators.mkl import MKLClassifier
 from lindep._estimators.posteriors import KDEPosteriors
 from lindep._estimators.view_scores import ViewScores
 from lindep._input.join import join_views
+from lindep._input.pairs import PairKFold
 from lindep._input.views import stack_views
 from lindep._storage.model_file import load, save
 
@@ -22,6 +23,7 @@ __all__ = [
     "LCDMClassifier",
     "LFDMClassifier",
     "MKLClassifier",
+    "PairKFold",
     "ViewScores",
     "combiners",
     "compare",

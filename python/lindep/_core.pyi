@@ -83,7 +83,9 @@ class Model:
 
     weights: Floats  # (L, K)
     importances: Floats  # one for each column of the input, or none
-    intercept: Floats  # (L,), the temperature times log(L * share)
+    intercept: Floats  # (L,), the temperature times the sum of log(L * share) and the offset
+    source_weights: list[float]  # a blend's; otherwise empty
+    outputs: list[tuple[str, int]]  # each of a blend's sources: its kind and its number of columns
     temperature: float
     margin: float
     nu: float
@@ -94,6 +96,7 @@ class Model:
     def __init__(self, saved: bytes) -> None: ...
     def scores(self, X: Matrix, control: Control) -> Floats: ...  # (n, L), with the intercept
     def probabilities(self, X: Matrix, control: Control) -> Floats: ...  # (n, L)
+    def log_likelihood_ratios(self, X: Matrix, control: Control) -> Floats: ...  # (n,)
     def contributions(self, X: Matrix, control: Control) -> Floats: ...  # (n, K, L), without it
     def calibrated(
         self, scores: Floats, labels: ArrayLike, weights: ArrayLike | None
@@ -123,6 +126,17 @@ def fit_scores(
     labels: ArrayLike,
     n_classes: int,
     sample_weight: ArrayLike | None,
+    fusion: FusionOptions,
+    control: Control,
+    source_priors: Literal["equal", "fit"] = "equal",
+) -> list[Model]: ...
+def fit_outputs(
+    X: Matrix,
+    labels: ArrayLike,
+    n_classes: int,
+    sample_weight: ArrayLike | None,
+    sources: list[tuple[str, int, float | None]],  # kind, number of columns, pinned weight
+    only_class: int,  # of two: the one that a source of one column scores
     fusion: FusionOptions,
     control: Control,
 ) -> list[Model]: ...

@@ -5,7 +5,6 @@ By default it is the greater of two numbers or booleans, or the one of two words
 as "genuine", "bonafide" or "target". Other words need `pos_label`.
 """
 
-import re
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -13,22 +12,24 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import make_scorer, roc_curve
+from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import unique_labels
 
+from lindep._input.targets import GENUINE, positive_position
+
 __all__ = [
+    "cllr",
     "eer_scorer",
     "equal_error_rate",
+    "min_cllr",
     "tar_scorer",
     "threshold_at_far",
     "true_accept_rate",
 ]
 
 _RESPONSES = ("decision_function", "predict_proba")
-_GENUINE = re.compile(
-    r"1|t(rue)?|y(es)?|genuine|bona.?fide|target|client|mated?|match|same|real|live|accept|pos(itive)?",
-    re.IGNORECASE,
-)
 
 
 def equal_error_rate(
@@ -103,6 +104,47 @@ def true_accept_rate(
     return float(tar[rates <= _checked(far)][-1])
 
 
+def cllr(
+    y_true: ArrayLike,
+    llr: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """The cost of log likelihood ratios: their log loss in bits, with the labels counting equally.
+
+    It is 0 for perfect ratios and 1 for ratios that say nothing. `llr` holds natural logarithms,
+    as from ``Blend.log_likelihood_ratio``. The other parameters are those of `equal_error_rate`.
+
+    Examples
+    --------
+    >>> cllr([0, 0, 0, 1], [0, 0, 0, 0])
+    1.0
+    """
+    genuine, ratios, weights = _balanced(y_true, llr, pos_label, sample_weight)
+    return float(weights @ np.logaddexp(0, np.where(genuine, -ratios, ratios)) / np.log(2))
+
+
+def min_cllr(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """The least `cllr` of any rising function of the scores. What `cllr` adds is miscalibration.
+
+    Examples
+    --------
+    >>> min_cllr([0, 0, 1, 1], [1, 2, 3, 4])
+    0.0
+    """
+    genuine, scores, weights = _balanced(y_true, y_score, pos_label, sample_weight)
+    ranks = np.unique(scores, return_inverse=True)[1].astype(float)
+    best = IsotonicRegression().fit_transform(ranks, genuine.astype(float), sample_weight=weights)
+    return float(weights @ np.log2(1 / np.where(genuine, best, 1 - best)))
+
+
 def eer_scorer(*, pos_label: Any = None) -> Callable[..., float]:
     """A scorer for ``scoring=``: minus the equal error rate, as scikit-learn maximises scores.
 
@@ -148,20 +190,14 @@ def _genuine_label(y_true: ArrayLike, pos_label: Any) -> Any:
     labels = unique_labels(y_true).tolist()
     if len(labels) != 2:
         raise ValueError(f"y_true must hold two labels, genuine and impostor, not {len(labels)}.")
-    if pos_label is not None:
-        if pos_label not in labels:
-            raise ValueError(f"pos_label={pos_label!r} is not one of the labels {labels}.")
-        return pos_label
-    if isinstance(labels[0], str):
-        genuine = list(filter(_GENUINE.fullmatch, labels))
-        if len(genuine) == 1:
-            return genuine[0]
+    is_text = isinstance(labels[0], str)
+    if pos_label is None and is_text and len(list(filter(GENUINE.fullmatch, labels))) != 1:
         warnings.warn(
             f"The labels {labels} do not say which is genuine, and {labels[1]!r} is taken for it. "
             "Pass pos_label.",
             stacklevel=4,
         )
-    return labels[1]
+    return labels[positive_position(labels, pos_label)]
 
 
 def _checked(far: float) -> float:
@@ -176,7 +212,26 @@ def _roc(
     """False-accept rates, true-accept rates and thresholds, from the highest threshold down."""
     genuine = np.ravel(y_true) == _genuine_label(y_true, pos_label)
     if sample_weight is not None:
-        totals = np.bincount(genuine, weights=np.asarray(sample_weight))
-        if np.min(sample_weight) < 0 or totals.min() == 0:
-            raise ValueError("sample_weight must be non-negative, and give both labels weight.")
+        _totals(genuine, np.asarray(sample_weight))
     return roc_curve(genuine, y_score, sample_weight=sample_weight, drop_intermediate=False)
+
+
+def _totals(genuine: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    totals = np.bincount(genuine, weights=weights)
+    if weights.min() < 0 or not totals.min() > 0:
+        raise ValueError("sample_weight must be non-negative, and give both labels weight.")
+    return totals
+
+
+def _balanced(
+    y_true: ArrayLike, y_score: ArrayLike, pos_label: Any, sample_weight: ArrayLike | None
+) -> tuple[np.ndarray, ...]:
+    """For the rows with weight: which are genuine, the scores, and weights of 1/2 to each label."""
+    check_consistent_length(y_true, y_score, sample_weight)
+    genuine = np.ravel(y_true) == _genuine_label(y_true, pos_label)
+    scores = column_or_1d(y_score, dtype=float)
+    if np.isnan(scores).any():
+        raise ValueError("The scores contain NaN.")
+    weights = np.ones(len(scores)) if sample_weight is None else np.asarray(sample_weight, float)
+    weights = weights / (2 * _totals(genuine, weights)[genuine.astype(int)])
+    return genuine[weights > 0], scores[weights > 0], weights[weights > 0]

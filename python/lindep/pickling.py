@@ -17,6 +17,7 @@ from lindep._estimators.pool.kernel_ridge import KernelRidgeClassifier, _Gaussia
 from lindep._input.join import JoinedViews
 from lindep._input.views import Layout
 from lindep._legacy.member import FirstMember
+from lindep._legacy.priors import PriorDividingModel
 from lindep.combiners._boosting import BoostingReport
 from lindep.combiners._likelihood_ratio import Mixture
 
@@ -35,6 +36,7 @@ __all__ = [
     "Member",
     "Mixture",
     "Model",
+    "PriorDividingModel",
     "Report",
     "Result",
     "ViewEmbedding",

@@ -165,12 +165,42 @@ def test_a_damaged_file_is_refused_with_the_cause(damage, cause, path):
         lindep.load(path)
 
 
+def sections(data):
+    found, at = {}, 40
+    while at < len(data) - 4:
+        (length,) = struct.unpack_from("<Q", data, at)
+        tag, _, size = struct.unpack_from(f"<{length}sBQ", data, at + 8)
+        at += 17 + length + size
+        found[tag] = data[at - size : at]
+    return found
+
+
+def test_an_unknown_section_is_skipped_unless_predictions_need_it(path):
+    model = LFDMClassifier().fit(features(), Y)
+    lindep.save(model, path)
+    body = path.read_bytes()[:-4]
+
+    def add_section(needed):
+        data = body + struct.pack("<Q5sBQ3s4x", 5, b"later", needed, 3, b"abc")
+        path.write_bytes(resealed(data[:16] + struct.pack("<Q", len(data)) + data[24:]))
+
+    add_section(needed=False)
+    np.testing.assert_array_equal(lindep.load(path).weights_, model.weights_)
+    add_section(needed=True)
+    with pytest.raises(ValueError, match=r"section 'later'.*upgrade"):
+        lindep.load(path)
+
+
 def test_a_file_is_laid_out_as_documented(path):
     model = LFDMClassifier(link="log").fit(features(), Y)
     lindep.save(model, path)
     data = path.read_bytes()
-    assert struct.unpack_from("<8sIIQQQB", data) == (b"\x89LINDEP\n", 1, 1, len(data), 3, 6, 1)
-    np.testing.assert_array_equal(np.frombuffer(data, "<f8", 18, 41), model.weights_.ravel())
+    assert struct.unpack_from("<8sIIQQQ", data) == (b"\x89LINDEP\n", 2, 1, len(data), 3, 6)
+    found = sections(data)
+    assert list(found)[:2] == [b"fusion", b"densities"]
+    assert found[b"fusion"][0] == 1
+    weights = np.frombuffer(found[b"fusion"], "<f8", 18, 1)
+    np.testing.assert_array_equal(weights, model.weights_.ravel())
     assert resealed(data) == data
 
 

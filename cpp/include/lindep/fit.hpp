@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "lindep/blend.hpp"
 #include "lindep/model.hpp"
 #include "lindep/targets.hpp"
 
@@ -39,5 +40,12 @@ struct FitOptions {
 /// within 1e-3, or be NaN where a classifier gave none.
 [[nodiscard]] Model fit_lcdm(const MatrixView& probabilities, const Targets& targets,
                              const FitOptions& options = {}, const Control& control = {});
+
+/// Blends any models' held-out outputs: a weight for each by log loss, then LCDM's LP. Each row of
+/// `x` holds the `outputs` in turn, with NaN where one is absent. `options.link` is not used, and
+/// an empty `nu` or `max_deviation` is chosen from the rows.
+[[nodiscard]] Model fit_blend(const MatrixView& x, const std::vector<Output>& outputs,
+                              const Targets& targets, const FitOptions& options = {},
+                              const Control& control = {});
 
 }  // namespace lindep

@@ -38,6 +38,9 @@ class Model {
   /// Likewise for the softmax of those scores, at the fitted temperature.
   void probabilities(const MatrixView& x, double* out, const Control& control = {}) const;
 
+  /// For two classes, writes each row's log odds of the second, without the training priors.
+  void log_likelihood_ratios(const MatrixView& x, double* out, const Control& control = {}) const;
+
   /// The label with the largest of one row's scores or probabilities; the first, if they tie.
   [[nodiscard]] const Label& best_label(const double* scores) const;
 
@@ -47,6 +50,8 @@ class Model {
   [[nodiscard]] const Names& names() const;
   [[nodiscard]] const std::vector<double>& weights() const;  ///< Classes by sources.
   [[nodiscard]] std::vector<double> intercepts() const;      ///< The scores include them.
+  /// A blend's factor on each source, by which `weights()` are multiplied; otherwise empty.
+  [[nodiscard]] const std::vector<double>& source_weights() const;
   [[nodiscard]] double temperature() const;
   [[nodiscard]] const Report& report() const;
 

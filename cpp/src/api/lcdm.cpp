@@ -1,21 +1,25 @@
 #include "api/lcdm.hpp"
 
 #include "fusion/defaults.hpp"
+#include "fusion/source_priors.hpp"
 #include "lp/finish/assemble.hpp"
 #include "sources/given/probabilities.hpp"
 
 namespace lindep {
 
 std::vector<Fusion> fit_scores(const MatrixView& x, const Samples& samples,
-                               const FusionOptions& options, Team& team) {
+                               const FusionOptions& options, Team& team, SourcePriors priors) {
   const Fuser fuser(samples, options);
   check_tensor(x, samples.n_classes);
   const Link link = options.link.value_or(ClassifierDefaults::kLink);
-  const auto sources =
-      std::make_shared<GivenProbabilities>(x.columns / samples.n_classes, samples.n_classes, link);
+  const Index n_sources = x.columns / samples.n_classes;
+  fuser.require_room({samples.size(), n_sources, samples.n_classes, 0, {}},
+                     static_cast<double>(samples.size() * n_sources), 0);
+  GivenProbabilities(n_sources, samples.n_classes, link).check(x);
+  const auto sources = std::make_shared<GivenProbabilities>(
+      n_sources, samples.n_classes, link,
+      priors == SourcePriors::fitted ? fit_source_priors(x, samples, team) : Vector());
   const GivenScores scores(*sources, x, samples.rows);
-  fuser.require_room(scores.shape(), static_cast<double>(samples.size() * sources->size()), 0);
-  sources->check(x);
   std::vector<Fusion> fusions = fuser.fuse(scores, ClassifierDefaults::setting(samples), team);
   for (Fusion& fusion : fusions) {
     fusion.sources = {sources};

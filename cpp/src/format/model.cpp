@@ -6,8 +6,8 @@
 #include "format/densities.hpp"
 #include "format/envelope.hpp"
 #include "format/fields.hpp"
+#include "format/given.hpp"
 #include "fusion/names.hpp"
-#include "sources/given/probabilities.hpp"
 
 namespace lindep::format {
 namespace {
@@ -73,7 +73,10 @@ void write_sources(Writer& out, const Sources& sources) {
   };
   switch (sources.kind()) {
     case Sources::Kind::probabilities:
-      return section("probabilities", [] {});
+      return section("probabilities",
+                     [&] { write(out, dynamic_cast<const GivenProbabilities&>(sources)); });
+    case Sources::Kind::outputs:
+      return section("outputs", [&] { write(out, dynamic_cast<const GivenOutputs&>(sources)); });
     case Sources::Kind::features:
       return section("densities", [&] {
         write(out, *dynamic_cast<const FeatureSources&>(sources).densities());
@@ -89,8 +92,8 @@ std::shared_ptr<const Sources> read_sources(Reader& in, std::string_view tag, Fu
     expect(0 < n && n <= all, "a section has ", n, " of the ", all, " sources");
     return {fusion.n_classes, static_cast<Index>(n)};
   };
-  if (tag == "probabilities")
-    return std::make_shared<GivenProbabilities>(size().n_sources, fusion.n_classes, fusion.link);
+  if (tag == "probabilities") return read_probabilities(in, size(), fusion.link);
+  if (tag == "outputs") return read_outputs(in, size());
   if (tag == "densities") {
     return std::make_shared<FeatureSources>(std::make_shared<Densities>(read_densities(in, size())),
                                             fusion.link);

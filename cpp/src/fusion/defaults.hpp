@@ -17,6 +17,11 @@ struct ClassifierDefaults {
   static Setting setting(const Samples& samples);
 };
 
+/// For the LP that follows the source weights.
+struct BlendDefaults {
+  static Setting setting(const Samples& samples);
+};
+
 /// For fusing features. The choices follow from the number of features per row of a class.
 class FeatureDefaults {
  public:

@@ -43,16 +43,26 @@ void check_setting(Setting setting, Index n_classes) {
           "max_deviation must be finite and not negative, but is ", setting.max_deviation);
 }
 
+void check_options(const FusionOptions& options) {
+  require(!options.path.empty(), "nu and max_deviation need at least one value");
+  for (const auto& choice : options.path) {
+    const Setting setting = resolved(choice, kPaperSetting);
+    require(setting.nu > 0, "nu must be above 0, but is ", setting.nu);
+    check_setting({1, setting.max_deviation}, 2);
+  }
+  require(options.link <= Link::log, "link is not one of Link's values");
+  require(options.tolerance > 0, "tol must be positive, but is ", options.tolerance);
+}
+
 Fuser::Fuser(const Samples& samples, const FusionOptions& options)
     : samples_(samples),
       options_(options),
       costs_(slack_costs(samples, options.class_weights)),
       log_priors_(lindep::log_priors(samples.labels, costs_, samples.n_classes)) {
-  require(!options.path.empty(), "nu and max_deviation need at least one value");
+  check_options(options);
   for (const auto& choice : options.path)
     check_setting(resolved(choice, kPaperSetting), samples.n_classes);
-  require(options.link <= Link::log, "link is not one of Link's values");
-  require(options.tolerance > 0, "tol must be positive, but is ", options.tolerance);
+
   require(!options.route.whole || options.route.backend,
           "the whole LP can only be solved by HiGHS");
 }

@@ -18,6 +18,8 @@ struct FusionOptions {
   Route route;
 };
 
+/// The checks that do not depend on the data.
+void check_options(const FusionOptions& options);
 void check_setting(Setting setting, Index n_classes);
 
 /// One fit's checked options, and what follows from them and the labels.
@@ -29,6 +31,8 @@ class Fuser {
   /// Each sample's weight times its class's, scaled so that the largest is 1.
   [[nodiscard]] const Vector& costs() const { return costs_; }
   [[nodiscard]] const Vector& log_priors() const { return log_priors_; }
+
+  [[nodiscard]] bool chooses_deviation() const { return !options_.path.front().max_deviation; }
 
   /// Throws TooLarge unless there is room to fuse a tensor with this many lines in all, and for
   /// `other_bytes` besides.

@@ -41,10 +41,9 @@ class LogLoss {
  public:
   LogLoss(std::span<const Values> scores, const Outcomes& outcomes)
       : scores_(scores), outcomes_(outcomes), n_classes_(ssize(outcomes.log_priors)) {
-    const double size = effective_size(outcomes.costs);
     const double mass = std::reduce(outcomes.costs.begin(), outcomes.costs.end());
-    cost_scale_ = size / mass;
-    trust_ = size / (size + 2);
+    cost_scale_ = effective_size(outcomes.costs) / mass;
+    trust_ = 1 - 2 / static_cast<double>(outcomes.labels.size() + 2);
     doubt_.resize(n_classes_);
     for (Index i = 0; i < ssize(outcomes.labels); ++i)
       doubt_[outcomes.labels[i]] += (1 - trust_) * outcomes.costs[i] / mass;
@@ -168,16 +167,17 @@ class LogLoss {
   Vector doubt_;
 };
 
-void add_penalty(const LogLossFit& at, std::span<const WeightPrior> priors, double offset_precision,
+void add_penalty(LogLossFit& at, std::span<const WeightPrior> priors, double offset_precision,
                  Expansion& sum) {
+  at.penalty = 0;
   for (Index m = 0; m < ssize(priors); ++m) {
     const auto [mean, precision] = priors[m];
     if (std::isinf(precision)) continue;
-    sum.loss += precision * square(at.weights[m] - mean) / 2;
+    at.penalty += precision * square(at.weights[m] - mean) / 2;
     sum.by_weight[m] += precision * (at.weights[m] - mean);
     sum.weights[m * ssize(priors) + m] += precision;
   }
-  sum.loss += offset_precision * dot(at.offsets, at.offsets) / 2;
+  sum.loss += at.penalty + offset_precision * dot(at.offsets, at.offsets) / 2;
   add_scaled(offset_precision, at.offsets.data(), sum.by_offset.data(), ssize(at.offsets));
 }
 
@@ -260,6 +260,16 @@ LogLossFit moved(LogLossFit from, const LogLossFit& step, double length) {
 
 double effective_size(Values weights) {
   return square(std::reduce(weights.begin(), weights.end())) / dot(weights, weights);
+}
+
+double loss_of_priors(const Outcomes& outcomes) {
+  double total = 0;
+  for (const double log_prior : outcomes.log_priors) total += std::exp(log_prior);
+  const double mass = std::reduce(outcomes.costs.begin(), outcomes.costs.end());
+  double loss = std::log(total);
+  for (Index i = 0; i < ssize(outcomes.labels); ++i)
+    loss -= outcomes.costs[i] / mass * outcomes.log_priors[outcomes.labels[i]];
+  return loss * effective_size(outcomes.costs);
 }
 
 LogLossFit fit_log_loss(std::span<const Values> scores, const Outcomes& outcomes,

@@ -36,12 +36,16 @@ struct WeightPrior {
 struct LogLossFit {
   Vector weights;
   Vector offsets;
-  double loss = 0;  ///< Summed over the rows, with the penalty.
+  double loss = 0;     ///< Summed over the rows, with the penalty.
+  double penalty = 0;  ///< The part of that which is on the weights.
 };
 
 /// The offsets' prior has the mean 0 and a positive precision.
 LogLossFit fit_log_loss(std::span<const Values> scores, const Outcomes& outcomes,
                         std::span<const WeightPrior> priors, double offset_precision, Team& team);
+
+/// The loss with no scores and no offsets.
+double loss_of_priors(const Outcomes& outcomes);
 
 /// Kish's effective number of rows: their count, if the weights are equal.
 double effective_size(Values weights);

@@ -45,6 +45,17 @@ void Predictor::probabilities(const MatrixView& x, double* out, Team& team) cons
   }
 }
 
+void Predictor::log_likelihood_ratios(const MatrixView& x, double* out, Team& team) const {
+  require(fusion_.n_classes == 2, "a likelihood ratio needs two classes, but there are ",
+          fusion_.n_classes);
+  check(x);
+  Vector both(2 * x.rows);
+  scores(x, both.data(), team);
+  const double prior = fusion_.log_priors[1] - fusion_.log_priors[0];
+  for (Index i = 0; i < x.rows; ++i)
+    out[i] = (both[2 * i + 1] - both[2 * i]) / fusion_.temperature - prior;
+}
+
 void Predictor::contributions(const MatrixView& x, double* out, Team& team) const {
   check(x);
   const Index n_classes = fusion_.n_classes;

@@ -17,6 +17,9 @@ class Predictor {
   /// Writes their softmax at the model's temperature.
   void probabilities(const MatrixView& x, double* out, Team& team) const;
 
+  /// For two classes, writes each row's log odds of the second, less those of the priors.
+  void log_likelihood_ratios(const MatrixView& x, double* out, Team& team) const;
+
   /// Writes the (rows, sources, classes) terms of the scores, without the intercepts.
   void contributions(const MatrixView& x, double* out, Team& team) const;
 

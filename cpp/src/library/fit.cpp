@@ -1,5 +1,6 @@
 #include "lindep/fit.hpp"
 
+#include "api/blend.hpp"
 #include "api/lcdm.hpp"
 #include "api/lfdm.hpp"
 #include "fusion/defaults.hpp"
@@ -36,6 +37,17 @@ Model fit_lfdm(const MatrixView& features, const Targets& targets, const FitOpti
   const SerialBlas serial;
   auto fusions = fit_features(features, samples, options.density, fusion_options(options), team);
   return ModelFactory::make({std::move(fusions.front()), std::move(names), lfdm_metadata(options)});
+}
+
+Model fit_blend(const MatrixView& x, const std::vector<Output>& outputs, const Targets& targets,
+                const FitOptions& options, const Control& control) {
+  Team team(control);
+  auto [classes, samples] = encode_targets(targets, x.rows);
+  Names names{std::move(classes), options.source_names, options.views};
+  check_names(names, samples.n_classes, ssize(outputs), nullptr);
+  const SerialBlas serial;
+  auto fusions = fit_outputs(x, samples, outputs, fusion_options(options), team);
+  return ModelFactory::make({std::move(fusions.front()), std::move(names), lcdm_metadata(options)});
 }
 
 Model fit_lcdm(const MatrixView& probabilities, const Targets& targets, const FitOptions& options,

@@ -54,6 +54,12 @@ void Model::probabilities(const MatrixView& x, double* out, const Control& contr
   parts_->predictor.probabilities(x, out, team);
 }
 
+void Model::log_likelihood_ratios(const MatrixView& x, double* out, const Control& control) const {
+  check_prediction(*this, x, out);
+  Team team(control);
+  parts_->predictor.log_likelihood_ratios(x, out, team);
+}
+
 std::vector<Label> Model::predict(const MatrixView& x, const Control& control) const {
   Vector all = new_output(x, n_classes(), sizeof(Label));
   scores(x, all.data(), control);
@@ -73,6 +79,7 @@ Index Model::n_sources() const { return parts_->predictor.fusion().n_sources(); 
 Index Model::n_inputs() const { return parts_->predictor.fusion().n_inputs(); }
 const Names& Model::names() const { return parts_->names; }
 const Vector& Model::weights() const { return parts_->predictor.fusion().weights; }
+const Vector& Model::source_weights() const { return parts_->predictor.fusion().source_weights; }
 Vector Model::intercepts() const { return parts_->predictor.fusion().intercepts(); }
 double Model::temperature() const { return parts_->predictor.fusion().temperature; }
 const Report& Model::report() const { return parts_->predictor.fusion().report; }

@@ -25,7 +25,7 @@ class WeightedSum {
 
 class Sources {
  public:
-  enum class Kind : std::uint8_t { probabilities, features };
+  enum class Kind : std::uint8_t { probabilities, features, outputs };
 
   Sources() = default;
   Sources(const Sources&) = delete;

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from copy import copy
 from itertools import product, starmap
 from time import monotonic
 from typing import Any
@@ -15,7 +16,14 @@ from lindep._base.estimator import ScoringClassifier
 from lindep._base.report import ADVICE, Report
 from lindep._base.selection import cross_validate, parameter_table
 from lindep._input.folds import make_folds
-from lindep._input.parameters import Setting, candidates, class_factors, flag, number
+from lindep._input.parameters import (
+    Setting,
+    candidates,
+    class_factors,
+    flag,
+    fusion_options,
+    number,
+)
 from lindep._input.tables import Table
 from lindep._input.targets import Targets
 from lindep._runtime.calls import control, serial_blas
@@ -121,6 +129,14 @@ class LPClassifier(FusedClassifier):
             self._warn(f"The fit stopped at a gap of {model.report.gap:.2g}", model.report.status)
         elif selection and selection.status != "optimal":
             self._warn("Some fits of the cross-validation stopped", selection.status)
+
+    def _check_parameters(self) -> None:
+        """Raise now what a fit would raise, for a caller that has costly work to do first."""
+        two_classes = Targets.of([0, 1], 2)
+        for setting in self._settings():
+            fusion_options(copy(self).set_params(class_weight=None), [setting], two_classes)
+        flag(self.calibrate, "calibrate")
+        time_left(self.max_time, 0)
 
     def _settings(self) -> list[Setting]:
         deviations = candidates(self.max_deviation, "max_deviation")

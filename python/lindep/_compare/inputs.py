@@ -10,7 +10,7 @@ from sklearn.base import clone
 from lindep._estimators.member import listed
 from lindep._estimators.view_scores import ViewScores
 from lindep._estimators.wrappers import is_pairwise
-from lindep._input.scores import read_training, without_priors
+from lindep._input.scores import read_training
 from lindep._input.tables import Table, as_matrix, as_table, join, take_columns, take_rows
 from lindep._input.targets import Targets
 from lindep._input.views import Layout, Views, default_names, is_views, read_views
@@ -27,7 +27,7 @@ class FoldScores:
     priors: np.ndarray  # in proportion to those that the scores hold
 
     def under_equal_priors(self) -> "FoldScores":
-        train, test = (without_priors(part, self.priors) for part in (self.train, self.test))
+        train, test = (_without_priors(part, self.priors) for part in (self.train, self.test))
         return replace(self, train=train, test=test, priors=np.ones_like(self.priors))
 
 
@@ -97,3 +97,11 @@ def _is_numeric(table: Table) -> bool:
     except ValueError:
         return False
     return True
+
+
+def _without_priors(scores: np.ndarray, class_totals: np.ndarray) -> np.ndarray:
+    """Turn posteriors into those under equal priors, which the LP's model assumes."""
+    if (class_totals == class_totals[0]).all():
+        return scores
+    odds = scores / class_totals
+    return odds / odds.sum(axis=2, keepdims=True)

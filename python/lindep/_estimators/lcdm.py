@@ -14,24 +14,24 @@ from lindep._base.explanation import Explanation
 from lindep._base.fusion import FusedClassifier, time_left
 from lindep._estimators.member_parameters import MemberParameters
 from lindep._estimators.view_scores import ViewScores
-from lindep._input.parameters import Choice
-from lindep._input.scores import without_priors
-from lindep._input.targets import Targets
+from lindep._input.parameters import Choice, is_auto
 from lindep._input.views import LayoutMixin, Views
-from lindep.combiners import LCDM
+from lindep._runtime.calls import control
+from lindep.combiners import LCDM, Blend
 
 
 class LCDMClassifier(LayoutMixin, FusedClassifier, MemberParameters):
-    """Fuse classifiers: `ViewScores`, then `combiners.LCDM` on its out-of-fold scores.
+    """Fuse classifiers: `ViewScores`, then `combiners.Blend` on its held-out scores.
 
-    In between, the scores are divided by the class priors, which the intercept brings back once.
+    With the default members, the whole model is fitted in C++ with no folds, and can be saved.
 
     Parameters
     ----------
     estimators, views, n_jobs
         As in `ViewScores`.
     nu, max_deviation, link : default="auto"
-        As in `combiners.LCDM`.
+        As in `combiners.Blend`. If ``link`` or ``max_deviation`` is given, the sources keep equal
+        weights, as in the paper: the combiner is then `combiners.LCDM`, with fitted source priors.
     cv, random_state
         For both steps.
     max_time : float, optional
@@ -42,8 +42,10 @@ class LCDMClassifier(LayoutMixin, FusedClassifier, MemberParameters):
     Attributes
     ----------
     view_scores_ : ViewScores
-    combiner_ : combiners.LCDM
-        It takes scores under equal priors.
+    combiner_ : combiners.Blend or combiners.LCDM
+        On the scores of ``view_scores_``, it predicts what this model does.
+    source_weights_ : dict of float
+        Each source's weight before the LP, by name.
     source_names_ : list of str
     weights_ : array of shape (n_classes, n_sources)
     views_ : dict of arrays
@@ -94,13 +96,14 @@ class LCDMClassifier(LayoutMixin, FusedClassifier, MemberParameters):
         # A generator of splits must serve both steps.
         cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv
         view_scores = self._step(ViewScores(), cv=cv)
+        as_paper = not (is_auto(self.link) and is_auto(self.max_deviation))
+        combiner = LCDM(source_priors="fit") if as_paper else Blend(kind="probabilities")
+        self._step(combiner, cv=cv)._check_parameters()
         scores = view_scores.fit_transform(X, y, sample_weight, groups)
-        totals = Targets.of(y, len(scores), sample_weight).class_totals
-        scores = without_priors(scores, totals)
-        combiner = self._step(LCDM(), cv=cv, max_time=time_left(self.max_time, started))
+        combiner.max_time = time_left(self.max_time, started)
         combiner.fit(scores, y, sample_weight, groups, classes=view_scores.classes_)
         combiner.source_names_ = view_scores.source_names_
-        self.view_scores_, self.combiner_, self._totals = view_scores, combiner, totals
+        self.view_scores_, self.combiner_ = view_scores, combiner
         self._layout, self._model = view_scores._layout, combiner._model
         self.classes_, self.source_names_ = combiner.classes_, view_scores.source_names_
         return self
@@ -108,10 +111,16 @@ class LCDMClassifier(LayoutMixin, FusedClassifier, MemberParameters):
     def explain(self, X: Any) -> Explanation:
         """Return each view's and each source's exact contribution to the class scores of X."""
         check_is_fitted(self)
-        terms = self.combiner_.explain(self._scores(X)).by_feature
+        with control(self.n_threads) as running:
+            terms = self._model.contributions(self._model_input(X), running)
         reads = self.view_scores_.source_views_
         views = {view: np.flatnonzero([r in (view, None) for r in reads]) for view in self.views_}
         return Explanation.of(terms, self.source_names_, views, self.intercept_, self.classes_)
+
+    @property
+    def source_weights_(self) -> dict[str, float]:
+        weights = self._model.source_weights or [1.0] * len(self.source_names_)
+        return dict(zip(self.source_names_, weights, strict=True))
 
     @property
     def cv_results_(self) -> dict[str, np.ndarray]:
@@ -119,13 +128,11 @@ class LCDMClassifier(LayoutMixin, FusedClassifier, MemberParameters):
 
     def _step(self, step: BaseEstimator, **changes: Any) -> Any:
         """Hand a step its share of the parameters."""
-        return step.set_params(**{key: getattr(self, key) for key in step.get_params()} | changes)
-
-    def _scores(self, X: Any) -> np.ndarray:
-        return without_priors(self.view_scores_.transform(X), self._totals)
+        shared = step.get_params(deep=False).keys() & self.get_params(deep=False).keys()
+        return step.set_params(**{key: getattr(self, key) for key in shared} | changes)
 
     def _model_input(self, X: Any) -> np.ndarray:
-        return self.combiner_._model_input(self._scores(X))
+        return self.combiner_._model_input(self.view_scores_.transform(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
 
+from lindep._input.pairs import PairKFold
 from lindep._input.targets import Targets
 
 Folds: TypeAlias = list[tuple[np.ndarray, np.ndarray]]
@@ -36,6 +37,8 @@ def make_folds(cv: Any, targets: Targets, random_state: Any) -> Folds:
 
 def _stratified(cv: int, targets: Targets, random_state: Any) -> Any:
     """Stratified folds, fewer than `cv` if the rows or groups do not go round."""
+    if targets.groups is not None and targets.groups.ndim == 2:
+        return PairKFold(cv, random_state=random_state)
     if cv < 2:
         raise ValueError(f"cv must be at least 2; got {cv}.")
     n_splits = min(cv, np.bincount(targets.labels).max())

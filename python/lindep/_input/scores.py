@@ -133,14 +133,6 @@ def read_training(
     return scores, targets
 
 
-def without_priors(scores: np.ndarray, class_totals: np.ndarray) -> np.ndarray:
-    """Turn posteriors into those under equal priors, which the LP's model assumes."""
-    if (class_totals == class_totals[0]).all():
-        return scores
-    odds = scores / class_totals
-    return odds / odds.sum(axis=2, keepdims=True)
-
-
 def fill_missing(scores: np.ndarray) -> np.ndarray:
     """Give each missing score the prior, 1 / L."""
     return np.where(np.isnan(scores), 1 / scores.shape[2], scores)

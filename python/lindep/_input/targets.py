@@ -1,12 +1,19 @@
 """What fit knows of each row besides its features: label, weight and group."""
 
+import re
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
+
+GENUINE = re.compile(
+    r"1|t(rue)?|y(es)?|genuine|bona.?fide|target|client|mated?|match|same|real|live|accept|pos(itive)?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,17 @@ class Targets:
         return replace(self, weights=self.weights * keep)
 
 
+def positive_position(labels: list[Any], pos_label: Any) -> int:
+    """Which of two labels is `pos_label`: by default the word that says so, or else the second."""
+    if pos_label is None:
+        return int(
+            [bool(isinstance(x, str) and GENUINE.fullmatch(x)) for x in labels] != [True, False]
+        )
+    if pos_label not in labels:
+        raise ValueError(f"pos_label={pos_label!r} is not one of the labels {labels}.")
+    return labels.index(pos_label)
+
+
 def _per_row(values: np.ndarray, n_rows: int, name: str) -> np.ndarray:
     if values.shape != (n_rows,):
         raise ValueError(f"{name} has shape {values.shape}, but X has {n_rows} rows.")
@@ -100,7 +118,8 @@ def _read_labels(y: ArrayLike) -> np.ndarray:
 def _read_groups(groups: ArrayLike | None, n_rows: int) -> np.ndarray | None:
     if groups is None:
         return None
-    groups = _per_row(np.asarray(groups), n_rows, "groups")
+    groups = np.asarray(groups)
+    _per_row(groups[:, 0] if groups.shape[1:] == (2,) else groups, n_rows, "groups")
     try:
         np.unique(groups)
     except TypeError as error:

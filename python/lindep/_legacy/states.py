@@ -9,10 +9,14 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from lindep._base.estimator import ScoreTransformer, ScoringClassifier
 from lindep._base.report import Report
 from lindep._compare.comparison import Comparison
+from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.view_scores import ViewScores
+from lindep._legacy.priors import PriorDividingModel
 
 State: TypeAlias = dict[str, Any]
 Migration: TypeAlias = Callable[[State], None]
@@ -72,3 +76,9 @@ def _add_metrics(state: State) -> None:
     """Release 0.1.0 took one metric, and kept no predictions."""
     state.setdefault("by_metric", {state["scoring"]: state["results"]})
     state |= vars(Comparison({}, "", 0)) | state
+
+
+@migrates(LCDMClassifier)
+def _keep_dividing_by_priors(state: State) -> None:
+    if np.ptp(totals := state.pop("_totals", 0)):
+        state["_model"] = PriorDividingModel(state["_model"], totals)

@@ -4,7 +4,7 @@ import os
 import re
 import warnings
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -14,7 +14,9 @@ from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
 from lindep._input.views import Layout, default_names
 from lindep._storage import metadata
-from lindep.combiners import LCDM
+from lindep.combiners import LCDM, Blend
+
+Saveable: TypeAlias = LFDMClassifier | LCDM | Blend
 
 _PARAMETER = "parameter."
 _ATTRIBUTES = {"cv_results": "cv_results_", "source_columns": "_columns"}  # by the metadata's key
@@ -22,7 +24,7 @@ _LABEL_DTYPE = re.compile(r"[<>|]([biuf][1248]|U[1-9]\d*|O)|T")
 _MOST_LABEL_BYTES = 1 << 26  # beyond it, text labels load as objects, which are not padded
 
 
-def save(model: LFDMClassifier | LCDM, path: str | os.PathLike[str]) -> None:
+def save(model: Saveable, path: str | os.PathLike[str]) -> None:
     """Write a fitted model to a file that Python and C++ can both load.
 
     If saving fails, any file that was at the path stays whole.
@@ -44,10 +46,10 @@ def save(model: LFDMClassifier | LCDM, path: str | os.PathLike[str]) -> None:
     ...     load(f"{folder}/model.lindep").predict([[7.5]]).tolist()
     ['high']
     """
-    if not isinstance(model, LFDMClassifier | LCDM):
+    if not isinstance(model, Saveable):
         remedy = ", or save its combiner_" if isinstance(model, LCDMClassifier) else ""
         raise ValueError(
-            "save(model, path) takes an LFDMClassifier or a combiners.LCDM, since a model file "
+            "save(model, path) takes an LFDMClassifier, a Blend or an LCDM, since a model file "
             f"holds no code; got {type(model).__name__}. Pickle it instead{remedy}."
         )
     check_is_fitted(model)
@@ -80,7 +82,7 @@ def save(model: LFDMClassifier | LCDM, path: str | os.PathLike[str]) -> None:
     )
 
 
-def load(path: str | os.PathLike[str]) -> LFDMClassifier | LCDM:
+def load(path: str | os.PathLike[str]) -> Saveable:
     """Read a file from `save`, or from C++. Loading runs no code from the file.
 
     Parameters
@@ -99,9 +101,9 @@ def load(path: str | os.PathLike[str]) -> LFDMClassifier | LCDM:
     """
     fitted, n_columns, labels, sources, named_views, entries, levels = _core.load(os.fspath(path))
     # A fit in C++ records fewer parameters.
-    model: Any = (LFDMClassifier if fitted.densities else LCDM)(
-        nu=fitted.nu, max_deviation=fitted.max_deviation, link=fitted.link
-    )
+    model: Any = (LFDMClassifier if fitted.densities else Blend if fitted.outputs else LCDM)()
+    for name in {"nu", "max_deviation", "link"} & model.get_params().keys():
+        setattr(model, name, getattr(fitted, name))
     model._model = fitted
     if fitted.densities:
         model.views = dict(named_views) or None
@@ -118,7 +120,7 @@ def load(path: str | os.PathLike[str]) -> LFDMClassifier | LCDM:
     return model
 
 
-def _write_metadata(model: LFDMClassifier | LCDM) -> dict[str, str]:
+def _write_metadata(model: Saveable) -> dict[str, str]:
     entries = {
         key: metadata.dumps(vars(model)[name])
         for key, name in _ATTRIBUTES.items()
@@ -132,7 +134,7 @@ def _write_metadata(model: LFDMClassifier | LCDM) -> dict[str, str]:
     return entries
 
 
-def _read_metadata(model: LFDMClassifier | LCDM, entries: dict[str, str]) -> None:
+def _read_metadata(model: Saveable, entries: dict[str, str]) -> None:
     known = _ATTRIBUTES | {_PARAMETER + name: name for name in model.get_params(deep=False)}
     for key in known.keys() & entries.keys():
         setattr(model, known[key], metadata.loads(entries[key]))

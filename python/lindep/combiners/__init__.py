@@ -1,5 +1,6 @@
 """Classifiers on the score tensor (samples, sources, classes)."""
 
+from lindep.combiners._blend import Blend
 from lindep.combiners._boosting import LPB, LPBeta, LPBoost
 from lindep.combiners._fixed import Max, Median, Min, Product, Sum, Vote
 from lindep.combiners._lcdm import LCDM
@@ -10,6 +11,7 @@ from lindep.combiners._parzen import Parzen
 __all__ = [
     "LCDM",
     "LPB",
+    "Blend",
     "DependentNormal",
     "IndependentNormal",
     "LPBeta",

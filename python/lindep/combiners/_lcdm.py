@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from lindep import _core
 from lindep._base.explanation import Explanation
 from lindep._base.fusion import LPClassifier
-from lindep._input.parameters import Choice, Setting, fusion_options
+from lindep._input.parameters import Choice, Setting, fusion_options, text
 from lindep._input.tables import Table
 from lindep._input.targets import Targets
 from lindep._input.views import default_names
@@ -35,6 +35,9 @@ class LCDM(LPClassifier, Combiner):
     link : {"linear", "log", "auto"}, default="linear"
         Weight the posteriors, as the paper does, or their logarithms: a weighted product rule.
         ``"auto"`` is ``"log"``.
+    source_priors : {"equal", "fit"}, default="equal"
+        The class priors that the sources' probabilities hold. The paper takes them to be equal.
+        ``"fit"`` estimates each source's from the rows, and divides them out.
     solver : {"highs", "highs-full", "interior-point"}, default="highs"
         Reduce the LP and give HiGHS its working set; give HiGHS all of it; or stop before HiGHS.
     tol : float, default=1e-8
@@ -86,6 +89,7 @@ class LCDM(LPClassifier, Combiner):
         nu: Choice = 0.5,
         max_deviation: Choice = 1.0,
         link: str = "linear",
+        source_priors: str = "equal",
         solver: str = "highs",
         tol: float = 1e-8,
         max_time: float | None = None,
@@ -112,7 +116,11 @@ class LCDM(LPClassifier, Combiner):
     def _fit_path(
         self, X: Table, targets: Targets, path: Sequence[Setting], running: _core.Control
     ) -> list[_core.Model]:
-        return _core.fit_scores(X, *targets.encoded, fusion_options(self, path, targets), running)
+        options, priors = (
+            fusion_options(self, path, targets),
+            text(self.source_priors, "source_priors"),
+        )
+        return _core.fit_scores(X, *targets.encoded, options, running, priors)
 
     def _model_input(self, X: Any) -> np.ndarray:
         return _flat(self._read(X))

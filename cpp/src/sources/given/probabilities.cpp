@@ -10,6 +10,12 @@ namespace lindep {
 
 namespace {
 
+void divide_out(const double* priors, Index n_classes, double* line) {
+  double total = 0;
+  for (Index l = 0; l < n_classes; ++l) total += line[l] = std::max(line[l], 0.0) / priors[l];
+  for (Index l = 0; l < n_classes; ++l) line[l] /= total;
+}
+
 class WeightedProbabilities final : public WeightedSum {
  public:
   WeightedProbabilities(const GivenProbabilities& sources, Vector weights)
@@ -49,6 +55,7 @@ void GivenProbabilities::read(const MatrixView& x, Positions rows, Index source,
   constexpr Index kAhead = 16;
   const Index width = line_width(n_classes);
   const double prior = 1 / static_cast<double>(n_classes);
+  const double* held = priors_.empty() ? nullptr : &priors_[source * n_classes];
   with_dense(x, [=, link = link_](const auto& dense) {
     const auto* first = dense.values + source * n_classes * dense.column_stride;
     for (Index begin = 0; begin < ssize(rows); begin += kBatch) {
@@ -60,6 +67,7 @@ void GivenProbabilities::read(const MatrixView& x, Positions rows, Index source,
         std::fill_n(line + width - 4, 4, prior);
         double sum = 0;
         for (Index l = 0; l < n_classes; ++l) sum += line[l] = from[l * dense.column_stride];
+        if (held != nullptr) divide_out(held, n_classes, line);
         if (std::isnan(sum)) std::fill_n(line, n_classes, prior);
       }
       apply_link(link, out + begin * width, end - begin, n_classes);

@@ -14,13 +14,16 @@ void check_tensor(const MatrixView& x, Index n_classes);
 
 class GivenProbabilities final : public Sources {
  public:
-  GivenProbabilities(Index n_sources, Index n_classes, Link link)
-      : n_sources_(n_sources), n_classes_(n_classes), link_(link) {}
+  /// Each source's probabilities are first divided by its line of `priors`, if there are any, and
+  /// scaled to sum to 1 again.
+  GivenProbabilities(Index n_sources, Index n_classes, Link link, Vector priors = {})
+      : n_sources_(n_sources), n_classes_(n_classes), link_(link), priors_(std::move(priors)) {}
 
   [[nodiscard]] Kind kind() const override { return Kind::probabilities; }
   [[nodiscard]] Index size() const override { return n_sources_; }
   [[nodiscard]] Index n_inputs() const override { return n_sources_ * n_classes_; }
   [[nodiscard]] Index n_classes() const { return n_classes_; }
+  [[nodiscard]] const Vector& priors() const { return priors_; }
   void check(const MatrixView& x) const override;
   void write_scores(const MatrixView& x, double* out, Team& team) const override;
   [[nodiscard]] std::unique_ptr<WeightedSum> weighted(Vector weights) const override;
@@ -32,6 +35,7 @@ class GivenProbabilities final : public Sources {
  private:
   Index n_sources_, n_classes_;
   Link link_;
+  Vector priors_;
 };
 
 /// Their scores at the training rows.
