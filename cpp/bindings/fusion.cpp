@@ -38,6 +38,9 @@ Request request(const std::vector<std::pair<std::optional<double>, std::optional
   made.options.path.clear();
   for (const auto& [nu, max_deviation] : path) made.options.path.push_back({nu, max_deviation});
   check_options(made.options);
+  for (const auto& [nu, max_deviation] : path) {
+    if (nu && class_weight) check_setting({*nu, 0}, class_weight->size());
+  }
   return made;
 }
 

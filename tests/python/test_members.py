@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import (
     AdaBoostClassifier,
     BaggingClassifier,
@@ -33,7 +34,7 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from xgboost import XGBClassifier
 
 from blobs import blobs
-from lindep import KDEPosteriors, LCDMClassifier, MKLClassifier, ViewScores
+from lindep import KDEPosteriors, LCDMClassifier, MKLClassifier, ViewScores, compare
 from lindep.combiners import Sum
 
 X, y = blobs(spread=0.3)
@@ -262,3 +263,57 @@ def test_the_transformers_name_their_sources():
 def test_cv_none_keeps_groups_together():
     expected = scorer(GaussianNB(), cv=5).fit_transform(X, y, groups=GROUPS)
     assert_array_equal(scorer(GaussianNB(), cv=None).fit_transform(X, y, groups=GROUPS), expected)
+
+
+def test_texts_can_be_compared():
+    members = {"text": make_pipeline(CountVectorizer(), MultinomialNB()), "x": GaussianNB()}
+    table = compare({"text": TEXTS.tolist(), "x": X}, y, estimators=members, cv=2, verbose=False)
+    assert table.results["text alone"].fold_scores.tolist() == [1, 1]
+
+
+def shifted(sizes, seed):
+    """Two classes whose best balanced accuracy is 0.84."""
+    truth = np.repeat([0, 1], sizes)
+    return np.random.default_rng(seed).normal(truth[:, None], size=(len(truth), 4)), truth
+
+
+@pytest.mark.parametrize("link", ["auto", "linear"])
+@pytest.mark.parametrize(
+    "member",
+    [
+        LogisticRegression(),
+        LogisticRegression(class_weight="balanced"),
+        LinearDiscriminantAnalysis(),  # takes no weights
+        FrozenEstimator(
+            LogisticRegression().fit(shifted([8, 400], 2)[0][:, :2], [0] * 8 + [1] * 400)
+        ),
+    ],
+)
+def test_the_priors_are_the_datas_whatever_the_members_hold(member, link):
+    rare, truth = shifted([370, 30], 0)
+    model = LCDMClassifier(estimators=member, views=[2, 2], link=link, cv=3)
+    assert model.fit(rare, truth).predict_proba(rare)[:, 1].mean() == pytest.approx(0.075, abs=0.05)
+    balanced = shifted([500, 500], 1)
+    assert model.fit(rare, truth, 1 + 11 * truth).score(*balanced) > 0.78
+    assert model.set_params(class_weight="balanced").fit(rare, truth).score(*balanced) > 0.78
+
+
+def test_a_view_never_seen_for_a_class_does_not_count_against_it():
+    (gappy, truth), (new, _) = blobs(150, spread=2), blobs(600, seed=1, spread=2)
+    gappy[truth == 2, 4:] = np.nan
+    model = LCDMClassifier(estimators=LogisticRegression(), views=[4, 5]).fit(gappy, truth)
+    assert model.predict_proba(new)[:, 2].mean() == pytest.approx(1 / 3, abs=0.07)
+    with pytest.warns(UserWarning, match=r"'view_1' is absent from every row of the classes \[2\]"):
+        MKLClassifier(views=[4, 5]).fit(gappy, truth)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [{"solver": "x"}, {"nu": 5}, {"n_threads": 0}, {"class_weight": {7: 1}}, {"tol": -1}],
+    ids=str,
+)
+def test_parameters_are_checked_before_any_member_is_fitted(bad):
+    member, fits = recorder()
+    with pytest.raises(ValueError, match=next(iter(bad))):
+        LCDMClassifier(estimators=member, **bad).fit(X, y)
+    assert not fits

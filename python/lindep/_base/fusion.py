@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from copy import copy
 from itertools import product, starmap
 from time import monotonic
 from typing import Any
@@ -26,7 +25,7 @@ from lindep._input.parameters import (
 )
 from lindep._input.tables import Table
 from lindep._input.targets import Targets
-from lindep._runtime.calls import control, serial_blas
+from lindep._runtime.calls import control, serial_blas, thread_count
 
 FOLDS_SHARE = 0.75  # of max_time, so that some is left for the final fit
 
@@ -130,13 +129,14 @@ class LPClassifier(FusedClassifier):
         elif selection and selection.status != "optimal":
             self._warn("Some fits of the cross-validation stopped", selection.status)
 
-    def _check_parameters(self) -> None:
+    def _check_parameters(self, y: Any, sample_weight: Any) -> None:
         """Raise now what a fit would raise, for a caller that has costly work to do first."""
-        two_classes = Targets.of([0, 1], 2)
+        targets = Targets.of(y, (np.shape(y) or [0])[0], sample_weight)
         for setting in self._settings():
-            fusion_options(copy(self).set_params(class_weight=None), [setting], two_classes)
+            fusion_options(self, [setting], targets)
         flag(self.calibrate, "calibrate")
         time_left(self.max_time, 0)
+        thread_count(self.n_threads)
 
     def _settings(self) -> list[Setting]:
         deviations = candidates(self.max_deviation, "max_deviation")

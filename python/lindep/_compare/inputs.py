@@ -10,6 +10,7 @@ from sklearn.base import clone
 from lindep._estimators.member import listed
 from lindep._estimators.view_scores import ViewScores
 from lindep._estimators.wrappers import is_pairwise
+from lindep._input.items import Items, item_views, set_aside
 from lindep._input.scores import read_training
 from lindep._input.tables import Table, as_matrix, as_table, join, take_columns, take_rows
 from lindep._input.targets import Targets
@@ -53,15 +54,17 @@ class GivenViews:
     """Views, and the classifiers that turn them into scores."""
 
     def __init__(self, X: Any, views: Views, base: ViewScores) -> None:
-        layout = Layout.of(X, views)
-        self.base, self.tables = base, layout.split(X)
+        X, items = set_aside(X, [] if isinstance(base.estimators, str) else item_views(X))
+        self.base, self.tables = base, Layout.of(X, views).split(X) | items
         self.n_rows = next(iter(self.tables.values())).shape[0]
         self.pairwise = {view for view in self.tables if _is_pairwise(base.estimators, view)}
         for view in self.pairwise:
             if (shape := self.tables[view].shape) != (self.n_rows, self.n_rows):
                 raise ValueError(f"View {view!r} must be a square kernel or distance; got {shape}.")
         self.whole = None if is_views(X) or self.pairwise else as_table(X, "X")
-        self.has_features = not self.pairwise and all(map(_is_numeric, self.tables.values()))
+        self.has_features = not (self.pairwise or items) and all(
+            map(_is_numeric, self.tables.values())
+        )
 
     def fold_scores(self, train: np.ndarray, test: np.ndarray, targets: Targets) -> FoldScores:
         base, known = clone(self.base), targets.take(train)
@@ -82,6 +85,7 @@ class GivenViews:
 
     def _views(self, rows: np.ndarray, train: np.ndarray) -> dict[str, Table]:
         views = {view: take_rows(table, rows) for view, table in self.tables.items()}
+        views |= {view: part.given for view, part in views.items() if isinstance(part, Items)}
         return views | {view: take_columns(views[view], train) for view in self.pairwise}
 
 

@@ -98,7 +98,7 @@ class LCDMClassifier(LayoutMixin, FusedClassifier, MemberParameters):
         view_scores = self._step(ViewScores(), cv=cv)
         as_paper = not (is_auto(self.link) and is_auto(self.max_deviation))
         combiner = LCDM(source_priors="fit") if as_paper else Blend(kind="probabilities")
-        self._step(combiner, cv=cv)._check_parameters()
+        self._step(combiner, cv=cv)._check_parameters(y, sample_weight)
         scores = view_scores.fit_transform(X, y, sample_weight, groups)
         combiner.max_time = time_left(self.max_time, started)
         combiner.fit(scores, y, sample_weight, groups, classes=view_scores.classes_)

@@ -23,7 +23,7 @@ from sklearn.utils import Tags, gen_batches
 
 from lindep._base.estimator import ScoringClassifier, all_or_nothing
 from lindep._input.samples import check_paired
-from lindep._input.tables import as_matrix
+from lindep._input.tables import as_matrix, count_missing
 from lindep._input.targets import Targets
 from lindep._input.views import Layout, LayoutMixin, Views
 
@@ -114,6 +114,8 @@ class MKLClassifier(LayoutMixin, ScoringClassifier):
                     "entries. Use fewer rows, or LFDMClassifier."
                 )
             targets = targets.take(rows)
+            for name, view in views.items():
+                _warn_of_unobserved_classes(name, view[rows], targets)
             self.classes_ = targets.classes
             self._kernels = [
                 _GivenKernel(name, view, rows)
@@ -153,6 +155,16 @@ class MKLClassifier(LayoutMixin, ScoringClassifier):
         tags.input_tags.sparse = True
         tags.input_tags.pairwise = isinstance(self.kernel, str) and self.kernel == "precomputed"
         return tags
+
+
+def _warn_of_unobserved_classes(name: str, view: Any, targets: Targets) -> None:
+    present = targets.labels[count_missing(view) < view.shape[1]]
+    if present.size and (unseen := np.delete(targets.classes, present).tolist()):
+        warnings.warn(
+            f"View {name!r} is absent from every row of the classes {unseen}, so having it will "
+            "count against them. LCDMClassifier and LFDMClassifier are neutral on this.",
+            stacklevel=3,
+        )
 
 
 def _dense(matrix: Any) -> np.ndarray:

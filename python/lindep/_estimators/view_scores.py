@@ -274,4 +274,8 @@ def _fit_temperature(logits: np.ndarray, targets: Targets) -> float:
     seen = ~np.isnan(logits).all(axis=0)
     logits, labels = logits[:, seen], np.cumsum(seen)[targets.labels] - 1
     logits = np.fmax(logits, np.nanmin(logits, axis=1, keepdims=True))  # A fold may lack a class.
-    return _core.fit_temperature(logits, labels, targets.weights)
+    # A member that holds other priors than the rows' is wrong on average, and would be flattened as
+    # if it knew nothing. Centred logits hold no priors, and bound the temperature.
+    centred = logits - np.average(logits, axis=0, weights=targets.weights)
+    plain, free = (_core.fit_temperature(z, labels, targets.weights) for z in (logits, centred))
+    return min(plain, 2 * free) if np.ptp(logits, axis=0).any() else plain

@@ -34,6 +34,15 @@ def _default_threads() -> int:
     return min(int(limit), cores) if limit.isdecimal() and int(limit) > 0 else cores
 
 
+def thread_count(n_threads: int | None) -> int:
+    """The parameter, checked, or its default."""
+    if n_threads is None:
+        return _default_threads()
+    if not isinstance(n_threads, Integral) or n_threads < 1:
+        raise ValueError(f"n_threads must be a whole number from 1, or None; got {n_threads!r}.")
+    return n_threads
+
+
 def _show(bar: tqdm, stage: str, done: float) -> None:
     bar.n = done
     bar.set_description(stage)
@@ -47,15 +56,13 @@ def control(
 
     A `verbose` of 1 shows a progress bar, and more prints the solver's log.
     """
-    if not isinstance(n_threads, Integral | None):
-        raise ValueError(f"n_threads must be a whole number or None; got {n_threads!r}.")
     with ExitStack() as stack:
         progress = None
         if verbose == 1:
             layout = "{desc:<12}{percentage:3.0f}%|{bar}| {elapsed}"
             progress = partial(_show, stack.enter_context(tqdm(total=1, bar_format=layout)))
         yield _core.Control(
-            n_threads=_default_threads() if n_threads is None else n_threads,
+            n_threads=thread_count(n_threads),
             max_time=max_time,
             progress=progress,
             log=partial(print, flush=True) if verbose and not progress else None,
