@@ -12,8 +12,9 @@ from zipfile import BadZipFile
 import numpy as np
 from scipy.special import softmax
 
+from lindep._benchmark import Synthetic
+
 BUNDLED = Path(__file__).resolve().parents[1] / "python" / "lindep" / "datasets"
-N_FACTORS = 64
 
 
 @dataclass(frozen=True)
@@ -94,16 +95,7 @@ def split(y, per_class: int, seed: int = 0, max_test: int | None = 800):
 
 def make_large(n_features: int, n_samples: int = 1000, n_classes: int = 10, seed: int = 0):
     """Log-normal float32 features (n_samples, n_features) that share 64 factors, and the labels."""
-    normal = np.random.default_rng(seed).standard_normal
-    y = np.arange(n_samples) % n_classes
-    centres = 0.4 * normal((n_classes, N_FACTORS))
-    factors = centres[y] + normal((n_samples, N_FACTORS))
-    X = np.empty((n_samples, n_features), np.float32)
-    # About a thousand columns at a time, so that no float64 copy of X ever exists.
-    for columns in np.array_split(np.arange(n_features), max(n_features // 1000, 1)):
-        signal = factors @ normal((N_FACTORS, len(columns))) / np.sqrt(N_FACTORS)
-        X[:, columns[0] : columns[-1] + 1] = np.exp((signal + normal(signal.shape)) / 2)
-    return X, y
+    return Synthetic(n_features, n_samples, n_classes, seed=seed).rows()
 
 
 def make_scores(n_samples: int, n_sources: int = 10, n_classes: int = 2, seed: int = 0):

@@ -90,8 +90,9 @@ Backend Control::solver() const {
         basis ? py::object(py::make_tuple(numbers(basis->columns), numbers(basis->rows)))
               : py::none();
     const py::cpp_function should_stop([&team] {
+      if (team.out_of_time()) return true;
       team.poll();
-      return team.out_of_time();
+      return false;
     });
     const py::object answer = backend(std::move(lp), start, should_stop);
     if (answer.is_none()) return std::nullopt;

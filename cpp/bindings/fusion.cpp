@@ -21,6 +21,7 @@ struct Request {
     if (solver != SolverName::interior_point) {
       all.route.backend = control.solver();
       all.route.whole = solver == SolverName::highs_full;
+      all.route.at_any_cost = solver == SolverName::highs_vertex;
     }
     return all;
   }

@@ -92,6 +92,10 @@ std::shared_ptr<const VertexSolver> highs() {
   return std::make_shared<VertexSolver>(VertexSolver{{.backend = solve, .whole = false}});
 }
 
+std::shared_ptr<const VertexSolver> highs_vertex() {
+  return std::make_shared<VertexSolver>(VertexSolver{{.backend = solve, .at_any_cost = true}});
+}
+
 std::shared_ptr<const VertexSolver> highs_full() {
   return std::make_shared<VertexSolver>(VertexSolver{{.backend = solve, .whole = true}});
 }

@@ -62,7 +62,7 @@ class FusionOptions:
         *,
         path: Sequence[tuple[float | None, float | None]],  # (nu, max_deviation); None is "auto"
         link: Literal["auto", "linear", "log"],
-        solver: Literal["highs", "highs-full", "interior-point"],
+        solver: Literal["highs", "highs-vertex", "highs-full", "interior-point"],
         tol: float,
         class_weight: ArrayLike | None,  # one factor per class, on the slack costs and the shares
         vertex: bool = True,  # whether "highs" finishes a refined point that is already certified

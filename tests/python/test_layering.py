@@ -15,7 +15,7 @@ PYTHON_LAYERS = """
 """.split()  # noqa: SIM905
 CPP_LAYERS = """
     base numeric sources
-    lp/tuning lp/log lp/problem lp/quantized lp/screen lp/refine lp/finish lp
+    lp/tuning lp/log lp/problem lp/quantized lp/screen lp/sift lp/refine lp/finish lp
     fusion rivals format api library
 """.split()  # noqa: SIM905
 

@@ -1,11 +1,14 @@
 """A fit says how it ended."""
 
+import sys
+
 import numpy as np
 import pytest
 from sklearn.exceptions import ConvergenceWarning
 
 from blobs import blobs, posteriors
 from lindep import LFDMClassifier
+from lindep._runtime import progress
 from lindep.combiners import LCDM
 
 
@@ -14,6 +17,7 @@ from lindep.combiners import LCDM
     [
         ({}, "highs"),
         ({"solver": "highs-full"}, "highs"),
+        ({"solver": "highs-vertex"}, "highs"),
         ({"solver": "interior-point"}, "interior-point"),
         ({"max_deviation": 0}, "sum-rule"),
     ],
@@ -56,3 +60,22 @@ def test_cv_results_show_the_models_automatic_values():
 def test_a_fitted_array_refuses_a_change_that_would_do_nothing(name):
     with pytest.raises(ValueError, match="read-only"):
         getattr(LFDMClassifier().fit(*blobs(60)), name)[:] = 1
+
+
+@pytest.mark.parametrize(
+    ("terminal", "patience", "verbose", "shown"),
+    [
+        (True, 0, False, True),
+        (False, 0, False, False),
+        (True, 60, False, False),
+        (True, 0, -1, False),
+    ],
+)
+def test_a_long_fit_shows_its_progress_on_a_terminal(
+    terminal, patience, verbose, shown, capsys, monkeypatch
+):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    monkeypatch.setattr(progress, "PATIENCE_SECONDS", patience)
+    LFDMClassifier(nu=[0.3, 0.5], cv=2, verbose=verbose).fit(*blobs(60))
+    out, err = capsys.readouterr()
+    assert ("screen" in err, bool(err), out) == (shown, shown, "")

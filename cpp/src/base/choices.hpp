@@ -9,7 +9,7 @@
 
 namespace lindep {
 
-enum class SolverName : std::uint8_t { highs, highs_full, interior_point };
+enum class SolverName : std::uint8_t { highs, highs_full, interior_point, highs_vertex };
 
 constexpr auto names_of(Bandwidth) {  // `given` has no name: the numbers stand for it.
   return std::array{"auto", "pooled", "normal", "diffusion"};
@@ -18,7 +18,9 @@ constexpr auto names_of(Kernel) {
   return std::array{"gaussian", "epanechnikov", "box", "triangle"};
 }
 constexpr auto names_of(Link) { return std::array{"linear", "log"}; }
-constexpr auto names_of(SolverName) { return std::array{"highs", "highs-full", "interior-point"}; }
+constexpr auto names_of(SolverName) {
+  return std::array{"highs", "highs-full", "interior-point", "highs-vertex"};
+}
 constexpr auto names_of(Status) { return std::array{"optimal", "time_limit", "stalled"}; }
 constexpr auto names_of(Finisher) { return std::array{"highs", "interior-point", "sum-rule"}; }
 

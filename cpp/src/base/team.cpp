@@ -1,5 +1,6 @@
 #include "base/team.hpp"
 
+#include <cmath>
 #include <utility>
 
 namespace lindep {
@@ -7,7 +8,11 @@ namespace {
 
 constexpr int kMaxThreads = 1024;  // Callers keep scratch space for each.
 constexpr double kPollSeconds = 0.02;
+// Work that ends within this time of max_time is kept, so a small fit always has its certificate.
+constexpr double kGraceSeconds = 0.4;
 constexpr double kParallelOperations = 1e5;
+
+struct Overdue : std::exception {};
 
 // A solver's loops follow each other within microseconds, and waking a sleeper takes fifty.
 // Yielding rather than spinning leaves the core to any other process that wants it.
@@ -85,7 +90,22 @@ void Team::announce(std::string_view stage, double done) {
   poll();
 }
 
+bool Team::attempt(const Callback<>& work) {
+  if (deadline_ == 0) deadline_ = std::max(control_.max_time, seconds()) + kGraceSeconds;
+  attempting_ = true;
+  try {
+    work();
+  } catch (const Overdue&) {
+    attempting_ = false;
+  } catch (...) {
+    attempting_ = false;
+    throw;
+  }
+  return std::exchange(attempting_, false);
+}
+
 void Team::poll() {
+  if (attempting_ && std::isfinite(deadline_) && seconds() > deadline_) throw Overdue();
   if (!control_.progress || clock_.seconds() < next_poll_) return;
   if (!control_.progress(stage_, done_)) throw Cancelled();
   next_poll_ = clock_.seconds() + kPollSeconds;

@@ -27,7 +27,7 @@ class Team {
 
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] double seconds() const { return clock_.seconds(); }
-  [[nodiscard]] bool out_of_time() const { return seconds() >= control_.max_time; }
+  [[nodiscard]] bool out_of_time() const { return seconds() + reserved_ >= control_.max_time; }
   [[nodiscard]] bool logs() const { return static_cast<bool>(control_.log); }
   void log(std::string_view line) const { control_.log(line); }
 
@@ -43,7 +43,14 @@ class Team {
     });
   }
 
-  /// Metadata how far the work is. `stage` must be a literal.
+  /// Makes `out_of_time` true this much sooner, to leave time for winding up.
+  void reserve(double seconds) { reserved_ = seconds; }
+
+  /// Runs work that may be dropped. Shortly after max_time, its next `poll` unwinds it, and this
+  /// returns false.
+  bool attempt(const Callback<>& work);
+
+  /// Notes how far the work is. `stage` must be a literal.
   void announce(std::string_view stage, double done);
 
   /// Calls the progress callback if it is due, and throws Cancelled if that says so. Only for
@@ -58,6 +65,9 @@ class Team {
   int size_;
   Stopwatch clock_;
   double next_poll_ = 0;
+  double reserved_ = 0;
+  double deadline_ = 0;  // For attempts, and set by the first.
+  bool attempting_ = false;
   std::string_view stage_;
   double done_ = 0;
 

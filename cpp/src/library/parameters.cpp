@@ -14,6 +14,7 @@ std::string json(double number) { return std::isinf(number) ? "Infinity" : to_st
 
 SolverName solver_name(const FitOptions& options) {
   if (!options.solver) return SolverName::interior_point;
+  if (options.solver->route.at_any_cost) return SolverName::highs_vertex;
   return options.solver->route.whole ? SolverName::highs_full : SolverName::highs;
 }
 

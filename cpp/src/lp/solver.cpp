@@ -8,7 +8,7 @@
 #include "lp/finish/finish.hpp"
 #include "lp/log.hpp"
 #include "lp/refine/refine.hpp"
-#include "lp/screen/screen.hpp"
+#include "lp/sift/sift.hpp"
 
 namespace lindep {
 namespace {
@@ -45,6 +45,9 @@ class Timed {
   Stopwatch clock_;
 };
 
+// The points of a job that can be certified.
+enum class Candidate : std::uint8_t { screened, refined, vertex, symmetrised };
+
 // One setting on its way through the stages.
 struct Job {
   Job(Problem posed, double tolerance, Team& team)
@@ -53,6 +56,10 @@ struct Job {
   Job& operator=(const Job&) = delete;
 
   [[nodiscard]] Report& report() { return certificate.report(); }
+
+  [[nodiscard]] Point& at(Candidate candidate) {
+    return candidate <= Candidate::refined ? point : vertex;
+  }
 
   void report_working_set(const Selection& selection) {
     report().core_rows = ssize(selection[kDuals]);
@@ -71,9 +78,6 @@ struct Job {
 
 using Jobs = std::vector<Job*>;
 
-// The points of a job that can be certified.
-enum class Candidate : std::uint8_t { screened, refined, vertex, symmetrised };
-
 class Solver {
  public:
   Solver(const MergedSources& sources, const Route& route, Team& team)
@@ -91,8 +95,13 @@ class Solver {
 
  private:
   void solve_by_stages(const Jobs& jobs) {
-    for (Index i = 0; i < ssize(jobs); ++i) screen(*jobs[i], i > 0 ? jobs[i - 1] : nullptr);
-    certify(jobs, Candidate::screened);
+    if (!screen_) prepare(*jobs.front());
+    if (quantized_.empty()) {
+      for (Job* job : jobs) sift(*job);
+    } else {
+      for (Index i = 0; i < ssize(jobs); ++i) screen(*jobs[i], i > 0 ? jobs[i - 1] : nullptr);
+      certify(jobs, Candidate::screened);
+    }
     for (Jobs open = jobs;;) {
       std::erase_if(open, [&](Job* job) { return !grow_working_set(*job); });
       if (open.empty()) break;
@@ -115,14 +124,36 @@ class Solver {
     job.report().finished_by = Finisher::sum_rule;
   }
 
-  void screen(Job& job, const Job* previous) {
-    if (!screen_) {
-      const Timed timed(job.report().seconds.prepare);
-      screen_ = std::make_unique<Screen>(sources_, team_);
-      last_ = job.problem.sum_rule();
+  void prepare(Job& first) {
+    const Timed timed(first.report().seconds.prepare);
+    screen_.emplace(sources_, team_);
+    if (sample_size(sources_.shape(), sources_.size()) > 0) return;
+    quantized_ = quantize(sources_, team_);
+    last_ = first.problem.sum_rule();
+  }
+
+  void sift(Job& job) {
+    Report& report = job.report();
+    Sifter sifter(job.problem, *screen_, team_);
+    {
+      const Timed timed(report.seconds.screen);
+      job.point = sifter.estimate(report.counts);
     }
+    {
+      const Timed timed(report.seconds.certify);
+      judge(job, Candidate::screened, job.problem.update_gradient(kDuals, job.point, team_));
+    }
+    const auto improve = [&] {
+      const Timed timed(report.seconds.screen);
+      return sifter.improve(job.point, job.gap, job.certificate.tolerance(), report.counts);
+    };
+    while (!job.certificate.converged() && !team_.out_of_time() && improve())
+      certify({&job}, Candidate::screened);
+  }
+
+  void screen(Job& job, const Job* previous) {
     const Timed timed(job.report().seconds.screen);
-    job.problem.attach(screen_->blocks());
+    job.problem.attach(quantized_);
     job.point = previous != nullptr ? Point(previous->point) : std::move(last_);
     screen_->run(job.problem, job.point, job.certificate.tolerance(), job.report().counts);
   }
@@ -130,7 +161,9 @@ class Solver {
   // False if the job is over. A working set that has stopped growing gets one more round.
   bool grow_working_set(Job& job) {
     Index& rounds = job.report().counts.rounds;
-    if (job.certificate.converged() || team_.out_of_time() || rounds == kTuning.solver.max_rounds)
+    const bool owes_vertex = route_.at_any_cost && route_.vertex && rounds == 0;
+    if ((job.certificate.converged() && !owes_vertex) || team_.out_of_time() ||
+        rounds == kTuning.solver.max_rounds)
       return false;
     const Timed timed(job.report().seconds.refine);
     const auto& rules = rounds > 0 ? kTuning.working_set.refine_again : kTuning.working_set.refine;
@@ -141,14 +174,18 @@ class Solver {
     return true;
   }
 
-  // It follows every weight, and the rows that are anywhere near the working set.
+  // It follows the rows that are anywhere near the working set, and every quantised weight.
   [[nodiscard]] StepGuard step_guard(const Job& job) const {
     const Saddle& whole = job.problem.saddle();
-    Selection guarded{up_to(whole.box[kWeights].size()),
-                      choose_working_set(kDuals, whole, job.point, job.gap, {},
-                                         kTuning.working_set.guard, team_)};
+    const auto& rules = kTuning.working_set;
+    Selection guarded{
+        quantized_.empty()
+            ? choose_working_set(kWeights, whole, job.point, job.gap, screen_->sensitivities(),
+                                 rules.guard_weights, team_)
+            : up_to(whole.box[kWeights].size()),
+        choose_working_set(kDuals, whole, job.point, job.gap, {}, rules.guard, team_)};
     extend(guarded, job.working_set);
-    return {screen_->restrict_to(whole, job.point, guarded), guarded, team_};
+    return {restrict_quantized(whole, job.point, guarded, sources_, team_), guarded, team_};
   }
 
   // Gives the job's point the refined values. True if there is a vertex too.
@@ -171,7 +208,7 @@ class Solver {
       if (!route_.backend || !route_.vertex || team_.out_of_time()) return false;
       crossover.emplace(problem, refined.subproblem, job.working_set, job.point, team_);
     }
-    return !crossover->too_costly() &&
+    return (route_.at_any_cost || !crossover->too_costly()) &&
            finish(job, crossover->selection, crossover->basis, std::move(crossover->point));
   }
 
@@ -225,45 +262,53 @@ class Solver {
   void certify(const Jobs& jobs, Candidate candidate) {
     if (jobs.empty()) return;
     const Stopwatch clock;
-    const auto point = candidate <= Candidate::refined ? &Job::point : &Job::vertex;
+
     std::vector<MergedSources::Factors> factors;
-    for (Job* job : jobs) factors.push_back(job->problem.factors(job->*point));
+    for (Job* job : jobs) factors.push_back(job->problem.factors(job->at(candidate)));
     std::vector<MergedSources::Products> products = sources_.evaluate(std::move(factors), team_);
     for (Index i = 0; i < ssize(jobs); ++i) {
-      Job& job = *jobs[i];
-      const Report& report = job.report();
-      Finisher origin = candidate == Candidate::vertex ? Finisher::highs : Finisher::interior_point;
-      if (candidate == Candidate::symmetrised) origin = report.finished_by;
-      job.problem.set_gradients(job.*point, std::move(products[i].weight_gradient),
-                                products[i].scores);
-      job.gap = DualityGap(job.problem.saddle(), job.*point, team_);
-      job.certificate.consider(job.*point, job.gap, std::move(products[i].scores), origin,
-                               candidate != Candidate::screened);
-      const auto& [weights, duals] = job.problem.saddle().box;
-      log_step(team_, {"certify",
-                       report.counts.rounds,
-                       {weights.size(), duals.size()},
-                       report.lower_bound,
-                       report.objective,
-                       job.certificate.relative_gap()});
+      auto& [scores, weight_gradient] = products[i];
+      jobs[i]->problem.set_gradients(jobs[i]->at(candidate), std::move(weight_gradient), scores);
+      judge(*jobs[i], candidate, std::move(scores));
     }
     for (Job* job : jobs)
       job->report().seconds.certify += clock.seconds() / static_cast<double>(jobs.size());
   }
 
+  // The candidate has exact gradients, and these scores.
+  void judge(Job& job, Candidate candidate, Vector scores) {
+    const Report& report = job.report();
+    Finisher origin = candidate == Candidate::vertex ? Finisher::highs : Finisher::interior_point;
+    if (candidate == Candidate::symmetrised) origin = report.finished_by;
+    job.gap = DualityGap(job.problem.saddle(), job.at(candidate), team_);
+    job.certificate.consider(job.at(candidate), job.gap, std::move(scores), origin,
+                             candidate != Candidate::screened);
+    const auto& [weights, duals] = job.problem.saddle().box;
+    log_step(team_, {"certify",
+                     report.counts.rounds,
+                     {weights.size(), duals.size()},
+                     report.lower_bound,
+                     report.objective,
+                     job.certificate.relative_gap()});
+  }
+
   const MergedSources& sources_;
   const Route& route_;
   Team& team_;
-  std::unique_ptr<Screen> screen_;  // Made when it is first needed.
-  Point last_;                      // Where the batch before this one ended.
+  std::optional<Screen> screen_;  // Made when it is first needed.
+  Saddle::Blocks quantized_;      // All the scores, unless there are so many sources that it sifts.
+  Point last_;                    // Where the batch before this one ended.
 };
 
 }  // namespace
 
 double solving_bytes(const Scores::Shape& shape, double n_lines, Index n_settings) {
   const auto n_classes = static_cast<double>(shape.n_classes);
-  const double quantized =
-      shape.n_groups > 0 ? n_lines * (12 * n_classes + 4) : 1.2 * n_lines * n_classes;
+  const auto sampled = static_cast<double>(sample_size(shape, shape.n_sources) * shape.n_samples);
+  // Sifting's candidates take less than a byte for each line. They are checked when they are known.
+  double quantized =
+      sampled > 0 ? std::max(sampled * n_classes, n_lines) : 1.2 * n_lines * n_classes;
+  if (shape.n_groups > 0) quantized = n_lines * (12 * n_classes + 12);
   return quantized + 200 * static_cast<double>(n_variables(shape) * batch_size(shape, n_settings));
 }
 
@@ -271,13 +316,18 @@ std::vector<Solution> solve_path(const Scores& scores, Positions labels, Values 
                                  std::span<const Setting> path, double tolerance,
                                  const Route& route, Team& team) {
   const Stopwatch clock;
-  const MergedSources sources(scores, true, team);
+  std::optional<MergedSources> merged;
+  if (!team.attempt([&] { merged.emplace(scores, true, team); }))
+    return std::vector(path.size(), unproven_sum_rule(scores));
+  const MergedSources& sources = *merged;
   const double preparing = clock.seconds();
+  // The last point is of no use without a pass that certifies it, which takes about as long.
+  if (preparing > kTuning.solver.slow_pass_seconds) team.reserve(preparing);
   const Scores::Shape& shape = scores.shape();
   log_start(team, sources.size() * shape.n_classes, shape.n_samples * (shape.n_classes - 1));
   Solver solver(sources, route, team);
   std::vector<Solution> solutions;
-  while (!path.empty()) {
+  for (bool in_time = true; !path.empty();) {
     std::deque<Job> jobs;
     Jobs open;
     for (const Setting setting : path.first(batch_size(shape, ssize(path)))) {
@@ -286,7 +336,7 @@ std::vector<Solution> solve_path(const Scores& scores, Positions labels, Values 
           team);
       if (!job.certificate.converged()) open.push_back(&job);
     }
-    solver.solve(open);
+    in_time = in_time && team.attempt([&] { solver.solve(open); });
     for (Job& job : jobs) {
       solutions.push_back(std::move(job.certificate).solution(team.out_of_time()));
       log_end(team, solutions.back().report);

@@ -3,6 +3,7 @@
 //     problem/     the LP as a saddle-point problem, working sets, and the certificate
 //     quantized/   the scores in low precision
 //     screen/      PDHG on those, to find a small working set
+//     sift/        the same on a sample and on candidates, if there are very many sources
 //     refine/      an interior-point method on the working set
 //     finish/      crossover to a vertex, by HiGHS
 //
@@ -18,9 +19,10 @@ namespace lindep {
 
 /// What the simplex method is used for.
 struct Route {
-  Backend backend;     ///< Without one, the interior-point method's point is final.
-  bool whole = false;  ///< The back end gets the whole LP.
-  bool vertex = true;  ///< It finishes each refined point. If not, only one that has stalled.
+  Backend backend;           ///< Without one, the interior-point method's point is final.
+  bool whole = false;        ///< The back end gets the whole LP.
+  bool vertex = true;        ///< It finishes each refined point. If not, only one that has stalled.
+  bool at_any_cost = false;  ///< It does so even where that takes longer than all the rest.
 };
 
 /// About how much memory a solve takes for a tensor of this shape and number of lines.

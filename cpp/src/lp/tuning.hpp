@@ -29,6 +29,8 @@ struct Tuning {
     Index max_batch = 10;
     /// Variables of a whole batch, which keeps its vectors within about 100 MB.
     Index max_batch_variables = 500'000;
+    /// A pass that takes longer than this must start before max_time, to end soon enough after it.
+    double slow_pass_seconds = 0.15;
   } solver;
 
   struct {
@@ -40,7 +42,32 @@ struct Tuning {
     std::array<WorkingSetRule, 2> refine_again{{{0, 0.2, 5, 1e-5}, {0, 0.15, 20, 1e-5}}};
     /// The rows that the step guard follows. They are cheap, so all that are remotely near.
     WorkingSetRule guard{20, 10, 10000, 1e-5};
+    /// The weights that it follows after sifting, when they must be read from the tensor.
+    WorkingSetRule guard_weights{10, 3, 100, 1e-5};
+    /// The first candidates are the weights that the sample leaves in doubt.
+    std::array<WorkingSetRule, 2> sift{{{0, 0, 5}, {1, 0.5, 20}}};
+    /// A candidate that is missed costs a pass over the tensor, so the margin is wide.
+    std::array<WorkingSetRule, 2> sift_again{{{2, 0.5, 20}, {5, 0.5, 50}}};
   } working_set;
+
+  struct {
+    /// The sample has this factor times K^(2/3) p^(1/3) sources, and at least `least_sample`.
+    double sample_factor = 0.5;
+    double least_sample = 500;
+    /// A larger sample and the further passes would cost more than quantising every source.
+    double max_sample_share = 0.15;
+    /// The sample is solved to this relative gap, in units of p / m. Its own error is larger.
+    double sample_gap = 0.5;
+    /// The share of the weights that are in doubt, in units of sqrt(p / m).
+    double doubt = 1.5;
+    /// A round ends when its gap is this share of the last exact one. By then the variables that
+    /// are no candidates account for more.
+    double gap_ratio = 1e-3;
+    /// What a further round costs, in passes over the tensor.
+    double round_passes = 0.5;
+    /// Two or three are usual.
+    Index max_rounds = 12;
+  } sift;
 
   struct {
     /// Below this relative gap the working set has about its final size.
@@ -73,6 +100,7 @@ struct Tuning {
     double flops = 25;             ///< BLAS's operations per nanosecond.
     double refine_variable = 100;  ///< A variable's vector work in an interior-point step.
     double refine_overhead = 2e4;  ///< The fixed part of that step.
+    double exact_entry = 0.4;      ///< A score's part in a pass over the tensor.
     double sparse_entry = 4;       ///< A sparse entry of a Gram product, counted in dense ones.
   } cost;
 

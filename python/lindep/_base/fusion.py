@@ -103,7 +103,8 @@ class LPClassifier(FusedClassifier):
             X: Table, targets: Targets, path: Sequence[Setting], final: bool = False
         ) -> list[_core.Model]:
             limit = time_left(self.max_time, started, 1 if final else FOLDS_SHARE)
-            with serial_blas, control(self.n_threads, limit, final and self.verbose) as running:
+            verbose = self.verbose if final else min(self.verbose or 0, 0)
+            with serial_blas, control(self.n_threads, limit, verbose or 0) as running:
                 return self._fit_path(X, targets, path, running)
 
         selection = None

@@ -14,6 +14,7 @@ from lindep._input.folds import Folds
 from lindep._input.parameters import Setting
 from lindep._input.tables import Table
 from lindep._input.targets import Targets
+from lindep._runtime.progress import bar_options
 
 # Fits one model per setting, each warm-started from the last. The settings share their link.
 PathFitter: TypeAlias = Callable[[Table, Targets, Sequence[Setting]], list[_core.Model]]
@@ -51,7 +52,7 @@ def cross_validate(
     accuracy, loss = np.empty((2, len(folds), len(settings)))
     scores: list[list[np.ndarray]] = [[] for _ in settings]
     status = "optimal"
-    for i, (train, test) in enumerate(tqdm(folds, "folds", disable=not verbose)):
+    for i, (train, test) in enumerate(tqdm(folds, "folds", **bar_options(verbose))):
         seen, unseen, labels = X[train], X[test], targets.labels[test]
         models = [model for path in paths for model in fit(seen, targets.take(train), path)]
         for j, model in enumerate(models):

@@ -10,10 +10,10 @@ from numbers import Integral
 import joblib
 from scipy.linalg import cython_blas, cython_lapack
 from threadpoolctl import ThreadpoolController
-from tqdm.auto import tqdm
 
 from lindep import _core
 from lindep._runtime import highs
+from lindep._runtime.progress import QUIET, StageBar, is_shown
 from lindep._runtime.threads import SerialBlas
 
 serial_blas = SerialBlas(ThreadpoolController())
@@ -43,29 +43,23 @@ def thread_count(n_threads: int | None) -> int:
     return n_threads
 
 
-def _show(bar: tqdm, stage: str, done: float) -> None:
-    bar.n = done
-    bar.set_description(stage)
-
-
 @contextmanager
 def control(
-    n_threads: int | None = None, max_time: float | None = None, verbose: int = False
+    n_threads: int | None = None, max_time: float | None = None, verbose: int = QUIET
 ) -> Iterator[_core.Control]:
     """Yield the Control for calls into the core; `max_time` counts from the start of each.
 
-    A `verbose` of 1 shows a progress bar, and more prints the solver's log.
+    A `verbose` of 1 shows a progress bar, and more prints the solver's log. 0 shows the bar only
+    for a long call on a terminal.
     """
     with ExitStack() as stack:
-        progress = None
-        if verbose == 1:
-            layout = "{desc:<12}{percentage:3.0f}%|{bar}| {elapsed}"
-            progress = partial(_show, stack.enter_context(tqdm(total=1, bar_format=layout)))
+        logs = verbose > 1
+        progress = StageBar(stack, bool(verbose)) if not logs and is_shown(verbose) else None
         yield _core.Control(
             n_threads=thread_count(n_threads),
             max_time=max_time,
             progress=progress,
-            log=partial(print, flush=True) if verbose and not progress else None,
+            log=partial(print, flush=True) if logs else None,
             backend=highs.solve,
         )
         if progress:

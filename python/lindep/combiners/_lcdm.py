@@ -38,8 +38,9 @@ class LCDM(LPClassifier, Combiner):
     source_priors : {"equal", "fit"}, default="equal"
         The class priors that the sources' probabilities hold. The paper takes them to be equal.
         ``"fit"`` estimates each source's from the rows, and divides them out.
-    solver : {"highs", "highs-full", "interior-point"}, default="highs"
-        Reduce the LP and give HiGHS its working set; give HiGHS all of it; or stop before HiGHS.
+    solver : {"highs", "highs-vertex", "highs-full", "interior-point"}, default="highs"
+        Reduce the LP and give HiGHS its working set, unless that would be slow; do so even then;
+        give HiGHS the whole LP; or stop before HiGHS.
     tol : float, default=1e-8
         The relative gap to certify, on the whole LP.
     max_time : float, optional
@@ -55,7 +56,8 @@ class LCDM(LPClassifier, Combiner):
     random_state : int or RandomState, optional
         If given, shuffles the folds.
     verbose : bool or int, default=False
-        1 shows a progress bar, and 2 prints the solver's log instead.
+        1 shows a progress bar, and 2 prints the solver's log instead. By default a bar appears on
+        a terminal once a fit has taken three seconds; -1 prevents that.
 
     Attributes
     ----------

@@ -22,6 +22,8 @@ TEST_CASE("every solver reaches the optimum of the whole LP") {
     const Report whole = fit_lfdm(data.x(), data.labels, options).report();
     options.solver = highs();
     const Report reduced = fit_lfdm(data.x(), data.labels, options).report();
+    options.solver = highs_vertex();
+    CHECK(fit_lfdm(data.x(), data.labels, options).report().finished_by == Finisher::highs);
     CHECK(whole.converged);
     CHECK(reduced.converged);
     CHECK(reduced.seconds.finish > 0);

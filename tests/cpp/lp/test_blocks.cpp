@@ -85,13 +85,11 @@ TEST_CASE("every kind of block gives the gradients of an exact pass") {
     problem.evaluate(exact, team);
 
     const Subproblem subproblem = problem.subproblem(problem.origin(), problem.everything(), team);
-    const auto quantized = sparse ? quantize_sparse(sources, team) : quantize_dense(sources, team);
     Saddle rounded = subproblem.saddle;
+    rounded.blocks = quantize(sources, team);
+    rounded = restrict_quantized(rounded, exact, problem.everything(), sources, team).saddle;
     Saddle dense = subproblem.saddle;
-    for (Index l = 0; l < kClasses; ++l) {
-      rounded.blocks[l] = quantized->block(l, subproblem.samples[l], subproblem.sources[l]);
-      dense.blocks[l] = subproblem.blocks[l]->dense();
-    }
+    for (Index l = 0; l < kClasses; ++l) dense.blocks[l] = subproblem.blocks[l]->dense();
     for (const auto& [saddle, tolerance] :
          {std::pair(subproblem.saddle, 1e-12), std::pair(dense, 1e-12),
           std::pair(rounded, sparse ? 1e-6 : 0.03)}) {
@@ -136,12 +134,13 @@ TEST_CASE("coupled aggregates let first-order steps get much further on wide dat
   const Subproblem subproblem = counts.problem.subproblem(start, all, team);
   const Saddle& saddle = subproblem.saddle;
   DiagonalScaling scales(counts.sources);
-  scales.reset(counts.problem.budget(), false);
-  const BothSides<Vector> scaling = scales.of(subproblem, all);
+  scales.reset(counts.problem, false);
+  const BothSides<Vector> scaling = scales.of(subproblem, all[kWeights]);
 
   const auto gap_after = [&](Index max_aggregates) {
-    DualPreconditioner preconditioner(
-        saddle, scaling, scales.variances(saddle, all, scaling[kWeights]), max_aggregates, team);
+    DualPreconditioner preconditioner(saddle, scaling,
+                                      scales.variances(saddle, all[kWeights], scaling[kWeights]),
+                                      max_aggregates, team);
     StepSize steps{.size = scales.first_step()};
     Point point = start;
     for (Report::Counts taken; taken.screen_steps < 100;) {

@@ -16,7 +16,7 @@ from lindep._runtime import calls
 from lindep.combiners import LCDM
 from lindep.datasets import load_digit_views
 
-SOLVERS = ["highs", "interior-point", "highs-full"]
+SOLVERS = ["highs", "highs-vertex", "interior-point", "highs-full"]
 SEEDS = range(int(os.environ.get("LINDEP_SEEDS", "6")))
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -91,6 +91,21 @@ def test_scores(kind, seed):
     for solver in SOLVERS:
         model = LCDM(solver=solver, **settings).fit(P, y, sample_weight=costs)
         check(model, p, y, best, costs=costs, **settings)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::3])
+@pytest.mark.parametrize("kind", KINDS)
+def test_so_many_sources_that_they_are_sifted(kind, seed, capsys):
+    rng = np.random.default_rng([seed, *kind.encode()])
+    n_classes, n_sources = rng.choice([2, 3]), 3600
+    y = np.arange(14) % n_classes
+    signal = np.eye(n_classes)[y][:, None] * rng.uniform(0, rng.choice([0.1, 3]), (n_sources, 1))
+    P = KINDS[kind](softmax(signal + rng.normal(size=signal.shape), axis=2), rng)
+    settings = {"nu": rng.choice([0.05, 0.5, 0.9]), "max_deviation": rng.choice([0.3, 1, 2.5])}
+    p = P.astype(float) - 1 / n_classes
+    model = LCDM(verbose=2, **settings).fit(P, y)
+    check(model, p, y, oracle.optimum(p, y, **settings), **settings)
+    assert kind != "plain" or "sift" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -19,7 +19,7 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from lindep import KDEPosteriors, LFDMClassifier, _core
-from lindep._runtime import calls, highs
+from lindep._runtime import calls, highs, progress
 from lindep.datasets import load_digit_views
 
 DIGIT = load_digit_views()
@@ -46,7 +46,7 @@ def test_ctrl_c_in_any_stage_and_the_next_fit_works(stage, monkeypatch):
         if now == stage:
             signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(calls, "_show", press)
+    monkeypatch.setattr(progress.StageBar, "__call__", press)
     model = LFDMClassifier(verbose=True, n_threads=2)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, y)

@@ -5,6 +5,30 @@
 
 namespace lindep {
 
+Solution unproven_sum_rule(const Scores& scores) {
+  const Scores::Shape& shape = scores.shape();
+  const Index size = shape.n_lines() * shape.width();
+  const Index n_read = std::min(shape.n_sources, ceil_div(10'000'000, size));
+  const double factor = static_cast<double>(shape.n_sources) / static_cast<double>(n_read);
+  Solution solution{Vector(shape.n_classes * shape.n_sources, 1.0),
+                    Vector(shape.n_classes * shape.n_samples),
+                    0,
+                    {}};
+  Vector scratch(size);
+  Vector lines(size);
+  for (Index i = 0; i < n_read; ++i) {
+    scores.read_by_sample(i * shape.n_sources / n_read, scratch.data(), lines.data());
+    for (Index j = 0; j < shape.n_samples; ++j) {
+      for (Index l = 0; l < shape.n_classes; ++l)
+        solution.scores[l * shape.n_samples + j] += factor * lines[j * shape.width() + l];
+    }
+  }
+  solution.report.objective = solution.report.gap = HUGE_VAL;
+  solution.report.lower_bound = -HUGE_VAL;
+  solution.report.status = Status::time_limit;
+  return solution;
+}
+
 Certificate::Certificate(const Problem& problem, double tolerance, Team& team)
     : problem_(problem), tolerance_(tolerance) {
   const MergedSources& sources = problem.sources();

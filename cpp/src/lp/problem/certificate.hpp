@@ -21,6 +21,10 @@ struct Solution {
   Report report;
 };
 
+/// For a fit that has no time for even one pass over the tensor. It has no bounds, and its scores
+/// are estimated from a few of the sources.
+Solution unproven_sum_rule(const Scores& scores);
+
 class Certificate {
  public:
   /// Starts with the sum rule. `problem` must outlive this.

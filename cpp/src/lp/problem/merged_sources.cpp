@@ -145,21 +145,29 @@ void MergedSources::merge_copies(const std::vector<std::uint64_t>& fingerprints,
 std::vector<MergedSources::Products> MergedSources::evaluate(std::vector<Factors> factors,
                                                              Team& team) const {
   std::vector<Products> products(factors.size());
+  std::vector<Scores::Product> whole;  // As they would be for a block that starts at source 0.
   for (Index i = 0; i < ssize(factors); ++i) {
-    factors[i].coefficients = by_line(shape(), factors[i].coefficients);
-    products[i].weight_gradient.resize(factors[i].weights.size());
+    auto& [weights, coefficients] = factors[i];
+    const bool wants_gradient = !coefficients.empty();
+    coefficients.resize(shape().n_classes * shape().n_samples);
+    coefficients = by_line(shape(), coefficients);
+    products[i].weight_gradient.resize(shape().n_classes * size());
+    whole.push_back({.weights = weights.empty() ? spreads_.data() : weights.data(),
+                     .gradient = products[i].weight_gradient.data(),
+                     .class_stride = size(),
+                     .coefficients = coefficients.data(),
+                     .scores = nullptr,
+                     .wants_scores = !weights.empty(),
+                     .wants_gradient = wants_gradient});
   }
   ChunkedSums sums(shape(), size(), ssize(factors));
   sums.run(scores_.block_size(), n_lines_, team,
            [&](Index first, Index last, Vector& scratch, double* to) {
-             std::vector<Scores::Product> block;
-             block.reserve(factors.size());
-             for (Index i = 0; i < ssize(factors); ++i) {
-               block.push_back({.weights = &factors[i].weights[first],
-                                .gradient = &products[i].weight_gradient[first],
-                                .class_stride = size(),
-                                .coefficients = factors[i].coefficients.data(),
-                                .scores = to + i * shape().n_lines() * shape().width()});
+             std::vector<Scores::Product> block = whole;
+             for (Index i = 0; i < ssize(block); ++i) {
+               block[i].weights += first;
+               block[i].gradient += first;
+               block[i].scores = to + i * shape().n_lines() * shape().width();
              }
              scores_.multiply(Positions(firsts_).subspan(first, last - first), block, scratch);
            });

@@ -37,6 +37,7 @@ class MergedSources {
   }
   void read(Index source, double* out) const { scores_.read(firsts_[source], out); }
 
+  /// Either may be empty, and then its product is left out.
   struct Factors {
     Values weights;       ///< Classes by sources.
     Vector coefficients;  ///< Of the scores, classes by samples.

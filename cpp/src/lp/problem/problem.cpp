@@ -86,6 +86,15 @@ void Problem::set_gradients(Point& point, Vector weight_gradient, const Vector& 
   point.gradient[kDuals] = dual_gradient(scores);
 }
 
+Vector Problem::update_gradient(Side side, Point& point, Team& team) const {
+  MergedSources::Factors wanted = factors(point);
+  if (side == kWeights) wanted.weights = {};
+  if (side == kDuals) wanted.coefficients.clear();
+  auto [scores, weight_gradient] = std::move(sources_.evaluate({wanted}, team).front());
+  point.gradient[side] = side == kWeights ? std::move(weight_gradient) : dual_gradient(scores);
+  return scores;
+}
+
 void Problem::evaluate(Point& point, Team& team) const {
   auto [scores, weight_gradient] = std::move(sources_.evaluate({factors(point)}, team).front());
   set_gradients(point, std::move(weight_gradient), scores);

@@ -33,6 +33,10 @@ class Problem {
   /// the tensor.
   void evaluate(Point& point, Team& team) const;
 
+  /// The same for one side's gradient, which depends on the other side's values alone. Returns the
+  /// weights' scores, if it is the duals' gradient.
+  Vector update_gradient(Side side, Point& point, Team& team) const;
+
   /// The steps before and after that pass, for several points that share it.
   [[nodiscard]] MergedSources::Factors factors(Point& point) const;
   void set_gradients(Point& point, Vector weight_gradient, const Vector& scores) const;

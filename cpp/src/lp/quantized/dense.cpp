@@ -3,6 +3,7 @@
 // Each (class, sample) is a contiguous row over the sources. Only about two in every L rows carry a
 // dual, and the screen reads little else.
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "lp/quantized/quantized.hpp"
@@ -24,12 +25,22 @@ constexpr double kLevels = 127;
 constexpr double kShortLevels = 32767;
 constexpr Index kExactTerms = 512;  // This many products of a byte and a short fit in 32 bits.
 
-class ByteBlock final : public Block {
+class ByteBlock final : public QuantizedBlock {
  public:
-  std::vector<const Byte*> rows;
-  Buffer<Byte> storage;  // Empty if the rows are those of the whole tensor.
+  std::vector<Byte*> rows;
+  std::shared_ptr<Buffer<Byte>> storage;  // Shared by the parts that keep every column.
   Vector centres, scales;
 
+  // Makes room for this many rows, each as long as `scales`.
+  void allocate(Index n_rows) {
+    const Index stride = round_up(ssize(scales), ssize(scales) > 4 * kTile ? kTile : kLane);
+    storage = std::make_shared<Buffer<Byte>>(n_rows * stride);
+    rows.resize(n_rows);
+    for (Index r = 0; r < n_rows; ++r) rows[r] = storage->data() + r * stride;
+  }
+
+  [[nodiscard]] std::shared_ptr<const Block> part(Positions slots,
+                                                  Positions columns) const override;
   void multiply(const double* weights, double* by_slot) const override;
   Index add_transposed(const double* by_slot, double* by_weight) const override;
   [[nodiscard]] Index bytes() const override { return ssize(rows) * padded(); }
@@ -124,6 +135,25 @@ Index ByteBlock::add_transposed(const double* by_slot, double* by_weight) const 
   return n_used * length;
 }
 
+std::shared_ptr<const Block> ByteBlock::part(Positions slots, Positions columns) const {
+  auto block = std::make_shared<ByteBlock>();
+  block->centres = gather(centres, columns);
+  block->scales = gather(scales, columns);
+  if (columns.size() == scales.size()) {
+    block->rows = gather(rows, slots);
+    block->storage = storage;
+    return block;
+  }
+  block->allocate(ssize(slots));
+  for (Index r = 0; r < ssize(slots); ++r) {
+    const Byte* from = rows[slots[r]];
+    Byte* to = block->rows[r];
+    for (const Index column : columns) *to++ = from[column];
+    std::fill(to, block->rows[r] + block->padded(), 0);
+  }
+  return block;
+}
+
 // Four rounds of a perfect shuffle transpose sixteen rows of sixteen bytes.
 LINDEP_INLINE inline void transpose(std::array<Bytes, kLane>& rows) {
 #pragma GCC unroll 4
@@ -141,135 +171,122 @@ LINDEP_INLINE inline void transpose(std::array<Bytes, kLane>& rows) {
   }
 }
 
-class DenseQuantized final : public QuantizedScores {
+// Fills consecutive columns of a block. The tensor serves columns and the block keeps rows, so
+// the columns are collected in a tile, which is transposed when it is full.
+class ColumnWriter {
  public:
-  DenseQuantized(const MergedSources& sources, Team& team);
-  [[nodiscard]] std::shared_ptr<const Block> block(Index label, Positions samples,
-                                                   Positions sources) const override;
+  ColumnWriter(ByteBlock& block, Index first)
+      : block_(block),
+        height_(ssize(block.rows)),
+        stride_(round_up(height_, 128) + 64),  // Odd in cache lines, against conflicts.
+        first_(first),
+        next_(first),
+        tile_(std::min(kTile, round_up(ssize(block.scales), kLane)) * stride_) {}
 
- private:
-  void quantize(Index source, const double* lines, Byte* out);
-  void store(const Byte* tile, Index tile_stride, Index first, Index count);
+  [[nodiscard]] Index next() const { return next_; }
 
-  Index n_samples_, n_classes_, n_sources_, stride_;
-  Buffer<Byte> bytes_;
-  Vector centres_, scales_;
-};
-
-DenseQuantized::DenseQuantized(const MergedSources& sources, Team& team)
-    : n_samples_(sources.shape().n_samples),
-      n_classes_(sources.shape().n_classes),
-      n_sources_(sources.size()),
-      stride_(round_up(n_sources_, n_sources_ > kTile ? kTile : kLane)),
-      bytes_(n_classes_ * n_samples_ * stride_),
-      centres_(n_classes_ * n_sources_),
-      scales_(centres_.size()) {
-  const Index size = n_samples_ * line_width(n_classes_);
-  const Index tile_stride = round_up(size, 128) + 64;  // Odd in cache lines, against conflicts.
-  std::vector<std::vector<Byte>> tiles(team.size());
-  team.run_blocks(n_sources_, kTile, static_cast<double>(size * n_sources_),
-                  [&](Index begin, Index end, int worker) {
-                    tiles[worker].resize(std::min(kTile, stride_) * tile_stride);
-                    const Buffer<double> lines(size);
-                    for (Index k = begin; k < end; ++k) {
-                      sources.read(k, lines.data());
-                      quantize(k, lines.data(), &tiles[worker][(k - begin) * tile_stride]);
-                      if (worker == 0) team.poll();
-                    }
-                    store(tiles[worker].data(), tile_stride, begin, end - begin);
-                  });
-}
-
-void DenseQuantized::quantize(Index source, const double* lines, Byte* out) {
-  const Index width = line_width(n_classes_);
-  // Eight lines' worth of each class's factor and offset, so that the second loop is a flat one.
-  const Index period = 8 * width;
-  Vector maps(2 * period);
-  vectorized([=, this, n = n_samples_, factor = maps.data(),
-              offset = maps.data() + period]() LINDEP_INLINE {
-    for (Index l = 0; l < width; l += 4) {
-      Quad low = quad(lines + l);
-      Quad high = low;
-      for (Index j = 0; j < n; ++j) {
-        const Quad p = quad(lines + j * width + l);
-        low = p < low ? p : low;
-        high = p > high ? p : high;
-      }
-      const Quad centre = (low + high) / 2;
-      const Quad scale = (high - low) / (2 * kLevels) + 1e-300;
-      for (Index i = l; i < period; i += width) {
-        quad(factor + i) = 1 / scale;
-        quad(offset + i) = centre;
-      }
-      for (Index c = 0; c < std::min<Index>(4, n_classes_ - l); ++c) {
-        const Index at = (l + c) * n_sources_ + source;
-        centres_[at] = centre[c];
-        scales_[at] = scale[c];
-      }
-    }
-    for (Index first = 0; first < n * width; first += period) {
-      const Index count = std::min(period, n * width - first);
+  void add(const double* scores) {
+    Byte* to = &tile_[next_ % kTile * stride_];
+    std::tie(block_.centres[next_], block_.scales[next_]) =
+        widely_vectorized([=, n = height_]() LINDEP_INLINE {
+          double low = n > 0 ? scores[0] : 0;
+          double high = low;
+#pragma omp simd reduction(min : low) reduction(max : high)
+          for (Index j = 0; j < n; ++j) {
+            low = scores[j] < low ? scores[j] : low;
+            high = scores[j] > high ? scores[j] : high;
+          }
+          const double centre = (low + high) / 2;
+          const double scale = (high - low) / (2 * kLevels) + 1e-300;
 #pragma omp simd
-      for (Index i = 0; i < count; ++i) {
-        const double levels = (lines[first + i] - offset[i]) * factor[i];
-        out[first + i] = static_cast<Byte>(static_cast<int>(levels + (kLevels + 1.5)) - 128);
-      }
-    }
-  });
-}
+          for (Index j = 0; j < n; ++j) {
+            const double levels = (scores[j] - centre) * (1 / scale);
+            to[j] = static_cast<Byte>(static_cast<int>(levels + (kLevels + 1.5)) - 128);
+          }
+          return std::pair(centre, scale);
+        });
+    if (++next_ % kTile == 0) flush();
+  }
 
-// Transposes a tile, which has the lines of `count` sources, into the rows.
-void DenseQuantized::store(const Byte* tile, Index tile_stride, Index first, Index count) {
-  const Index width = line_width(n_classes_);
-  vectorized([=, n_samples = n_samples_, n_classes = n_classes_, stride = stride_,
-              to = bytes_.data() + first]() LINDEP_INLINE {
-    std::array<Bytes, kLane> square{};
-    std::array<Byte*, kLane> rows{};
-    for (Index at = 0, j = 0, l = 0; j < n_samples; at += kLane) {
-      for (Byte*& row : rows) {
-        row = l < n_classes && j < n_samples ? to + (l * n_samples + j) * stride : nullptr;
-        if (++l == width) l = 0, ++j;
-      }
-      for (Index k = 0; k < count; k += kLane) {
-        for (Index i = 0; i < kLane; ++i)
-          std::memcpy(&square[i], tile + (k + i) * tile_stride + at, kLane);
-        transpose(square);
-        for (Index i = 0; i < kLane; ++i) {
-          if (rows[i] != nullptr) std::memcpy(rows[i] + k, &square[i], kLane);
+  // Writes no other columns than its own, since another thread may have those.
+  void flush() {
+    vectorized([first = first_, last = next_, height = height_, stride = stride_,
+                tile = tile_.data(), rows = block_.rows.data()]() LINDEP_INLINE {
+      std::array<Bytes, kLane> square{};
+      for (Index r = 0; r < height; r += kLane) {
+        for (Index k = first / kLane * kLane; k < last; k += kLane) {
+          for (Index i = 0; i < kLane; ++i)
+            std::memcpy(&square[i], tile + (k % kTile + i) * stride + r, kLane);
+          transpose(square);
+          const Index begin = std::max(k, first);
+          const Index count = std::min(k + kLane, last) - begin;
+          for (Index i = 0; i < std::min(kLane, height - r); ++i) {
+            if (count == kLane) {
+              std::memcpy(rows[r + i] + k, &square[i], kLane);
+            } else {
+              std::memcpy(rows[r + i] + begin, reinterpret_cast<Byte*>(&square[i]) + begin - k,
+                          count);
+            }
+          }
         }
       }
-    }
-  });
-}
-
-std::shared_ptr<const Block> DenseQuantized::block(Index label, Positions samples,
-                                                   Positions sources) const {
-  auto block = std::make_shared<ByteBlock>();
-  const Index n = ssize(sources);
-  for (const Index k : sources) {
-    block->centres.push_back(centres_[label * n_sources_ + k]);
-    block->scales.push_back(scales_[label * n_sources_ + k]);
+    });
+    first_ = next_;
   }
-  block->rows.reserve(samples.size());
-  for (const Index j : samples) block->rows.push_back(&bytes_[(label * n_samples_ + j) * stride_]);
-  if (n == n_sources_) return block;
 
-  const Index length = round_up(n, kLane);
-  block->storage = Buffer<Byte>(ssize(samples) * length);
-  Byte* copy = block->storage.data();
-  for (const Byte*& row : block->rows) {
-    const Byte* from = std::exchange(row, copy);
-    for (Index i = 0; i < n; ++i) copy[i] = from[sources[i]];
-    std::fill(copy + n, copy + length, 0);
-    copy += length;
-  }
-  return block;
-}
+ private:
+  ByteBlock& block_;
+  Index height_, stride_;
+  Index first_, next_;  // The columns that are in the tile.
+  Buffer<Byte> tile_;
+};
 
 }  // namespace
 
-std::unique_ptr<QuantizedScores> quantize_dense(const MergedSources& sources, Team& team) {
-  return std::make_unique<DenseQuantized>(sources, team);
+Saddle::Blocks quantize_dense(const MergedSources& sources, const std::vector<Indices>& samples,
+                              const std::vector<Indices>& columns, Team& team) {
+  const Index n_classes = ssize(samples);
+  Index n_slots = 0;
+  double n_entries = 0;
+  for (Index l = 0; l < n_classes; ++l) {
+    n_slots += ssize(samples[l]);
+    n_entries += static_cast<double>(samples[l].size() * columns[l].size());
+  }
+  require_memory(n_entries, "The quantised scores", "Use fewer rows or features.");
+  std::vector<std::shared_ptr<ByteBlock>> blocks(n_classes);
+  for (Index l = 0; l < n_classes; ++l) {
+    blocks[l] = std::make_shared<ByteBlock>();
+    blocks[l]->centres.resize(columns[l].size());
+    blocks[l]->scales.resize(columns[l].size());
+    blocks[l]->allocate(ssize(samples[l]));
+  }
+
+  const auto fill = [&](Index begin, Index end, int worker) {
+    std::vector<ColumnWriter> writers;
+    writers.reserve(n_classes);
+    for (Index l = 0; l < n_classes; ++l)
+      writers.emplace_back(*blocks[l],
+                           std::ranges::lower_bound(columns[l], begin) - columns[l].begin());
+    const Buffer<double> values(n_slots);
+    std::vector<Scores::Column> requests;
+    Vector scratch;
+    for (Index k = begin; k < end; ++k) {
+      requests.clear();
+      for (Index l = 0, used = 0; l < n_classes; ++l) {
+        const Index next = writers[l].next();
+        if (next == ssize(columns[l]) || columns[l][next] != k) continue;
+        requests.push_back({l, samples[l], &values[used]});
+        used += ssize(samples[l]);
+      }
+      if (requests.empty()) continue;
+      sources.read_columns(k, requests, scratch);
+      for (const Scores::Column& request : requests) writers[request.label].add(request.out);
+      if (worker == 0 && (n_slots > 100'000 || k % kTile == 0)) team.poll();
+    }
+    for (ColumnWriter& writer : writers) writer.flush();
+  };
+  team.run_blocks(sources.size(), round_up(ceil_div(sources.size(), 32), kTile), n_entries, fill);
+  return {blocks.begin(), blocks.end()};
 }
 
 }  // namespace lindep

@@ -1,7 +1,8 @@
 // The score tensor in low precision, which the screen multiplies by hundreds of times.
 //
 // A product with it is bound by memory, so a byte per score makes it eight times cheaper. As in
-// iterative refinement (Gleixner, Steffy and Wolter, 2016), it is applied only to changes from a
+// iterative refinement (Gleixner, Steffy and Wolter, "Iterative refinement for linear
+// programming", 2016), it is applied only to changes from a
 // point whose gradients are exact, so its error shrinks with those changes.
 //
 // Shapes: a Block per class, of samples by sources.
@@ -12,22 +13,26 @@
 
 namespace lindep {
 
-class QuantizedScores {
+class QuantizedBlock : public Block {
  public:
-  QuantizedScores() = default;
-  QuantizedScores(const QuantizedScores&) = delete;
-  QuantizedScores& operator=(const QuantizedScores&) = delete;
-  virtual ~QuantizedScores() = default;
-
-  /// One class's block at some samples and sources, both ascending. It may point into this object.
-  [[nodiscard]] virtual std::shared_ptr<const Block> block(Index label, Positions samples,
-                                                           Positions sources) const = 0;
+  /// This block at some of its slots and columns, both ascending. It may share this one's memory.
+  [[nodiscard]] virtual std::shared_ptr<const Block> part(Positions slots,
+                                                          Positions columns) const = 0;
 };
 
-/// One byte per score, for a dense tensor.
-std::unique_ptr<QuantizedScores> quantize_dense(const MergedSources& sources, Team& team);
+/// One byte per score of a dense tensor, at each class's own `samples` and `columns`.
+Saddle::Blocks quantize_dense(const MergedSources& sources, const std::vector<Indices>& samples,
+                              const std::vector<Indices>& columns, Team& team);
 
-/// Single precision, for a sparse tensor's lines.
-std::unique_ptr<QuantizedScores> quantize_sparse(const MergedSources& sources, Team& team);
+/// All the lines of a sparse tensor, in single precision.
+Saddle::Blocks quantize_sparse(const MergedSources& sources, Team& team);
+
+/// All the scores, in whichever of those forms suits the tensor.
+Saddle::Blocks quantize(const MergedSources& sources, Team& team);
+
+/// A problem on a selection, with quantised blocks: parts of those of `whole` if it has any, and
+/// otherwise read from the tensor.
+Restriction restrict_quantized(const Saddle& whole, const Point& at, const Selection& selection,
+                               const MergedSources& sources, Team& team);
 
 }  // namespace lindep

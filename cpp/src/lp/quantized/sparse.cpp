@@ -10,7 +10,7 @@
 namespace lindep {
 namespace {
 
-class SparseBlock final : public Block {
+class SparseBlock final : public QuantizedBlock {
  public:
   Index n_weights = 0;
   Index n_groups = 0;
@@ -19,6 +19,8 @@ class SparseBlock final : public Block {
   std::vector<Index> starts{0};  // The differences, in CSR form.
   Indices columns;
   std::vector<float> values;
+
+  [[nodiscard]] std::shared_ptr<const Block> part(Positions slots, Positions kept) const override;
 
   void multiply(const double* weights, double* by_slot) const override {
     Vector by_group(n_groups);
@@ -62,67 +64,25 @@ class SparseBlock final : public Block {
   [[nodiscard]] Index bytes() const override { return 4 * ssize(shared) + 8 * ssize(values); }
 };
 
-class SparseQuantized final : public QuantizedScores {
- public:
-  SparseQuantized(const MergedSources& sources, Team& team);
-  [[nodiscard]] std::shared_ptr<const Block> block(Index label, Positions samples,
-                                                   Positions sources) const override;
-
- private:
-  const Scores::Shape& shape_;
-  Index n_sources_;
-  std::vector<Index> starts_;  // CSR over all lines, so a group's row lists every source in order.
-  Indices columns_;
-  Buffer<float> values_;  // Classes by entries.
-};
-
-SparseQuantized::SparseQuantized(const MergedSources& sources, Team& team)
-    : shape_(sources.shape()),
-      n_sources_(sources.size()),
-      starts_(shape_.n_lines() + 1),
-      columns_(sources.n_lines()),
-      values_(shape_.n_classes * sources.n_lines()) {
-  for (Index k = 0; k < n_sources_; ++k) {
-    for (const Index line : sources.lines(k)) ++starts_[line + 1];
-  }
-  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-
-  const Index width = shape_.width();
-  const Buffer<double> lines(shape_.n_lines() * width);
-  std::vector<Index> next(starts_);
-  for (std::int32_t k = 0; k < n_sources_; ++k) {
-    sources.read(k, lines.data());
-    const Positions numbers = sources.lines(k);
-    for (Index l = 0; l < shape_.n_classes; ++l) {
-      for (Index i = 0; i < ssize(numbers); ++i)
-        values_[l * ssize(columns_) + next[numbers[i]]] = static_cast<float>(lines[i * width + l]);
-    }
-    for (const Index line : numbers) columns_[next[line]++] = k;
-    if (k % 256 == 0) team.poll();
-  }
-}
-
-std::shared_ptr<const Block> SparseQuantized::block(Index label, Positions samples,
-                                                    Positions sources) const {
-  const float* values = &values_[label * ssize(columns_)];
+std::shared_ptr<const Block> SparseBlock::part(Positions slots, Positions kept) const {
   auto block = std::make_shared<SparseBlock>();
-  block->n_weights = ssize(sources);
-  block->n_groups = shape_.n_groups;
-  block->groups = gather(shape_.group, samples);
-  block->shared.reserve(shape_.n_groups * sources.size());
-  for (Index line = shape_.n_samples; line < shape_.n_lines(); ++line) {
-    for (const Index k : sources) block->shared.push_back(values[starts_[line] + k]);
+  block->n_weights = ssize(kept);
+  block->n_groups = n_groups;
+  block->groups = gather(groups, slots);
+  block->shared.reserve(n_groups * kept.size());
+  for (Index g = 0; g < n_groups; ++g) {
+    for (const Index k : kept) block->shared.push_back(shared[g * n_weights + k]);
   }
 
-  Indices renumbered(n_sources_, -1);
-  for (std::int32_t c = 0; c < ssize(sources); ++c) renumbered[sources[c]] = c;
+  Indices renumbered(n_weights, -1);
+  for (std::int32_t c = 0; c < ssize(kept); ++c) renumbered[kept[c]] = c;
   Index n = 0;
-  for (const Index j : samples) {
-    block->columns.resize(n + starts_[j + 1] - starts_[j]);
+  for (const Index s : slots) {
+    block->columns.resize(n + starts[s + 1] - starts[s]);
     block->values.resize(block->columns.size());
-    for (Index e = starts_[j]; e < starts_[j + 1]; ++e) {
+    for (Index e = starts[s]; e < starts[s + 1]; ++e) {
       block->values[n] = values[e];
-      block->columns[n] = renumbered[columns_[e]];
+      block->columns[n] = renumbered[columns[e]];
       n += static_cast<Index>(block->columns[n] >= 0);
     }
     block->starts.push_back(n);
@@ -134,8 +94,55 @@ std::shared_ptr<const Block> SparseQuantized::block(Index label, Positions sampl
 
 }  // namespace
 
-std::unique_ptr<QuantizedScores> quantize_sparse(const MergedSources& sources, Team& team) {
-  return std::make_unique<SparseQuantized>(sources, team);
+Saddle::Blocks quantize_sparse(const MergedSources& sources, Team& team) {
+  const Scores::Shape& shape = sources.shape();
+  const Index n_sources = sources.size();
+  const auto own_lines = [&](Index k) {
+    return sources.lines(k).first(sources.lines(k).size() - shape.n_groups);
+  };
+  std::vector<Index> starts(shape.n_samples + 1);
+  for (Index k = 0; k < n_sources; ++k) {
+    for (const Index j : own_lines(k)) ++starts[j + 1];
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+
+  // Where each difference goes. All the classes have the same pattern.
+  Indices columns(starts.back());
+  std::vector<Index> places;
+  std::vector<Index> first_places;
+  std::vector<Index> next(starts);
+  for (std::int32_t k = 0; k < n_sources; ++k) {
+    first_places.push_back(ssize(places));
+    for (const Index j : own_lines(k)) columns[places.emplace_back(next[j]++)] = k;
+  }
+
+  const auto size = static_cast<double>(sources.n_lines() * shape.width());
+  std::vector<std::shared_ptr<SparseBlock>> blocks(shape.n_classes);
+  team.run(shape.n_classes, size, [&](Index l, int) {
+    SparseBlock& block = *(blocks[l] = std::make_shared<SparseBlock>());
+    block.n_weights = n_sources;
+    block.n_groups = shape.n_groups;
+    block.groups = shape.group;
+    block.shared.resize(shape.n_groups * n_sources);
+    block.starts = starts;
+    block.columns = columns;
+    block.values.resize(columns.size());
+  });
+  team.run_blocks(n_sources, 256, size, [&](Index begin, Index end, int) {
+    const Index width = shape.width();
+    const Buffer<double> lines(shape.n_lines() * width);
+    for (Index k = begin; k < end; ++k) {
+      sources.read(k, lines.data());
+      const Index n_own = ssize(own_lines(k));
+      for (Index l = 0; l < shape.n_classes; ++l) {
+        for (Index i = 0; i < n_own; ++i)
+          blocks[l]->values[places[first_places[k] + i]] = static_cast<float>(lines[i * width + l]);
+        for (Index g = 0; g < shape.n_groups; ++g)
+          blocks[l]->shared[g * n_sources + k] = static_cast<float>(lines[(n_own + g) * width + l]);
+      }
+    }
+  });
+  return {blocks.begin(), blocks.end()};
 }
 
 }  // namespace lindep

@@ -27,26 +27,25 @@ DiagonalScaling::DiagonalScaling(const MergedSources& sources)
   first_step_ = 1 / (typical * std::sqrt(static_cast<double>(sources.shape().n_sources)));
 }
 
-void DiagonalScaling::reset(double budget, bool cold) {
+void DiagonalScaling::reset(const Problem& problem, bool cold) {
+  const Box& box = problem.saddle().box[kWeights];
+  unit_range_ = (box.upper[0] - box.lower[0]) / sources_.copies()[0];
   warm_up_ = cold ? kTuning.scaling.warm_up : 1;
-
   primal_weights_.assign(sources_.shape().n_classes,
                          kTuning.scaling.first_primal_weight *
-                             std::sqrt(static_cast<double>(spreads_.size()) / budget));
+                             std::sqrt(static_cast<double>(spreads_.size()) / problem.budget()));
 }
 
 BothSides<Vector> DiagonalScaling::of(const Restriction& restriction,
-                                      const Selection& selection) const {
+                                      const Indices& numbers) const {
   const Saddle& part = restriction.saddle;
-  const Vector& copies = sources_.copies();
   const Box& weights = part.box[kWeights];
   BothSides<Vector> scaling{Vector(weights.size()), part.box[kDuals].upper};
   Vector by_slot;
   for (Index l = 0; l < part.n_classes(); ++l) {
     for (Index i = weights.starts[l]; i < weights.starts[l + 1]; ++i) {
-      const Index weight = selection[kWeights][i];
-      scaling[kWeights][i] = warm_up_ * primal_weights_[l] * copies[weight - l * ssize(copies)] /
-                             sensitivities_[weight];
+      const double copies = (weights.upper[i] - weights.lower[i]) / unit_range_;
+      scaling[kWeights][i] = warm_up_ * primal_weights_[l] * copies / sensitivities_[numbers[i]];
     }
     by_slot.resize(part.slot_starts[l + 1], warm_up_ * primal_weights_[l]);
   }
@@ -63,13 +62,13 @@ BothSides<Vector> DiagonalScaling::of(const Restriction& restriction,
   return scaling;
 }
 
-Vector DiagonalScaling::variances(const Saddle& part, const Selection& selection,
+Vector DiagonalScaling::variances(const Saddle& part, const Indices& numbers,
                                   const Vector& scaling) const {
   const std::vector<Index>& starts = part.box[kWeights].starts;
   Vector sums(part.n_classes());
   for (Index l = 0; l < part.n_classes(); ++l) {
     for (Index i = starts[l]; i < starts[l + 1]; ++i)
-      sums[l] += scaling[i] * square(spreads_[selection[kWeights][i]]);
+      sums[l] += scaling[i] * square(spreads_[numbers[i]]);
   }
   return sums;
 }

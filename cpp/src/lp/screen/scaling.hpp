@@ -7,8 +7,7 @@
 // to tell apart has tiny duals, and its weights would hardly move.
 #pragma once
 
-#include "lp/problem/merged_sources.hpp"
-#include "lp/problem/saddle.hpp"
+#include "lp/problem/problem.hpp"
 
 namespace lindep {
 
@@ -22,16 +21,16 @@ class DiagonalScaling {
   /// A step size to try first.
   [[nodiscard]] double first_step() const { return first_step_; }
 
-  /// Resets the primal weights, for a problem whose duals add up to `budget`. From a `cold` start
-  /// the duals are far off, and the first rounds favour them.
-  void reset(double budget, bool cold);
+  /// Resets the primal weights. From a `cold` start the duals are far off, and the first rounds
+  /// favour them.
+  void reset(const Problem& problem, bool cold);
 
-  /// The step of each variable of `restriction`, the problem on `selection`.
-  [[nodiscard]] BothSides<Vector> of(const Restriction& restriction,
-                                     const Selection& selection) const;
+  /// The step of each variable of `restriction`, whose weights have these `numbers` in the whole
+  /// LP.
+  [[nodiscard]] BothSides<Vector> of(const Restriction& restriction, const Indices& numbers) const;
 
   /// For each class of `part`, the sum of its weights' `scaling` times their scores' variance.
-  [[nodiscard]] Vector variances(const Saddle& part, const Selection& selection,
+  [[nodiscard]] Vector variances(const Saddle& part, const Indices& numbers,
                                  const Vector& scaling) const;
 
   /// Moves each class's primal weight towards the side that has moved further, in scaled norms.
@@ -43,6 +42,7 @@ class DiagonalScaling {
   const Vector& spreads_;
   Vector sensitivities_;
   double first_step_ = 0;
+  double unit_range_ = 0;  // Of the weight of a source that stands for itself alone.
   Vector primal_weights_;
   double warm_up_ = 1;  // A factor on all of them, which grows to 1.
 };

@@ -6,6 +6,8 @@
 // quicker.
 #pragma once
 
+#include <optional>
+
 #include "lp/problem/problem.hpp"
 #include "lp/problem/working_set.hpp"
 #include "lp/quantized/quantized.hpp"
@@ -16,35 +18,53 @@ namespace lindep {
 
 class Screen {
  public:
-  Screen(const MergedSources& sources, Team& team);
+  /// What the screen works on: the whole LP, or the part of it that sifting has chosen.
+  struct Scope {
+    std::string_view name;            ///< For the log.
+    const Saddle& saddle;             ///< With quantised blocks.
+    const Indices& weights;           ///< Their numbers in the whole LP.
+    std::optional<double> objective;  ///< For a scope that lacks rows, and so cannot compute it.
+  };
 
-  /// All the quantised scores. A problem must have these attached before it comes here.
-  [[nodiscard]] const Saddle::Blocks& blocks() const { return blocks_; }
+  Screen(const MergedSources& sources, Team& team) : team_(team), scaling_(sources) {}
 
-  /// Improves `point`, which may come from another setting or have no duals yet. The gradients that
-  /// it leaves are approximate.
+  /// Improves `point`, which may come from another setting or have no duals yet. `problem` has all
+  /// the quantised scores attached. The gradients that this leaves are approximate.
   void run(const Problem& problem, Point& point, double tolerance, Report::Counts& counts);
 
-  /// Applies a rule to each side.
+  /// The first half of that: makes a point of `saddle` feasible, and resets the steps.
+  void start(const Problem& problem, const Saddle& saddle, Point& point);
+
+  /// The second half. It ends at a relative gap of `target`, or when refining would be quicker.
+  /// It returns true if it ends sooner, because it needs exact gradients to go on.
+  bool advance(const Problem& problem, const Scope& scope, Point& point, double target,
+               Report::Counts& counts);
+
+  /// Applies a rule to each side of the whole LP.
   [[nodiscard]] Selection working_set(const Saddle& whole, const Point& point,
                                       const DualityGap& gap,
                                       const BothSides<WorkingSetRule>& rules) const;
 
-  /// The problem on a selection, with quantised blocks.
-  [[nodiscard]] Restriction restrict_to(const Saddle& whole, const Point& point,
-                                        const Selection& selection) const;
+  /// Forgets what has been spent, for a new scope. The steps stay as they are.
+  void resume();
+
+  /// What refining would have cost, when that was last modelled.
+  [[nodiscard]] double refining_cost() const { return refining_cost_; }
+
+  [[nodiscard]] const Vector& sensitivities() const { return scaling_.sensitivities(); }
 
  private:
-  void start(const Problem& problem, Point& point);
-  double round(const Saddle& whole, Point& point, const DualityGap& gap, double allowed_cost,
-               Report::Counts& counts);
+  double round(const Problem& problem, const Scope& scope, Selection selection, Point& point,
+               const DualityGap& gap, double allowed_cost, Report::Counts& counts);
 
   Team& team_;
-  std::unique_ptr<QuantizedScores> quantized_;
-  Saddle::Blocks blocks_;
   DiagonalScaling scaling_;
   StepSize steps_;
-  BothSides<Index> last_size_{};  // Of the last round's working set, for the log.
+  bool near_ = false;  // Whether the gap has been small enough to predict the cost of refining.
+  double spent_ = 0;   // The modelled cost since then, or since the start.
+  double refining_cost_ = 0;
+  double first_gap_ =
+      0;  // The relative gap when the gradients were last exact; 0 if they still are.
 };
 
 }  // namespace lindep
