@@ -97,6 +97,40 @@ def test_text_stays_text_in_a_workbook(run):
     assert cells == [("007", "s"), ("=1+1", "s"), ("=ill", "s")]
 
 
+def test_saved_outputs_are_blended(run):
+    classes, logits = sorted(set(y)), RNA.iloc[:, :3].to_numpy()
+    outputs = {
+        "net": pd.DataFrame(logits, IDS, classes).iloc[::-1, ::-1],
+        "vote": y.where(np.arange(60) % 5 > 0, "well").rename("said").to_frame()[2:],
+    }
+    for name, table in outputs.items():
+        table.to_csv(f"{name}.csv")
+    run(f"fit {TRAINING} --method lfdm -o first")
+    run(f"predict first {VIEWS} -o own.csv")
+    outputs["own"] = pd.read_csv("own.csv").set_index(IDS).iloc[:, 2:]
+    sources = "--id patient " + " ".join(f"--view {name}={name}.csv" for name in outputs)
+    training = f"{sources} --labels labels.csv --target diagnosis --method blend"
+    run(f"fit {training} -o model")
+    run(f"predict model {sources} -o out.parquet")
+    views, labels = lindep.join_views(outputs, y)
+    expected = lindep.combiners.Blend().fit(views, labels).predict_proba(views)
+    assert_allclose(pd.read_parquet("out.parquet").iloc[:, 2:], expected, atol=1e-6)
+    assert "vote    labels" in run("show model").out
+    assert "Blend" in run(f"compare {training} --folds 2").out
+
+
+def test_each_column_of_one_table_is_a_source(run):
+    ill = y == "=ill"
+    chance = 1 / (1 + np.exp(1 - RNA.a))
+    table = pd.DataFrame({"p_case": chance, "distance": rng.normal(5 - 2 * ill)})
+    table.assign(truth=np.where(ill, "case", "control")).to_csv("scores.csv", index=False)
+    flags = "--method blend --positive case --kind distance=distances"
+    run(f"fit scores.csv --target truth {flags} -o model")
+    assert min(lindep.load("model").source_weights_.values()) > 0
+    run("predict model scores.csv -o out.csv")
+    assert np.mean((pd.read_csv("out.csv").prediction == "case") == ill.to_numpy()) > 0.85
+
+
 def test_show(run):
     run(f"fit {TRAINING} --method lfdm -o model")
     out = run("show model --top 3 -o all.csv --plot top.svg").out

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import make_scorer
+from sklearn.metrics import log_loss, make_scorer
 from sklearn.model_selection import (
     GroupKFold,
     KFold,
@@ -179,7 +179,10 @@ def test_absent_views_text_columns_and_time_series():
     estimators = {"n": GaussianNB(), "w": make_pipeline(OneHotEncoder(), LogisticRegression())}
     views = {"n": ["number"], "w": ["word"]}
     found = compare(frame, views=views, estimators=estimators, cv=TimeSeriesSplit(2)).results
-    assert "LFDM" not in found
+    assert "LFDM" in found
+    notes = frame.assign(word=[f"note {i}" for i in range(150)])
+    estimators["w"].set_params(onehotencoder__handle_unknown="ignore")
+    assert "LFDM" not in compare(notes, views=views, estimators=estimators).results
     assert found["Product"].score > max(found["n alone"].score, found["w alone"].score)
 
 
@@ -215,7 +218,7 @@ def test_any_scorer_will_do():
         ({"models": {"mine": SVC(C=-1)}}, "'mine' failed"),
         ({"estimators": SVC(kernel="precomputed")}, "square"),
         ({"X": X.reshape(150, 3, 3)}, "do not apply"),
-        ({"X": X.reshape(150, 3, 3), "estimators": "auto"}, "softmax"),
+        ({"X": X[:, :8].reshape(150, 2, 4), "estimators": "auto"}, "4 columns, but needs 3"),
     ],
 )
 def test_bad_input_is_named(change, message):
@@ -256,3 +259,20 @@ def test_callable_scorers_get_the_weights_as_given_or_none():
     with pytest.warns(UserWarning, match=r"\['made', 'plain'\] take no sample_weight"):
         result = compare(scoring=scoring, sample_weight=np.where(LABELS, 10, 40))
     assert [result.by_metric[name]["Sum"].score for name in scoring] == [1000, 50, 50]
+
+
+def test_outputs_of_any_kind_are_compared():
+    logits = X[:, :3]
+    outputs = {
+        "logits": logits,
+        "probabilities": softmax(X[:, 3:6], axis=1),
+        "votes": np.where(np.arange(150) % 7, Y, "x"),
+    }
+    result = compare(outputs, estimators="precomputed", scoring="neg_log_loss")
+    for name, sources in ("Blend", outputs), ("logits alone", {"logits": logits}):
+        for score, (train, test) in zip(
+            scores(result)[name], StratifiedKFold(3).split(X, Y), strict=True
+        ):
+            seen, unseen = ({k: x[rows] for k, x in sources.items()} for rows in (train, test))
+            found = combiners.Blend().fit(seen, Y[train]).predict_proba(unseen)
+            assert score == pytest.approx(-log_loss(Y[test], found), rel=0.02)

@@ -12,10 +12,13 @@ import pyarrow.compute as pc
 
 from lindep._cli.sheet import Sheet
 from lindep._cli.writers import unguarded
-from lindep._input.levels import FEW, are_identifiers, as_level, stray_word
+from lindep._input.levels import FEW, are_identifiers, as_level, is_number, stray_word
 
 MISSING = ("", "NA", "N/A", "n/a", "na", "<NA>", "#N/A", "NaN", "nan", "NAN", "NULL", "null")
 
+_NULL = pa.scalar(None, pa.string())
+_TO_FLOAT = pc.CastOptions.unsafe(pa.float64())
+_SWAP = bytes.maketrans(b".,", b" .")
 _OTHER_MARK = {".": ",", ",": "."}
 _SPACES = "[ '\u2019\u00a0\u202f]"  # that group thousands
 _EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 is a thousand or more, or about 1.
@@ -35,8 +38,9 @@ class Cells:
 
     def __init__(self, sheet: Sheet, decimal: str | None, missing: Collection[str]) -> None:
         self.sheet, self._decimal = sheet, decimal
-        self._missing = pa.array([*MISSING, *missing])
-        self._missing_numbers = bool(missing)
+        self._missing = pc.SetLookupOptions(pa.array([*MISSING, *missing]))
+        self._marks_numbers = any(map(is_number, missing))
+        self._has_gaps = False  # A cast that fails is slow, so after one the gaps go first.
 
     def feature(self, j: int) -> pa.Array:
         """Numbers if the cells are, or else levels."""
@@ -86,21 +90,22 @@ class Cells:
         return texts
 
     def _present(self, j: int) -> pa.Array:
-        text = self.sheet.text(j)
-        return pc.if_else(pc.is_in(text, self._missing), pa.scalar(None, pa.string()), text)
+        return self._without_gaps(self.sheet.text(j))
+
+    def _without_gaps(self, text: pa.Array) -> pa.Array:
+        is_gap = pc.is_in(text, options=self._missing)
+        return pc.if_else(is_gap, _NULL, text) if is_gap.true_count else text
 
     def _parse(self, j: int) -> pa.Array | np.ndarray:
         """The column's numbers or, if some cells are not numbers, a mask of those."""
         cells = self.sheet.columns[j]
         if pa.types.is_temporal(cells.type):
             raise self._dates(j)
-        is_text = pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
-        as_it_is = not self._missing_numbers and (not is_text or self.mark == ".")
-        numbers = _cast(cells) if as_it_is else None
+        numbers = self._plain_numbers(cells)
         if numbers is None:
             text = self._present(j)
             plain = text if self.mark == "." else _swap_marks(text)
-            numbers = _cast(plain) if is_text or not as_it_is else None
+            numbers = _cast(plain)
         if numbers is None:
             truth = pc.index_in(pc.utf8_lower(text), pa.array(["false", "true"]))
             if truth.null_count == text.null_count:
@@ -112,6 +117,17 @@ class Cells:
             numbers = pc.replace_substring(plain, "\u2212", "-").cast(pa.float64())
         if (infinite := np.isinf(numbers.to_numpy(zero_copy_only=False))).any():
             raise self._not_a_number(j, infinite, "as infinity cannot be used")
+        return numbers
+
+    def _plain_numbers(self, cells: pa.Array) -> pa.Array | None:
+        """The quick way, for a column of numbers with nothing around them."""
+        if cells.type != pa.string():
+            is_numeric = pa.types.is_primitive(cells.type) or pa.types.is_decimal(cells.type)
+            return _cast(cells) if is_numeric and not self._marks_numbers else None
+        if self._has_gaps or self._marks_numbers:
+            cells = self._without_gaps(cells)
+        numbers = _cast(cells if self.mark == "." else _swap_marks(cells))
+        self._has_gaps |= numbers is None
         return numbers
 
     @cached_property
@@ -189,14 +205,18 @@ class Cells:
 
 def _cast(cells: pa.Array) -> pa.Array | None:
     try:
-        return cells.cast(pa.float64(), safe=False)
+        return pc.call_function("cast", [cells], _TO_FLOAT)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
 
 
 def _swap_marks(text: pa.Array) -> pa.Array:
     """Turn 1.234,5 into 1 234.5, which is no number until its groups have been checked."""
-    return pc.replace_substring(pc.replace_substring(text, ".", " "), ",", ".")
+    validity, offsets, data = text.buffers()
+    start, end = np.frombuffer(offsets, np.int32)[[text.offset, text.offset + len(text)]]
+    swapped = bytes(start) + data[start:end].to_pybytes().translate(_SWAP) if end else b""
+    buffers = [validity, offsets, pa.py_buffer(swapped)]
+    return pa.Array.from_buffers(text.type, len(text), buffers, offset=text.offset)
 
 
 def _as_plain_number(text: str) -> str:

@@ -4,6 +4,7 @@ import io
 import warnings
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -11,9 +12,10 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import get_scorer_names
 
-from lindep import plot
+from lindep import combiners, plot
 from lindep._base.importances import ranked_features
 from lindep._cli.inputs import Samples, fitted_features, read_new, read_training
+from lindep._cli.outputs import read_fitted_source, read_source
 from lindep._cli.progress import stage
 from lindep._cli.sheet import listing
 from lindep._cli.summary import describe
@@ -21,6 +23,7 @@ from lindep._cli.writers import check_writable, write_bytes, write_table
 from lindep._compare import trials
 from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
+from lindep._input.views import default_names
 from lindep._storage.model_file import load, save
 
 METHODS = {"lcdm": "LCDM", "lfdm": "LFDM", "blend": "Blend"}  # as a comparison names them
@@ -28,11 +31,9 @@ METHODS = {"lcdm": "LCDM", "lfdm": "LFDM", "blend": "Blend"}  # as a comparison 
 
 def fit(options: Namespace) -> None:
     _check_outputs(options, options.output)
-    samples = read_training(options)
-    model = {"lcdm": LCDMClassifier, "lfdm": LFDMClassifier}[options.method](
-        class_weight="balanced" if options.balanced else None,
-        max_time=options.max_time,
-        random_state=options.seed,
+    samples = _read_training(options)
+    model = _model(options, samples).set_params(
+        class_weight="balanced" if options.balanced else None, max_time=options.max_time
     )
     with stage("Fitting"):
         started, kept = perf_counter(), model.get_params()
@@ -47,7 +48,12 @@ def fit(options: Namespace) -> None:
 def predict(options: Namespace) -> None:
     _check_outputs(options, options.output)
     model = _load(options.model).set_params(n_threads=options.threads)
-    samples = read_new(options, model.views_, fitted_features(model._layout))
+    if hasattr(model, "views_"):
+        samples = read_new(options, model.views_, fitted_features(model._layout))
+    else:
+        names = model.source_names_ or default_names(model.n_features_in_)
+        read = partial(read_fitted_source, model=model, shared=bool(options.table))
+        samples = read_new(options, names, read, are_outputs=True)
     with stage("Predicting"):
         probabilities = model.predict_proba(samples.views)
     labels = model.classes_[probabilities.argmax(axis=1)]
@@ -61,12 +67,13 @@ def compare(options: Namespace) -> None:
         import matplotlib  # noqa: F401  (Its absence should not cost the whole comparison.)
 
         Path(options.plots).mkdir(parents=True, exist_ok=True)
-    samples = read_training(options)
+    samples = _read_training(options)
     assert samples.y is not None
     with stage("Comparing"):
         result = trials.compare(
             samples.views,
             samples.y,
+            estimators="precomputed" if options.method == "blend" else "auto",
             scoring={name: _scorer(name, samples.y) for name in _names(options.metric)},
             cv=options.folds,
             groups=samples.groups,
@@ -102,6 +109,23 @@ def show(options: Namespace) -> None:
         write_table({"feature": names, "view": views, "importance": shares}, options.output)
     if options.plot:
         _draw(lambda: plot.importances(model, top=options.top), Path(options.plot))
+
+
+def _read_training(options: Namespace) -> Samples:
+    return read_training(options, read_source if options.method == "blend" else None)
+
+
+def _model(options: Namespace, samples: Samples) -> Any:
+    if options.method != "blend":
+        if options.kind or options.positive:
+            raise ValueError("--kind and --positive need --method blend.")
+        Classifier = LCDMClassifier if options.method == "lcdm" else LFDMClassifier
+        return Classifier(random_state=options.seed)
+    assert samples.y is not None
+    by_text = {str(label): label for label in samples.y.tolist()}
+    positive = by_text.get(options.positive, options.positive)
+    kind = dict(options.kind) or "auto"
+    return combiners.Blend(kind=kind, pos_label=positive, random_state=options.seed)
 
 
 def _load(path: str) -> Any:

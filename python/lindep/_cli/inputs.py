@@ -47,8 +47,8 @@ class Samples:
     groups: np.ndarray | None = None
 
 
-# Turns some of a file's columns into one view.
-ViewReader: TypeAlias = Callable[[File, list[int]], pa.Table]
+# Turns some of a file's columns into one view, given the classes.
+ViewReader: TypeAlias = Callable[[File, list[int], list[Any]], pa.Table]
 
 
 def read_training(options: Namespace, read_view: ViewReader | None = None) -> Samples:
@@ -57,14 +57,14 @@ def read_training(options: Namespace, read_view: ViewReader | None = None) -> Sa
     holders = list(dict(zip(map(id, files.values()), files.values(), strict=True)).values())
     if options.labels:
         holders.insert(0, _open(options.labels, options, [options.target], transpose=False))
-    _check_pairable(holders, options)
+    _check_pairable(holders, are_outputs=read_view is not None)
     for name in [*options.ignore, *options.categorical]:
         if not any(_select(file.sheet, [name]) for file in holders):
             raise ValueError(f"No file has a column {name!r}.")
     labels = _by_id(holders[:1] if options.labels else holders, options.target, "--target")
     _check_labels(labels, options.target)
 
-    tables = {}
+    tables, classes = {}, sorted(set(labels.values()))
     roles = [name for name in (options.target, options.groups) if name]
     patterns = dict(options.view) if options.table else {}
     for view, file in files.items():
@@ -73,8 +73,13 @@ def read_training(options: Namespace, read_view: ViewReader | None = None) -> Sa
         if not (columns := [j for j in wanted if j not in unwanted]):
             matching = f" that match {patterns[view]!r}" if view in patterns else ""
             raise ValueError(f"{file.sheet.path} has no columns of features{matching}.")
+        parts = {view: columns}
+        if read_view and options.table and not patterns:  # Each column is one model's output.
+            parts = {file.sheet.names[j]: [j] for j in columns}
+            files = dict.fromkeys(parts, file)
         with stage(f"Checking {file.sheet.path}"):
-            tables[view] = (read_view or _features(options))(file, columns)
+            for part, at in parts.items():
+                tables[part] = (read_view or _features(options))(file, at, classes)
     ids = _match(files, labels)
     groups = None
     if options.groups:
@@ -87,7 +92,10 @@ def read_training(options: Namespace, read_view: ViewReader | None = None) -> Sa
 
 
 def read_new(
-    options: Namespace, views: Iterable[str], read_view: Callable[[File, str], pa.Table]
+    options: Namespace,
+    views: Iterable[str],
+    read_view: Callable[[File, str], pa.Table],
+    are_outputs: bool = False,
 ) -> Samples:
     """Samples to predict, with None for each of the model's views that has no file."""
     known, files = list(views), open_files(options, [])
@@ -100,7 +108,7 @@ def read_new(
     if absent := [view for view in known if view not in files]:
         warnings.warn(f"Predicting without {listing(absent)}, for lack of a file.", stacklevel=1)
     if not options.table:
-        _check_pairable(list(files.values()), options)
+        _check_pairable(list(files.values()), are_outputs)
     tables = {view: read_view(file, view) for view, file in files.items()}
     samples = _align(files, tables, _match(files, None))
     return replace(samples, views=dict.fromkeys(known) | samples.views)
@@ -209,11 +217,11 @@ def _select(sheet: Sheet, patterns: list[str]) -> list[int]:
     return sorted(found)
 
 
-def _check_pairable(files: list[File], options: Namespace) -> None:
+def _check_pairable(files: list[File], are_outputs: bool) -> None:
     """Only saved outputs, which often have no IDs, may be paired by position."""
     if len(files) < 2 or all(file.has_ids for file in files):
         return
-    if any(file.has_ids for file in files) or getattr(options, "method", None) != "blend":
+    if any(file.has_ids for file in files) or not are_outputs:
         path = next(file.sheet.path for file in files if not file.has_ids)
         raise ValueError(
             f"Name the column of IDs in {path} with --id, so that rows can be matched."
@@ -238,15 +246,18 @@ def _check_labels(labels: dict[Any, Any], name: str) -> None:
         raise ValueError(f"Column {name!r} has {len(counts)} distinct values: they are no classes.")
     if twins := _spelt_alike(counts):
         warnings.warn(f"The labels {listing(twins)} count as different classes.", stacklevel=1)
+    elif lone := [label for label, count in counts.items() if count == 1]:
+        warnings.warn(f"Just one sample has each of the labels {listing(lone)}.", stacklevel=1)
 
 
 def _spelt_alike(texts: Iterable[str]) -> list[str]:
-    counts = Counter(map(folded, texts))
-    return [text for text in texts if counts[folded(text)] > 1]
+    keys = {text: folded(text).removesuffix(".") for text in texts}
+    counts = Counter(keys.values())
+    return [text for text, key in keys.items() if counts[key] > 1]
 
 
 def _features(options: Namespace) -> ViewReader:
-    def read(file: File, columns: list[int]) -> pa.Table:
+    def read(file: File, columns: list[int], _: list[Any]) -> pa.Table:
         sheet, cells = file.sheet, file.cells
         forced = set(_select(sheet, options.categorical))
         arrays = [cells.levels(j) if j in forced else cells.feature(j) for j in columns]

@@ -2,6 +2,7 @@
 
 import argparse
 import codecs
+import io
 import os
 import sys
 import warnings
@@ -26,6 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.print_help()
         return 0
     progress.is_shown.set(not options.quiet)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings(record=True) as notes:
             warnings.simplefilter("always", UserWarning)
@@ -84,6 +87,10 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("-o", "--output", required=True, metavar="FILE", help="the model file")
     fit.add_argument("--balanced", action="store_true", help="count every class equally")
     fit.add_argument("--max-time", type=float, metavar="SECONDS", help="a limit for the fit")
+    add = fit.add_argument_group("with --method blend").add_argument
+    kinds = "probabilities, logits, scores, distances or labels; all but distances show themselves"
+    add("--kind", **_MANY, type=_pair, metavar="NAME=KIND", help=kinds)
+    add("--positive", metavar="LABEL", help="of two classes, the one that single columns score")
 
     predict = command("predict", "apply a saved model to new tables")
     predict.add_argument("model", help="a file from lindep fit or lindep.save")
@@ -117,7 +124,7 @@ _MANY: dict[str, Any] = {"action": "append", "default": []}
 def _add_tables(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("tables (CSV or TSV, also .gz; Parquet; xlsx)").add_argument
     add("table", nargs="?", help="one file with all the features")
-    add("--view", **_MANY, type=_view, metavar="NAME=FILE", help="or, beside a table, NAME=PATTERN")
+    add("--view", **_MANY, type=_pair, metavar="NAME=FILE", help="or, beside a table, NAME=PATTERN")
     add("--id", metavar="COLUMN", help="the samples' IDs, by which the files are matched")
     add("--transpose", action="store_true", help="the features are in rows")
     add("--transpose-view", **_MANY, metavar="NAME", help="likewise, for one view's file")
@@ -138,10 +145,10 @@ def _add_training(parser: argparse.ArgumentParser, required: bool = True) -> Non
     add("--seed", type=int, metavar="N", help="shuffle the folds")
 
 
-def _view(text: str) -> tuple[str, str]:
+def _pair(text: str) -> tuple[str, str]:
     name, _, path = text.partition("=")
     if not name or not path:
-        raise argparse.ArgumentTypeError(f"expected NAME=FILE, got {text!r}")
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, got {text!r}")
     return name, os.path.expanduser(path)  # The shell leaves a ~ after = as it is.
 
 

@@ -7,7 +7,7 @@ import warnings
 import zlib
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -220,7 +220,8 @@ def _find_header(path: str, rows: list[list[str]], expected: Collection[str]) ->
         return 2 * _filled(rows[i]) > width and not wanted.isdisjoint(map(folded, cells))
 
     wanted = set(map(folded, expected))
-    top = next(chain(filter(is_named, head), filter(spans, head)))
+    named = list(filter(is_named, head)) if width < 100 else []  # No title is that wide.
+    top = named[0] if len(named) == 1 else min([*named, next(filter(spans, head))])
     names = [name for name in rows[top] if name.strip()]
     if all(map(is_number, names)) and not all(map(str.isdecimal, names)) and rows[top][0].strip():
         raise ValueError(f"{path}, row {top + 1}: it holds numbers, but must name the columns.")

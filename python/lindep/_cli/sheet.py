@@ -1,5 +1,6 @@
 """A file's table before its cells have a meaning: named columns, and where each cell was."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 
 def folded(name: str) -> str:
     """What two spellings of a column's name have in common."""
-    return " ".join(name.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class Sheet:
             raise ValueError(f"{self.path} has one column, so there is nothing to transpose.")
         texts = [cells.cast(pa.large_string()) for cells in self.columns[1:]]
         cells, starts = pa.concat_arrays(texts), np.arange(len(texts)) * self.n_rows
-        rows = [cells.take(starts + i) for i in range(self.n_rows)]
+        rows = [cells.take(starts + i).cast(pa.string()) for i in range(self.n_rows)]
         return Sheet(
             self.path,
             ["", *self.text(0).to_pylist()],

@@ -37,9 +37,13 @@ def _features(model: Any, top: int) -> list[str]:
 
 def _sources(model: Any) -> list[str]:
     names = model.source_names_ or default_names(model.n_features_in_)
-    weights = model.weights_.mean(axis=0) * getattr(model, "source_weights_", 1)
-    rows = [[name, f"{weight:.3f}"] for name, weight in zip(names, weights, strict=True)]
-    return [_aligned([["Source", "Mean weight"], *rows], 1)]
+    factors = list(getattr(model, "source_weights_", {}).values()) or 1
+    weights, kinds = model.weights_.mean(axis=0) * factors, getattr(model, "kinds_", {})
+    rows = [
+        [name, kinds.get(name, "probabilities"), f"{weight:.3g}"]
+        for name, weight in zip(names, weights, strict=True)
+    ]
+    return [_aligned([["Source", "Kind", "Mean weight"], *rows], 2)]
 
 
 def _aligned(rows: list[list[str]], n_left: int) -> str:

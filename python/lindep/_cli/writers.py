@@ -47,7 +47,8 @@ def write_table(columns: Mapping[str, Sequence[Any]], path: str | None) -> None:
     else:
         text = _delimited(columns, "\t" if name.removesuffix(".gz").endswith(".tsv") else ",")
         if path is None:
-            sys.stdout.write(text)
+            sys.stdout.flush()
+            sys.stdout.buffer.write(text.encode())  # UTF-8, like a file, whatever the locale
             return
         data = gzip.compress(text.encode(), mtime=0) if name.endswith(".gz") else text.encode()
     assert path is not None

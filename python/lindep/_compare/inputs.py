@@ -8,13 +8,23 @@ import numpy as np
 from sklearn.base import clone
 
 from lindep._estimators.member import listed
+from lindep._estimators.routing import fit_to
 from lindep._estimators.view_scores import ViewScores
 from lindep._estimators.wrappers import is_pairwise
 from lindep._input.items import Items, item_views, set_aside
-from lindep._input.scores import read_training
-from lindep._input.tables import Table, as_matrix, as_table, join, take_columns, take_rows
+from lindep._input.outputs import Outputs
+from lindep._input.probabilities import as_probabilities
+from lindep._input.scores import read_scores
+from lindep._input.tables import (
+    Table,
+    as_table,
+    count_missing,
+    take_columns,
+    take_rows,
+)
 from lindep._input.targets import Targets
-from lindep._input.views import Layout, Views, default_names, is_views, read_views
+from lindep._input.views import Layout, Views, is_views
+from lindep.combiners import Blend
 
 
 @dataclass(frozen=True)
@@ -33,21 +43,42 @@ class FoldScores:
 
 
 class GivenScores:
-    """Scores that the caller computed. Each source counts as a view."""
+    """Outputs that the caller computed, of any kind. Each source counts as a view."""
 
     has_features = False
 
     def __init__(self, X: Any, y: Any) -> None:
-        self.scores, targets = read_training(X, y)
-        self.n_rows, self.classes = len(self.scores), targets.classes
-        self.names = list(read_views(X)) if is_views(X) else default_names(self.scores.shape[1])
+        outputs = Outputs.of(X)
+        self.tables, self.n_rows = outputs.tables, outputs.n_rows
+        self.classes = Targets.of(y, self.n_rows).classes
+        self.kinds = kinds = Blend(max_deviation=0).fit(self.tables, y).kinds_
+        self.proper = [name for name, kind in kinds.items() if kind == "probabilities"]
+        self.scores = np.full((self.n_rows, len(kinds), len(self.classes)), np.nan)
+        if self.proper:
+            scores = read_scores({name: self.tables[name] for name in self.proper}, self.classes)
+            scores = as_probabilities(scores, len(self.classes), self.proper)
+            self.scores[:, [name in self.proper for name in kinds]] = scores
 
     def fold_scores(self, train: np.ndarray, test: np.ndarray, targets: Targets) -> FoldScores:
+        """A source that holds no probabilities is turned into some by a blend of it alone."""
+        scores, known = self.scores.copy(), targets.take(train)
+        for k, (name, table) in enumerate(self.tables.items()):
+            if name not in self.proper:
+                alone = Blend(kind=self.kinds[name], max_deviation=0)
+                fit_to(alone, {name: take_rows(table, train)}, known, classes=self.classes)
+                present = count_missing(table) == 0
+                scores[present, k] = alone.predict_proba({name: table})[present]
         equal = np.ones(len(self.classes))  # as the combiners take them
-        return FoldScores(self.scores[train], self.scores[test], self.classes, [*self.names], equal)
+        return FoldScores(scores[train], scores[test], self.classes, list(self.tables), equal)
+
+    def outputs(self, rows: np.ndarray) -> dict[str, Table]:
+        return {name: take_rows(table, rows) for name, table in self.tables.items()}
 
     def inputs(self, model: Any, rows: np.ndarray, train: np.ndarray) -> Table:
-        return self.scores[rows].reshape(len(rows), -1)
+        if len(self.proper) == len(self.tables):
+            return self.scores[rows].reshape(len(rows), -1)
+        outputs = self.outputs(rows)
+        return Layout.of(self.tables, levels=True).matrix(outputs)
 
 
 class GivenViews:
@@ -62,9 +93,7 @@ class GivenViews:
             if (shape := self.tables[view].shape) != (self.n_rows, self.n_rows):
                 raise ValueError(f"View {view!r} must be a square kernel or distance; got {shape}.")
         self.whole = None if is_views(X) or self.pairwise else as_table(X, "X")
-        self.has_features = not (self.pairwise or items) and all(
-            map(_is_numeric, self.tables.values())
-        )
+        self.has_features = not (self.pairwise or items) and _are_features(self.tables)
 
     def fold_scores(self, train: np.ndarray, test: np.ndarray, targets: Targets) -> FoldScores:
         base, known = clone(self.base), targets.take(train)
@@ -81,7 +110,7 @@ class GivenViews:
         if self.whole is not None:
             return take_rows(self.whole, rows)
         views = self._views(rows, train)
-        return join([as_matrix(table, f"view {view!r}") for view, table in views.items()])
+        return Layout.of(views if self.pairwise else self.tables, levels=True).matrix(views)
 
     def _views(self, rows: np.ndarray, train: np.ndarray) -> dict[str, Table]:
         views = {view: take_rows(table, rows) for view, table in self.tables.items()}
@@ -95,10 +124,11 @@ def _is_pairwise(estimators: Any, view: str) -> bool:
     return any(map(is_pairwise, listed(estimators)))
 
 
-def _is_numeric(table: Table) -> bool:
+def _are_features(tables: dict[str, Table]) -> bool:
+    """Whether every column holds numbers or levels."""
     try:
-        as_matrix(table, "X", check_finite=False)
-    except ValueError:
+        Layout.of(tables, levels=True).matrix(tables)
+    except (TypeError, ValueError):
         return False
     return True
 

@@ -58,7 +58,7 @@ def compare(
 ) -> Comparison:
     """Cross-validate each view alone and each way of fusing them, on the same folds.
 
-    The methods are the six fixed rules, logistic stacking, LCDM and, on numeric features, LFDM.
+    The methods are the six fixed rules, logistic stacking, LCDM, the blend and, on features, LFDM.
     Each is paired with the best view alone. LCDM is also fitted with each view dropped in turn.
     Everything is fitted on a fold's training rows only, and the base scores once per fold.
 
@@ -69,8 +69,8 @@ def compare(
     views : list of widths, or dict of slices, indices or column names, optional
         The views among the columns of X.
     estimators : "auto", "precomputed", classifier, list or dict, default="auto"
-        The base classifiers, as in `ViewScores`. ``"precomputed"`` says that X holds scores, as the
-        combiners take them; a three-dimensional X always does.
+        The base classifiers, as in `ViewScores`. ``"precomputed"`` says that X holds models'
+        outputs, as `combiners.Blend` takes them; a three-dimensional X always does.
     models : dict or list of classifiers, optional
         More methods, by name. A combiner gets the base scores, an estimator with ``views=None`` the
         views, and any other X as one matrix.
@@ -155,15 +155,29 @@ def _trials(
 
     def on_scores(kind: str, name: str, model: Any, only: list[str] | None = None) -> Trial:
         sources = [only is None or view in only for view in scores.source_views]
-        # LCDM's intercept brings the priors back, as in LCDMClassifier.
-        given = scores.under_equal_priors() if isinstance(model, combiners.LCDM) else scores
+        if isinstance(model, combiners.Blend) and isinstance(data, GivenScores) and only is None:
+            return Trial(kind, name, model, *map(data.outputs, rows))
+        # Unless it is told of the sources' priors, LCDM's intercept brings them back.
+        divide = (
+            isinstance(model, combiners.LCDM)
+            and model.source_priors == combiners.LCDM().source_priors
+        )
+        given = scores.under_equal_priors() if divide else scores
         return Trial(kind, name, model, given.train[:, sources], given.test[:, sources])
 
     def on_features(name: str, model: Any) -> Trial:
         return Trial("fusion", name, model, *(data.inputs(model, part, rows[0]) for part in rows))
 
     views = [view for view in dict.fromkeys(scores.source_views) if view is not None]
-    lcdm = combiners.LCDM(nu="auto", max_deviation="auto", link="auto", random_state=random_state)
+    lcdm: Any = combiners.Blend(kind="probabilities", random_state=random_state)
+    blend = lcdm  # LCDMClassifier is this blend of the base scores.
+    if isinstance(data, GivenScores):
+        lcdm = combiners.LCDM(
+            nu="auto", max_deviation="auto", link="auto", random_state=random_state
+        )
+        blend = combiners.Blend(kind=data.kinds, random_state=random_state)
+        if len(data.proper) < len(views):  # Calibration has brought in the training priors.
+            lcdm.set_params(source_priors="fit")
     stacking = make_pipeline(FunctionTransformer(_log_scores), LogisticRegression(max_iter=1000))
     stacking.set_output(transform="default")  # whatever the caller's configuration
     for view in views:
@@ -172,10 +186,12 @@ def _trials(
         yield on_scores("fusion", rule, getattr(combiners, rule)())
     yield on_scores("fusion", STACKING, stacking)
     yield on_scores("fusion", "LCDM", lcdm)
+    if "Blend" not in dict(extras):
+        yield on_scores("fusion", "Blend", blend)
     if data.has_features:
         yield on_features("LFDM", LFDMClassifier())
     for name, model in extras:
-        is_combiner = isinstance(model, Combiner)
+        is_combiner = isinstance(model, Combiner | combiners.Blend)
         yield on_scores("fusion", name, model) if is_combiner else on_features(name, model)
     # A source that reads every view would bring the dropped one back, so none takes part here.
     if len(views) > 1:
@@ -206,7 +222,8 @@ def _run_fold(
     for trial in _trials(data, scores, (train, test), extras, random_state):
         if trial.name in outcomes:
             raise ValueError(f"Two methods are named {trial.name!r}. Name models in a dict.")
-        classes = {"classes": scores.classes} if isinstance(trial.model, Combiner) else {}
+        takes_scores = isinstance(trial.model, Combiner | combiners.Blend)
+        classes = {"classes": scores.classes} if takes_scores else {}
         start = perf_counter()
         try:
             model = fit_to(clone(trial.model), trial.train, known, **classes)

@@ -92,7 +92,7 @@ def stray_word(counts: Counter[str]) -> str | None:
     words = Counter({text: count for text, count in counts.items() if not is_number(text)})
     in_words, in_all = words.total(), counts.total()
     rare = in_words <= max(2, RARELY * in_all) and 2 * in_words < in_all
-    many_numbers = len(counts) - len(words) > max(FEW, len(words))
+    many_numbers = len(counts) - len(words) > max(FEW, len(words) / 3)
     return next(iter(words), None) if rare or many_numbers else None
 
 

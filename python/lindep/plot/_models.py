@@ -58,7 +58,7 @@ def weights(model: Any, *, ax: Axes | None = None) -> Axes:
     else:
         what, names = "Feature", model._layout.used_names()
     reach = np.abs(values - centre).max() or centre
-    ax = new_axes(ax, rows=min(len(values), 30) + 8, width=8)
+    ax = new_axes(ax, rows=min(len(values), 30) + 10, width=9)
     scale = {"cmap": "RdBu", "vmin": centre - reach, "vmax": centre + reach}
     heat_map(
         ax, values, model.classes_, names, "Mean weight" if what == "View" else "Weight", scale
@@ -101,7 +101,9 @@ def importances(model: Any, *, by: str = "feature", top: int = 20, ax: Axes | No
         ax.set_title(f"The top {top} of {len(ranked):,} {by}s")
     if all_views and any(view != views[0] for *_, view in ranked):
         handles = [bars[views.index(view)] for view in all_views]
-        add_legend(ax, handles, shortened(all_views), title="View", **BESIDE)
+        add_legend(
+            ax, handles, shortened(all_views), title="View", loc="lower right", fontsize="small"
+        )
     return ax
 
 
@@ -153,7 +155,7 @@ def posteriors(
     ax.axhline(1 / len(model.classes_), color=NEUTRAL, linestyle=":")
     rug = np.unique(seen)
     ax.plot(rug, np.zeros(len(rug)), "|", color="black", alpha=0.3)
-    ax.set_xlabel(names[at], **LITERAL)
+    ax.set_xlabel(shortened([names[at]])[0], **LITERAL)
     ax.set_ylabel("Posterior under equal priors")
     add_legend(ax, lines, shortened(model.classes_), title="Class", **BESIDE)
     return ax
@@ -191,8 +193,11 @@ def explanation(
     labels, widths = zip(*bars, strict=True)
     ax.barh(range(len(bars)), widths, color=[FOR if width > 0 else AGAINST for width in widths])
     label_rows(ax, labels)
-    winner, rival = result.classes[[first, second]]
-    ax.set_xlabel(f"Contribution to the lead of class {winner} over class {rival}", **LITERAL)
+    winner, rival = shortened(result.classes[[first, second]])
+    gap = "\n" if len(winner + rival) > 16 else " "
+    ax.set_xlabel(
+        f"Contribution to the lead of{gap}class {winner}{gap}over class {rival}", **LITERAL
+    )
     return ax
 
 

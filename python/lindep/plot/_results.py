@@ -53,7 +53,9 @@ def comparison(result: Comparison, *, dropped: bool = False, ax: Axes | None = N
         ax.plot([row.low, row.high], [height, height], color=colour)
         ax.plot(row.difference, height, "o", color=colour)
     label_rows(ax, list(rows))
-    ax.set_xlabel(f"Difference in {result.scoring} from {row.reference}", **LITERAL)
+    (reference,) = shortened([row.reference])
+    gap = "\n" if len(reference) > 20 else " "
+    ax.set_xlabel(f"Difference in {result.scoring} from{gap}{reference}", **LITERAL)
     return ax
 
 

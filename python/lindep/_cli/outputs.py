@@ -1,0 +1,56 @@
+"""Files that hold other models' saved outputs, as the sources of a blend."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from lindep._cli.inputs import File
+from lindep._cli.sheet import folded
+
+_BESIDE_PROBABILITIES = ("label", "prediction")  # in the files that this command writes
+
+
+def read_source(file: File, columns: list[int], classes: list[Any]) -> pa.Table:
+    """One model's outputs: a column for each class, or a single one."""
+    names = file.sheet.names
+    if len(columns) > len(classes):
+        columns = [j for j in columns if folded(names[j]) not in _BESIDE_PROBABILITIES]
+    if len(columns) == 1:
+        return _single(file, columns[0], classes)
+    if len(columns) != len(classes):
+        raise ValueError(
+            f"{file.sheet.path} has {len(columns)} columns of outputs for {len(classes)} classes. "
+            "Give one for each class or a single one, and leave others out with --ignore."
+        )
+    return pa.table([file.cells.numbers(j) for j in columns], [names[j] for j in columns])
+
+
+def read_fitted_source(file: File, view: str, model: Any, shared: bool) -> pa.Table:
+    """The columns that a source had in fit or, in a file of its own, whatever it has."""
+    found = map(file.sheet.find, (model._columns or {}).get(view) or [])
+    columns = [j for j in found if j is not None]
+    if not columns and shared:
+        raise ValueError(f"{file.sheet.path} has none of the columns of the source {view!r}.")
+    return read_source(file, columns or [*range(len(file.sheet.names))], model.classes_.tolist())
+
+
+def _single(file: File, j: int, classes: list[Any]) -> pa.Table:
+    """Predicted labels or, for two classes, a score for one of them."""
+    name, by_text = file.sheet.names[j], {str(label): label for label in classes}
+    texts = [None if label is None else str(label) for label in file.cells.labels(j)]
+    unknown = [i for i, text in enumerate(texts) if text is not None and text not in by_text]
+    if not unknown:
+        return pa.table({name: [text and by_text[text] for text in texts]})
+    if len(classes) > 2 or not all(re.match(r"[-+\u2212.,\d]", texts[i] or "") for i in unknown):
+        raise ValueError(
+            f"{file.sheet.place(j, unknown[0])}: {texts[unknown[0]]!r} is none of the classes."
+        )
+    values = file.cells.numbers(j).to_numpy(zero_copy_only=False)
+    are_probabilities = not np.any((values < 0) | (values > 1))
+    for own, other in list(by_text), list(by_text)[::-1]:
+        stem = re.fullmatch(rf"(?i)(|(?:p|prob|proba|probability)[\W_]){re.escape(own)}", name)
+        if stem and are_probabilities:  # The heading says whose probability it is.
+            return pa.table({name: values, stem[1] + other: 1 - values})
+    return pa.table({name: values})
