@@ -132,7 +132,7 @@ class LPClassifier(FusedClassifier):
 
     def _check_parameters(self, y: Any, sample_weight: Any) -> None:
         """Raise now what a fit would raise, for a caller that has costly work to do first."""
-        targets = Targets.of(y, (np.shape(y) or [0])[0], sample_weight)
+        targets = Targets.of(y, len(np.atleast_1d(np.asarray(y, dtype=object))), sample_weight)
         for setting in self._settings():
             fusion_options(self, [setting], targets)
         flag(self.calibrate, "calibrate")

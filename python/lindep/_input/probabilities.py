@@ -73,10 +73,11 @@ def warn_below_chance(scores: np.ndarray, targets: Targets, names: Sequence[str]
     """Name the sources that give the true class under half of its probability by chance."""
     rows, chance = np.flatnonzero(targets.weights), 1 / scores.shape[2]
     own = scores[rows, :, targets.labels[rows]]
-    counts = np.count_nonzero(~np.isnan(own), axis=0)
-    expected, found = chance * counts, np.nansum(own, axis=0)
-    # By chance, the variance of that sum is at most its expectation.
-    below = np.flatnonzero(expected - found > np.maximum(expected / 2, 3.5 * np.sqrt(expected)))
+    # Each class counts equally, so that no source is below chance merely by its priors.
+    share = 1 / np.bincount(targets.labels[rows])[targets.labels[rows]]
+    expected, found = chance * share @ ~np.isnan(own), share @ np.nan_to_num(own)
+    deviation = np.sqrt(chance * share**2 @ ~np.isnan(own))  # at most, by chance
+    below = np.flatnonzero(expected - found > np.maximum(expected / 2, 3.5 * deviation))
     if below.size:
         warnings.warn(
             f"The sources {[names[k] if names else k for k in below[:5].tolist()]} are far below "
