@@ -1,6 +1,7 @@
 """The lindep command, from files to a model and its predictions."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -151,6 +152,27 @@ def test_compare(run):
     assert_allclose(pd.read_csv("held.csv").iloc[:, 3:], expected.probabilities["LFDM"])
     assert "rna alone" in out
     assert sorted(os.listdir("plots")) == ["comparison.png", "roc.png", "views.png"]
+
+
+@pytest.mark.parametrize("data", ["--features 300 --samples 60 --classes 2", TRAINING])
+def test_bench(run, data):
+    *_, lfdm, logistic = run(f"bench {data} --methods lfdm,logistic").out.splitlines()
+    for line, name in (lfdm, "LFDM"), (logistic, "Logistic regression"):
+        assert float(line.removeprefix(name).partition("%")[0]) > 60
+
+
+def test_the_manuals_worked_example(run):
+    page = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text(encoding="utf-8")
+    example = page.partition("## A worked example")[2].partition("\n## ")[0]
+    exec(re.findall(r"```python\n(.*?)```", example, re.DOTALL)[0], {})
+    commands = "".join(re.findall(r"```sh\n(.*?)```", example, re.DOTALL)).replace("\\\n", "")
+    for line in commands.splitlines():
+        run(line.removeprefix("lindep "))
+    found, truth = (pd.read_csv(name, index_col=0) for name in ("predictions.csv", "labels.csv"))
+    assert len(found) == 20
+    assert not set(found.index) & set(truth.index)
+    assert set(pd.read_csv("importances.csv").feature[:4]) == {"gene0", "gene1", "gene2", "smoking"}
+    assert Path("importances.png").read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize(

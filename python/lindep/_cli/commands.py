@@ -17,8 +17,8 @@ from lindep._base.importances import ranked_features
 from lindep._cli.inputs import Samples, fitted_features, read_new, read_training
 from lindep._cli.outputs import read_fitted_source, read_source
 from lindep._cli.progress import stage
-from lindep._cli.sheet import listing
 from lindep._cli.summary import describe
+from lindep._cli.text import listing
 from lindep._cli.writers import check_writable, write_bytes, write_table
 from lindep._compare import trials
 from lindep._estimators.lcdm import LCDMClassifier

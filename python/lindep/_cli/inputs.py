@@ -16,7 +16,8 @@ import pyarrow as pa
 from lindep._cli.cells import Cells
 from lindep._cli.progress import stage
 from lindep._cli.readers import read_sheet
-from lindep._cli.sheet import Sheet, folded, listing
+from lindep._cli.sheet import Sheet, folded
+from lindep._cli.text import listing
 from lindep._input.join import match_ids, take_ids
 from lindep._input.levels import FEW, are_identifiers
 from lindep._input.views import Layout

@@ -7,6 +7,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any, NoReturn
 
 from lindep._cli import progress
@@ -32,9 +33,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(record=True) as notes:
             warnings.simplefilter("always", UserWarning)
-            from lindep._cli import commands
-
-            getattr(commands, options.command)(options)
+            module = "bench" if options.command == "bench" else "commands"
+            getattr(import_module(f"lindep._cli.{module}"), options.command)(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
         _say("interrupted")
@@ -113,6 +113,20 @@ def _parser() -> argparse.ArgumentParser:
     show.add_argument("-o", "--output", metavar="FILE", help="write every feature's importance")
     show.add_argument("--plot", metavar="FILE", help="draw the importances: .png, .svg or .pdf")
 
+    bench = command("bench", "time LFDM and its peers on generated features, or on your tables")
+    _add_tables(bench)
+    _add_labels(bench, required=False)
+    bench.set_defaults(groups=None)
+    add = bench.add_argument
+    add("--features", type=_positive, metavar="K", help="to generate; by default, 100000")
+    add("--samples", type=_positive, metavar="N", help="by default, 1000")
+    add("--classes", type=_positive, metavar="L", help="by default, 10")
+    add("--methods", metavar="A,B", help="among lfdm, lfdm-vertex, logistic, svm and lightgbm")
+    add("--threads", type=_positive, default=1, metavar="N", help="by default, 1")
+    add(
+        "--time-limit", type=float, default=300, metavar="SECONDS", help="for each; by default, 300"
+    )
+
     for own in fit, predict:
         own.add_argument("--threads", type=_positive, metavar="N", help="by default, every core")
     return parser
@@ -133,16 +147,21 @@ def _add_tables(parser: argparse.ArgumentParser) -> None:
     add("--encoding", type=_encoding, default="utf-8", metavar="NAME", help="by default, utf-8")
 
 
-def _add_training(parser: argparse.ArgumentParser, required: bool = True) -> None:
+def _add_labels(parser: argparse.ArgumentParser, required: bool) -> Any:
     add = parser.add_argument_group("training").add_argument
     add("--target", required=required, metavar="COLUMN", help="the labels")
     add("--labels", metavar="FILE", help="the file that has them, if no view's does")
-    add("--groups", metavar="COLUMN", help="rows of one group stay together in folds")
     add("--ignore", **_MANY, metavar="COLUMN", help="a name or pattern to leave out")
     add("--categorical", **_MANY, metavar="COLUMN", help="a name or pattern to read as levels")
+    add("--seed", type=int, metavar="N", help="shuffle the rows before they are split")
+    return add
+
+
+def _add_training(parser: argparse.ArgumentParser) -> None:
+    add = _add_labels(parser, required=True)
+    add("--groups", metavar="COLUMN", help="rows of one group stay together in folds")
     methods = "kernel classifiers fused (the default), features fused, or saved outputs blended"
     add("--method", choices=["lcdm", "lfdm", "blend"], default="lcdm", help=methods)
-    add("--seed", type=int, metavar="N", help="shuffle the folds")
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -16,7 +16,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from lindep._cli.sheet import Sheet, folded, listing
+from lindep._cli.sheet import Sheet, folded
+from lindep._cli.text import listing
 from lindep._input.levels import is_number
 
 DELIMITERS = "\t;|,"  # Among equally regular ones the first wins, as commas may be decimal.

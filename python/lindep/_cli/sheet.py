@@ -1,7 +1,7 @@
 """A file's table before its cells have a meaning: named columns, and where each cell was."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -9,6 +9,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from lindep._cli.text import listing
 
 
 def folded(name: str) -> str:
@@ -113,8 +115,3 @@ class Sheet:
             self.delimiter,
             transposed=True,
         ).without_blanks()
-
-
-def listing(items: Sequence[object], most: int = 5) -> str:
-    more = f" and {len(items) - most} more" if len(items) > most else ""
-    return ", ".join(map(repr, items[:most])) + more

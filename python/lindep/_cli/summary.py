@@ -3,7 +3,7 @@
 from typing import Any
 
 from lindep._base.importances import ranked_features, ranked_views
-from lindep._cli.sheet import listing
+from lindep._cli.text import aligned, listing
 from lindep._input.views import default_names
 
 
@@ -15,7 +15,7 @@ def describe(model: Any, top: int) -> str:
         "Fit": f"{report.status}, with a certified gap of {report.gap:.1e}",
     }
     tables = _features(model, top) if hasattr(model, "views_") else _sources(model)
-    return "\n\n".join([_aligned([[*fact] for fact in facts.items()], 2), *tables])
+    return "\n\n".join([aligned([[*fact] for fact in facts.items()], 2), *tables])
 
 
 def _features(model: Any, top: int) -> list[str]:
@@ -23,15 +23,15 @@ def _features(model: Any, top: int) -> list[str]:
     is_ranked = hasattr(model, "feature_importances_")
     shares = {view.name: f"{view.share:.1%}" for view in ranked_views(model)} if is_ranked else {}
     views = [[view, f"{len(at):,}", shares.get(view, "")] for view, at in layout.views.items()]
-    tables = [_aligned([["View", "Features", "Importance" * is_ranked], *views], 1)]
+    tables = [aligned([["View", "Features", "Importance" * is_ranked], *views], 1)]
     if is_ranked:
         rows = [[x.name, x.view, f"{x.share:.2%}"] for x in ranked_features(model)[:top]]
-        tables.append(_aligned([["Feature", "View", "Importance"], *rows], 2))
+        tables.append(aligned([["Feature", "View", "Importance"], *rows], 2))
     if levels:
         names = dict(zip(layout.used.tolist(), layout.used_names(), strict=True))
         rows = [[names[j], listing(levels[j], 8)] for j in list(levels)[:top]]
         more = [[f"and {len(levels) - top} more", ""]] * (len(levels) > top)
-        tables.append(_aligned([["Categorical", "Levels"], *rows, *more], 2))
+        tables.append(aligned([["Categorical", "Levels"], *rows, *more], 2))
     return tables
 
 
@@ -43,13 +43,4 @@ def _sources(model: Any) -> list[str]:
         [name, kinds.get(name, "probabilities"), f"{weight:.3g}"]
         for name, weight in zip(names, weights, strict=True)
     ]
-    return [_aligned([["Source", "Kind", "Mean weight"], *rows], 2)]
-
-
-def _aligned(rows: list[list[str]], n_left: int) -> str:
-    """A table whose first columns are text, and whose others are numbers."""
-    rows = [[" ".join(cell.split()) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    sides = "<" * n_left + ">" * len(widths)
-    lines = (map("{:{}{}}".format, row, sides, widths) for row in rows)
-    return "\n".join("  ".join(cells).rstrip() for cells in lines)
+    return [aligned([["Source", "Kind", "Mean weight"], *rows], 2)]

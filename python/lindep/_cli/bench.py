@@ -1,0 +1,56 @@
+"""``lindep bench``: the large-K benchmark, on generated features or on the user's tables."""
+
+from argparse import Namespace
+
+import numpy as np
+
+from lindep._benchmark import DEFAULT_METHODS, METHODS, Data, Given, Synthetic, run, table
+from lindep._cli.progress import stage
+from lindep._cli.text import aligned
+from lindep._input.views import Layout
+
+SIZES = {"features": 100_000, "samples": 1000, "classes": 10}
+
+
+def bench(options: Namespace) -> None:
+    methods = options.methods.split(",") if options.methods else DEFAULT_METHODS
+    if unknown := [name for name in methods if name not in METHODS]:
+        raise ValueError(f"There is no method {unknown[0]!r}; choose from {', '.join(METHODS)}.")
+    data, title = _given(options) if options.table or options.view else _generated(options)
+    running = run(data, methods, n_threads=options.threads, time_limit=options.time_limit)
+    results = []
+    for name in methods:
+        with stage(f"Running {METHODS[name].title}"):
+            results.append(next(running))
+    rows = table(results)
+    lines = aligned([list(row)[:-1] for row in (rows[0], *map(dict.values, rows))], 1).splitlines()
+    notes = ["", *(row["Note"] for row in rows)]
+    print(f"{title}; {options.threads} thread{'s' * (options.threads > 1)}\n")
+    for line, note in zip(lines, notes, strict=True):
+        print(f"{line:{len(lines[0])}}  {note}".rstrip())
+
+
+def _generated(options: Namespace) -> tuple[Data, str]:
+    if options.target or options.labels:
+        raise ValueError("--target and --labels need a table, or a --view.")
+    features, samples, classes = (getattr(options, name) or size for name, size in SIZES.items())
+    title = f"{features:,} generated features, {samples:,} training rows, {classes} classes"
+    return Synthetic(features, samples, classes, seed=options.seed or 0), title
+
+
+def _given(options: Namespace) -> tuple[Data, str]:
+    from lindep._cli.inputs import read_training  # Generated features need no extra.
+
+    if any(getattr(options, name) for name in SIZES):
+        raise ValueError("--features, --samples and --classes are for generated data, not tables.")
+    if not options.target:
+        raise ValueError("Name the column of labels with --target.")
+    samples = read_training(options)
+    assert samples.y is not None
+    layout = Layout.of(samples.views, levels=True)
+    X = layout.matrix(samples.views)
+    if layout.levels:  # The linear peers would take codes for amounts.
+        indicators = [X[:, [j]] == np.arange(len(own)) for j, own in layout.levels.items()]
+        X = np.hstack([np.delete(X, list(layout.levels), axis=1), *indicators])
+    title = f"{X.shape[1]:,} features, {len(X):,} rows of which a quarter are held out"
+    return Given(X, samples.y, seed=options.seed or 0), title
