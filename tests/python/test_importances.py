@@ -1,14 +1,24 @@
 """What mattered to a model."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn.feature_selection import SelectFromModel
+from sklearn.feature_selection import SelectFromModel, SelectKBest
+from sklearn.linear_model import RidgeClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
-from lindep import KDEPosteriors, LFDMClassifier, load, save
+from lindep import KDEPosteriors, LCDMClassifier, LFDMClassifier, load, save
 
-MODELS = [LFDMClassifier()]
+MODELS = [
+    LFDMClassifier(),
+    LCDMClassifier(estimators=make_pipeline(SelectKBest(), GaussianNB()), cv=2),
+    LCDMClassifier(estimators=make_pipeline(StandardScaler(), RidgeClassifier()), cv=2),
+]
 
 
 def needles(n_classes, width, seed=0):
@@ -51,3 +61,22 @@ def test_they_cover_the_input_and_are_saved(Classifier, tmp_path):
     save(model, tmp_path / "model")
     assert_array_equal(load(tmp_path / "model").feature_importances_, model.feature_importances_)
     assert not hasattr(Classifier(), "feature_importances_")
+
+
+def test_a_members_share_is_divided_by_its_own_account_or_by_separation():
+    X, y, _ = needles(3, 6)
+    noise = np.random.default_rng(1).choice(list("abcdef"), 140)
+    words = pd.DataFrame({"noise": noise, "site": np.where(y == 1, "west", noise)})
+    views = {"tree": X[:, :3], "words": words, "sparse": sparse.csr_array(X[:, 3:])}
+    members = {
+        "tree": DecisionTreeClassifier(max_depth=2, random_state=0),
+        "words": make_pipeline(OneHotEncoder(handle_unknown="ignore"), RidgeClassifier()),
+        "sparse": RidgeClassifier(),
+    }
+    model = LCDMClassifier(estimators=members, max_deviation=0).fit(views, y)
+    tree, _, ridge = model.view_scores_.estimators_
+    of_tree, of_words, of_ridge = np.split(model.feature_importances_, [3, 5])
+    assert_allclose(of_tree / of_tree.sum(), tree.feature_importances_)
+    assert of_words[1] > 10 * of_words[0]
+    variances = (ridge.coef_**2).sum(axis=0) * X[:, 3:].var(axis=0)
+    assert_allclose(of_ridge / of_ridge.sum(), variances / variances.sum())

@@ -123,9 +123,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--classes", type=_positive, metavar="L", help="by default, 10")
     add("--methods", metavar="A,B", help="among lfdm, lfdm-vertex, logistic, svm and lightgbm")
     add("--threads", type=_positive, default=1, metavar="N", help="by default, 1")
-    add(
-        "--time-limit", type=float, default=300, metavar="SECONDS", help="for each; by default, 300"
-    )
+    add("--time-limit", type=float, default=300, metavar="SECONDS", help="by default, 300 each")
 
     for own in fit, predict:
         own.add_argument("--threads", type=_positive, metavar="N", help="by default, every core")

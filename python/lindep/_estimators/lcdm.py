@@ -12,9 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from lindep._base.explanation import Explanation
 from lindep._base.fusion import FusedClassifier, time_left
+from lindep._estimators.member_importances import column_importances
 from lindep._estimators.member_parameters import MemberParameters
 from lindep._estimators.view_scores import ViewScores
 from lindep._input.parameters import Choice, is_auto
+from lindep._input.targets import Targets
 from lindep._input.views import LayoutMixin, Views
 from lindep._runtime.calls import control
 from lindep.combiners import LCDM, Blend
@@ -46,6 +48,8 @@ class LCDMClassifier(LayoutMixin, FusedClassifier, MemberParameters):
         On the scores of ``view_scores_``, it predicts what this model does.
     source_weights_ : dict of float
         Each source's weight before the LP, by name.
+    feature_importances_ : array of shape (n_features_in_,)
+        Each source's part in the held-out decisions, shared among the columns that it reads.
     source_names_ : list of str
     weights_ : array of shape (n_classes, n_sources)
     views_ : dict of arrays
@@ -103,6 +107,11 @@ class LCDMClassifier(LayoutMixin, FusedClassifier, MemberParameters):
         combiner.max_time = time_left(self.max_time, started)
         combiner.fit(scores, y, sample_weight, groups, classes=view_scores.classes_)
         combiner.source_names_ = view_scores.source_names_
+        terms, members = combiner.explain(scores).by_feature, view_scores._members
+        targets = Targets.of(y, len(scores), sample_weight)
+        self._importances = column_importances(
+            terms, members, view_scores._tables(X, members), view_scores._layout, targets
+        )
         self.view_scores_, self.combiner_ = view_scores, combiner
         self._layout, self._model = view_scores._layout, combiner._model
         self.classes_, self.source_names_ = combiner.classes_, view_scores.source_names_
@@ -121,6 +130,10 @@ class LCDMClassifier(LayoutMixin, FusedClassifier, MemberParameters):
     def source_weights_(self) -> dict[str, float]:
         weights = self._model.source_weights or [1.0] * len(self.source_names_)
         return dict(zip(self.source_names_, weights, strict=True))
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        return self._importances
 
     @property
     def cv_results_(self) -> dict[str, np.ndarray]:
