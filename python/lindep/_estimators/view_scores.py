@@ -275,7 +275,8 @@ def _fit_temperature(logits: np.ndarray, targets: Targets) -> float:
     logits, labels = logits[:, seen], np.cumsum(seen)[targets.labels] - 1
     logits = np.fmax(logits, np.nanmin(logits, axis=1, keepdims=True))  # A fold may lack a class.
     # A member that holds other priors than the rows' is wrong on average, and would be flattened as
-    # if it knew nothing. Centred logits hold no priors, and bound the temperature.
-    centred = logits - np.average(logits, axis=0, weights=targets.weights)
-    plain, free = (_core.fit_temperature(z, labels, targets.weights) for z in (logits, centred))
+    # if it knew nothing. Logits centred over equal classes hold none, and bound the temperature.
+    balanced = targets.weights / targets.class_totals[targets.labels]
+    free = _core.fit_temperature(logits - np.average(logits, 0, balanced), labels, balanced)
+    plain = _core.fit_temperature(logits, labels, targets.weights)
     return min(plain, 2 * free) if np.ptp(logits, axis=0).any() else plain
