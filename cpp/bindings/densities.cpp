@@ -6,7 +6,9 @@ namespace lindep::bindings {
 namespace {
 
 DensityOptions density_options(const py::object& bandwidth, std::string_view kernel,
-                               std::optional<double> shrinkage, bool leave_one_out, bool exact) {
+                               std::optional<double> shrinkage, std::optional<bool> leave_one_out,
+                               bool exact, std::optional<bool> ranks, std::optional<bool> hold,
+                               std::optional<bool> centre, std::vector<Index> categorical) {
   DensityOptions options;
   if (py::isinstance<py::str>(bandwidth)) {
     options.bandwidth = parse<Bandwidth>("bandwidth", bandwidth.cast<std::string>());
@@ -16,8 +18,13 @@ DensityOptions density_options(const py::object& bandwidth, std::string_view ker
   }
   options.kernel = parse<Kernel>("kernel", kernel);
   options.shrinkage = shrinkage;
-  options.leave_one_out = leave_one_out;
+  options.leave_one_out = leave_one_out.value_or(true);
+  options.always_leave_out = leave_one_out.has_value();
   options.exact = exact;
+  options.ranks = ranks;
+  options.hold = hold;
+  options.centre = centre;
+  options.categorical = std::move(categorical);
   return options;
 }
 
@@ -50,7 +57,8 @@ void bind_densities(py::module_& module) {
   using py::literals::operator""_a;
   py::class_<DensityOptions>(module, "DensityOptions")
       .def(py::init(&density_options), py::kw_only(), "bandwidth"_a, "kernel"_a, "shrinkage"_a,
-           "leave_one_out"_a, "exact"_a);
+           "leave_one_out"_a, "exact"_a, "ranks"_a = py::none(), "hold"_a = py::none(),
+           "centre"_a = py::none(), "categorical"_a = py::tuple());
   py::class_<Densities, std::shared_ptr<Densities>>(module, "Densities")
       .def(py::init(&format::decode_densities), "saved"_a)
       .def("__reduce__",
@@ -63,6 +71,7 @@ void bind_densities(py::module_& module) {
                                return to_array(self.bandwidths(),
                                                {self.n_classes, self.n_columns()});
                              })
+      .def_property_readonly("on_ranks", &Densities::on_ranks)
       .def_readonly("n_fallbacks", &Densities::n_fallbacks)
       .def("transform", transform, "X"_a, "control"_a);
   module.def("fit_densities", fit, "X"_a, "labels"_a, "n_classes"_a, "sample_weight"_a, "options"_a,

@@ -29,9 +29,10 @@ struct Request {
 
 Request request(const std::vector<std::pair<std::optional<double>, std::optional<double>>>& path,
                 std::string_view link, std::string_view solver, double tol,
-                const Weights& class_weight, bool vertex) {
+                const Weights& class_weight, bool vertex, std::optional<bool> signed_weights) {
   Request made;
   made.options.route.vertex = vertex;
+  made.options.signed_weights = signed_weights;
   made.solver = parse<SolverName>("solver", solver);
   if (link != "auto") made.options.link = parse<Link>("link", link);
   made.options.tolerance = tol;
@@ -113,9 +114,10 @@ Predictor calibrated(const Predictor& model, const Array<double>& held_out, cons
                      const Weights& weights) {
   const Matrix matrix(held_out);
   Fusion fusion = model.fusion();
-  fusion.temperature = 1;  // The intercepts are then in units of log odds.
   fusion.temperature = fit_temperature(
-      matrix.view(), samples_of(matrix, labels, fusion.n_classes, weights), fusion.intercepts());
+      matrix.view(), samples_of(matrix, labels, fusion.n_classes, weights), fusion.log_priors);
+  // The offsets belong to the scores, and are scaled with them.
+  for (double& offset : fusion.offsets) offset *= model.fusion().temperature / fusion.temperature;
   return Predictor(std::move(fusion));
 }
 
@@ -196,6 +198,8 @@ void bind_model(py::module_& module) {
       .def("probabilities", by_class(&Predictor::probabilities), "X"_a, "control"_a)
       .def("log_likelihood_ratios", log_likelihood_ratios, "X"_a, "control"_a)
       .def("contributions", contributions, "X"_a, "control"_a)
+      .def_property_readonly(
+          "log_priors", [](const Predictor& model) { return to_array(model.fusion().log_priors); })
       .def("calibrated", calibrated, "scores"_a, "labels"_a, "weights"_a);
 }
 
@@ -208,7 +212,7 @@ void bind_fusion(py::module_& module) {
   bind_model(module);
   py::class_<Request>(module, "FusionOptions")
       .def(py::init(&request), py::kw_only(), "path"_a, "link"_a, "solver"_a, "tol"_a,
-           "class_weight"_a, "vertex"_a = true);
+           "class_weight"_a, "vertex"_a = true, "signed_weights"_a = py::none());
   module.def(
       "fit_features",
       [](const py::object& x, const Labels& labels, Index n_classes, const Weights& weights,

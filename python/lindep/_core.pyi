@@ -52,8 +52,12 @@ class DensityOptions:
         bandwidth: Literal["auto", "pooled", "normal", "diffusion"] | Floats,
         kernel: Literal["gaussian", "epanechnikov", "box", "triangle"],
         shrinkage: float | None,  # None is "auto"
-        leave_one_out: bool,
+        leave_one_out: bool | None,
         exact: bool,
+        ranks: bool | None = None,
+        hold: bool | None = None,
+        centre: bool | None = None,
+        categorical: Sequence[int] = (),
     ) -> None: ...
 
 class FusionOptions:
@@ -66,6 +70,7 @@ class FusionOptions:
         tol: float,
         class_weight: ArrayLike | None,  # one factor per class, on the slack costs and the shares
         vertex: bool = True,  # whether "highs" finishes a refined point that is already certified
+        signed_weights: bool | None = None,
     ) -> None: ...
 
 class Densities:
@@ -73,6 +78,7 @@ class Densities:
 
     bandwidths: Floats  # (L, K)
     n_fallbacks: int  # (class, feature) cells in which the diffusion rule found no root
+    on_ranks: bool
     def __init__(self, saved: bytes) -> None: ...
     def transform(self, X: Matrix, control: Control) -> Floats: ...  # (n, K, L)
 
@@ -83,6 +89,7 @@ class Model:
 
     weights: Floats  # (L, K)
     importances: Floats  # one for each column of the input, or none
+    log_priors: Floats  # (L,), log(L * share)
     intercept: Floats  # (L,), the temperature times the sum of log(L * share) and the offset
     source_weights: list[float]  # a blend's; otherwise empty
     outputs: list[tuple[str, int]]  # each of a blend's sources: its kind and its number of columns
@@ -100,7 +107,7 @@ class Model:
     def contributions(self, X: Matrix, control: Control) -> Floats: ...  # (n, K, L), without it
     def calibrated(
         self, scores: Floats, labels: ArrayLike, weights: ArrayLike | None
-    ) -> Model: ...  # a copy whose temperature fits held-out scores, given without intercepts
+    ) -> Model: ...  # a copy whose temperature fits held-out scores, given without priors
 
 def fit_densities(
     X: Matrix,

@@ -7,7 +7,8 @@ y = np.arange(60) % 3
 
 
 def widening(X):
-    auto, pooled = (KDEPosteriors(bandwidth=b).fit(X, y).bandwidths_ for b in ("auto", "pooled"))
+    models = (KDEPosteriors(bandwidth=rule, ranks=False) for rule in ("auto", "pooled"))
+    auto, pooled = (model.fit(X, y).bandwidths_ for model in models)
     return auto[0, :8] / pooled[0, :8]
 
 
@@ -39,6 +40,6 @@ def test_nu_falls_as_one_class_takes_over():
 def test_only_wide_data_get_more_shrinkage_and_freer_weights():
     X = np.random.default_rng(0).normal(size=(60, 80))
     for width, shrinkage, max_deviation in (4, 0.5, 1), (80, 3, 2):
-        auto = LFDMClassifier().fit(X[:, :width], y)
-        given = LFDMClassifier(shrinkage=shrinkage, max_deviation=max_deviation)
+        auto = LFDMClassifier(ranks=False).fit(X[:, :width], y)
+        given = LFDMClassifier(shrinkage=shrinkage, max_deviation=max_deviation, ranks=False)
         assert auto.report_.objective == given.fit(X[:, :width], y).report_.objective

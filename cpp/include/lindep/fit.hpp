@@ -29,6 +29,9 @@ struct FitOptions {
 
   std::vector<std::string> source_names;  ///< One per feature or classifier, or none.
   std::vector<View> views;  ///< LFDM only. If there are any, every column must be in one.
+
+  /// LFDM only: whether a weight may go below 0, down to 1 - `max_deviation`.
+  std::optional<bool> signed_weights{};
 };
 
 /// Fuses the columns of `features`.

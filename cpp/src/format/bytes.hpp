@@ -120,7 +120,7 @@ class Reader {
 
   void finish() const { expect(rest_.empty(), rest_.size(), " bytes follow the last field"); }
 
- private:
+  /// The next n items, where they lie.
   const char* take(std::size_t n, std::size_t item_size) {
     expect(n <= rest_.size() / item_size, "a field runs past the end");
     const char* first = rest_.data();
@@ -128,6 +128,7 @@ class Reader {
     return first;
   }
 
+ private:
   std::string_view rest_;
   std::uint32_t version_;
 };

@@ -14,7 +14,9 @@ namespace {
 using Kind = Feature::Kind;
 
 // A column's code is 0 if it says nothing, and otherwise 1 more than its kind.
-constexpr int kLastCode = static_cast<int>(Kind::exact) + 1;
+constexpr int code_of(Kind kind) { return static_cast<int>(kind) + 1; }
+
+constexpr double kLargestCentre = 100;  // Beyond any score of either link.
 
 // Within these limits no difference of positions and no sum of masses overflows.
 constexpr double kLargestPosition = 1e307;
@@ -82,6 +84,100 @@ void read_table(Reader& in, Feature& feature) {
   feature.table.resize(size + n_classes + kTablePadding);
 }
 
+void write_ranks(Writer& out, const RankMap& map) {
+  out.array(map.values.data(), map.values.size());
+  out.array(map.slopes.data(), map.slopes.size());
+  out.number<double>(map.first);
+}
+
+// Every rank must lie between 0 and 1, since it is used as an index.
+RankMap read_ranks(Reader& in) {
+  RankMap map{};
+  for (double& value : map.values) value = in.number<double>();
+  for (double& slope : map.slopes) slope = in.number<double>();
+  map.first = in.number<double>();
+  expect_within(map.values, -kLargestPosition, kLargestPosition, "a knot");
+  expect(std::ranges::is_sorted(map.values), "knots do not ascend");
+  expect_within(map.slopes, 0, kLargest, "a slope");
+  expect_within(std::array{map.first}, -kPositions / 2.0, kPositions / 2.0, "a position");
+  expect_within(std::array{map.rank(map.values.back())}, 0, 1, "a rank");
+  return map;
+}
+
+std::vector<float> read_centres(Reader& in, Index n) {
+  std::vector<float> centres = in.array<float>(in.choice(true, "the centring") ? n : 0);
+  expect_within(centres, -kLargestCentre, kLargestCentre, "a centre");
+  return centres;
+}
+
+void write_feature(Writer& out, const Feature& feature) {
+  if (feature.kind != Kind::categorical) out.array(feature.mixture.bandwidths);
+  if (feature.kind != Kind::exact) write_table(out, feature);
+  if (feature.has_formula()) write_formula(out, feature.mixture);
+  out.choice(feature.ranks.has_value());
+  feature.ranks ? write_ranks(out, *feature.ranks) : out.array(Vector{feature.low, feature.high});
+  out.choice(!feature.centre.empty());
+  out.array(feature.centre);
+}
+
+Feature read_feature(Reader& in, Kind kind, Index n_classes) {
+  Feature feature;
+  feature.kind = kind;
+  feature.mixture.bandwidths =
+      kind == Kind::categorical ? Vector(n_classes, 1) : in.array<double>(n_classes);
+  expect_within(feature.mixture.bandwidths, kSmallest, kLargest, "a bandwidth");
+  if (kind != Kind::exact) read_table(in, feature);
+  if (feature.has_formula()) read_formula(in, feature.mixture);
+  if (in.version() == 1) return feature;
+  if (in.choice(true, "a feature's axis")) {
+    feature.ranks = read_ranks(in);
+  } else {
+    feature.low = in.number<double>();
+    feature.high = in.number<double>();
+    expect(feature.low < feature.high, "a feature's range is empty");
+  }
+  expect(kind != Kind::categorical ||
+             (!feature.ranks && std::isinf(feature.low) && std::isinf(feature.high)),
+         "a categorical feature has an axis");
+  feature.centre = read_centres(in, n_classes);
+  return feature;
+}
+
+void write_ranked(Writer& out, const Densities& densities) {
+  const RankTables& tables = *densities.ranked;
+  for (const Index place : densities.places) out.choice(place >= 0);
+
+  Indices places = densities.places;
+  std::erase(places, -1);
+  for (const Index place : places) out.number<double>(tables.bandwidths[place]);
+  for (const Index place : places) write_ranks(out, tables.maps[place]);
+  for (const Index place : places) out.array(tables.table(place), tables.table_size());
+  out.choice(!tables.centres.empty());
+  if (tables.centres.empty()) return;
+  for (const Index place : places)
+    out.array(&tables.centres[place * tables.n_classes], tables.n_classes);
+}
+
+void read_ranked(Reader& in, Size size, Densities& densities) {
+  std::int32_t n = 0;
+  for (Index k = 0; k < size.n_sources; ++k)
+    densities.places.push_back(in.choice(true, "a feature's presence") ? n++ : -1);
+  Vector bandwidths = in.array<double>(n);
+  expect_within(bandwidths, kSmallest, kLargest, "a bandwidth");
+  std::vector<RankMap> maps;
+  while (ssize(maps) < n) maps.push_back(read_ranks(in));
+  const Index n_posteriors = n * kRankNodes * size.n_classes;
+  const char* posteriors = in.take(n_posteriors, sizeof(float));
+  const auto ranked = std::make_shared<RankTables>(n, size.n_classes, false);
+  densities.ranked = ranked;
+  RankTables& tables = *ranked;
+  tables.maps = std::move(maps);
+  tables.bandwidths = std::move(bandwidths);
+  std::memcpy(tables.table(0), posteriors, n_posteriors * sizeof(float));
+  expect_within(std::span(tables.table(0), n_posteriors), -1e-3, 1 + 1e-3, "a posterior");
+  tables.centres = read_centres(in, n * size.n_classes);
+}
+
 }  // namespace
 
 void write(Writer& out, Size size) {
@@ -99,13 +195,11 @@ Size read_size(Reader& in) {
 
 void write(Writer& out, const Densities& densities) {
   out.count(densities.n_fallbacks);
+  out.choice(densities.ranked != nullptr);
+  if (densities.ranked) return write_ranked(out, densities);
   for (const Index place : densities.places) {
-    out.choice(place < 0 ? 0 : static_cast<int>(densities.features[place].kind) + 1);
-    if (place < 0) continue;
-    const Feature& feature = densities.features[place];
-    out.array(feature.mixture.bandwidths);
-    if (feature.kind != Kind::exact) write_table(out, feature);
-    if (feature.kind != Kind::continuous) write_formula(out, feature.mixture);
+    out.choice(place < 0 ? 0 : code_of(densities.features[place].kind));
+    if (place >= 0) write_feature(out, densities.features[place]);
   }
 }
 
@@ -114,17 +208,17 @@ Densities read_densities(Reader& in, Size size) {
   densities.n_classes = size.n_classes;
   densities.n_fallbacks = in.number<std::int64_t>();
   expect(densities.n_fallbacks >= 0, "the count of fall-backs is negative");
+  if (in.version() > 1 && in.choice(true, "the densities' layout")) {
+    read_ranked(in, size, densities);
+    return densities;
+  }
+  const int last_code = code_of(in.version() > 1 ? Kind::categorical : Kind::exact);
   for (Index k = 0; k < size.n_sources; ++k) {
-    const int code = in.choice(kLastCode, "a feature's kind");
+    const int code = in.choice(last_code, "a feature's kind");
     const auto place = static_cast<std::int32_t>(densities.features.size());
     densities.places.push_back(code == 0 ? -1 : place);
-    if (code == 0) continue;
-    Feature& feature = densities.features.emplace_back();
-    feature.kind = static_cast<Kind>(code - 1);
-    feature.mixture.bandwidths = in.array<double>(size.n_classes);
-    expect_within(feature.mixture.bandwidths, kSmallest, kLargest, "a bandwidth");
-    if (feature.kind != Kind::exact) read_table(in, feature);
-    if (feature.kind != Kind::continuous) read_formula(in, feature.mixture);
+    if (code > 0)
+      densities.features.push_back(read_feature(in, static_cast<Kind>(code - 1), size.n_classes));
   }
   return densities;
 }

@@ -1,8 +1,7 @@
 #include "fusion/defaults.hpp"
 
+#include <algorithm>
 #include <cmath>
-
-#include "sources/density/bandwidth.hpp"
 
 namespace lindep {
 
@@ -36,25 +35,6 @@ Setting BlendDefaults::setting(const Samples& samples) {
   const bool has_room = n_classes > 2 && median >= std::max(10.0, n_classes / 2);
   return {n_classes > 2 ? 1 : kPaperSetting.nu,
           has_room ? std::min(std::sqrt(median) / 36, 0.6) : 0};
-}
-
-FeatureDefaults::FeatureDefaults(const Columns& columns) : widening_(automatic_widening(columns)) {}
-
-// 0 while a class has as many rows as there are features, and 1 from four features per row. Wide
-// data gain from more shrinkage and freer weights; few features would collapse onto one or two.
-double FeatureDefaults::wideness() const { return std::min(widening_ - 1, 1.0); }
-
-// nu falls with the share of the rows outside the largest class: once all of those fit inside the
-// margin, the LP does best by ignoring them.
-Setting FeatureDefaults::setting(Values log_priors) const {
-  const auto n_classes = static_cast<double>(log_priors.size());
-  const double others = (n_classes - std::exp(std::ranges::max(log_priors))) / (n_classes - 1);
-  return {kPaperSetting.nu * std::max(others, 0.1), kPaperSetting.max_deviation + wideness()};
-}
-
-DensityOptions FeatureDefaults::resolved(DensityOptions options) const {
-  if (!options.shrinkage) options.shrinkage = 0.5 + 2.5 * wideness();
-  return options;
 }
 
 }  // namespace lindep

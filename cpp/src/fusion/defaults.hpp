@@ -4,7 +4,6 @@
 #include "base/samples.hpp"
 #include "lindep/options.hpp"
 #include "lp/problem/problem.hpp"
-#include "sources/density/columns.hpp"
 
 namespace lindep {
 
@@ -20,23 +19,6 @@ struct ClassifierDefaults {
 /// For the LP that follows the source weights.
 struct BlendDefaults {
   static Setting setting(const Samples& samples);
-};
-
-/// For fusing features. The choices follow from the number of features per row of a class.
-class FeatureDefaults {
- public:
-  static constexpr Link kLink = Link::linear;
-
-  explicit FeatureDefaults(const Columns& columns);
-
-  [[nodiscard]] double widening() const { return widening_; }  ///< Of the automatic bandwidth.
-  [[nodiscard]] Setting setting(Values log_priors) const;
-  [[nodiscard]] DensityOptions resolved(DensityOptions options) const;
-
- private:
-  [[nodiscard]] double wideness() const;
-
-  double widening_;
 };
 
 }  // namespace lindep

@@ -30,7 +30,8 @@ Vector slack_costs(const Samples& samples, const Vector& class_weights) {
 }
 
 Setting resolved(FusionOptions::Choice choice, Setting automatic) {
-  return {choice.nu.value_or(automatic.nu), choice.max_deviation.value_or(automatic.max_deviation)};
+  return {choice.nu.value_or(automatic.nu), choice.max_deviation.value_or(automatic.max_deviation),
+          automatic.signed_weights};
 }
 
 }  // namespace

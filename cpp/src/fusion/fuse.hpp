@@ -16,6 +16,7 @@ struct FusionOptions {
   double tolerance = 1e-8;
   Vector class_weights;  ///< On the slacks' costs and the class shares; empty for all ones.
   Route route;
+  std::optional<bool> signed_weights;  ///< Only for features. Automatic if empty.
 };
 
 /// The checks that do not depend on the data.

@@ -19,6 +19,7 @@ FusionOptions fusion_options(const FitOptions& options) {
   FusionOptions fusion;
   fusion.path = {{options.nu, options.max_deviation}};
   fusion.link = options.link;
+  fusion.signed_weights = options.signed_weights;
   fusion.tolerance = options.tolerance;
   fusion.class_weights = options.class_weights;
   if (options.solver) fusion.route = options.solver->route;

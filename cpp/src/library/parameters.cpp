@@ -33,7 +33,14 @@ format::Metadata lfdm_metadata(const FitOptions& options) {
   }
   metadata["parameter.kernel"] = quoted(density.kernel);
   if (density.shrinkage) metadata["parameter.shrinkage"] = json(*density.shrinkage);
-  metadata["parameter.leave_one_out"] = to_string(density.leave_one_out);
+  if (!density.leave_one_out || density.always_leave_out)
+    metadata["parameter.leave_one_out"] = to_string(density.leave_one_out);
+  if (density.ranks) metadata["parameter.ranks"] = to_string(*density.ranks);
+  if (density.hold)
+    metadata["parameter.extrapolation"] = *density.hold ? R"("hold")" : R"("prior")";
+  if (density.centre) metadata["parameter.centre"] = to_string(*density.centre);
+  if (options.signed_weights)
+    metadata["parameter.signed_weights"] = to_string(*options.signed_weights);
   metadata["parameter.exact"] = to_string(density.exact);
   return metadata;
 }

@@ -13,7 +13,9 @@ Posteriors::Posteriors(const MatrixView& features, const Targets& targets,
   auto [classes, samples] = encode_targets(targets, features.rows);
   classes_ = std::move(classes);
   Vector own = new_output(features, training != nullptr ? features.columns * samples.n_classes : 0);
-  densities_ = fit_densities(features, samples, options, own.empty() ? nullptr : own.data(), team);
+  DensityOptions literal = options;
+  literal.always_leave_out = true;
+  densities_ = fit_densities(features, samples, literal, own.empty() ? nullptr : own.data(), team);
   if (training != nullptr) *training = std::move(own);
 }
 

@@ -25,7 +25,7 @@ class Selection:
     setting: Setting  # the most accurate; among equals, the one of least log loss
     results: dict[str, Any]  # each setting's scores, for cv_results_
     rows: np.ndarray  # the held-out rows, fold after fold
-    scores: np.ndarray  # their class scores under `setting`, without intercepts
+    scores: np.ndarray  # their class scores under `setting`, without the priors' term
     status: str  # "optimal", or how one of the fits stopped short
 
 
@@ -60,7 +60,7 @@ def cross_validate(
             surprise = -log_softmax(held_out / model.temperature, axis=1)
             accuracy[i, j] = np.average(held_out.argmax(axis=1) == labels, weights=weights[test])
             loss[i, j] = np.average(surprise[np.arange(len(test)), labels], weights=weights[test])
-            scores[j].append(held_out - model.intercept)
+            scores[j].append(held_out - model.temperature * model.log_priors)
             status = status if model.report.converged else model.report.status
 
     best = np.lexsort((loss.mean(axis=0), -accuracy.mean(axis=0).round(12)))[0]

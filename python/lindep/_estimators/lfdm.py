@@ -24,16 +24,25 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
     """Fuse features: one kernel density per feature and class, and one weight for each.
 
     It needs no scaling, keeps sparse input sparse, and scores a row from the cells that are not
-    NaN. It equals `KDEPosteriors` followed by `combiners.LCDM`, except that constant features stay
-    out of the LP and the score tensor is never stored.
+    NaN. Given a ``max_deviation``, it equals `KDEPosteriors` followed by `combiners.LCDM`, except
+    that constant features stay out of the LP and the score tensor is never stored.
 
     Parameters
     ----------
     views : list of widths, or dict of slices, indices or column names, optional
         The views among the columns of X, for `explain`. Columns in no view are ignored. Leave it
         out if X is a dict or list of views.
-    bandwidth, kernel, shrinkage, leave_one_out, exact
+    bandwidth, kernel, shrinkage, exact, ranks, extrapolation
         As in `KDEPosteriors`.
+    leave_one_out : "auto" or bool, default="auto"
+        Whether the LP sees each training row without its own kernel. ``"auto"`` is True, unless the
+        weights are signed, or wide data are ranked and ``max_deviation`` is ``"auto"``.
+    signed_weights : "auto" or bool, default="auto"
+        Whether a weight may go below 0, down to ``1 - max_deviation``. ``"auto"`` is True for
+        dense, wide, ranked data, if ``max_deviation`` and ``leave_one_out`` are left alone.
+    centre : "auto" or bool, default="auto"
+        Whether each feature's mean training score is taken off its scores. ``"auto"`` is True if
+        the weights are signed and ``max_deviation`` is ``"auto"``.
     nu, max_deviation, link : default="auto"
         As in `combiners.LCDM`, but ``"auto"`` means values that suit features. It runs no folds.
     solver, tol, max_time, class_weight, cv, calibrate, n_threads, random_state, verbose
@@ -45,6 +54,8 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
     feature_importances_ : array of shape (n_features_in_,)
         Each column's share of the lead that the training rows' own classes get, with each row left
         out of its own densities.
+    ranks_ : bool
+        Whether the densities, and so the bandwidths, are of ranks.
     views_ : dict of arrays
         Each view's column positions.
     classes_, intercept_, margin_, temperature_, nu_, max_deviation_, link_, report_, cv_results_
@@ -68,7 +79,7 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
         bandwidth: str | ArrayLike = "auto",
         kernel: str = "gaussian",
         shrinkage: str | float = "auto",
-        leave_one_out: bool = True,
+        leave_one_out: bool | str = "auto",
         exact: bool = False,
         nu: Choice = "auto",
         max_deviation: Choice = "auto",
@@ -82,6 +93,10 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
         n_threads: int | None = None,
         random_state: Any = None,
         verbose: int = False,
+        ranks: bool | str = "auto",
+        extrapolation: str = "auto",
+        centre: bool | str = "auto",
+        signed_weights: bool | str = "auto",
     ) -> None:
         self._keep_parameters(locals())
 
@@ -132,10 +147,15 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
         assert self._model.densities is not None
         return self._model.densities.bandwidths
 
+    @property
+    def ranks_(self) -> bool:
+        assert self._model.densities is not None
+        return self._model.densities.on_ranks
+
     def _fit_path(
         self, X: Table, targets: Targets, path: Sequence[Setting], running: _core.Control
     ) -> list[_core.Model]:
-        density = density_options(self, (targets.n_classes, X.shape[1]))
+        density = density_options(self, (targets.n_classes, X.shape[1]), self._layout.categorical)
         fusion = fusion_options(self, path, targets)
         return _core.fit_features(X, *targets.encoded, density, fusion, running)
 

@@ -18,7 +18,8 @@ from lindep._runtime.calls import control
 class KDEPosteriors(LayoutMixin, ScoreTransformer):
     """Turn each feature into a source of class posteriors, under equal priors.
 
-    X is a matrix, dense or sparse, or a dict or list of views. A NaN gets the prior.
+    X is a matrix, dense or sparse, or a dict or list of views. A NaN gets the prior. Each level
+    of a text or categorical column gets a smoothed posterior, and an unseen level the prior.
 
     Parameters
     ----------
@@ -29,17 +30,27 @@ class KDEPosteriors(LayoutMixin, ScoreTransformer):
     shrinkage : "auto" or float, default="auto"
         How many samples' worth of density every class gets everywhere, which pulls the posterior
         to the prior where data are few. The paper uses 0.
-    leave_one_out : bool, default=True
+    leave_one_out : bool or "auto", default=True
         Whether ``fit_transform`` scores each row without its own kernel. The paper does not.
+        ``"auto"`` does as a default `LFDMClassifier` would.
     exact : bool, default=False
         Sum the kernels at each value instead of interpolating a table.
     n_threads : int, optional
         By default, the cores that this process may use.
+    ranks : "auto" or bool, default="auto"
+        Whether the densities are of each feature's ranks, from 0 to 1, rather than of its values.
+        ``"auto"`` is True if ``bandwidth`` is too and features outnumber rows, unless the classes
+        differ mainly in spread.
+    extrapolation : {"auto", "hold", "prior"}, default="auto"
+        Beyond the training range, keep the posteriors of its end, or let them fade to the prior.
+        ``"auto"`` holds, unless values are not ranked and ``shrinkage`` is 0.
 
     Attributes
     ----------
     classes_ : array of shape (n_classes,)
     bandwidths_ : array of shape (n_classes, n_features)
+    ranks_ : bool
+        Whether the densities, and so the bandwidths, are of ranks.
     n_fallbacks_ : int
         The (class, feature) pairs for which the diffusion rule found no root.
 
@@ -57,9 +68,11 @@ class KDEPosteriors(LayoutMixin, ScoreTransformer):
         bandwidth: str | ArrayLike = "auto",
         kernel: str = "gaussian",
         shrinkage: str | float = "auto",
-        leave_one_out: bool = True,
+        leave_one_out: bool | str = True,
         exact: bool = False,
         n_threads: int | None = None,
+        ranks: bool | str = "auto",
+        extrapolation: str = "auto",
     ) -> None:
         self.bandwidth = bandwidth
         self.kernel = kernel
@@ -67,6 +80,8 @@ class KDEPosteriors(LayoutMixin, ScoreTransformer):
         self.leave_one_out = leave_one_out
         self.exact = exact
         self.n_threads = n_threads
+        self.ranks = ranks
+        self.extrapolation = extrapolation
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Estimate each class's density of each feature."""
@@ -90,7 +105,7 @@ class KDEPosteriors(LayoutMixin, ScoreTransformer):
         layout = Layout.of(X, levels=True)
         matrix = layout.matrix(X)
         targets = Targets.of(y, matrix.shape[0], sample_weight)
-        options = density_options(self, (targets.n_classes, matrix.shape[1]))
+        options = density_options(self, (targets.n_classes, matrix.shape[1]), layout.categorical)
         with control(self.n_threads) as running:
             densities, scores = _core.fit_densities(
                 matrix, *targets.encoded, options, running, posteriors=posteriors
@@ -101,6 +116,10 @@ class KDEPosteriors(LayoutMixin, ScoreTransformer):
     @property
     def bandwidths_(self) -> np.ndarray:
         return self._densities.bandwidths
+
+    @property
+    def ranks_(self) -> bool:
+        return self._densities.on_ranks
 
     @property
     def n_fallbacks_(self) -> int:

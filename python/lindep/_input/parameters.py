@@ -42,6 +42,13 @@ def flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
+def switch(value: Any, name: str) -> bool | None:
+    """A parameter that is True, False or "auto", which gives None."""
+    if not is_auto(value) and not isinstance(value, bool | np.bool_):
+        raise ValueError(f'{name} must be "auto", True or False; got {value!r}.')
+    return None if is_auto(value) else bool(value)
+
+
 def candidates(value: Any, name: str) -> Sequence[float | None]:
     """The values to choose from, for a parameter that is "auto", a number or a sequence."""
     if is_auto(value):
@@ -52,7 +59,14 @@ def candidates(value: Any, name: str) -> Sequence[float | None]:
     return [float(each) for each in values]
 
 
-def density_options(estimator: Any, shape: tuple[int, int]) -> _core.DensityOptions:
+def density_options(
+    estimator: Any, shape: tuple[int, int], categorical: Sequence[int]
+) -> _core.DensityOptions:
+    holds = {"auto": None, "hold": True, "prior": False}
+    if text(estimator.extrapolation, "extrapolation") not in holds:
+        raise ValueError(
+            f"extrapolation must be one of {list(holds)}; got {estimator.extrapolation!r}."
+        )
     bandwidth, shrinkage = estimator.bandwidth, estimator.shrinkage
     if not isinstance(bandwidth, str):
         try:
@@ -65,8 +79,12 @@ def density_options(estimator: Any, shape: tuple[int, int]) -> _core.DensityOpti
         bandwidth=bandwidth,
         kernel=text(estimator.kernel, "kernel"),
         shrinkage=None if is_auto(shrinkage) else number(shrinkage, "shrinkage"),
-        leave_one_out=flag(estimator.leave_one_out, "leave_one_out"),
+        leave_one_out=switch(estimator.leave_one_out, "leave_one_out"),
         exact=flag(estimator.exact, "exact"),
+        ranks=switch(estimator.ranks, "ranks"),
+        hold=holds[estimator.extrapolation],
+        centre=switch(getattr(estimator, "centre", False), "centre"),
+        categorical=list(categorical),
     )
 
 
@@ -81,6 +99,7 @@ def fusion_options(
         tol=number(estimator.tol, "tol"),
         class_weight=class_factors(estimator.class_weight, targets),
         vertex=len(path) == 1,  # several are only scored against each other
+        signed_weights=switch(getattr(estimator, "signed_weights", False), "signed_weights"),
     )
 
 

@@ -18,6 +18,8 @@ TWO = np.arange(200) % 2
 def both(model, X, y, query, weights=None):
     """The model's training and query posteriors, and the formula's."""
     ours = [model.fit_transform(X, y, sample_weight=weights), model.transform(query)]
+    if model.shrinkage > 0:
+        query = query.clip(X.min(axis=0), X.max(axis=0))
     settings = (model.bandwidths_, model.kernel, model.shrinkage, weights)
     return zip(ours, [oracle.posteriors(X, y, q, *settings) for q in (None, query)], strict=True)
 
@@ -113,7 +115,7 @@ def test_counts_are_exact_at_the_values_seen_and_between_them(storage, rate):
     settings = (model.bandwidths_, "gaussian", 0.5)
     assert_allclose(ours, oracle.posteriors(counts, TWO, None, *settings), atol=3e-7)
     for query in (counts, 1.1 * counts):
-        formula = oracle.posteriors(counts, TWO, query, *settings)
+        formula = oracle.posteriors(counts, TWO, query.clip(max=counts.max(axis=0)), *settings)
         assert_allclose(model.transform(storage(query)), formula, atol=1e-7)
 
 
@@ -135,9 +137,9 @@ def test_heavy_tails():
 
 
 @pytest.mark.parametrize("exact", [False, True])
-@pytest.mark.parametrize("shrinkage", [0, 0.5])
-def test_far_values_and_missing_ones_get_the_prior(exact, shrinkage):
-    model = KDEPosteriors(exact=exact, shrinkage=shrinkage).fit(X, y)
+@pytest.mark.parametrize("rule", [{"shrinkage": 0}, {"shrinkage": 0.5, "extrapolation": "prior"}])
+def test_far_values_and_missing_ones_get_the_prior(exact, rule):
+    model = KDEPosteriors(exact=exact, **rule).fit(X, y)
     far = [X.mean(axis=0) + 500 * X.std(axis=0), *np.outer([1e200, -1e308, np.nan], X[0] * 0 + 1)]
     found = model.transform(np.r_[far, QUERY])
     assert_allclose(found[:4], 0.1, atol=1e-12)

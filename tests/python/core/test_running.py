@@ -158,7 +158,7 @@ def refused_with_a_gibibyte_to_spare():
 @on_linux
 @pytest.mark.parametrize("estimator", [LFDMClassifier, KDEPosteriors])
 def test_a_fit_beyond_a_memory_cap_is_refused(estimator):
-    wide = np.broadcast_to(np.arange(2000.0)[:, None], (2000, 200_000))
+    wide = np.broadcast_to(np.arange(2000.0)[:, None], (2000, 400_000))
     with refused_with_a_gibibyte_to_spare():
         estimator().fit(wide, np.arange(2000) % 10)
 

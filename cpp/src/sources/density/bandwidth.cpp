@@ -18,8 +18,6 @@ constexpr double kOverallShare = 0.05;
 constexpr double kBulk = 0.9;
 constexpr double kFence = 3;
 
-constexpr double kWidestFactor = 4;
-
 constexpr double kMadPerSigma = 0.6745;
 constexpr double kTie = 1e-12;  // Sums of weights this close are equal.
 
@@ -130,25 +128,13 @@ double median(Atoms atoms) {
                                    : std::midpoint(atoms.values[i], atoms.values[i + 1]);
 }
 
-double automatic_widening(const Columns& columns) {
-  const Scores::Shape& shape = columns.shape();
-  const double rows = static_cast<double>(shape.n_samples) / static_cast<double>(shape.n_classes);
-  double n_varying = 0;
-  Vector values;
-  Vector counts;
-  for (Index k = 0; k < shape.n_sources && n_varying < square(kWidestFactor) * rows; ++k) {
-    if (columns.empty(k)) continue;
-    columns.read(k, values, counts);
-    double lowest = HUGE_VAL;
-    double highest = -HUGE_VAL;
-    for (Index i = 0; i < ssize(values) && !(lowest < highest); ++i) {
-      if (counts[i] == 0) continue;
-      lowest = std::fmin(lowest, values[i]);
-      highest = std::fmax(highest, values[i]);
-    }
-    n_varying += static_cast<double>(lowest < highest);
+double RankRule::bandwidth(const Mixture& mixture, Values sizes) const {
+  double scatter = 0;
+  for (Index l = 0; l < mixture.n_classes(); ++l) {
+    if (mixture.totals[l] > 0)
+      scatter += sizes[l] * clipped_scatter(mixture.atoms(l), 0.5, 1) / mixture.totals[l];
   }
-  return std::clamp(std::sqrt(n_varying / rows), 1.0, kWidestFactor);
+  return bandwidth(scatter, total(sizes) - static_cast<double>(sizes.size()));
 }
 
 Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes,

@@ -2,7 +2,9 @@
 // ignores its sign and offset.
 #pragma once
 
-#include "sources/density/columns.hpp"
+#include <algorithm>
+#include <cmath>
+
 #include "sources/density/mixture.hpp"
 
 namespace lindep {
@@ -11,20 +13,33 @@ namespace lindep {
 constexpr double kNarrowest = 1e-300;
 constexpr double kWidest = 1e300;
 
+/// The automatic rule for ranks, which gives all classes one bandwidth.
+struct RankRule {
+  /// It pools the variance within the classes, with this many samples' worth of a uniform
+  /// feature's, so that no feature gains much by looking tight in a few rows.
+  static constexpr double kPriorSamples = 30;
+
+  double factor = 0;  ///< On that standard deviation.
+  double least = 0;
+
+  /// From the classes' effective sizes times their variances, summed, and those sizes less 1 each.
+  [[nodiscard]] double bandwidth(double scatter, double degrees_of_freedom) const {
+    const double variance = (scatter + kPriorSamples / 12) / (degrees_of_freedom + kPriorSamples);
+    return std::max(factor * std::sqrt(variance), least);
+  }
+  [[nodiscard]] double bandwidth(const Mixture& mixture, Values sizes) const;
+};
+
 /// The weighted median: halfway between two values where the mass splits evenly.
 double median(Atoms atoms);
-
-/// The automatic rule is the pooled one, widened by up to this factor and then equal for all
-/// classes. A score sums the errors of every feature's density, so the more features there are per
-/// row of a class, the more it pays to smooth: the factor is the square root of that ratio, kept
-/// within [1, 4]. Constant features do not count. A feature whose classes differ in spread more
-/// than in place is widened less or not at all, since a wide kernel would blur that difference
-/// away.
-double automatic_widening(const Columns& columns);
 
 /// Sets `mixture.bandwidths` by `rule`, from its atoms, the atoms of `all` classes together (two or
 /// more), and each class's effective number of samples. Returns how many classes fell back from the
 /// diffusion rule to the normal one.
+///
+/// A `widening` above 1 multiplies the pooled rule, and makes it equal for all classes. A feature
+/// whose classes differ in spread more than in place is widened less or not at all, since a wide
+/// kernel would blur that difference away.
 Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes, Mixture& mixture);
 
 }  // namespace lindep

@@ -6,6 +6,7 @@
 
 #include "base/matrix.hpp"
 #include "base/memory.hpp"
+#include "sources/density/ranks.hpp"
 
 namespace lindep {
 namespace {
@@ -27,9 +28,19 @@ bool has_few_nonzeros(const MatrixView& x, const Indices& rows, double limit) {
   return count <= limit;
 }
 
+// A pass over a large dense matrix takes seconds, so it listens for a request to stop.
+template <class Visit>
+void poll_each_nonzero(const MatrixView& x, Team& team, const Visit& visit) {
+  constexpr Index kLines = 16;
+  for (Index line = 0; line < n_stored_lines(x); line += kLines) {
+    for_each_nonzero(x, line, std::min(line + kLines, n_stored_lines(x)), visit);
+    team.poll();
+  }
+}
+
 }  // namespace
 
-Columns::Columns(const MatrixView& x, const Samples& samples)
+Columns::Columns(const MatrixView& x, const Samples& samples, Team& team)
     : x_(x),
       rows_(samples.rows),
       shape_{.n_samples = samples.size(),
@@ -48,10 +59,11 @@ Columns::Columns(const MatrixView& x, const Samples& samples)
   Indices sample_of_row(x.rows, -1);
   scatter(every_sample_, rows_, sample_of_row);
   std::vector<Index> counts(x.columns);
-  for_each_nonzero(
-      x, [&](Index row, Index k, double) { counts[k] += sample_of_row[row] >= 0 ? 1 : 0; });
-  if (static_cast<double>(std::reduce(counts.begin(), counts.end())) <= limit) group(samples);
-  compress(sample_of_row, counts);
+  poll_each_nonzero(
+      x, team, [&](Index row, Index k, double) { counts[k] += sample_of_row[row] >= 0 ? 1 : 0; });
+  sparse_ = static_cast<double>(std::reduce(counts.begin(), counts.end())) <= limit;
+  if (sparse_) group(samples);
+  compress(sample_of_row, counts, team);
 }
 
 void Columns::group(const Samples& samples) {
@@ -74,7 +86,7 @@ void Columns::group(const Samples& samples) {
   for (const Index number : shape_.group) ++group_sizes_[number];
 }
 
-void Columns::compress(const Indices& sample_of_row, const std::vector<Index>& counts) {
+void Columns::compress(const Indices& sample_of_row, const std::vector<Index>& counts, Team& team) {
   starts_.assign(x_.columns + 1, 0);
   for (Index k = 0; k < x_.columns; ++k) {
     starts_[k + 1] = starts_[k] + (counts[k] > 0 ? counts[k] + shape_.n_groups : 0);
@@ -84,7 +96,7 @@ void Columns::compress(const Indices& sample_of_row, const std::vector<Index>& c
   lines_.resize(starts_.back());
   values_.resize(starts_.back());
   std::vector<Index> next(starts_);
-  for_each_nonzero(x_, [&](Index row, Index k, double value) {
+  poll_each_nonzero(x_, team, [&](Index row, Index k, double value) {
     if (sample_of_row[row] < 0) return;
     lines_[next[k]] = sample_of_row[row];
     values_[next[k]++] = value;
@@ -127,6 +139,48 @@ void Columns::read(Index feature, Vector& values, Vector& counts) const {
     std::copy_n(values_.begin() + starts_[feature], n, values.begin());
     std::ranges::copy(group_sizes_, counts.begin() + n_nonzeros);
     for (const Index j : lines(feature).first(n_nonzeros)) --counts[n_nonzeros + shape_.group[j]];
+  }
+}
+
+Indices Columns::varying(Team& team) const {
+  Indices features;
+  Vector values;
+  Vector counts;
+  const auto varies = [](Index n, auto value) {
+    double first = std::numeric_limits<double>::quiet_NaN();
+    for (Index i = 0; i < n; ++i) {
+      if (std::isnan(first)) first = value(i);
+      if (!std::isnan(value(i)) && !Rounding(0, 0).equal(first, value(i))) return true;
+    }
+    return false;
+  };
+  for (std::int32_t k = 0; k < x_.columns; ++k) {
+    bool found = false;
+    if (starts_.empty()) {  // In place, since two rows usually settle it.
+      with_dense(x_, [&](const auto& dense) {
+        found = varies(shape_.n_samples, [&](Index j) -> double {
+          return dense.values[rows_[j] * dense.row_stride + k * dense.column_stride];
+        });
+      });
+    } else {
+      read(k, values, counts);
+      found = varies(ssize(values), [&](Index i) { return counts[i] > 0 ? values[i] : NAN; });
+    }
+    if (found) features.push_back(k);
+    if (k % 256 == 0) team.poll();
+  }
+  return features;
+}
+
+void Columns::refuse_large_value(Index feature) const {
+  Vector values;
+  Vector counts;
+  read(feature, values, counts);
+  for (Index i = 0; i < ssize(values); ++i) {
+    if (!(std::abs(values[i]) > kLargestValue)) continue;
+    require(false, "X contains ",
+            std::isinf(values[i]) ? "infinity" : "a value beyond 1e300 in size", " in row ",
+            row(lines(feature)[i]), ", column ", feature);
   }
 }
 

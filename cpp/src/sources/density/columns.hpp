@@ -6,14 +6,19 @@
 #pragma once
 
 #include "base/samples.hpp"
+#include "base/team.hpp"
 #include "sources/scores.hpp"
 
 namespace lindep {
 
+constexpr double kLargestValue = 1e300;  ///< Beyond it, ranges and nodes overflow.
+
 class Columns {
  public:
-  Columns(const MatrixView& x, const Samples& samples);
+  Columns(const MatrixView& x, const Samples& samples, Team& team);
 
+  [[nodiscard]] const MatrixView& matrix() const { return x_; }
+  [[nodiscard]] bool sparse() const { return sparse_; }  ///< Whether few values are non-zero.
   [[nodiscard]] const Scores::Shape& shape() const { return shape_; }
   [[nodiscard]] const Indices& labels() const { return labels_; }   ///< By line.
   [[nodiscard]] const Vector& weights() const { return weights_; }  ///< By line.
@@ -26,11 +31,18 @@ class Columns {
   /// For each of the feature's lines, its value and the number of samples that it stands for.
   void read(Index feature, Vector& values, Vector& counts) const;
 
+  /// The features that have two different values.
+  [[nodiscard]] Indices varying(Team& team) const;
+
+  /// Throws, and names the feature's first value beyond kLargestValue.
+  void refuse_large_value(Index feature) const;
+
  private:
   void group(const Samples& samples);
-  void compress(const Indices& sample_of_row, const std::vector<Index>& counts);
+  void compress(const Indices& sample_of_row, const std::vector<Index>& counts, Team& team);
 
   MatrixView x_;
+  bool sparse_ = false;
   Indices rows_;
   Scores::Shape shape_;
   Indices labels_;

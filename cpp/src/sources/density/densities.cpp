@@ -9,10 +9,16 @@ Vector Densities::bandwidths() const {
   Vector all(n_classes * n_columns(), 1.0);
   for (Index k = 0; k < n_columns(); ++k) {
     for (Index l = 0; places[k] >= 0 && l < n_classes; ++l) {
-      all[l * n_columns() + k] = features[places[k]].mixture.bandwidths[l];
+      all[l * n_columns() + k] =
+          ranked ? ranked->bandwidths[places[k]] : features[places[k]].mixture.bandwidths[l];
     }
   }
   return all;
+}
+
+bool Densities::on_ranks() const {
+  return ranked ||
+         std::ranges::any_of(features, [](const Feature& f) { return f.ranks.has_value(); });
 }
 
 void Densities::transform(const MatrixView& x, std::optional<Link> link, double* out,
@@ -41,7 +47,7 @@ void Densities::transform(const MatrixView& x, std::optional<Link> link, double*
         std::ranges::fill(lines, silent);
       } else {
         read_column(dense, k, begin, values);
-        features[places[k]].read(values, link, lines.data());
+        read(places[k], values, link, lines.data());
       }
       for (Index i = begin; i < end; ++i) {
         std::copy_n(&lines[(i - begin) * width], n_classes, out + i * row_size + k * n_classes);

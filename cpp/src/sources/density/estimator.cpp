@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/memory.hpp"
 #include "sources/density/bandwidth.hpp"
 #include "sources/density/kernel.hpp"
 
@@ -27,32 +28,41 @@ constexpr double kBandwidthRatio = 32;
 constexpr Index kCrowded = 40;         // Values per class.
 constexpr double kBinWidth = 1. / 16;  // In bandwidths.
 
-constexpr double kLargestValue = 1e300;     // Beyond it, ranges and nodes overflow.
+constexpr double kLevelBandwidth = 0.01;  // No kernel this narrow reaches from a code to the next.
 constexpr double kLeastShrinkage = 1e-300;  // Turns 0 / 0 into the prior.
 constexpr double kExactError = 1e-13;
 constexpr double kGridError = 1e-5;
 
 }  // namespace
 
-FeatureEstimator::FeatureEstimator(const Columns& columns, const DensityOptions& options,
-                                   double widening)
+FeatureEstimator::FeatureEstimator(const Columns& columns, const DensityPlan& plan)
     : columns_(columns),
-      options_(options),
+      plan_(plan),
+      options_(*plan.options),
       n_classes_(columns.shape().n_classes),
-      widening_(options.bandwidth == Bandwidth::automatic ? widening : 1) {
-  mixture_.kernel = options.kernel;
+      categorical_(columns.shape().n_sources) {
+  for (const Index column : options_.categorical) categorical_[column] = true;
+  mixture_.kernel = options_.kernel;
   mixture_.bandwidths.resize(n_classes_);
 }
 
 std::optional<Feature> FeatureEstimator::fit(Index column) {
   sort(column);
-  if (observed_.empty() || observed_.front().key == observed_.back().key) return std::nullopt;
+  if (observed_.empty()) return std::nullopt;
+  const bool categorical = categorical_[column];
+  Feature feature;
+  categorical ? check_codes(column) : place_on_axis(feature);
+  if (observed_.front().key == observed_.back().key) return std::nullopt;
   collect_atoms();
   if (std::ranges::count(mixture_.totals, 0.0) == n_classes_ - 1) return std::nullopt;
-  smooth(column);
+  smooth(column, categorical);
 
-  Feature feature;
-  if (options_.exact) {
+  if (categorical) {
+    feature.kind = Feature::Kind::categorical;
+    feature.mixture.bandwidths.assign(n_classes_, 1);
+    nodes_ = distinct_;
+    tabulate(feature, mixture_, mixture_.reach);
+  } else if (options_.exact) {
     feature.kind = Feature::Kind::exact;
     feature.mixture = mixture_;
   } else if (choose_nodes()) {
@@ -62,7 +72,7 @@ std::optional<Feature> FeatureEstimator::fit(Index column) {
         options_.kernel == Kernel::gaussian && ssize(mixture_.values) > kCrowded * n_classes_;
     if (crowded) mixture_.bin(median(all()), kBinWidth, binned_);
     tabulate(feature, crowded ? binned_ : mixture_,
-             kernel_reach(options_.kernel, kGridError * options_.shrinkage.value_or(0)));
+             kernel_reach(options_.kernel, kGridError * plan_.shrinkage));
   } else {
     feature.kind = Feature::Kind::discrete;
     feature.mixture = mixture_;
@@ -79,15 +89,43 @@ void FeatureEstimator::sort(Index column) {
   Index n = 0;
   for (std::int32_t i = 0; i < ssize(values_); ++i) {
     observed_[n] = {values_[i], i};
-    if (std::abs(values_[i]) > kLargestValue) [[unlikely]] {
-      require(false, "X contains ",
-              std::isinf(values_[i]) ? "infinity" : "a value beyond 1e300 in size", " in row ",
-              columns_.row(lines_[i]), ", column ", column);
-    }
+    if (std::abs(values_[i]) > kLargestValue) [[unlikely]]
+      columns_.refuse_large_value(column);
     n += static_cast<Index>(!std::isnan(values_[i]) && counts_[i] > 0);
   }
   observed_.resize(n);
   sorter_.sort(observed_);
+}
+
+void FeatureEstimator::check_codes(Index column) const {
+  for (const auto& [code, index] : observed_) {
+    if (code >= 0 && code == std::floor(code)) continue;
+    require(false, "column ", column,
+            " is categorical, so it must hold level codes 0, 1, 2, ... or NaN, but row ",
+            columns_.row(lines_[index]), " has ", code);
+  }
+}
+
+// Chooses the feature's axis, and moves the sorted values there.
+void FeatureEstimator::place_on_axis(Feature& feature) {
+  const bool grouped = columns_.shape().n_groups > 0;
+  counted_.clear();
+  double n = 0;
+  for (const Keyed& item : observed_) counted_.push_back(n += counts_[item.index]);
+  const auto sorted = [&](Index i) {
+    if (grouped) i = std::ranges::upper_bound(counted_, static_cast<double>(i)) - counted_.begin();
+    return observed_[i].key;
+  };
+  const auto size = static_cast<Index>(n);
+  if (plan_.ranks) {
+    feature.ranks = RankMap::of(size, sorted);
+    for (Keyed& item : observed_) item.key = feature.ranks->rank(item.key);
+    return;
+  }
+  const Rounding rounding(sorted(size / 4), sorted(size - 1 - size / 4));
+  double last = observed_.front().key;
+  for (Keyed& item : observed_) item.key = last = rounding.equal(last, item.key) ? last : item.key;
+  if (plan_.hold) std::tie(feature.low, feature.high) = std::pair(observed_.front().key, last);
 }
 
 // Merges equal values, over all classes and within each. Counts are full of ties in no pattern, so
@@ -149,14 +187,17 @@ void FeatureEstimator::collect_atoms() {
   masses.resize(packed);
 }
 
-void FeatureEstimator::smooth(Index column) {
+void FeatureEstimator::smooth(Index column, bool categorical) {
   Vector& bandwidths = mixture_.bandwidths;
-  if (options_.bandwidth == Bandwidth::given) {
+  if (categorical || plan_.rank_rule) {
+    std::ranges::fill(bandwidths,
+                      categorical ? kLevelBandwidth : plan_.rank_rule->bandwidth(mixture_, sizes_));
+  } else if (options_.bandwidth == Bandwidth::given) {
     for (Index l = 0; l < n_classes_; ++l) {
       bandwidths[l] = options_.given_bandwidths[l * columns_.shape().n_sources + column];
     }
   } else {
-    n_fallbacks_ += choose_bandwidths(options_.bandwidth, widening_, all(), sizes_, mixture_);
+    n_fallbacks_ += choose_bandwidths(options_.bandwidth, plan_.widening, all(), sizes_, mixture_);
   }
   const double unit = std::ranges::min(bandwidths);
   double peaks = 0;
@@ -166,8 +207,7 @@ void FeatureEstimator::smooth(Index column) {
     peaks += kGaussianPeak * (unit / bandwidths[l]) / sizes_[l];
     ++n_observed_classes;
   }
-  const double shrinkage = options_.shrinkage.value_or(0);
-  mixture_.floor = std::max(shrinkage * peaks / n_observed_classes, kLeastShrinkage);
+  mixture_.floor = std::max(plan_.shrinkage * peaks / n_observed_classes, kLeastShrinkage);
   mixture_.reach = kernel_reach(options_.kernel, kExactError * mixture_.floor);
 }
 
@@ -182,7 +222,7 @@ bool FeatureEstimator::choose_nodes() {
   const bool affordable = n_values <= kAffordableValues;
   if (affordable && widest > kBandwidthRatio * narrowest) return false;
 
-  const double shrinkage = options_.shrinkage.value_or(0);
+  const double shrinkage = plan_.shrinkage;
   const double resolution = std::max(kResolution.at(static_cast<int>(options_.kernel)),
                                      shrinkage < 0.05 ? kUnshrunkResolution : 0);
   place_nodes(all(), std::max(narrowest, widest / kBandwidthRatio) / resolution,
@@ -192,6 +232,8 @@ bool FeatureEstimator::choose_nodes() {
 
 void FeatureEstimator::tabulate(Feature& feature, const Mixture& atoms, double reach) {
   const Index n = ssize(nodes_);
+  require_memory(12 * static_cast<double>(n * (n_classes_ + 2)), "One feature's table",
+                 kTableRemedy);
   feature.grid = Grid(nodes_);
   stride_ = n + 4;
   nodes_.resize(stride_, nodes_.back());
@@ -211,14 +253,8 @@ void FeatureEstimator::tabulate(Feature& feature, const Mixture& atoms, double r
     for (Index l = 0; l < n_classes_; ++l) {
       line[l] = static_cast<float>((densities_[l * stride_ + i] + floor) * inverse_totals_[i]);
     }
-    // Two classes' posteriors must add up to exactly 1, or the LP would fit their rounding errors.
-    if (n_classes_ == 2) line[line[0] < line[1] ? 0 : 1] = 1 - std::max(line[0], line[1]);
+    if (n_classes_ == 2) complete_pair(line);
   }
-}
-
-LeftOut FeatureEstimator::left_out(Index line) const {
-  if (!options_.leave_one_out) return {};
-  return leave_out(mixture_, columns_.labels()[line], columns_.weights()[line]);
 }
 
 void FeatureEstimator::locate_lines(const Feature& feature, Cell* cells,
@@ -227,6 +263,10 @@ void FeatureEstimator::locate_lines(const Feature& feature, Cell* cells,
   const Index last_node = ssize(feature.grid.nodes()) - 1;
   const double unit = std::ranges::min(mixture_.bandwidths);
   std::fill_n(cells, lines_.size(), Cell{std::numeric_limits<float>::quiet_NaN(), 0});
+  if (feature.kind == Feature::Kind::exact) {
+    for (const Keyed& item : observed_) cells[item.index].position = 0;
+    return;
+  }
 
   // Each sample's own kernel at the two nodes around it: what the table really holds of it.
   places_.resize(n);
@@ -254,7 +294,8 @@ void FeatureEstimator::locate_lines(const Feature& feature, Cell* cells,
   for (Index i = 0; i < n; ++i) {
     const auto [value, index] = observed_[i];
     const auto [node, t] = places_[i];
-    const LeftOut out = left_out(lines_[index]);
+    const LeftOut out =
+        leave_out(mixture_, columns_.labels()[lines_[index]], columns_.weights()[lines_[index]]);
     double change = 0;
     if (out.weight > 0) {
       // Dropping weight c of W turns f into f + (f - own kernel) c / (W - c).
@@ -266,7 +307,9 @@ void FeatureEstimator::locate_lines(const Feature& feature, Cell* cells,
       };
       const double ratio = out.weight / (mixture_.totals[out.label] - out.weight);
       change = ratio * ((1 - t) * at(0) + (t > 0 ? t * at(1) : 0));
-      if (change < -0.8 || ratio > 100) {
+      if (!plan_.leave_one_out) {
+        change = std::clamp(change, -0.8, 4.0);  // It only serves to calibrate.
+      } else if (change < -0.8 || ratio > 100) {
         const Index number = ssize(exceptions) / n_classes_;
         cells[index] = {static_cast<float>(-1 - number), 0};
         Vector line(n_classes_);

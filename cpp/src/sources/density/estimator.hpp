@@ -5,8 +5,12 @@
 #include "numeric/sort.hpp"
 #include "sources/density/columns.hpp"
 #include "sources/density/feature.hpp"
+#include "sources/density/plan.hpp"
 
 namespace lindep {
+
+constexpr std::string_view kTableRemedy =
+    "Use a wider bandwidth, the Gaussian kernel or fewer features.";
 
 /// A training line's posteriors in eight bytes. With P the table's posteriors at `position`, they
 /// are (P + change * [the line's class]) / (1 + change): leaving a sample out alters one density
@@ -19,35 +23,39 @@ struct Cell {
 /// Holds the scratch space of one thread.
 class FeatureEstimator {
  public:
-  /// `options` has its shrinkage set, and `widening` is for the automatic bandwidth.
-  FeatureEstimator(const Columns& columns, const DensityOptions& options, double widening);
+  /// Both arguments must outlive this.
+  FeatureEstimator(const Columns& columns, const DensityPlan& plan);
 
   /// Nothing if the feature is constant, or was observed in only one class.
   std::optional<Feature> fit(Index column);
 
-  /// Writes the cells of the tabulated feature just fitted. Where the subtraction would cancel, the
-  /// line's posteriors are computed from the formula and appended to `exceptions`.
+  /// Writes the cells of the feature just fitted; of an exact one, only which are missing. Where
+  /// the subtraction would cancel, the line's posteriors are computed from the formula and appended
+  /// to `exceptions`.
   void locate_lines(const Feature& feature, Cell* cells, std::vector<float>& exceptions);
 
   [[nodiscard]] Index n_fallbacks() const { return n_fallbacks_; }
 
  private:
   [[nodiscard]] Atoms all() const { return {distinct_, distinct_masses_}; }
-  [[nodiscard]] LeftOut left_out(Index line) const;
+
   void sort(Index column);
+  void check_codes(Index column) const;
+  void place_on_axis(Feature& feature);
   void collect_atoms();
-  void smooth(Index column);
+  void smooth(Index column, bool categorical);
   [[nodiscard]] bool choose_nodes();
   void tabulate(Feature& feature, const Mixture& atoms, double reach);
 
   const Columns& columns_;
+  const DensityPlan& plan_;
   const DensityOptions& options_;
   Index n_classes_;
-  double widening_;
+  std::vector<bool> categorical_;  // By column.
   Index n_fallbacks_ = 0;
 
   Positions lines_;
-  Vector values_, counts_;
+  Vector values_, counts_, counted_;
   BucketSorter sorter_;
   std::vector<Keyed> observed_;
   Vector distinct_, distinct_masses_;

@@ -19,11 +19,22 @@ template <class Tabled, class Prior, class Other>
 void look_up_batch(const Feature& feature, Values x, Index first, Index last, Tabled tabled,
                    Prior prior, Other other) {
   std::array<std::int32_t, kBatch> rest;
-  const Index n_rest = vectorized(
-      [=, grid = &feature.grid, table = feature.table.data(), continuous = feature.interpolates(),
-       n_classes = feature.mixture.n_classes(), left = rest.data()]() LINDEP_INLINE {
+  std::array<double, kBatch> on_axis;
+  vectorized([=, &feature, to = on_axis.data()]() LINDEP_INLINE {
+    if (const auto ranks = feature.ranks) {
+      for (Index i = first; i < last; ++i) to[i - first] = ranks->rank(x[i]);
+    } else {
+      const double low = feature.low;
+      const double high = feature.high;
+      for (Index i = first; i < last; ++i) to[i - first] = std::min(std::max(x[i], low), high);
+    }
+  });
+  const Index n_rest =
+      vectorized([=, grid = &feature.grid, table = feature.table.data(),
+                  continuous = feature.interpolates(), n_classes = feature.mixture.n_classes(),
+                  left = rest.data(), values = on_axis.data()]() LINDEP_INLINE {
         const Index n = last - first;
-        const double* values = x.data() + first;
+
         std::array<std::int32_t, kBatch> lines;
         std::array<double, kBatch> fractions;
         grid->run().locate(values, n, lines.data(), fractions.data());
@@ -58,7 +69,7 @@ void look_up_batch(const Feature& feature, Values x, Index first, Index last, Ta
         return n_left;
       });
   for (const Index i : Positions(rest).first(n_rest))
-    std::isnan(x[first + i]) ? prior(first + i) : other(first + i);
+    feature.missing(x[first + i]) ? prior(first + i) : other(first + i);
 }
 
 template <class... Visits>
@@ -113,10 +124,21 @@ void Feature::read(Values x, std::optional<Link> link, double* out) const {
       [=, this](Index i) {
         double* line = out + i * width;
         std::fill_n(line, width, 0.0);
-        mixture.posteriors(x[i], line);
+        mixture.posteriors(on_axis(x[i]), line);
         for (Index l = 0; l < n_classes; ++l) line[l] += shift;
       });
   if (link == Link::log) apply_link(Link::log, out, ssize(x), n_classes);
+  if (!link || centre.empty()) return;
+  for (Index i = 0; i < ssize(x); ++i) {
+    if (missing(x[i])) continue;
+    for (Index l = 0; l < n_classes; ++l) out[i * width + l] -= centre[l];
+  }
+}
+
+double Feature::bytes() const {
+  const std::size_t doubles = grid.nodes().capacity() + mixture.values.capacity() +
+                              mixture.masses.capacity() + 4 * mixture.bandwidths.size();
+  return static_cast<double>(doubles * sizeof(double) + table.capacity() * sizeof(float));
 }
 
 void Feature::add_weighted(Values x, const double* weights, double* scratch, double* sums) const {

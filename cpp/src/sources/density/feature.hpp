@@ -1,13 +1,19 @@
-// One feature's fitted posteriors. A feature is of one of three kinds:
+// One feature's fitted posteriors. A feature is of one of four kinds:
 //
 //     continuous   a table on a grid, interpolated, and the prior beyond its ends; no atoms
 //     discrete     a table at the values seen, and the mixture's formula for any other value
 //     exact        the formula alone
+//     categorical  a table at the level codes seen; any other value is missing
+//
+// The first three work on an axis: the value, held within the training range, or else its rank.
 #pragma once
+
+#include <optional>
 
 #include "numeric/simd.hpp"
 #include "sources/density/grid.hpp"
 #include "sources/density/mixture.hpp"
+#include "sources/density/ranks.hpp"
 
 namespace lindep {
 
@@ -26,20 +32,38 @@ LINDEP_INLINE inline void blend(const float* table, Index n_classes, Width width
   }
 }
 
+/// Two classes' posteriors must add up to exactly 1, or the LP would fit their rounding errors.
+inline void complete_pair(float* line) {
+  line[line[0] < line[1] ? 0 : 1] = 1 - std::max(line[0], line[1]);
+}
+
 struct Feature {
-  enum class Kind : std::uint8_t { continuous, discrete, exact };
+  enum class Kind : std::uint8_t { continuous, discrete, exact, categorical };
 
   Kind kind = Kind::continuous;
   Mixture mixture;  ///< A continuous feature keeps only the bandwidths.
   Grid grid;
   std::vector<float> table;  ///< A line of posteriors per node, a line of priors, the padding.
+  double low = -HUGE_VAL,
+         high = HUGE_VAL;  ///< Beyond these, the posteriors stay as they are there.
+  std::optional<RankMap> ranks;
+  std::vector<float> centre;  ///< The training samples' mean scores, to be taken off; or none.
 
+  [[nodiscard]] LINDEP_INLINE double on_axis(double x) const {
+    return ranks ? ranks->rank(x) : std::clamp(x, low, high);
+  }
+  [[nodiscard]] bool missing(double x) const {
+    return std::isnan(x) || (kind == Kind::categorical && grid.find(x) < 0);
+  }
+  [[nodiscard]] bool has_formula() const { return kind == Kind::discrete || kind == Kind::exact; }
+  [[nodiscard]] double bytes() const;
   [[nodiscard]] bool interpolates() const { return kind == Kind::continuous; }
 
   /// Writes a padded line of centred scores for each value, or of posteriors if there is no link.
   void read(Values x, std::optional<Link> link, double* out) const;
 
   /// Adds the linear link's scores, times a line of `weights`, to a line of `sums` for each value.
+  /// Only for a feature without a centre.
   void add_weighted(Values x, const double* weights, double* scratch, double* sums) const;
 };
 

@@ -32,8 +32,10 @@ void add_row(const Densities& densities, const double* by_source, const MatrixVi
         batch[k - first] = {value, nullptr, 0};
         if (places[k] < 0) continue;
         const Feature& feature = features[places[k]];
-        if (!feature.interpolates() || !feature.grid.covers(value)) continue;
-        const auto [node, fraction] = feature.grid.locate(value);
+        const double on_axis = feature.on_axis(value);
+        if (!feature.interpolates() || !feature.centre.empty() || !feature.grid.covers(on_axis))
+          continue;
+        const auto [node, fraction] = feature.grid.locate(on_axis);
         const float* lines = &feature.table[node * n_classes];
         __builtin_prefetch(lines);
         __builtin_prefetch(lines + 2 * n_classes);
@@ -56,6 +58,62 @@ void add_row(const Densities& densities, const double* by_source, const MatrixVi
   }
 }
 
+// The terms of ranked features for a block of rows. A few features at a time serve all the rows,
+// while their tables are in the first-level cache.
+void add_ranked(const Densities& densities, const double* weights, const double* origins,
+                const MatrixView& x, Index begin, Index end, double* sums) {
+  constexpr Index kTogether = 8;
+  const RankTables& tables = *densities.ranked;
+  const Index n_classes = densities.n_classes;
+  const Index width = line_width(n_classes);
+  const Index n_rows = end - begin;
+  std::array<std::array<double, kMaxBlockRows>, kTogether> values;
+  std::array<Index, kTogether> columns;
+  for (Index k = 0; k < x.columns;) {
+    Index count = 0;
+    for (; k < x.columns && count < kTogether; ++k) {
+      if (densities.places[k] < 0) continue;
+      read_column(x, k, begin, std::span(values[count]).first(n_rows));
+      columns[count++] = k;
+    }
+    widely_vectorized([&, n_classes, width, n_rows, sums]() LINDEP_INLINE {
+      std::array<std::array<std::int32_t, kMaxBlockRows>, kTogether> positions;
+      std::array<const float*, kTogether> table;
+      std::array<const double*, kTogether> origin;
+      std::array<const double*, kTogether> weight;
+      for (Index c = 0; c < count; ++c) {
+        const Index place = densities.places[columns[c]];
+        const RankMap map = tables.maps[place];
+        table[c] = tables.table(place);
+        origin[c] = origins + place * width;
+        weight[c] = weights + columns[c] * width;
+#pragma omp simd
+        for (Index i = 0; i < n_rows; ++i) {
+          const double position = map.position(values[c][i]);
+          positions[c][i] = static_cast<std::int32_t>(std::isnan(position) ? -1 : position);
+        }
+        for (Index i = 0; n_rows < 4 && i < n_rows; ++i)
+          prefetch(table[c] + node_at(positions[c][i]) * n_classes, 2 * n_classes + 16);
+      }
+      for (Index i = 0; i < n_rows; ++i) {
+        for (Index l = 0; l < width; l += 4) {
+          Quad sum = quad(sums + i * width + l);
+          for (Index c = 0; c < count; ++c) {
+            const Index position = positions[c][i];
+            if (position < 0) continue;
+            const float* line = table[c] + node_at(position) * n_classes + l;
+            const Quad near = widened(line);
+            const Quad rise = widened(line + n_classes) - near;
+            sum +=
+                quad(weight[c] + l) * (near - quad(origin[c] + l) + fraction_at(position) * rise);
+          }
+          quad(sums + i * width + l) = sum;
+        }
+      }
+    });
+  }
+}
+
 class WeightedFeatures final : public WeightedSum {
  public:
   WeightedFeatures(const Densities& densities, Link link, Vector weights)
@@ -63,15 +121,19 @@ class WeightedFeatures final : public WeightedSum {
         link_(link),
         width_(line_width(densities.n_classes)),
         weights_(std::move(weights)),
-        at_zero_(densities.features.size() * width_),
+
         zero_row_(densities.n_classes) {
+    Vector line(width_);
+    if (densities.ranked) origins_.resize(densities.ranked->maps.size() * width_);
     for (Index k = 0; k < densities.n_columns(); ++k) {
       const Index place = densities.places[k];
       if (place < 0) continue;
-      double* terms = &at_zero_[place * width_];
-      densities.features[place].read(std::array{0.0}, link, terms);
-      for (Index l = 0; l < densities.n_classes; ++l)
-        zero_row_[l] += terms[l] *= weights_[k * width_ + l];
+      densities.read(place, std::array{0.0}, link, line.data());
+      for (Index l = 0; l < densities.n_classes; ++l) {
+        zero_row_[l] += line[l] *= weights_[k * width_ + l];
+        if (densities.ranked) origins_[place * width_ + l] = densities.ranked->origin(place, l);
+      }
+      if (!densities.ranked) at_zero_.insert(at_zero_.end(), line.begin(), line.end());
     }
   }
 
@@ -79,7 +141,9 @@ class WeightedFeatures final : public WeightedSum {
     if (!is_dense(x)) return add_sparse(x, out, team);
     add_by_blocks(x.rows, densities_.n_classes, x.columns, out, team,
                   [&](Index begin, Index end, double* lines, double* sums) {
-                    if (end - begin == 1 && link_ == Link::linear) {
+                    if (densities_.ranked) {
+                      add_ranked(densities_, weights_.data(), origins_.data(), x, begin, end, sums);
+                    } else if (end - begin == 1 && link_ == Link::linear) {
                       add_row(densities_, weights_.data(), x, begin, lines, sums);
                     } else {
                       add_block(x, begin, end, lines, sums);
@@ -95,7 +159,7 @@ class WeightedFeatures final : public WeightedSum {
       if (densities_.places[k] < 0) continue;
       const Feature& feature = densities_.features[densities_.places[k]];
       read_column(x, k, begin, values);
-      if (link_ == Link::linear) {
+      if (link_ == Link::linear && feature.centre.empty()) {
         feature.add_weighted(values, &weights_[k * width_], lines, sums);
       } else {
         feature.read(values, link_, lines);
@@ -112,13 +176,18 @@ class WeightedFeatures final : public WeightedSum {
     }
     const auto swap_in = [&](Index begin, Index end, int) {
       std::array<double, kMaxClasses> line;
+      std::array<double, kMaxClasses> spare;
       for_each_nonzero(x, begin, end, [&](Index i, Index k, double value) {
         const Index place = densities_.places[k];
         if (place < 0) return;
-        densities_.features[place].read({&value, 1}, link_, line.data());
+        densities_.read(place, {&value, 1}, link_, line.data());
+        const double* at_zero = densities_.ranked ? spare.data() : &at_zero_[place * width_];
+        if (densities_.ranked) {
+          densities_.read(place, std::array{0.0}, link_, spare.data());
+          for (Index l = 0; l < n_classes; ++l) spare[l] *= weights_[k * width_ + l];
+        }
         for (Index l = 0; l < n_classes; ++l) {
-          out[i * n_classes + l] +=
-              weights_[k * width_ + l] * line[l] - at_zero_[place * width_ + l];
+          out[i * n_classes + l] += weights_[k * width_ + l] * line[l] - at_zero[l];
         }
       });
     };
@@ -134,8 +203,9 @@ class WeightedFeatures final : public WeightedSum {
   Link link_;
   Index width_;
   Vector weights_;
-  Vector at_zero_;   // Each informative feature's terms when it is zero, as a padded line.
+  Vector at_zero_;   // Each informative feature's terms when it is zero, unless ranked.
   Vector zero_row_;  // Their sum.
+  Vector origins_;   // Of each ranked feature, as a padded line.
 };
 
 }  // namespace

@@ -1,0 +1,78 @@
+#include "fusion/feature_defaults.hpp"
+
+#include <cmath>
+
+#include "fusion/defaults.hpp"
+#include "sources/density/rank_tables.hpp"
+#include "sources/density/survey.hpp"
+
+namespace lindep {
+namespace {
+
+constexpr double kMostWidening = 4;     // The most by which the pooled bandwidth is widened.
+constexpr double kSignedDeviation = 4;  // Accuracy is flat from about 3 to 10.
+
+// Dense ranks get 4.5 times the normal rule, which leaves a posterior little more than a slope and
+// a bend. Sparse data rank their zeros near 1/2 and the rest near 1, and the kernel has to keep
+// those apart.
+RankRule rank_rule(bool sparse, double rows_per_class) {
+  if (sparse) return {.factor = 0, .least = 0.125};
+  return {.factor = 4.5 * std::pow(4 / (3 * rows_per_class), 0.2), .least = kNarrowestTabled};
+}
+
+}  // namespace
+
+FeatureDefaults::FeatureDefaults(const Columns& columns, const DensityOptions& density,
+                                 const FusionOptions& fusion, Team& team)
+    : automatic_box_(std::ranges::none_of(
+          fusion.path, [](const auto& choice) { return choice.max_deviation.has_value(); })) {
+  const Index n = columns.shape().n_samples;
+  const double rows_per_class =
+      static_cast<double>(n) / static_cast<double>(columns.shape().n_classes);
+  const Indices varying = columns.varying(team);
+  const Index n_varying = ssize(varying);
+
+  // A score sums the errors of every feature's density, so the more features there are per row of
+  // a class, the more it pays to smooth, to shrink and to free the weights. With few features, free
+  // weights would collapse onto one or two.
+  const double widening = std::clamp<double>(
+      std::sqrt(static_cast<double>(n_varying) / rows_per_class), 1, kMostWidening);
+  const double wideness = std::min(widening - 1, 1.0);
+  const bool no_rule = density.bandwidth == Bandwidth::automatic;
+  plan_.options = &density;
+  plan_.widening = no_rule ? widening : 1;
+  plan_.shrinkage = density.shrinkage.value_or(0.5 + 2.5 * wideness);
+  plan_.link = fusion.link.value_or(Link::linear);
+  plan_.hold = density.hold.value_or(plan_.shrinkage > 0);
+
+  // Once features outnumber rows, skew and outliers cost more than the tails tell, unless it is in
+  // their spread that the classes differ.
+  const bool may_hold = density.hold.value_or(true);
+  const bool may_rank = density.ranks.value_or(no_rule && may_hold && n_varying >= n);
+  const Survey seen = may_rank && no_rule ? survey(columns, varying, team) : Survey{};
+  plan_.ranks = density.ranks.value_or(may_rank && (seen.mostly_tied || !seen.differ_in_spread));
+  require(may_hold || !plan_.ranks,
+          "ranks hold their value beyond the training range, so extrapolation cannot be 'prior'");
+  if (plan_.ranks && no_rule) plan_.rank_rule = rank_rule(seen.mostly_tied, rows_per_class);
+
+  // Leaving out makes a useless feature vote against each row's own class, which a negative weight
+  // would turn into a vote for it. Sparse data keep positive weights: a word seen once could fit
+  // any row either way.
+  const bool wide = automatic_box_ && plan_.rank_rule && n_varying >= n;
+  const bool insists = density.leave_one_out && density.always_leave_out;
+  signed_weights_ = fusion.signed_weights.value_or(wide && !seen.mostly_tied && !insists);
+  plan_.leave_one_out = insists || (density.leave_one_out && !wide && !signed_weights_);
+  plan_.centre = density.centre.value_or(automatic_box_ && signed_weights_);
+  fits_offsets_ = automatic_box_ && (wide || plan_.centre);
+  max_deviation_ = signed_weights_ ? kSignedDeviation : kPaperSetting.max_deviation + wideness;
+}
+
+// nu falls with the share of the rows outside the largest class: once all of those fit inside the
+// margin, the LP does best by ignoring them.
+Setting FeatureDefaults::setting(Values log_priors) const {
+  const auto n_classes = static_cast<double>(log_priors.size());
+  const double others = (n_classes - std::exp(std::ranges::max(log_priors))) / (n_classes - 1);
+  return {kPaperSetting.nu * std::max(others, 0.1), max_deviation_, signed_weights_};
+}
+
+}  // namespace lindep

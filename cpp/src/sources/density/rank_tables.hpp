@@ -1,0 +1,99 @@
+// The posteriors of ranked features, all on one even grid and with the Gaussian kernel.
+//
+// A position's high byte is a node, and its low byte the fraction of the way to the next. So a
+// table is 17 lines of L posteriors, and needs no search. Each class's samples are shared between
+// the two nodes around them, and the kernel is applied to those 17 masses (linear binning: Wand,
+// "Fast computation of multivariate kernel estimators", 1994). The formula is that of mixture.hpp.
+#pragma once
+
+#include <optional>
+
+#include "base/memory.hpp"
+#include "lindep/options.hpp"
+#include "sources/density/bandwidth.hpp"
+#include "sources/density/rank_tiles.hpp"
+
+namespace lindep {
+
+constexpr Index kRankNodes = kPositions / 256 + 1;
+
+/// A narrower kernel would need more nodes.
+constexpr double kNarrowestTabled = 0.25;
+
+constexpr Index node_at(Index position) { return position >> 8; }
+
+/// By a position's low byte: a load costs less than a conversion.
+inline constexpr std::array<double, 256> kFractions = [] {
+  std::array<double, 256> fractions{};
+  for (int i = 0; i < 256; ++i) fractions[i] = i / 256.0;
+  return fractions;
+}();
+
+constexpr double fraction_at(Index position) { return kFractions[position & 255]; }
+
+/// By feature: its map, its bandwidth, its table of nodes by classes, and any centre.
+struct RankTables {
+  /// Leaves the tables unwritten.
+  RankTables(Index n_features, Index n_classes, bool centred);
+
+  [[nodiscard]] Index table_size() const { return kRankNodes * n_classes; }
+  [[nodiscard]] float* table(Index place) const { return &posteriors[place * table_size()]; }
+
+  /// What is taken off a posterior to make the linear link's score.
+  [[nodiscard]] double origin(Index place, Index label) const {
+    return prior + (centres.empty() ? 0.0 : centres[place * n_classes + label]);
+  }
+
+  /// Drops all but the features at these ascending places.
+  void keep(Positions places);
+
+  /// As Feature::read. The link, if any, must be the linear one.
+  void read(Index place, Values x, std::optional<Link> link, double* out) const;
+
+  Index n_classes;
+  double prior;
+  std::vector<RankMap> maps;
+  Vector bandwidths;
+  Buffer<float> posteriors;    ///< With finite padding, so that any line may be read in Quads.
+  std::vector<float> centres;  ///< The training samples' mean scores, or none.
+};
+
+/// Fits one table after another, with the scratch space of one thread.
+class RankTabulator {
+ public:
+  RankTabulator(const Columns& columns, RankRule rule, double shrinkage);
+
+  /// Writes the table, and returns the bandwidth, or 0 if fewer than two classes have values.
+  ///
+  /// `centre` gets the mean of the samples' posteriors less the prior, with all classes counting
+  /// alike.
+  ///
+  /// Leaving out a sample of class y turns the posteriors P at node i into
+  /// (P + change [y]) / (1 + change), with change = ratios[y] (P[y] - peaks[i]). That takes the
+  /// sample to have its class's typical weight.
+  double fit(const Position* positions, float* table, float* centre, float* ratios, float* peaks);
+
+ private:
+  struct alignas(32) Bin {
+    double mass = 0;
+    double moment = 0;   // Mass times the fraction.
+    double squares = 0;  // Mass times its square.
+    double unused = 0;
+  };
+
+  void bin(const Position* positions);
+  [[nodiscard]] double choose_bandwidth() const;
+  void set_kernel(double bandwidth);
+
+  const Columns& columns_;
+  Index n_classes_;
+  RankRule rule_;
+  double shrinkage_;
+  std::array<double, 2 * kRankNodes - 1> kernel_{};  // By the difference of two nodes.
+  double own_kernel_ = 0;                            // What a table holds of a sample at itself.
+  Vector all_squares_, squares_;  // Each class's sum of squared weights: of all, of the observed.
+  Vector totals_, masses_, densities_;
+  std::vector<Bin> bins_;  // Classes by nodes, and one more for the missing values.
+};
+
+}  // namespace lindep
