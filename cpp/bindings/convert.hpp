@@ -78,6 +78,7 @@ struct Control {
 void bind_runtime(py::module_& module);
 void bind_densities(py::module_& module);
 void bind_fusion(py::module_& module);
+void bind_pool(py::module_& module);
 void bind_storage(py::module_& module);
 void bind_rivals(py::module_& module);
 

@@ -6,6 +6,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   lindep::bindings::bind_runtime(module);
   lindep::bindings::bind_densities(module);
   lindep::bindings::bind_fusion(module);
+  lindep::bindings::bind_pool(module);
   lindep::bindings::bind_storage(module);
   lindep::bindings::bind_rivals(module);
 }

@@ -1,7 +1,8 @@
 // Model files. A file has a source for each column of X, whereas an estimator's model has one only
-// for the columns that are in a view.
+// for the columns that are in a view. In Python a pool and its combiner are two objects.
 #include <pybind11/stl/filesystem.h>
 
+#include "api/pool.hpp"
 #include "convert.hpp"
 #include "format/file.hpp"
 #include "format/model.hpp"
@@ -35,12 +36,18 @@ Label to_label(py::handle label, bool is_unsigned) {
 
 void save(const std::filesystem::path& path, const Predictor& model, Index n_columns,
           const py::list& labels, bool is_unsigned, std::vector<std::string> sources,
-          const Views& views, const format::Metadata& metadata, Levels levels) {
+          const Views& views, const format::Metadata& metadata, Levels levels, const Pool* pool) {
   Names names{{}, std::move(sources), {}, std::move(levels)};
   for (const py::handle label : labels) names.labels.push_back(to_label(label, is_unsigned));
   for (const auto& [name, columns] : views) names.views.push_back({name, columns});
   const py::gil_scoped_release unlocked;
   const Indices used = used_columns(names.views, n_columns);
+  if (pool != nullptr) {
+    require(ssize(used) == pool->n_inputs, "the views do not match the pool");
+    const auto moved = std::make_shared<Pool>(pool->with_columns(used, n_columns));
+    return format::replace_file(
+        path, format::encode(behind_pool(model.fusion(), moved), names, metadata));
+  }
   require(ssize(used) == model.fusion().n_sources(), "the views do not match the model");
   Indices from(n_columns, -1);
   for (std::int32_t k = 0; k < ssize(used); ++k) from[used[k]] = k;
@@ -50,13 +57,23 @@ void save(const std::filesystem::path& path, const Predictor& model, Index n_col
 auto load(const std::filesystem::path& path) {
   const py::gil_scoped_release unlocked;
   auto [fusion, names, metadata] = format::decode_model(format::read_file(path));
-  const Index n_columns = fusion.n_sources();
+  const Index n_columns = fusion.pool ? fusion.n_inputs() : fusion.n_sources();
   const Indices used = used_columns(names.views, n_columns);
+  std::shared_ptr<Pool> pool;
+  if (fusion.pool) {
+    Indices places(n_columns, -1);
+    scatter(up_to(ssize(used)), used, places);
+    pool = std::make_shared<Pool>(
+        std::exchange(fusion.pool, nullptr)->with_columns(places, ssize(used)));
+    fusion.importances.clear();
+  } else {
+    fusion = with_sources(std::move(fusion), used);
+  }
   Views views;
   for (View& view : names.views) views.emplace_back(std::move(view.name), std::move(view.columns));
-  return std::tuple(Predictor(with_sources(std::move(fusion), used)), n_columns,
-                    std::move(names.labels), std::move(names.sources), std::move(views),
-                    std::move(metadata), std::move(names.levels));
+  return std::tuple(Predictor(std::move(fusion)), n_columns, std::move(names.labels),
+                    std::move(names.sources), std::move(views), std::move(metadata),
+                    std::move(names.levels), pool);
 }
 
 // OSError picks its subclass by the number.
@@ -76,7 +93,7 @@ void bind_storage(py::module_& module) {
   using py::literals::operator""_a;
   py::register_local_exception_translator(raise_os_error);
   module.def("save", save, "path"_a, "model"_a, "n_columns"_a, "labels"_a, "unsigned"_a,
-             "sources"_a, "views"_a, "metadata"_a, "levels"_a);
+             "sources"_a, "views"_a, "metadata"_a, "levels"_a, "pool"_a = nullptr);
   module.def("load", load, "path"_a);
 }
 

@@ -109,6 +109,30 @@ class Model:
         self, scores: Floats, labels: ArrayLike, weights: ArrayLike | None
     ) -> Model: ...  # a copy whose temperature fits held-out scores, given without priors
 
+class Pool:
+    """Pickled as a call of this class, by this name, on the bytes of the model format."""
+
+    members: list[tuple[int, str, float]]  # each one's view (-1 if joint), kernel and temperature
+    joint_weights: Floats  # (views,)
+    def __init__(self, saved: bytes) -> None: ...
+    def evaluate(
+        self, X: Matrix, control: Control, joint_terms: bool = False
+    ) -> Floats: ...  # (n, members, L) probabilities, or (n, joint members, views, L) logits
+    def importances(self, factors: Floats) -> Floats: ...  # from one per member, to one per column
+
+def fit_pool(
+    X: Matrix,
+    labels: ArrayLike,
+    n_classes: int,
+    sample_weight: ArrayLike | None,
+    *,
+    views: list[np.ndarray],
+    categorical: ArrayLike,
+    groups: ArrayLike,  # a number per row, or none
+    splits: list[tuple[np.ndarray, np.ndarray]],  # or none, to leave out each row or group
+    max_centres: int = 0,  # 0 is automatic
+    control: Control,
+) -> tuple[Pool, Floats]: ...  # with the (n, members, L) held-out probabilities
 def fit_densities(
     X: Matrix,
     labels: ArrayLike,
@@ -183,6 +207,7 @@ def save(
     views: Sequence[tuple[str, Sequence[int]]],
     metadata: dict[str, str],
     levels: dict[int, list[str]],
+    pool: Pool | None = None,  # if there is one, the model is its combiner
 ) -> None: ...
 def load(
     path: str,
@@ -194,6 +219,7 @@ def load(
     list[tuple[str, list[int]]],
     dict[str, str],
     dict[int, list[str]],
+    Pool | None,
 ]: ...  # as given to save
 def cgroup_cpus() -> float: ...  # the tightest quota of the process's group and its ancestors
 def use_blas(capsules: dict[str, object], limit_worker: Callable[[], object] | None) -> None: ...

@@ -9,6 +9,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 
@@ -124,8 +125,9 @@ def test_what_cannot_be_saved_leaves_the_old_file(path):
     path.write_text("old")
     with pytest.raises(NotFittedError):
         lindep.save(LFDMClassifier(), path)
+    own = LCDMClassifier(estimators=RidgeClassifier()).fit(np.nan_to_num(features()), Y)
     with pytest.raises(ValueError, match="Pickle it instead, or save its combiner_"):
-        lindep.save(LCDMClassifier(), path)
+        lindep.save(own, path)
     with pytest.raises(ValueError, match="got Sum"):
         lindep.save(Sum(), path)
     with pytest.raises(ValueError, match="surrogates"):

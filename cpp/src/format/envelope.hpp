@@ -5,7 +5,7 @@
 
 namespace lindep::format {
 
-enum class Content : std::uint8_t { model = 1, densities = 2 };
+enum class Content : std::uint8_t { model = 1, densities = 2, pool = 3 };
 
 constexpr std::size_t kHeaderSize = 24;
 

@@ -7,6 +7,7 @@
 #include "format/envelope.hpp"
 #include "format/fields.hpp"
 #include "format/given.hpp"
+#include "format/pool.hpp"
 #include "fusion/names.hpp"
 
 namespace lindep::format {
@@ -125,6 +126,8 @@ Saved read_sections(Reader& file, Size size) {
     Reader in = file.part();
     if (tag == "fusion") {
       saved.fusion = read_fusion(in, size);
+    } else if (tag == "pool") {
+      saved.fusion.pool = read_pool(in, size);
     } else if (tag == "report") {
       saved.fusion.report = read_report(in);
     } else if (tag == "names") {
@@ -147,7 +150,9 @@ Saved read_sections(Reader& file, Size size) {
   }
   Index n_sources = 0;
   for (const auto& sources : saved.fusion.sources) {
-    expect(sources->n_inputs() == saved.fusion.n_inputs(), "its sources read different inputs");
+    const Index n_inputs =
+        saved.fusion.pool ? size.n_sources * size.n_classes : saved.fusion.n_inputs();
+    expect(sources->n_inputs() == n_inputs, "its sources read different inputs");
     n_sources += sources->size();
   }
   expect(n_sources == size.n_sources, "it has ", n_sources, " of its ", size.n_sources, " sources");
@@ -162,7 +167,16 @@ void check(const Names& names, const Fusion& fusion) {
   if (const auto densities = fusion.densities())
     is_read = [=](Index k) { return densities->places[k] >= 0; };
   check_levels(names.levels, fusion.n_inputs());
-  check_names(names, fusion.n_classes, fusion.n_sources(), is_read);
+  if (!fusion.pool) return check_names(names, fusion.n_classes, fusion.n_sources(), is_read);
+  expect(ssize(fusion.importances) == fusion.n_inputs(), "the pool's columns have no importances");
+  expect(std::max<std::size_t>(names.views.size(), 1) == fusion.pool->views.size(),
+         "the pool's views do not match their names");
+  std::vector<bool> is_in_pool(fusion.n_inputs());
+  for (const Pool::View& view : fusion.pool->views) {
+    for (const Index k : view.embedding.columns.columns()) is_in_pool[k] = true;
+  }
+  check_names(names, fusion.n_classes, fusion.n_inputs(),
+              [&](Index k) -> bool { return is_in_pool[k]; });
 }
 
 }  // namespace
@@ -178,6 +192,7 @@ std::string encode(const Fusion& fusion, const Names& names, const Metadata& met
   Writer out = new_envelope();
   write(out, Size{fusion.n_classes, fusion.n_sources()});
   write_section(out, "fusion", Need::needed, [&] { write_fusion(out, fusion); });
+  if (fusion.pool) write_section(out, "pool", Need::needed, [&] { write(out, *fusion.pool); });
   for (const auto& sources : fusion.sources) write_sources(out, *sources);
   write_section(out, "names", Need::needed, [&] { write(out, names); });
   if (!names.levels.empty())

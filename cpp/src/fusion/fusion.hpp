@@ -11,7 +11,11 @@
 
 namespace lindep {
 
+struct Pool;
+
 struct Fusion {
+  /// If there is one, it reads the input, and the sources read its members' probabilities.
+  std::shared_ptr<const Pool> pool;
   std::vector<std::shared_ptr<const Sources>> sources;  ///< At least one set.
   Index n_classes = 0;
   Link link = Link::linear;
@@ -28,7 +32,7 @@ struct Fusion {
   Report report;
 
   [[nodiscard]] Index n_sources() const { return ssize(weights) / n_classes; }
-  [[nodiscard]] Index n_inputs() const { return sources.front()->n_inputs(); }
+  [[nodiscard]] Index n_inputs() const;
 
   /// What multiplies a source's score for a class.
   [[nodiscard]] double factor(Index label, Index source) const {

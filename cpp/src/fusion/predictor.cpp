@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "base/memory.hpp"
+#include "sources/kernel/pool.hpp"
 #include "sources/scores.hpp"
 
 namespace lindep {
@@ -24,11 +26,27 @@ Predictor::Predictor(Fusion fusion)
 void Predictor::check(const MatrixView& x) const {
   require(x.columns == fusion_.n_inputs(), "X has ", x.columns,
           " columns, but the model was fitted on ", fusion_.n_inputs());
-  for (const auto& sources : fusion_.sources) sources->check(x);
 }
 
-void Predictor::scores(const MatrixView& x, double* out, Team& team) const {
+MatrixView Predictor::input_of_sources(const MatrixView& x, Vector& storage, Team& team) const {
   check(x);
+  if (!fusion_.pool) {
+    for (const auto& sources : fusion_.sources) sources->check(x);
+    return x;
+  }
+  const Index width = fusion_.n_sources() * fusion_.n_classes;
+  require_memory(static_cast<double>(x.rows * width) * sizeof(double), "The members' probabilities",
+                 "Pass fewer rows at a time.");
+  storage.resize(x.rows * width);
+  fusion_.pool->probabilities(x, storage.data(), team);
+  const MatrixView probabilities = row_major(storage.data(), x.rows, width);
+  for (const auto& sources : fusion_.sources) sources->check(probabilities);
+  return probabilities;
+}
+
+void Predictor::scores(const MatrixView& given, double* out, Team& team) const {
+  Vector storage;
+  const MatrixView x = input_of_sources(given, storage, team);
   team.announce("predict", 0);
   for (Index i = 0; i < x.rows; ++i) std::ranges::copy(intercepts_, out + i * fusion_.n_classes);
   for (const auto& sum : sums_) sum->add(x, out, team);
@@ -48,7 +66,7 @@ void Predictor::probabilities(const MatrixView& x, double* out, Team& team) cons
 void Predictor::log_likelihood_ratios(const MatrixView& x, double* out, Team& team) const {
   require(fusion_.n_classes == 2, "a likelihood ratio needs two classes, but there are ",
           fusion_.n_classes);
-  check(x);
+  validate_structure(x);
   Vector both(2 * x.rows);
   scores(x, both.data(), team);
   const double prior = fusion_.log_priors[1] - fusion_.log_priors[0];
@@ -56,8 +74,9 @@ void Predictor::log_likelihood_ratios(const MatrixView& x, double* out, Team& te
     out[i] = (both[2 * i + 1] - both[2 * i]) / fusion_.temperature - prior;
 }
 
-void Predictor::contributions(const MatrixView& x, double* out, Team& team) const {
-  check(x);
+void Predictor::contributions(const MatrixView& given, double* out, Team& team) const {
+  Vector storage;
+  const MatrixView x = input_of_sources(given, storage, team);
   const Index n_classes = fusion_.n_classes;
   const Index n_sources = fusion_.n_sources();
   Index first = 0;

@@ -12,7 +12,7 @@ class Predictor {
   [[nodiscard]] const Fusion& fusion() const { return fusion_; }
 
   /// Writes the (rows, classes) scores, with the intercepts.
-  void scores(const MatrixView& x, double* out, Team& team) const;
+  void scores(const MatrixView& given, double* out, Team& team) const;
 
   /// Writes their softmax at the model's temperature.
   void probabilities(const MatrixView& x, double* out, Team& team) const;
@@ -21,10 +21,13 @@ class Predictor {
   void log_likelihood_ratios(const MatrixView& x, double* out, Team& team) const;
 
   /// Writes the (rows, sources, classes) terms of the scores, without the intercepts.
-  void contributions(const MatrixView& x, double* out, Team& team) const;
+  void contributions(const MatrixView& given, double* out, Team& team) const;
 
  private:
   void check(const MatrixView& x) const;
+
+  // What the sources read, checked: `x` itself, or the pool's probabilities in `storage`.
+  MatrixView input_of_sources(const MatrixView& x, Vector& storage, Team& team) const;
 
   Fusion fusion_;
   Vector intercepts_;

@@ -63,6 +63,17 @@ void cross_product(const double* a, Index m, const double* b, Index n, Index dep
                Size(stride));
 }
 
+void line_products(Lines a, Lines b, Index depth, double* out, Index stride) {
+  blas().dgemm("T", "N", Size(b.count), Size(a.count), Size(depth), &kOne, b.data, Size(b.stride),
+               a.data, Size(a.stride), &kZero, out, Size(stride));
+}
+
+void add_cross_product(double factor, Lines a, Index m, Lines b, Index n, double* out,
+                       Index stride) {
+  blas().dgemm("N", "T", Size(n), Size(m), Size(a.count), &factor, b.data, Size(b.stride), a.data,
+               Size(a.stride), &kOne, out, Size(stride));
+}
+
 Cholesky::Cholesky(Index capacity) : entries_(capacity * padded(capacity)) {}
 
 void Cholesky::resize(Index n) {
@@ -102,6 +113,27 @@ bool Cholesky::factor(double ridge, Team& team) {
     });
   }
   return true;
+}
+
+void Cholesky::whiten(double* lines, Index count, Index first) const {
+  // BLAS multiplies faster than it solves, so only the diagonal tiles are solved.
+  constexpr Index kTile = 64;
+  const Size stride(stride_);
+  for (Index k = first; k < n_; k += kTile) {
+    const Index size = std::min(kTile, n_ - k);
+    const double* tile = &entries_[k * stride_ + k];
+    blas().dtrsm("L", "L", "N", "N", Size(size), Size(count), &kOne, tile, stride, lines + k,
+                 Size(n_));
+    if (k + size == n_) break;
+    blas().dgemm("N", "N", Size(n_ - k - size), Size(count), Size(size), &kMinusOne, tile + size,
+                 stride, lines + k, Size(n_), &kOne, lines + k + size, Size(n_));
+  }
+}
+
+void Cholesky::solve(double* lines, Index count) const {
+  whiten(lines, count);
+  blas().dtrsm("L", "L", "T", "N", Size(n_), Size(count), &kOne, entries_.data(), Size(stride_),
+               lines, Size(n_));
 }
 
 void Cholesky::solve(double* rhs) const {

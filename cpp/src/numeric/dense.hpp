@@ -22,6 +22,20 @@ void gram_of_columns(const double* a, Index n, Index depth, double* out, Index s
 void cross_product(const double* a, Index m, const double* b, Index n, Index depth, double* out,
                    Index stride);
 
+/// Some lines of a matrix, `stride` apart.
+struct Lines {
+  const double* data;
+  Index count;
+  Index stride;
+};
+
+/// A B', over the first `depth` entries of each line.
+void line_products(Lines a, Lines b, Index depth, double* out, Index stride);
+
+/// Adds `factor` times A' B, over the first m entries of a's lines and the first n of b's.
+void add_cross_product(double factor, Lines a, Index m, Lines b, Index n, double* out,
+                       Index stride);
+
 /// A symmetric positive definite matrix, given by its upper triangle and factored in place.
 class Cholesky {
  public:
@@ -37,6 +51,13 @@ class Cholesky {
   /// Factors the matrix, its diagonal grown by the share `ridge`. False if it is not definite.
   [[nodiscard]] bool factor(double ridge, Team& team);
   void solve(double* rhs) const;
+
+  /// The same for `count` consecutive lines of n entries.
+  void solve(double* lines, Index count) const;
+
+  /// With the matrix as R' R, multiplies each line by the inverse of R'. Dot products of such lines
+  /// are then products through the matrix's inverse. All must be zero before the entry `first`.
+  void whiten(double* lines, Index count, Index first = 0) const;
 
  private:
   Buffer<double> entries_;

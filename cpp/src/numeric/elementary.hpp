@@ -9,7 +9,7 @@
 
 namespace lindep {
 
-/// e^x for x <= 0, to a relative 1e-12; exactly 0 below -708.
+/// e^x for x <= 0 or not far above, to a relative 1e-12; exactly 0 below -708.
 LINDEP_INLINE inline double exp_negative(double x) {
   // Adding 1.5 * 2^52 rounds to an integer n and leaves it in the low bits: e^x = 2^n e^r.
   constexpr double kRound = 0x1.8p52;

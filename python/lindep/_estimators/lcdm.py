@@ -10,10 +10,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from lindep import _core
 from lindep._base.explanation import Explanation
 from lindep._base.fusion import FusedClassifier, time_left
 from lindep._estimators.member_importances import column_importances
 from lindep._estimators.member_parameters import MemberParameters
+from lindep._estimators.pool import KernelPool
 from lindep._estimators.view_scores import ViewScores
 from lindep._input.parameters import Choice, is_auto
 from lindep._input.targets import Targets
@@ -101,20 +103,22 @@ class LCDMClassifier(LayoutMixin, FusedClassifier, MemberParameters):
         cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv
         view_scores = self._step(ViewScores(), cv=cv)
         as_paper = not (is_auto(self.link) and is_auto(self.max_deviation))
-        combiner = LCDM(source_priors="fit") if as_paper else Blend(kind="probabilities")
-        self._step(combiner, cv=cv)._check_parameters(y, sample_weight)
+        combiner = self._new_combiner(as_paper).set_params(cv=cv)
+        combiner._check_parameters(y, sample_weight)
         scores = view_scores.fit_transform(X, y, sample_weight, groups)
         combiner.max_time = time_left(self.max_time, started)
         combiner.fit(scores, y, sample_weight, groups, classes=view_scores.classes_)
-        combiner.source_names_ = view_scores.source_names_
-        terms, members = combiner.explain(scores).by_feature, view_scores._members
-        targets = Targets.of(y, len(scores), sample_weight)
-        self._importances = column_importances(
-            terms, members, view_scores._tables(X, members), view_scores._layout, targets
-        )
-        self.view_scores_, self.combiner_ = view_scores, combiner
-        self._layout, self._model = view_scores._layout, combiner._model
-        self.classes_, self.source_names_ = combiner.classes_, view_scores.source_names_
+        self._assemble(view_scores, combiner)
+        self.__dict__.pop("_importances", None)
+        if members := view_scores._members:
+            terms = combiner.explain(scores).by_feature
+            tables, targets = (
+                view_scores._tables(X, members),
+                Targets.of(y, len(scores), sample_weight),
+            )
+            self._importances = column_importances(
+                terms, members, tables, self._layout, targets, self._pool_importances()
+            )
         return self
 
     def explain(self, X: Any) -> Explanation:
@@ -122,9 +126,20 @@ class LCDMClassifier(LayoutMixin, FusedClassifier, MemberParameters):
         check_is_fitted(self)
         with control(self.n_threads) as running:
             terms = self._model.contributions(self._model_input(X), running)
-        reads = self.view_scores_.source_views_
-        views = {view: np.flatnonzero([r in (view, None) for r in reads]) for view in self.views_}
-        return Explanation.of(terms, self.source_names_, views, self.intercept_, self.classes_)
+        steps, names = self.view_scores_, list(self.views_)
+        n_own, pool = len(steps._members), steps._pool
+        reads = [[m.view in (view, None) for m in steps._members] for view in names]
+        shares = np.reshape(reads, (len(names), n_own))
+        by_view = shares / shares.sum(axis=0) @ terms[:, :n_own]
+        if pool:
+            # Under the linear link the contributions are no multiples of the logits.
+            factors = self._factors().T[n_own:] * (self.link_ == "log")
+            by_view[:, [names.index(view) for view in pool.layout.views]] += pool.by_view(
+                steps._part(X, pool.layout.views), terms[:, n_own:], factors, self.n_threads
+            )
+        return Explanation(
+            by_view, terms, self.intercept_, names, self.source_names_, self.classes_
+        )
 
     @property
     def source_weights_(self) -> dict[str, float]:
@@ -133,11 +148,47 @@ class LCDMClassifier(LayoutMixin, FusedClassifier, MemberParameters):
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        return self._importances
+        return self._importances if self.view_scores_._members else self._pool_importances()
 
     @property
     def cv_results_(self) -> dict[str, np.ndarray]:
         return self.combiner_.cv_results_
+
+    def _new_combiner(self, as_paper: bool) -> LCDM | Blend:
+        return self._step(LCDM(source_priors="fit") if as_paper else Blend(kind="probabilities"))
+
+    def _assemble(self, view_scores: ViewScores, combiner: LCDM | Blend) -> None:
+        combiner.source_names_ = self.source_names_ = view_scores.source_names_
+        self.view_scores_, self.combiner_ = view_scores, combiner
+        self._layout, self._model = view_scores._layout, combiner._model
+        self.classes_ = combiner.classes_
+
+    def _restore(self, pool: _core.Pool) -> None:
+        """Rebuild the two steps around the model, the layout and the classes of a file."""
+        steps = self._step(ViewScores())
+        steps._layout, steps.classes_ = self._layout, self.classes_
+        steps._members, steps._item_views, steps.temperatures_ = [], [], np.empty(0)
+        steps._pool = KernelPool(pool, self._layout)
+        steps._describe()
+        combiner = self._new_combiner(as_paper=not self._model.outputs)
+        combiner._model, combiner.classes_ = self._model, self.classes_
+        combiner.n_features_in_ = len(steps.source_names_)
+        self._assemble(steps, combiner)
+
+    def _factors(self) -> np.ndarray:
+        """What multiplies each source's scores, of shape (n_classes, n_sources)."""
+        return self.weights_ * (self._model.source_weights or 1)
+
+    def _pool_importances(self) -> np.ndarray:
+        """Each column's share in the pool's decisions; zeros if there is no pool."""
+        steps, importances = self.view_scores_, np.zeros(self.n_features_in_)
+        if pool := steps._pool:
+            own = pool.core.importances(self._factors().sum(axis=0)[len(steps._members) :])
+            columns = self._layout.used
+            if len(pool.layout.views) < len(self.views_):
+                columns = np.concatenate([self.views_[view] for view in pool.layout.views])
+            np.add.at(importances, columns, own / (own.sum() or 1))
+        return importances
 
     def _step(self, step: BaseEstimator, **changes: Any) -> Any:
         """Hand a step its share of the parameters."""

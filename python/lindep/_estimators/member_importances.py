@@ -25,13 +25,17 @@ def column_importances(
     tables: Sequence[Table],
     layout: Layout,
     targets: Targets,
+    pool_shares: np.ndarray,
 ) -> np.ndarray:
-    """One for each column of the input, given the sources' (n, K, L) held-out contributions."""
+    """One for each column of the input, given the sources' (n, K, L) held-out contributions.
+
+    Any sources after the members are the pool's, which count for the columns by `pool_shares`.
+    """
     leads = terms[np.arange(len(terms)), :, targets.labels] - terms.mean(axis=2)
     by_source = (targets.weights / targets.class_totals[targets.labels] @ leads).clip(0)
-    importances = np.zeros(layout.n_features)
-    for member, table, importance in zip(members, tables, by_source, strict=True):
-        columns = layout.used if member.view is None else layout.views[member.view]
+    importances = by_source[len(members) :].sum() * pool_shares
+    for member, table, importance in zip(members, tables, by_source, strict=False):
+        columns = layout.views[str(member.view)]
         shares = np.ones(len(columns))
         if importance and len(columns) > 1 and not member.pairwise:
             own = _column_shares(member.estimator, table, targets)

@@ -35,12 +35,16 @@ def make_folds(cv: Any, targets: Targets, random_state: Any) -> Folds:
     return [(train[kept[train]], test[kept[test]]) for train, test in splits]
 
 
+def check_fold_count(cv: Any) -> None:
+    if cv is not None and cv < 2:
+        raise ValueError(f"cv must be at least 2; got {cv}.")
+
+
 def _stratified(cv: int, targets: Targets, random_state: Any) -> Any:
     """Stratified folds, fewer than `cv` if the rows or groups do not go round."""
     if targets.groups is not None and targets.groups.ndim == 2:
         return PairKFold(cv, random_state=random_state)
-    if cv < 2:
-        raise ValueError(f"cv must be at least 2; got {cv}.")
+    check_fold_count(cv)
     n_splits = min(cv, np.bincount(targets.labels).max())
     if targets.groups is not None:
         n_splits = min(n_splits, len(np.unique(targets.groups)))

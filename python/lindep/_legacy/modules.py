@@ -16,11 +16,11 @@ from lindep._diagnostics.error_factors import ErrorFactors, error_factors
 from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
 from lindep._estimators.mkl import MKLClassifier, _FeatureKernel, _GivenKernel
-from lindep._estimators.pool.embedding import JointEmbedding, ViewEmbedding
-from lindep._estimators.pool.kernel_ridge import KernelRidgeClassifier, _Gaussian
 from lindep._estimators.posteriors import KDEPosteriors
 from lindep._estimators.view_scores import ViewScores
 from lindep._input.views import Layout, stack_views
+from lindep._legacy.embedding import JointEmbedding, ViewEmbedding
+from lindep._legacy.kernel_ridge import KernelRidgeClassifier, _Gaussian
 from lindep._legacy.member import FirstMember
 from lindep._storage.model_file import load, save
 

@@ -16,7 +16,7 @@ from lindep._input.views import Layout, default_names
 from lindep._storage import metadata
 from lindep.combiners import LCDM, Blend
 
-Saveable: TypeAlias = LFDMClassifier | LCDM | Blend
+Saveable: TypeAlias = LCDMClassifier | LFDMClassifier | LCDM | Blend
 
 _PARAMETER = "parameter."
 _ATTRIBUTES = {"cv_results": "cv_results_", "source_columns": "_columns"}  # by the metadata's key
@@ -27,11 +27,12 @@ _MOST_LABEL_BYTES = 1 << 26  # beyond it, text labels load as objects, which are
 def save(model: Saveable, path: str | os.PathLike[str]) -> None:
     """Write a fitted model to a file that Python and C++ can both load.
 
-    If saving fails, any file that was at the path stays whole.
+    If saving fails, any file that was at the path stays whole. The file of an `LCDMClassifier`
+    holds its training rows, rescaled, or a thousand or more of them if there are many.
 
     Parameters
     ----------
-    model : LFDMClassifier or combiners.LCDM
+    model : LCDMClassifier, LFDMClassifier, combiners.Blend or combiners.LCDM
         Its labels may be integers, floats, booleans or text. A parameter that is not plain data or
         one of scikit-learn's usual splitters, such as a ``RandomState``, is left out with a
         warning; predictions do not depend on it.
@@ -47,13 +48,13 @@ def save(model: Saveable, path: str | os.PathLike[str]) -> None:
     ['high']
     """
     if not isinstance(model, Saveable):
-        remedy = ", or save its combiner_" if isinstance(model, LCDMClassifier) else ""
         raise ValueError(
-            "save(model, path) takes an LFDMClassifier, a Blend or an LCDM, since a model file "
-            f"holds no code; got {type(model).__name__}. Pickle it instead{remedy}."
+            "save(model, path) takes an LCDMClassifier, an LFDMClassifier, a Blend or an LCDM, "
+            f"since a model file holds no code; got {type(model).__name__}. Pickle it instead."
         )
     check_is_fitted(model)
-    if isinstance(model, LFDMClassifier):
+    pool = _pool_of(model) if isinstance(model, LCDMClassifier) else None
+    if isinstance(model, LCDMClassifier | LFDMClassifier):
         sources = model._layout.feature_names or []
         views = [(name, columns.tolist()) for name, columns in model.views_.items()]
         levels = dict(model._layout.levels or {})
@@ -79,6 +80,7 @@ def save(model: Saveable, path: str | os.PathLike[str]) -> None:
         views,
         entries,
         levels,
+        pool,
     )
 
 
@@ -91,7 +93,7 @@ def load(path: str | os.PathLike[str]) -> Saveable:
 
     Returns
     -------
-    LFDMClassifier or combiners.LCDM
+    LCDMClassifier, LFDMClassifier, combiners.Blend or combiners.LCDM
         It predicts bit for bit as the saved one did, on the same kind of processor.
 
     Raises
@@ -99,13 +101,17 @@ def load(path: str | os.PathLike[str]) -> Saveable:
     ValueError
         If the file is cut short, altered, from a newer release, or no model at all.
     """
-    fitted, n_columns, labels, sources, named_views, entries, levels = _core.load(os.fspath(path))
+    fitted, n_columns, labels, sources, named_views, entries, levels, pool = _core.load(
+        os.fspath(path)
+    )
     # A fit in C++ records fewer parameters.
-    model: Any = (LFDMClassifier if fitted.densities else Blend if fitted.outputs else LCDM)()
-    for name in {"nu", "max_deviation", "link"} & model.get_params().keys():
-        setattr(model, name, getattr(fitted, name))
+    kind = LFDMClassifier if fitted.densities else Blend if fitted.outputs else LCDM
+    model: Any = LCDMClassifier() if pool else kind()
+    if not (pool and fitted.outputs):  # To LCDMClassifier these would mean equal weights.
+        for name in {"nu", "max_deviation", "link"} & model.get_params().keys():
+            setattr(model, name, getattr(fitted, name))
     model._model = fitted
-    if fitted.densities:
+    if pool or fitted.densities:
         model.views = dict(named_views) or None
         views = named_views or [(default_names(1)[0], list(range(n_columns)))]
         positions = {name: np.array(columns) for name, columns in views}
@@ -113,18 +119,37 @@ def load(path: str | os.PathLike[str]) -> Saveable:
     else:
         model.n_features_in_, model.source_names_ = n_columns, sources or None
     try:
-        _read_metadata(model, entries)
+        _read_parameters(model, entries)
         model.classes_ = _classes(labels, metadata.loads(entries.get("label_dtype", "null")))
+        if pool:
+            model._restore(pool)
+        for key in _ATTRIBUTES.keys() & entries.keys():
+            setattr(_fuser(model), _ATTRIBUTES[key], metadata.loads(entries[key]))
     except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise ValueError(f"the model file is not valid: a note is wrong: {error!r}") from error
     return model
 
 
+def _pool_of(model: LCDMClassifier) -> _core.Pool:
+    steps = model.view_scores_
+    if steps._members or not steps._pool or len(steps._pool.layout.views) < len(model.views_):
+        raise ValueError(
+            "An LCDMClassifier can be saved only if it has the default members on every view, "
+            'since a model file holds no code. Fit it with estimators="auto" to save it whole. '
+            "Pickle it instead, or save its combiner_."
+        )
+    return steps._pool.core
+
+
+def _fuser(model: Saveable) -> Any:
+    return model.combiner_ if isinstance(model, LCDMClassifier) else model
+
+
 def _write_metadata(model: Saveable) -> dict[str, str]:
     entries = {
-        key: metadata.dumps(vars(model)[name])
+        key: metadata.dumps(vars(_fuser(model))[name])
         for key, name in _ATTRIBUTES.items()
-        if name in vars(model)
+        if name in vars(_fuser(model))
     }
     for name, value in model.get_params(deep=False).items():
         try:
@@ -134,10 +159,10 @@ def _write_metadata(model: Saveable) -> dict[str, str]:
     return entries
 
 
-def _read_metadata(model: Saveable, entries: dict[str, str]) -> None:
-    known = _ATTRIBUTES | {_PARAMETER + name: name for name in model.get_params(deep=False)}
-    for key in known.keys() & entries.keys():
-        setattr(model, known[key], metadata.loads(entries[key]))
+def _read_parameters(model: Saveable, entries: dict[str, str]) -> None:
+    for name in model.get_params(deep=False):
+        if _PARAMETER + name in entries:
+            setattr(model, name, metadata.loads(entries[_PARAMETER + name]))
 
 
 def _classes(labels: list[Any], code: str | None) -> np.ndarray:

@@ -1,0 +1,87 @@
+#include "api/pool.hpp"
+
+#include "fusion/calibration.hpp"
+
+namespace lindep {
+namespace {
+
+void check_pool_options(const MatrixView& x, const PoolOptions& options) {
+  const auto is_column = [&](Index column) { return 0 <= column && column < x.columns; };
+  require(!options.views.empty(), "there are no views");
+  for (const Indices& view : options.views)
+    require(!view.empty() && std::ranges::all_of(view, is_column),
+            "a view has no columns, or one that X lacks");
+  require(std::ranges::all_of(options.categorical, is_column), "X lacks a categorical column");
+  require(options.groups.empty() || ssize(options.groups) == x.rows, "X has ", x.rows,
+          " rows, but there are ", options.groups.size(), " groups");
+}
+
+// Sets the temperature of least log loss over the classes that the member has seen, and the spread.
+void calibrate_member(Pool::Member& member, const Vector& held_out, const Samples& samples) {
+  const Index n = samples.n_classes;
+  Indices places(n);
+  std::exclusive_scan(member.has_seen.begin(), member.has_seen.end(), places.begin(), 0);
+  Indices rows;
+  Indices labels;
+  Vector weights;
+  for (Index j = 0; j < samples.size(); ++j) {
+    if (std::isnan(held_out[samples.rows[j] * n])) continue;
+    rows.push_back(samples.rows[j]);
+    labels.push_back(places[samples.labels[j]]);
+    weights.push_back(samples.weights[j]);
+  }
+  const Index n_seen = std::ranges::count(member.has_seen, 1);
+  if (rows.empty() || n_seen < 2) return;
+  Vector by_class;
+  double squares = 0;
+  for (Index l = 0; l < n; ++l) {
+    if (member.has_seen[l] == 0) continue;
+    double sum = 0;
+    for (const Index row : rows) {
+      sum += by_class.emplace_back(held_out[row * n + l]);
+      squares += square(by_class.back());
+    }
+    squares -= square(sum) / static_cast<double>(rows.size());
+  }
+  member.temperature = fit_temperature(by_class, labels, weights, Vector(n_seen));
+  member.spread = std::sqrt(std::max(squares, 0.0) / static_cast<double>(samples.size() * n)) /
+                  member.temperature;
+}
+
+}  // namespace
+
+std::shared_ptr<const Pool> fit_pool(const MatrixView& x, const Samples& samples,
+                                     const PoolOptions& options, double* held_out, Team& team) {
+  validate(x);
+  check_pool_options(x, options);
+  TrainedPool trained = train_pool(x, samples, options, team);
+  const Index n = samples.n_classes;
+  const Index n_members = ssize(trained.pool.members);
+  team.run(n_members, static_cast<double>(50 * n_members * x.rows * n), [&](Index k, int) {
+    Pool::Member& member = trained.pool.members[k];
+    calibrate_member(member, trained.held_out[k], samples);
+    for (Index i = 0; i < x.rows; ++i) {
+      double* line = held_out + (i * n_members + k) * n;
+      std::copy_n(&trained.held_out[k][i * n], n, line);
+      if (!std::isnan(*line)) trained.pool.to_probabilities(member, line);
+    }
+  });
+  return std::make_shared<Pool>(std::move(trained.pool));
+}
+
+Fusion behind_pool(Fusion fusion, std::shared_ptr<const Pool> pool) {
+  require(!fusion.pool && !fusion.densities() && fusion.n_sources() == ssize(pool->members) &&
+              fusion.n_inputs() == fusion.n_sources() * pool->n_classes(),
+          "the combiner does not match the pool");
+  Vector factors(fusion.n_sources());
+  for (Index k = 0; k < ssize(factors); ++k) {
+    for (Index l = 0; l < fusion.n_classes; ++l) factors[k] += fusion.factor(l, k);
+  }
+  fusion.importances = pool->column_importances(factors);
+  const double total = std::reduce(fusion.importances.begin(), fusion.importances.end());
+  for (double& importance : fusion.importances) importance /= total > 0 ? total : 1;
+  fusion.pool = std::move(pool);
+  return fusion;
+}
+
+}  // namespace lindep

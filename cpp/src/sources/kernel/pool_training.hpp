@@ -1,0 +1,36 @@
+// Fitting the pool: two members for each view, and two that read them all.
+//
+//     reads       metric     kernel             for
+//     one view    focused    narrow Gaussian    a few relevant features among many
+//     one view    broad      Cauchy             evidence that is spread over the features
+//     all views   focused    Gaussian           views that make up for each other's errors
+//     all views   broad      linear             few rows, and rows far from any other
+//
+// A view's weight in the joint kernels is the share of the targets' variance that its own members
+// explain on held-out rows, less what chance would. So a view of noise is left out of them.
+#pragma once
+
+#include "sources/kernel/hold_outs.hpp"
+#include "sources/kernel/pool.hpp"
+
+namespace lindep {
+
+struct PoolOptions {
+  std::vector<Indices> views;  ///< The columns of each. They may overlap.
+  Indices categorical;         ///< The columns that hold the codes of levels.
+  Indices groups;              ///< One number for each row of X, or none.
+  std::vector<Split> splits;   ///< If there are any, they replace leaving out each row or group.
+  Index max_centres = 0;       ///< Automatic if zero.
+};
+
+struct TrainedPool {
+  Pool pool;  ///< Its temperatures are still 1.
+
+  /// Each member's (rows of X, classes) scores; NaN for a row that it has none for.
+  std::vector<Vector> held_out;
+};
+
+TrainedPool train_pool(const MatrixView& x, const Samples& samples, const PoolOptions& options,
+                       Team& team);
+
+}  // namespace lindep
