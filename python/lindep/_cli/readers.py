@@ -22,7 +22,7 @@ from lindep._input.levels import is_number
 
 DELIMITERS = "\t;|,"  # Among equally regular ones the first wins, as commas may be decimal.
 HEAD = 40  # the rows with content that are searched for the header
-BLOCK_BYTES = 1 << 27  # Arrow pays for each column in each block, so wide files need large ones.
+BLOCK_BYTES = 1 << 28  # Arrow pays for each column in each block, so wide files need large ones.
 
 
 def read_sheet(path: str, encoding: str, expected: Collection[str] = ()) -> Sheet:

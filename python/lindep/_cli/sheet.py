@@ -102,9 +102,12 @@ class Sheet:
         """Turn it over. The first column gives the names, and the header becomes that column."""
         if len(self.columns) < 2:
             raise ValueError(f"{self.path} has one column, so there is nothing to transpose.")
-        texts = [cells.cast(pa.large_string()) for cells in self.columns[1:]]
+        is_small = sum(cells.nbytes for cells in self.columns) < 1 << 29  # also as text
+        kind = pa.string() if is_small else pa.large_string()
+        texts = [cells.cast(kind) for cells in self.columns[1:]]
         cells, starts = pa.concat_arrays(texts), np.arange(len(texts)) * self.n_rows
-        rows = [cells.take(starts + i).cast(pa.string()) for i in range(self.n_rows)]
+        rows = [cells.take(starts + i) for i in range(self.n_rows)]
+        rows = rows if is_small else [row.cast(pa.string()) for row in rows]
         return Sheet(
             self.path,
             ["", *self.text(0).to_pylist()],
