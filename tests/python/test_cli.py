@@ -81,6 +81,25 @@ def test_columns_are_found_by_name_and_a_view_may_be_absent(run):
     assert [line.split(",")[0].lstrip("'") for line in out.splitlines()[1:]] == list(expected)
 
 
+def test_predict_reads_files_as_fit_did(run):
+    table = RNA.join(y)
+    table.where(RNA < 1, -999).assign(diagnosis=y).to_csv("table.csv")
+    run(
+        "fit --id patient table.csv --missing -999 --ignore d,e --target diagnosis -o model --method lfdm"
+    )
+    run("predict model -o out.parquet table.csv")
+    gappy = RNA.where(RNA < 1)[list("abc")]
+    expected = lindep.LFDMClassifier().fit(gappy, y).predict_proba(gappy)
+    assert_allclose(pd.read_parquet("out.parquet").set_index("patient").iloc[:, 1:], expected)
+
+
+def test_labels_that_two_files_disagree_on_are_refused(run):
+    RNA.join(y).to_csv("rna.csv")
+    CLINIC.assign(diagnosis="well").to_csv("clinic.tsv", sep="\t")
+    error = run(f"fit {VIEWS} --target diagnosis -o model", 1).err
+    assert "clinic.tsv, row 3, column 'diagnosis': it is 'well', but" in error
+
+
 def test_a_model_of_unnamed_columns_reads_them_in_order(run):
     model = lindep.LFDMClassifier(views=[2, 3]).fit(RNA.to_numpy(), np.arange(60) % 3)
     lindep.save(model, "model")

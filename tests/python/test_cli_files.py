@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from lindep._cli.inputs import read_training
-from lindep._cli.main import _parser
+from lindep._cli.main import parse
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*as categories")
 
@@ -32,7 +32,7 @@ TURNED = TABLE.set_index("patient").T
 
 def read(path, *more):
     arguments = ["compare", str(path), "--id", "patient", "--target", "diagnosis", *more]
-    return read_training(_parser().parse_args(arguments))
+    return read_training(parse(arguments))
 
 
 def assert_clean(samples):

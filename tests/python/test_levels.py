@@ -13,7 +13,7 @@ from lindep import LFDMClassifier, load, save
 
 rng = np.random.default_rng(0)
 CODES = rng.integers(6, size=120)
-y = CODES // 3
+y = CODES % 2
 COLUMNS = {
     "site": [None if i % 10 == 0 else "abcdéf"[code] for i, code in enumerate(CODES)],
     "x": rng.normal(y).tolist(),

@@ -6,9 +6,9 @@ import numpy as np
 
 from lindep._benchmark import DEFAULT_METHODS, METHODS, Data, Given, Synthetic, run, table
 from lindep._cli.progress import stage
-from lindep._cli.text import aligned
 from lindep._input.views import Layout
 
+_LINE = "{:{width}}  {:>17}  {:>10}  {:>11}  {}"
 SIZES = {"features": 100_000, "samples": 1000, "classes": 10}
 
 
@@ -18,16 +18,13 @@ def bench(options: Namespace) -> None:
         raise ValueError(f"There is no method {unknown[0]!r}; choose from {', '.join(METHODS)}.")
     data, title = _given(options) if options.table or options.view else _generated(options)
     running = run(data, methods, n_threads=options.threads, time_limit=options.time_limit)
-    results = []
-    for name in methods:
+    print(f"{title}; {options.threads} thread{'s' * (options.threads > 1)}\n", flush=True)
+    width = max(len(METHODS[name].title) for name in methods)
+    for i, name in enumerate(methods):
         with stage(f"Running {METHODS[name].title}"):
-            results.append(next(running))
-    rows = table(results)
-    lines = aligned([list(row)[:-1] for row in (rows[0], *map(dict.values, rows))], 1).splitlines()
-    notes = ["", *(row["Note"] for row in rows)]
-    print(f"{title}; {options.threads} thread{'s' * (options.threads > 1)}\n")
-    for line, note in zip(lines, notes, strict=True):
-        print(f"{line:{len(lines[0])}}  {note}".rstrip())
+            (row,) = table([next(running)])
+        for cells in [list(row)] * (i == 0) + [list(row.values())]:
+            print(_LINE.format(*cells, width=width).rstrip(), flush=True)
 
 
 def _generated(options: Namespace) -> tuple[Data, str]:

@@ -39,7 +39,7 @@ class Cells:
     def __init__(self, sheet: Sheet, decimal: str | None, missing: Collection[str]) -> None:
         self.sheet, self._decimal = sheet, decimal
         self._missing = pc.SetLookupOptions(pa.array([*MISSING, *missing]))
-        self._marks_numbers = any(map(is_number, missing))
+        self._missing_numbers = [float(mark) for mark in missing if is_number(mark)]
         self._has_gaps = False  # A cast that fails is slow, so after one the gaps go first.
 
     def feature(self, j: int) -> pa.Array:
@@ -115,6 +115,9 @@ class Cells:
                 return ~fits.to_numpy(zero_copy_only=False)
             plain = pc.replace_substring_regex(plain, f",|{_SPACES}", "")
             numbers = pc.replace_substring(plain, "\u2212", "-").cast(pa.float64())
+        if self._missing_numbers:  # -999 also marks -999.0.
+            values = numbers.to_numpy(zero_copy_only=False)
+            numbers = pa.array(values, mask=np.isin(values, self._missing_numbers))
         if (infinite := np.isinf(numbers.to_numpy(zero_copy_only=False))).any():
             raise self._not_a_number(j, infinite, "as infinity cannot be used")
         return numbers
@@ -123,8 +126,8 @@ class Cells:
         """The quick way, for a column of numbers with nothing around them."""
         if cells.type != pa.string():
             is_numeric = pa.types.is_primitive(cells.type) or pa.types.is_decimal(cells.type)
-            return _cast(cells) if is_numeric and not self._marks_numbers else None
-        if self._has_gaps or self._marks_numbers:
+            return _cast(cells) if is_numeric else None
+        if self._has_gaps:
             cells = self._without_gaps(cells)
         numbers = _cast(cells if self.mark == "." else _swap_marks(cells))
         self._has_gaps |= numbers is None

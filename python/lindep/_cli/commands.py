@@ -1,7 +1,6 @@
 """What each subcommand does, given its parsed arguments."""
 
 import io
-import warnings
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -17,7 +16,7 @@ from lindep._base.importances import ranked_features
 from lindep._cli.inputs import Samples, fitted_features, read_new, read_training
 from lindep._cli.outputs import read_fitted_source, read_source
 from lindep._cli.progress import stage
-from lindep._cli.summary import describe
+from lindep._cli.summary import describe, sources
 from lindep._cli.text import listing
 from lindep._cli.writers import check_writable, write_bytes, write_table
 from lindep._compare import trials
@@ -41,6 +40,7 @@ def fit(options: Namespace) -> None:
         model.fit(samples.views, samples.y, groups=samples.groups)
         model.set_params(n_threads=kept["n_threads"], verbose=kept["verbose"])
     seconds = perf_counter() - started
+    model._reading = {"id": options.id, "missing": options.missing}
     save(model, options.output)
     print(f"Fitted {_counted(samples)} in {seconds:.2g} s, and saved {options.output}.")
 
@@ -48,6 +48,10 @@ def fit(options: Namespace) -> None:
 def predict(options: Namespace) -> None:
     _check_outputs(options, options.output)
     model = _load(options.model).set_params(n_threads=options.threads)
+    remembered = getattr(model, "_reading", {})
+    options.missing = [*options.missing, *remembered.get("missing", [])]
+    if options.id is None:
+        options.id, options.needs_id = remembered.get("id"), False
     if hasattr(model, "views_"):
         samples = read_new(options, model.views_, fitted_features(model._layout))
     else:
@@ -74,7 +78,7 @@ def compare(options: Namespace) -> None:
             samples.views,
             samples.y,
             estimators="precomputed" if options.method == "blend" else "auto",
-            scoring={name: _scorer(name, samples.y) for name in _names(options.metric)},
+            scoring=[_scorer(name, samples.y) for name in _names(options.metric)],
             cv=options.folds,
             groups=samples.groups,
             random_state=options.seed,
@@ -103,12 +107,16 @@ def compare(options: Namespace) -> None:
 def show(options: Namespace) -> None:
     _check_outputs(options, options.output, options.plot)
     model = _load(options.model)
-    print(describe(model, options.top))
-    if options.output:
+    has_features = hasattr(model, "views_")
+    if options.output and has_features:
         names, shares, views = zip(*ranked_features(model), strict=True)
         write_table({"feature": names, "view": views, "importance": shares}, options.output)
+    elif options.output:
+        write_table(sources(model), options.output)
     if options.plot:
-        _draw(lambda: plot.importances(model, top=options.top), Path(options.plot))
+        picture = partial(plot.importances, top=options.top) if has_features else plot.weights
+        _draw(lambda: picture(model), Path(options.plot))
+    print(describe(model, options.top))
 
 
 def _read_training(options: Namespace) -> Samples:
@@ -167,7 +175,6 @@ def _scorer(name: str, y: np.ndarray) -> str:
     """scikit-learn's name for a metric, in the form that suits these labels."""
     name = {"auc": "roc_auc", "log_loss": "neg_log_loss"}.get(name, name)
     if name in ("f1", "precision", "recall") and set(y.tolist()) != {0, 1}:
-        warnings.warn(f"{name} is the mean over the classes.", stacklevel=1)
         name += "_macro"
     if name == "roc_auc" and len(set(y.tolist())) > 2:
         name += "_ovr"

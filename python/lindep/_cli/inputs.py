@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -59,7 +60,7 @@ def read_training(options: Namespace, read_view: ViewReader | None = None) -> Sa
     if options.labels:
         holders.insert(0, _open(options.labels, options, [options.target], transpose=False))
     _check_pairable(holders, are_outputs=read_view is not None)
-    for name in [*options.ignore, *options.categorical]:
+    for name in _each([*options.ignore, *options.categorical], [file.sheet for file in holders]):
         if not any(_select(file.sheet, [name]) for file in holders):
             raise ValueError(f"No file has a column {name!r}.")
     labels = _by_id(holders[:1] if options.labels else holders, options.target, "--target")
@@ -69,7 +70,7 @@ def read_training(options: Namespace, read_view: ViewReader | None = None) -> Sa
     roles = [name for name in (options.target, options.groups) if name]
     patterns = dict(options.view) if options.table else {}
     for view, file in files.items():
-        wanted = _select(file.sheet, patterns.get(view, "*").split(","))
+        wanted = _select(file.sheet, [patterns.get(view, "*")])
         unwanted = {*_select(file.sheet, options.ignore), *map(file.sheet.find, roles)}
         if not (columns := [j for j in wanted if j not in unwanted]):
             matching = f" that match {patterns[view]!r}" if view in patterns else ""
@@ -134,6 +135,8 @@ def fitted_features(layout: Layout) -> Callable[[File, str], pa.Table]:
             found = [sheet.find(h) if j is None else j for j, h in zip(found, headers, strict=True)]
             if lacking := [name for name, j in zip(headers, found, strict=True) if j is None]:
                 hint = " If its features are in rows, add --transpose." * (lacking == headers)
+                if len(layout.views) > 1:
+                    hint = f" They are the view {view!r}.{hint}"
                 raise ValueError(f"{sheet.path} lacks the features {listing(lacking)}.{hint}")
             columns = [j for j in found if j is not None]
         arrays = [
@@ -181,7 +184,7 @@ def _identify(sheet: Sheet, options: Namespace, transpose: bool) -> File:
     sheet = sheet.transpose() if transpose else sheet
     named = sheet.find(options.id) if options.id else None
     at = 0 if named is None and not sheet.names[0] else named
-    if at is None and options.id:
+    if at is None and options.id and options.needs_id:
         sheet.require(options.id, "of IDs (if its samples are in columns, add --transpose)")
     for j, name in enumerate(sheet.names[1:], 1):
         if not name:
@@ -211,11 +214,18 @@ def _select(sheet: Sheet, patterns: list[str]) -> list[int]:
     if patterns == ["*"]:
         return list(range(len(sheet.names)))
     found: set[int] = set()
-    for pattern in patterns:
+    for pattern in _each(patterns, [sheet]):
         j, wanted = sheet.find(pattern), folded(pattern)
         matches = (k for k, name in enumerate(sheet.names) if fnmatchcase(folded(name), wanted))
         found.update(matches if j is None else [j])
     return sorted(found)
+
+
+def _each(lists: list[str], sheets: list[Sheet]) -> list[str]:
+    """Split lists such as "age,sex", unless the comma is part of a column's name."""
+    is_name = [any(sheet.find(text) is not None for sheet in sheets) for text in lists]
+    parts = ([x] if whole else x.split(",") for x, whole in zip(lists, is_name, strict=True))
+    return list(chain.from_iterable(parts))
 
 
 def _check_pairable(files: list[File], are_outputs: bool) -> None:
@@ -233,10 +243,18 @@ def _check_pairable(files: list[File], are_outputs: bool) -> None:
 
 
 def _by_id(files: list[File], name: str, flag: str) -> dict[Any, Any]:
-    """One column's values, from the first of the files that has it."""
-    file = next((file for file in files if file.sheet.find(name) is not None), files[0])
-    values = file.cells.labels(file.sheet.require(name, f"for {flag}"))
-    return {sample: x for sample, x in zip(file.ids, values, strict=True) if x is not None}
+    """One column's values, from all the files that have it."""
+    known: dict[Any, Any] = {}
+    for file in [file for file in files if file.sheet.find(name) is not None] or files[:1]:
+        j = file.sheet.require(name, f"for {flag}")
+        for i, (sample, value) in enumerate(zip(file.ids, file.cells.labels(j), strict=True)):
+            if value is not None and str(known.setdefault(sample, value)) != str(value):
+                raise ValueError(
+                    f"{file.sheet.place(j, i)}: it is {value!r}, but an earlier file gives "
+                    f"{sample!r} {known[sample]!r}."
+                )
+    is_mixed = len(set(map(type, known.values()))) > 1
+    return {sample: str(value) for sample, value in known.items()} if is_mixed else known
 
 
 def _check_labels(labels: dict[Any, Any], name: str) -> None:

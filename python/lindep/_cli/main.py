@@ -22,11 +22,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
-    parser = _parser()
-    options = parser.parse_args(arguments)
-    if options.command is None:
-        parser.print_help()
-        return 0
+    options = parse(sys.argv[1:] if arguments is None else arguments)
     progress.is_shown.set(not options.quiet)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -52,6 +48,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    """Flags may stand between a command's files, which argparse allows only in a lone parser."""
+    parser, commands = _parsers()
+    if arguments and arguments[0] in commands:
+        named = argparse.Namespace(command=arguments[0])
+        return commands[arguments[0]].parse_intermixed_args(arguments[1:], named)
+    parser.parse_args(arguments)
+    parser.print_help()
+    raise SystemExit(0)
+
+
 def _say(text: str) -> None:
     print("lindep:", *text.split(), file=sys.stderr)
 
@@ -68,13 +75,14 @@ def _explain(error: Exception) -> str:
     return f"{type(error).__name__}: {error} (-vv shows where)"
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
     parser = _Parser(prog="lindep", description="Fit, compare and apply fusions of tables.")
     parser.add_argument("--version", action="version", version=f"lindep {_version()}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, purpose: str) -> Any:
         own = commands.add_parser(name, help=purpose, description=purpose.capitalize() + ".")
+        own.allow_abbrev = False  # so that a new flag breaks no script
         own.add_argument("-q", "--quiet", action="store_true", help="show no progress")
         own.add_argument(
             "-v", "--verbose", action="count", default=0, help="show a fit's steps; twice, its log"
@@ -127,7 +135,7 @@ def _parser() -> argparse.ArgumentParser:
 
     for own in fit, predict:
         own.add_argument("--threads", type=_positive, metavar="N", help="by default, every core")
-    return parser
+    return parser, commands.choices
 
 
 _MANY: dict[str, Any] = {"action": "append", "default": []}
@@ -135,6 +143,7 @@ _MANY: dict[str, Any] = {"action": "append", "default": []}
 
 def _add_tables(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("tables (CSV or TSV, also .gz; Parquet; xlsx)").add_argument
+    parser.set_defaults(needs_id=True)
     add("table", nargs="?", help="one file with all the features")
     add("--view", **_MANY, type=_pair, metavar="NAME=FILE", help="or, beside a table, NAME=PATTERN")
     add("--id", metavar="COLUMN", help="the samples' IDs, by which the files are matched")

@@ -35,12 +35,17 @@ def _features(model: Any, top: int) -> list[str]:
     return tables
 
 
-def _sources(model: Any) -> list[str]:
+def sources(model: Any) -> dict[str, list[Any]]:
+    """A table of a combiner's sources."""
     names = model.source_names_ or default_names(model.n_features_in_)
     factors = list(getattr(model, "source_weights_", {}).values()) or 1
-    weights, kinds = model.weights_.mean(axis=0) * factors, getattr(model, "kinds_", {})
+    kinds = [getattr(model, "kinds_", {}).get(name, "probabilities") for name in names]
+    weights = model.weights_.mean(axis=0) * factors
+    return {"source": names, "kind": kinds, "weight": weights.tolist()}
+
+
+def _sources(model: Any) -> list[str]:
     rows = [
-        [name, kinds.get(name, "probabilities"), f"{weight:.3g}"]
-        for name, weight in zip(names, weights, strict=True)
+        [name, kind, f"{w:.3g}"] for name, kind, w in zip(*sources(model).values(), strict=True)
     ]
     return [aligned([["Source", "Kind", "Mean weight"], *rows], 2)]

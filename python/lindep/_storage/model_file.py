@@ -19,7 +19,11 @@ from lindep.combiners import LCDM, Blend
 Saveable: TypeAlias = LCDMClassifier | LFDMClassifier | LCDM | Blend
 
 _PARAMETER = "parameter."
-_ATTRIBUTES = {"cv_results": "cv_results_", "source_columns": "_columns"}  # by the metadata's key
+_ATTRIBUTES = {
+    "cv_results": "cv_results_",
+    "source_columns": "_columns",
+    "command_line": "_reading",
+}  # by the metadata's key
 _LABEL_DTYPE = re.compile(r"[<>|]([biuf][1248]|U[1-9]\d*|O)|T")
 _MOST_LABEL_BYTES = 1 << 26  # beyond it, text labels load as objects, which are not padded
 
