@@ -84,9 +84,8 @@ def test_columns_are_found_by_name_and_a_view_may_be_absent(run):
 def test_predict_reads_files_as_fit_did(run):
     table = RNA.join(y)
     table.where(RNA < 1, -999).assign(diagnosis=y).to_csv("table.csv")
-    run(
-        "fit --id patient table.csv --missing -999 --ignore d,e --target diagnosis -o model --method lfdm"
-    )
+    flags = "--missing -999 --ignore d,e --target diagnosis --method lfdm"
+    run(f"fit --id patient table.csv {flags} -o model")
     run("predict model -o out.parquet table.csv")
     gappy = RNA.where(RNA < 1)[list("abc")]
     expected = lindep.LFDMClassifier().fit(gappy, y).predict_proba(gappy)

@@ -75,7 +75,7 @@ def _explain(error: Exception) -> str:
     return f"{type(error).__name__}: {error} (-vv shows where)"
 
 
-def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     parser = _Parser(prog="lindep", description="Fit, compare and apply fusions of tables.")
     parser.add_argument("--version", action="version", version=f"lindep {_version()}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")

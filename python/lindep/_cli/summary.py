@@ -45,7 +45,6 @@ def sources(model: Any) -> dict[str, list[Any]]:
 
 
 def _sources(model: Any) -> list[str]:
-    rows = [
-        [name, kind, f"{w:.3g}"] for name, kind, w in zip(*sources(model).values(), strict=True)
-    ]
+    table = zip(*sources(model).values(), strict=True)
+    rows = [[name, kind, f"{weight:.3g}"] for name, kind, weight in table]
     return [aligned([["Source", "Kind", "Mean weight"], *rows], 2)]

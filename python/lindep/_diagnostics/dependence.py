@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from lindep import _core
+from lindep._input.samples import check_paired
 from lindep._input.scores import read_scores
 from lindep._input.tables import as_matrix
 from lindep._input.targets import Targets
@@ -81,6 +82,7 @@ def dependence(
         own = as_matrix(scores[np.arange(len(scores)), :, targets.labels], "X")
         tables = dict(zip(default_names(own.shape[1]), own.T[:, :, None], strict=True))
     else:
+        check_paired(X, y)
         split = Layout.of(X, views).split(X)
         tables = {name: as_matrix(view, f"view {name!r}") for name, view in split.items()}
         targets = Targets.of(y, next(iter(tables.values())).shape[0])

@@ -6,9 +6,9 @@ from collections.abc import Hashable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
+from narwhals.stable.v2.dependencies import is_pandas_dataframe, is_pandas_series
 
 from lindep._input.samples import index_of, is_default
 from lindep._input.tables import (

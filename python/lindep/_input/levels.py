@@ -10,7 +10,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lindep._input.tables import Table, as_matrix, column, column_kinds, column_names, take_columns
+from lindep._input.tables import (
+    Table,
+    as_matrix,
+    column,
+    column_kinds,
+    column_names,
+    is_frame,
+    take_columns,
+)
 
 Levels: TypeAlias = Mapping[int, list[str]]  # by the column's position
 
@@ -21,7 +29,9 @@ RARELY = 0.05  # of a column's cells, if words among numbers, are slips
 
 def find_levels(table: Table, what: str) -> dict[int, list[str]]:
     """The levels of each categorical or text column. Text that spells numbers is numbers."""
-    levels = {}
+    levels: dict[int, list[str]] = {}
+    if not is_frame(table) and table.dtype.kind == "f":
+        return levels
     for j, kind in enumerate(column_kinds(table)):
         if kind not in ("text", "category"):
             continue
@@ -58,13 +68,9 @@ def encode(table: Table, levels: Levels, what: str, *, check_finite: bool = True
     for j, known in levels.items():
         cells, codes = column(table, j), {level: code for code, level in enumerate(known)}
         matrix[:, j] = [codes.get(as_level(cell), np.nan) for cell in cells]
-        number = next((cell for cell in cells if type(cell) in (int, float)), None)
-        if (
-            number is not None
-            and known
-            and np.isnan(matrix[:, j]).all()
-            and not any(map(is_number, known))
-        ):
+        if not known or not np.isnan(matrix[:, j]).all() or any(map(is_number, known)):
+            continue
+        if (number := next((x for x in cells if type(x) in (int, float)), None)) is not None:
             raise ValueError(
                 f"Cannot use {_named(table, j, what)}: it holds numbers such as {number}, but in "
                 f"fit it held levels such as {known[:3]}."

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
+from narwhals.stable.v2.dependencies import is_pandas_dataframe, is_pandas_series
 
 
 def index_of(table: Any) -> Any:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import get_pandas, is_into_dataframe, is_pandas_dataframe
+from narwhals.stable.v2.dependencies import get_pandas, is_into_dataframe, is_pandas_dataframe
 from scipy import sparse
 from sklearn.utils import check_array
 
