@@ -45,7 +45,7 @@ def run(capsys):
     return run
 
 
-@pytest.mark.parametrize("method", ["lfdm"])
+@pytest.mark.parametrize("method", ["lcdm", "lfdm"])
 def test_the_command_does_what_the_library_does(run, method):
     notes = run(f"fit {TRAINING} --method {method} -o model").err
     assert "clinic.tsv lacks 4 of the 60 samples" in notes
@@ -162,9 +162,9 @@ def test_show(run):
 
 def test_compare(run):
     pd.concat([y, pd.Series(np.arange(60) // 6, IDS, name="ward")], axis=1).to_csv("labels.csv")
-    flags = "--metric auc,accuracy --groups ward --folds 2 --method lfdm --ignore sex"
+    flags = "--metric auc,accuracy --groups ward --folds 2 --method lfdm"
     out = run(f"compare {TRAINING} {flags} -o all.csv --predictions held.csv --plots plots").out
-    views, labels = lindep.join_views({"rna": RNA, "clinic": CLINIC[["a"]]}, y)
+    views, labels = lindep.join_views({"rna": RNA, "clinic": CLINIC}, y)
     expected = lindep.compare(views, labels, groups=np.arange(60) // 6, cv=2, verbose=False)
     assert_allclose(pd.read_csv("all.csv").accuracy, expected.to_frame().score)
     assert_allclose(pd.read_csv("held.csv").iloc[:, 3:], expected.probabilities["LFDM"])

@@ -16,6 +16,7 @@ from lindep import KDEPosteriors, LCDMClassifier, LFDMClassifier, load, save
 
 MODELS = [
     LFDMClassifier(),
+    LCDMClassifier(),
     LCDMClassifier(estimators=make_pipeline(SelectKBest(), GaussianNB()), cv=2),
     LCDMClassifier(estimators=make_pipeline(StandardScaler(), RidgeClassifier()), cv=2),
 ]
@@ -52,7 +53,7 @@ def test_lfdm_follows_the_formula(form):
     assert_allclose(model.feature_importances_, expected / expected.sum(), atol=1e-4)
 
 
-@pytest.mark.parametrize("Classifier", [LFDMClassifier])
+@pytest.mark.parametrize("Classifier", [LFDMClassifier, LCDMClassifier])
 def test_they_cover_the_input_and_are_saved(Classifier, tmp_path):
     X, y, _ = needles(3, 6)
     X = np.column_stack([y, X, np.ones(140)])

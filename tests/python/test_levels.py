@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from lindep import LFDMClassifier, load, save
+from lindep import LCDMClassifier, LFDMClassifier, load, save
 
 rng = np.random.default_rng(0)
 CODES = rng.integers(6, size=120)
@@ -35,7 +35,7 @@ FORMS = [
 ]
 
 
-@pytest.fixture(scope="module", params=[LFDMClassifier])
+@pytest.fixture(scope="module", params=[LFDMClassifier, LCDMClassifier])
 def model(request):
     return request.param().fit(FRAME, y)
 

@@ -101,7 +101,7 @@ def test_nu_path(model, ax):
 def test_comparison(ax, dropped):
     result = lindep.compare(X, Y, views=VIEWS, estimators=GaussianNB(), cv=2, verbose=False)
     names = texts(plot.comparison(result, dropped=dropped, ax=ax).get_yticklabels())
-    assert len(names) == (3 if dropped else 11)
+    assert len(names) == (3 if dropped else 12)
     expected = [[result.results[name].low, result.results[name].high] for name in names]
     assert_array_equal([line.get_xdata() for line in ax.lines[:-1:2]], expected)
 
