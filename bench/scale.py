@@ -1,4 +1,4 @@
-"""Sweep features (K), rows (J) and classes (L), against HiGHS and logistic regression."""
+"""Sweep features (K), rows (n) and classes (L), against HiGHS and logistic regression."""
 
 from argparse import Namespace
 from dataclasses import asdict, dataclass
@@ -12,17 +12,17 @@ from bench._measure import GIB, MIB, Measurement, isolated
 from bench._report import figure
 
 METHODS = {"lfdm": "LFDM", "highs": "Whole LP in HiGHS", "logistic": "Logistic regression"}
-AXES = {"K": "Features", "J": "Rows", "L": "Classes"}
+AXES = {"K": "Features", "n": "Rows", "L": "Classes"}
 # The base size, and the values that one of its entries takes while the others stay.
 FULL = (
-    {"K": 100, "J": 200, "L": 10},
+    {"K": 100, "n": 200, "L": 10},
     {
         "K": (10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000),
-        "J": (50, 100, 200, 500, 2000, 10_000),
+        "n": (50, 100, 200, 500, 2000, 10_000),
         "L": (2, 5, 10, 20, 50),
     },
 )
-QUICK = {"K": 10, "J": 30, "L": 3}, {"K": (10, 30), "J": (60,), "L": (2,)}
+QUICK = {"K": 10, "n": 30, "L": 3}, {"K": (10, 30), "n": (60,), "L": (2,)}
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def run_case(name: str, X, y, arguments: Namespace, try_highs: bool = True) -> C
     if try_highs and not ours.failure:
         seconds, cap = arguments.time_limit, int(arguments.memory_limit * GIB)
         highs = isolated(_measure.whole_lp, X, y, ours.setting, seconds, memory_limit=cap)
-    size = {"J": len(X), "K": X.shape[1], "L": len(set(y))}
+    size = {"n": len(X), "K": X.shape[1], "L": len(set(y))}
     return Case(name, size, ours, highs, isolated(_measure.logistic, X, y, budget))
 
 
@@ -51,7 +51,7 @@ def sweep(base: dict[str, int], letter: str, values, arguments: Namespace):
     solved = True
     for value in tqdm(values, desc=AXES[letter], unit="size", leave=False):
         size = base | {letter: value}
-        X, y = datasets.make_large(size["K"], size["J"], size["L"])
+        X, y = datasets.make_large(size["K"], size["n"], size["L"])
         case = run_case(f"{letter} sweep", X, y, arguments, try_highs=solved)
         solved = case.highs.failure is None
         yield case

@@ -166,7 +166,7 @@ def logistic(work: Workload):
     yield from rows
     if len(rows) == len(names):
         mean = geometric_mean(row.value for row in rows)
-        yield Row("The geometric mean of those four", value=mean, unit=rows[0].unit, at_most=3)
+        yield Row("The geometric mean of those four", value=mean, unit=rows[0].unit, at_most=1.5)
 
 
 def extremes(work: Workload):
@@ -184,18 +184,31 @@ def extremes(work: Workload):
 
 def features(work: Workload):
     few, many, n_samples = work.size(10_000), work.size(100_000), 50 if work.quick else 1000
-    small, large = (
-        isolated(lfdm, *datasets.make_large(K, n_samples), work.budget) for K in (few, many)
-    )
+    small = isolated(lfdm, *datasets.make_large(few, n_samples), work.budget)
+    data = (*datasets.make_large(many, n_samples), work.budget)
+    large = isolated(lfdm, *data)
     yield cost(f"Fit at K = {many:,}, against K = {few:,}", large, small, 12)
+    yield cost(
+        "The same, against logistic regression", large, isolated(_measure.logistic, *data), 2.5
+    )
     peak = None if large.failure else large.peak_bytes / GIB
-    yield Row(f"Peak memory of the process at K = {many:,}", value=peak, unit="GiB", at_most=3)
+    yield Row(f"Peak memory of the process at K = {many:,}", value=peak, unit="GiB", at_most=1.7)
+    vertex = isolated(partial(lfdm, solver="highs-vertex"), *data)
+    two = isolated(partial(lfdm, n_threads=2), *data)
+    yield cost(f'`solver="highs-vertex"` at K = {many:,}, against the default', vertex, large)
+    yield speed_up(f"Two threads at K = {many:,}, against one", two, large, 1.7)
 
 
 def rows(work: Workload):
     K, few = work.size(1000), 30 if work.quick else 1000
-    small, large = (lfdm(*datasets.make_large(K, J), work.budget) for J in (few, 10 * few))
-    yield cost(f"Fit at J = {10 * few:,}, against J = {few:,} (K = {K:,})", large, small, 15)
+    small, large = (lfdm(*datasets.make_large(K, n), work.budget) for n in (few, 10 * few))
+    yield cost(f"Fit at n = {10 * few:,}, against n = {few:,} (K = {K:,})", large, small, 15)
+
+
+def text(work: Workload):
+    X, y = datasets.make_text(work.size(40_000), work.size(4000))
+    title = f"Fit on the sparse counts of {X.shape[1]:,} words in {len(y):,} rows"
+    yield Row(title, isolated(lfdm, X, y, work.budget))
 
 
 def sparse_input(work: Workload):
@@ -278,6 +291,7 @@ BENCHMARKS = {
     "features": features,
     "rows": rows,
     "sparse": sparse_input,
+    "text": text,
     "path": nu_path,
     "prediction": prediction,
     "threads": threads,

@@ -44,7 +44,7 @@ def slack_costs(p, nu, costs):
     return np.repeat(costs / (nu * costs.sum()), p.shape[2] - 1)
 
 
-def optimum(p, y, nu, max_deviation=1.0, costs=None):
+def optimum(p, y, nu, max_deviation=1.0, costs=None, floor=0):
     """The least objective of equation 17, by SciPy's HiGHS on the whole LP."""
     _, n_sources, n_classes = p.shape
     unit = np.abs(p).max() or 1.0
@@ -57,7 +57,7 @@ def optimum(p, y, nu, max_deviation=1.0, costs=None):
         b_ub=np.zeros(n_rows),
         A_eq=sparse.hstack([sums, sparse.coo_array((n_classes, 1 + n_rows))]),
         b_eq=np.full(n_classes, n_sources),
-        bounds=[(max(0, 1 - max_deviation), 1 + max_deviation)] * n_weights
+        bounds=[(max(floor, 1 - max_deviation), 1 + max_deviation)] * n_weights
         + [(None, None)]
         + [(0, None)] * n_rows,
         options={

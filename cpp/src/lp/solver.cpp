@@ -8,6 +8,7 @@
 #include "lp/finish/finish.hpp"
 #include "lp/log.hpp"
 #include "lp/refine/refine.hpp"
+#include "lp/screen/cost.hpp"
 #include "lp/sift/sift.hpp"
 
 namespace lindep {
@@ -74,6 +75,9 @@ struct Job {
   int repeats = 0;  // Of rounds on a working set that had not grown.
   Point vertex;
   Selection vertex_working_set;
+  // When sifting, the weights that were last certified and their scores. Few of them change after
+  // the first round, and a pass skips the sources that have no change.
+  Vector scored, scores;
 };
 
 using Jobs = std::vector<Job*>;
@@ -96,7 +100,7 @@ class Solver {
  private:
   void solve_by_stages(const Jobs& jobs) {
     if (!screen_) prepare(*jobs.front());
-    if (quantized_.empty()) {
+    if (sifts()) {
       for (Job* job : jobs) sift(*job);
     } else {
       for (Index i = 0; i < ssize(jobs); ++i) screen(*jobs[i], i > 0 ? jobs[i - 1] : nullptr);
@@ -124,10 +128,12 @@ class Solver {
     job.report().finished_by = Finisher::sum_rule;
   }
 
+  [[nodiscard]] bool sifts() const { return sample_size(sources_.shape(), sources_.size()) > 0; }
+
   void prepare(Job& first) {
     const Timed timed(first.report().seconds.prepare);
     screen_.emplace(sources_, team_);
-    if (sample_size(sources_.shape(), sources_.size()) > 0) return;
+    if (sifts()) return;
     quantized_ = quantize(sources_, team_);
     last_ = first.problem.sum_rule();
   }
@@ -179,10 +185,9 @@ class Solver {
     const Saddle& whole = job.problem.saddle();
     const auto& rules = kTuning.working_set;
     Selection guarded{
-        quantized_.empty()
-            ? choose_working_set(kWeights, whole, job.point, job.gap, screen_->sensitivities(),
-                                 rules.guard_weights, team_)
-            : up_to(whole.box[kWeights].size()),
+        sifts() ? choose_working_set(kWeights, whole, job.point, job.gap, screen_->sensitivities(),
+                                     rules.guard_weights, team_)
+                : up_to(whole.box[kWeights].size()),
         choose_working_set(kDuals, whole, job.point, job.gap, {}, rules.guard, team_)};
     extend(guarded, job.working_set);
     return {restrict_quantized(whole, job.point, guarded, sources_, team_), guarded, team_};
@@ -208,7 +213,7 @@ class Solver {
       if (!route_.backend || !route_.vertex || team_.out_of_time()) return false;
       crossover.emplace(problem, refined.subproblem, job.working_set, job.point, team_);
     }
-    return (route_.at_any_cost || !crossover->too_costly()) &&
+    return (route_.at_any_cost || !crossover->too_costly(exact_pass_cost(sources_))) &&
            finish(job, crossover->selection, crossover->basis, std::move(crossover->point));
   }
 
@@ -264,10 +269,14 @@ class Solver {
     const Stopwatch clock;
 
     std::vector<MergedSources::Factors> factors;
-    for (Job* job : jobs) factors.push_back(job->problem.factors(job->at(candidate)));
+    for (Job* job : jobs) {
+      factors.push_back(job->problem.factors(job->at(candidate)));
+      add_scaled(-1, job->scored.data(), factors.back().weights.data(), ssize(job->scored));
+    }
     std::vector<MergedSources::Products> products = sources_.evaluate(std::move(factors), team_);
     for (Index i = 0; i < ssize(jobs); ++i) {
       auto& [scores, weight_gradient] = products[i];
+      add_scaled(1, jobs[i]->scores.data(), scores.data(), ssize(jobs[i]->scores));
       jobs[i]->problem.set_gradients(jobs[i]->at(candidate), std::move(weight_gradient), scores);
       judge(*jobs[i], candidate, std::move(scores));
     }
@@ -280,6 +289,10 @@ class Solver {
     const Report& report = job.report();
     Finisher origin = candidate == Candidate::vertex ? Finisher::highs : Finisher::interior_point;
     if (candidate == Candidate::symmetrised) origin = report.finished_by;
+    if (sifts()) {
+      job.scored = job.at(candidate).value[kWeights];
+      job.scores = scores;
+    }
     job.gap = DualityGap(job.problem.saddle(), job.at(candidate), team_);
     job.certificate.consider(job.at(candidate), job.gap, std::move(scores), origin,
                              candidate != Candidate::screened);

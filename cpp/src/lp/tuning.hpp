@@ -55,16 +55,23 @@ struct Tuning {
     double sample_factor = 0.5;
     double least_sample = 500;
     /// A larger sample and the further passes would cost more than quantising every source.
-    double max_sample_share = 0.15;
+    double max_sample_share = 0.1;
     /// The sample is solved to this relative gap, in units of p / m. Its own error is larger.
     double sample_gap = 0.5;
     /// The share of the weights that are in doubt, in units of sqrt(p / m).
-    double doubt = 1.5;
+    double doubt = 1.1;
+
     /// A round ends when its gap is this share of the last exact one. By then the variables that
     /// are no candidates account for more.
-    double gap_ratio = 1e-3;
+    double gap_ratio = 2e-3;
+    /// Like the screen's `effort_near`, but larger: stopping short may cost a further pass.
+    double effort = 0.4;
     /// What a further round costs, in passes over the tensor.
-    double round_passes = 0.5;
+    double round_passes = 1;
+    /// A working set seldom gets smaller than this.
+    double weights_per_row = 5;
+    /// Sifting ends after a round that leaves this share of the cost of refining.
+    double least_progress = 0.7;
     /// Two or three are usual.
     Index max_rounds = 12;
   } sift;
@@ -74,7 +81,7 @@ struct Tuning {
     double near_gap = 3e-3;
     /// From there the screen may spend this share of what refining would cost, so that a large
     /// working set buys a long screen.
-    double effort_near = 0.3;
+    double effort_near = 0.12;
     /// The same for a screen that has not got there after `steps_far` steps.
     double effort_far = 5;
     Index steps_far = 100;
@@ -98,6 +105,7 @@ struct Tuning {
     double aggregate_pair = 3;     ///< An entry of the preconditioner's matrix, in one step.
     double refine_steps = 15;      ///< The usual number of interior-point steps.
     double flops = 25;             ///< BLAS's operations per nanosecond.
+    double refine_entry = 6;       ///< An entry of the blocks, in that step's dozen products.
     double refine_variable = 100;  ///< A variable's vector work in an interior-point step.
     double refine_overhead = 2e4;  ///< The fixed part of that step.
     double exact_entry = 0.4;      ///< A score's part in a pass over the tensor.
@@ -162,6 +170,8 @@ struct Tuning {
     std::array<double, 2> shallowest{0.02, 1e-6};
     /// The gap that this may add on the other side, per variable and in units of mu.
     std::array<double, 2> disturbance{20, 0.5};
+    /// The largest factor on mu in a pair's weight on the path. The duals' path is the central one.
+    std::array<double, 2> off_centre{50, 1};
     /// The ridge of the normal equations grows from the first to the last until they factor.
     double first_ridge = 1e-15;
     double ridge_growth = 30;
@@ -201,6 +211,9 @@ struct Tuning {
     double at_bound = 1e-5;
     /// HiGHS factors a basis as a sparse matrix: 0.3 s for 850 dense columns, but 10 s for 1700.
     Index max_weights = 1000;
+    /// Up to this many are still cheap beside a pass of `long_pass` nanoseconds over the tensor.
+    Index max_weights_beside_pass = 1500;
+    double long_pass = 1e9;
     /// Free variables beyond those of a vertex. Each costs about one pivot on that dense basis.
     Index max_surplus = 200;
   } finish;

@@ -66,8 +66,8 @@ TEST_CASE("the screen ends near the optimum") {
 }
 
 TEST_CASE("a sample's duals are near the optimum, and sifting takes them nearer") {
-  Case lp(24, 4000, 3, {0.5, 3, true});
-  REQUIRE(sample_size(lp.tensor.shape(), 4000) > 0);
+  Case lp(24, 5500, 3, {0.5, 3, true});
+  REQUIRE(sample_size(lp.tensor.shape(), 5500) > 0);
   Screen screen(lp.sources, lp.team);
   Sifter sifter(lp.problem, screen, lp.team);
   Report::Counts counts;
@@ -161,7 +161,7 @@ TEST_CASE("out of time, a pass that drags on is dropped for the sum rule") {
 }
 
 TEST_CASE("a path's solutions have the objectives that they report, with or without sifting") {
-  for (const Index n_sources : {50, 4000}) {
+  for (const Index n_sources : {50, 5500}) {
     const std::array path{Setting{0.3, 0.5}, Setting{0.6, 3, true}};
     Case first(24, n_sources, 3);
     const auto solutions =

@@ -33,7 +33,7 @@ def test_speed_reports_every_target(results):
     record, text = read(results, "speed")
     targets = [row for row in record["rows"] if row["at_least"] or row["at_most"]]
     bounds = [row["at_least"] or row["at_most"] for row in targets]
-    assert bounds == [200, 30, 150, 3, 12, 3, 15, 1, 1, 3, 3, 3, 3, 200, 1.6]
+    assert bounds == [200, 30, 150, 1.5, 12, 2.5, 1.7, 1.7, 15, 1, 1, 3, 3, 3, 3, 200, 1.6]
     assert {row["verdict"] for row in targets} <= {"met", "missed"}
     assert all(row["work"] in text for row in record["rows"])
     assert "figures mean nothing" in text
@@ -42,7 +42,7 @@ def test_speed_reports_every_target(results):
 def test_scale_solves_the_same_lp_both_ways(results):
     record, text = read(results, "scale")
     names = {case["name"] for case in record["cases"]}
-    assert names == {"K sweep", "J sweep", "L sweep", "digit", "msrc", "flowers17_words", "bbc"}
+    assert names == {"K sweep", "n sweep", "L sweep", "digit", "msrc", "flowers17_words", "bbc"}
     for case in record["cases"]:
         assert_allclose(case["lfdm"]["objective"], case["highs"]["objective"], rtol=1e-6, atol=1e-9)
         assert case["logistic"]["peak_bytes"] > MIB
@@ -82,7 +82,7 @@ def test_a_lack_of_memory_is_reported_as_such():
 
 def test_highs_is_spared_larger_sizes_after_a_time_out():
     limits = Namespace(quick=True, time_limit=1e-6, memory_limit=8)
-    cases = scale.sweep({"J": 100, "L": 3}, "K", [30, 40], limits)
+    cases = scale.sweep({"n": 100, "L": 3}, "K", [30, 40], limits)
     shown = [scale.comparison(case)["Whole LP in HiGHS"] for case in cases]
     assert shown == ["time-out", "not tried"]
 

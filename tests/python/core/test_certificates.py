@@ -63,10 +63,10 @@ def draw_labels(rng):
     return np.r_[np.arange(n_classes), rng.integers(n_classes, size=rng.choice([2, 15, 70]))]
 
 
-def check(model, p, y, best, nu, max_deviation, costs=None, kept=slice(None)):
+def check(model, p, y, best, nu, max_deviation, costs=None, kept=slice(None), floor=0):
     weights, report = model.weights_[:, kept], model.report_
     scale = max(abs(best), oracle.scale(p, y))
-    assert weights.min(initial=1) >= max(0, 1 - max_deviation) - 1e-12
+    assert weights.min(initial=1) >= max(floor, 1 - max_deviation) - 1e-12
     assert weights.max(initial=1) <= 1 + max_deviation + 1e-12
     np.testing.assert_allclose(weights.sum(axis=1), p.shape[1], rtol=1e-11)
     assert abs(report.objective - oracle.objective(p, y, nu, weights, costs)) <= 1e-8 * scale
@@ -97,7 +97,7 @@ def test_scores(kind, seed):
 @pytest.mark.parametrize("kind", KINDS)
 def test_so_many_sources_that_they_are_sifted(kind, seed, capsys):
     rng = np.random.default_rng([seed, *kind.encode()])
-    n_classes, n_sources = rng.choice([2, 3]), 3600
+    n_classes, n_sources = rng.choice([2, 3]), 5100
     y = np.arange(14) % n_classes
     signal = np.eye(n_classes)[y][:, None] * rng.uniform(0, rng.choice([0.1, 3]), (n_sources, 1))
     P = KINDS[kind](softmax(signal + rng.normal(size=signal.shape), axis=2), rng)
@@ -173,3 +173,22 @@ def test_a_vanishing_cost_is_as_good_as_none(solver):
     model = LCDM(solver=solver).fit(P, y, sample_weight=np.r_[1e-310, np.ones(39)])
     p, rest = P[1:] - 1 / 3, y[1:]
     check(model, p, rest, oracle.optimum(p, rest, 0.5), 0.5, 1.0)
+
+
+@pytest.mark.parametrize(("n_rows", "n_features"), [(60, 8), (45, 200), (15, 5100)])
+@pytest.mark.parametrize("centre", [False, True])
+def test_signed_weights(n_rows, n_features, centre):
+    rng = np.random.default_rng(n_rows)
+    y = np.arange(n_rows) % 3
+    X = rng.gamma(rng.gamma(8, 0.5, (3, n_features))[y])
+    density = {"leave_one_out": False, "ranks": n_features > n_rows}
+    p = KDEPosteriors(**density).fit_transform(X, y)
+    p -= p.mean(axis=0) if centre else 1 / 3
+    settings = {"nu": 0.4, "max_deviation": 3}
+    best = oracle.optimum(p, y, floor=-np.inf, **settings)
+    for solver in SOLVERS[:3]:
+        model = LFDMClassifier(
+            solver=solver, signed_weights=True, centre=centre, **settings, **density
+        )
+        check(model.fit(X, y), p, y, best, floor=-np.inf, **settings)
+        assert model.weights_.min() < 0

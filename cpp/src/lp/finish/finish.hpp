@@ -25,7 +25,8 @@ struct Crossover {
             Point point, Team& team);
 
   /// Whether the simplex method would take long, only to change digits beyond the tolerance.
-  [[nodiscard]] bool too_costly() const;
+  /// `pass_cost` is that of a pass over the tensor, in nanoseconds.
+  [[nodiscard]] bool too_costly(double pass_cost) const;
 
   Point point;
   Selection selection;

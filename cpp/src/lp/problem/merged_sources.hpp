@@ -39,7 +39,7 @@ class MergedSources {
 
   /// Either may be empty, and then its product is left out.
   struct Factors {
-    Values weights;       ///< Classes by sources.
+    Vector weights;       ///< Classes by sources.
     Vector coefficients;  ///< Of the scores, classes by samples.
   };
   struct Products {

@@ -87,10 +87,10 @@ void Problem::set_gradients(Point& point, Vector weight_gradient, const Vector& 
 }
 
 Vector Problem::update_gradient(Side side, Point& point, Team& team) const {
-  MergedSources::Factors wanted = factors(point);
-  if (side == kWeights) wanted.weights = {};
-  if (side == kDuals) wanted.coefficients.clear();
-  auto [scores, weight_gradient] = std::move(sources_.evaluate({wanted}, team).front());
+  std::vector<MergedSources::Factors> wanted(1);
+  wanted[0] = factors(point);
+  (side == kWeights ? wanted[0].weights : wanted[0].coefficients) = Vector();
+  auto [scores, weight_gradient] = std::move(sources_.evaluate(std::move(wanted), team).front());
   point.gradient[side] = side == kWeights ? std::move(weight_gradient) : dual_gradient(scores);
   return scores;
 }

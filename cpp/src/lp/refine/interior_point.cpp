@@ -55,6 +55,7 @@ InteriorPoint::InteriorPoint(Subproblem subproblem, BothSides<Vector> multiplier
     all[s].assign(subproblem_.saddle.box[s].size(), true);
     at_.slack[s].resize(2 * all[s].size());
     at_.z[s].resize(2 * all[s].size());
+    path_[s].assign(2 * all[s].size(), 1);
   }
   const double mu = 2 * gap / n_pairs();
   for (const Side s : kSides) entry_depth_[s] = choose_depth(s, mu);
@@ -85,7 +86,8 @@ double InteriorPoint::choose_depth(Side side, double mu) {
 }
 
 double InteriorPoint::n_pairs() const {
-  return static_cast<double>(at_.z[kWeights].size() + at_.z[kDuals].size());
+  return std::reduce(path_[kWeights].begin(), path_[kWeights].end()) +
+         std::reduce(path_[kDuals].begin(), path_[kDuals].end());
 }
 
 double InteriorPoint::complementarity() const { return inner_product(at_); }
@@ -99,7 +101,7 @@ void InteriorPoint::grow(Subproblem larger, const Selection& places) {
     Vector values = larger.point.value[s];
     scatter(subproblem_.point.value[s], places[s], values);
     larger.saddle.move(s, values, larger.point, team_);
-    for (Vector* pairs : {&at_.slack[s], &at_.z[s]}) {
+    for (Vector* pairs : {&at_.slack[s], &at_.z[s], &path_[s]}) {
       Vector moved(2 * n);
       for (Index i = 0; i < n_old; ++i) {
         moved[places[s][i]] = (*pairs)[i];
@@ -134,8 +136,16 @@ Vector InteriorPoint::place(Side side, const std::vector<bool>& fresh, double mu
       values[i] = box.lower[i] + below;
       at_.slack[side][i] = below;
       at_.slack[side][n + i] = above;
-      at_.z[side][i] = mu / below;
-      at_.z[side][n + i] = mu / above;
+      // The further bound's multiplier grows towards what would hold the variable where it is.
+      const double most = kMethod.off_centre[side] * mu;
+      const double z_lower =
+          std::clamp(mu / above - std::max(excess, 0.0), mu / below, most / below);
+      const double z_upper =
+          std::clamp(mu / below + std::min(excess, 0.0), mu / above, most / above);
+      at_.z[side][i] = z_lower;
+      at_.z[side][n + i] = z_upper;
+      path_[side][i] = z_lower * below / mu;
+      path_[side][n + i] = z_upper * above / mu;
     }
   }
   return values;
@@ -162,7 +172,7 @@ std::optional<InteriorPoint::Step> InteriorPoint::next_step() {
   const double centre = mu * std::pow(predicted / n_pairs() / mu, 3);
   for (const Side s : kSides) {
     for (Index i = 0; i < ssize(target[s]); ++i)
-      target[s][i] += centre - step.pairs.slack[s][i] * step.pairs.z[s][i];
+      target[s][i] += centre * path_[s][i] - step.pairs.slack[s][i] * step.pairs.z[s][i];
   }
   step = direction(target);
   for (int corrector = 0;
@@ -247,10 +257,11 @@ bool InteriorPoint::correct_centrality(double centre, BothSides<Vector>& target,
   BothSides<Vector> corrected = products(step.pairs, {further(kWeights), further(kDuals)});
   for (const Side s : kSides) {
     for (Index i = 0; i < ssize(corrected[s]); ++i) {
-      const double excess = std::clamp(corrected[s][i], (1 / kMethod.neighbourhood) * centre,
-                                       kMethod.neighbourhood * centre) -
+      const double wanted = centre * path_[s][i];
+      const double excess = std::clamp(corrected[s][i], (1 / kMethod.neighbourhood) * wanted,
+                                       kMethod.neighbourhood * wanted) -
                             corrected[s][i];
-      corrected[s][i] = target[s][i] + std::max(excess, -kMethod.neighbourhood * centre);
+      corrected[s][i] = target[s][i] + std::max(excess, -kMethod.neighbourhood * wanted);
     }
   }
   Step longer = direction(corrected);

@@ -2,13 +2,17 @@
 //
 // At the optimum, every variable x of either side has multipliers z >= 0 for its two bounds with
 //
-//     gradient - multiplier + z_lower - z_upper = 0,   (x - lower) z_lower = (upper - x) z_upper =
-//     0.
+//     gradient - multiplier + z_lower - z_upper = 0,
+//     (x - lower) z_lower = (upper - x) z_upper = 0.
 //
-// The method follows the central path, on which those products are all mu instead of 0. Its steps
-// are Mehrotra's predictor-corrector ("On the implementation of a primal-dual interior point
-// method", 1992), with Gondzio's further correctors ("Multiple centrality corrections", 1996). It
-// is warm-started from the screen's point, and variables can join between steps.
+// The method follows a weighted central path, on which each of those products is its own multiple
+// of mu. Its steps are Mehrotra's predictor-corrector ("On the implementation of a primal-dual
+// interior point method", 1992), with Gondzio's further correctors ("Multiple centrality
+// corrections in a primal-dual method for linear programming", 1996).
+//
+// It is warm-started from the screen's point, and variables can join between steps. The multiples
+// are chosen so that a weight with no reduced cost stays where the screen left it. The plain
+// central path would take it to the middle of its range, and so take fixed rows past the margin.
 #pragma once
 
 #include <optional>
@@ -28,8 +32,7 @@ class InteriorPoint {
   struct Step {
     Pairs pairs;
     BothSides<Vector> multiplier;
-    /// A side's values move with the other side's multipliers and multipliers: they are one LP's
-    /// variables.
+    /// A side's values move with all of the other side's multipliers: they are one LP's variables.
     BothSides<double> length{};
   };
 
@@ -56,13 +59,14 @@ class InteriorPoint {
   [[nodiscard]] Step direction(const BothSides<Vector>& target) const;
   [[nodiscard]] BothSides<Vector> products(const Pairs& change, BothSides<double> length) const;
   bool correct_centrality(double centre, BothSides<Vector>& target, Step& step) const;
-  [[nodiscard]] double n_pairs() const;
+  [[nodiscard]] double n_pairs() const;  // Each counted with its multiple of mu.
 
   Subproblem subproblem_;
   Team& team_;
   std::unique_ptr<NormalEquations> equations_;
 
   Pairs at_;
+  BothSides<Vector> path_;  // By pair, its product on the path that is followed, in units of mu.
   BothSides<Vector> multipliers_;
   BothSides<double> entry_depth_{};    // How far from its bound a variable may start, as a share.
   BothSides<Vector> dual_residual_;    // By variable, of the first equation above.

@@ -1,8 +1,8 @@
-// The linear system of an interior-point step (Wright, "Primal-Dual Interior-Point Methods", 1997,
-// chapter 11). On each side, with theta > 0 the inverse of the barrier's Hessian,
+// The linear system of an interior-point step (Wright, "Primal-Dual Interior-Point Methods", 1997).
+// On each side, with theta > 0 the inverse of the barrier's Hessian,
 //
-//     dx / theta - d(gradient) + d(its group's multiplier) = rhs,   each group's sum of dx =
-//     residual.
+//     dx / theta - d(gradient) + d(its group's multiplier) = rhs,
+//     each group's sum of dx = residual.
 //
 // Either side can be eliminated, since its matrix is diagonal but for the group sums. That leaves
 // 1 / theta + B P B' on the rows, or 1 / theta + B' P B on the weights, where P is the other side's

@@ -20,7 +20,13 @@ double refining_cost(const Saddle& part, const MergedSources& sources) {
   const double mean_lines =
       static_cast<double>(sources.n_lines()) / static_cast<double>(sources.size());
   const double height = sources.shape().n_groups > 0 ? kCost.sparse_entry * mean_lines : HUGE_VAL;
-  return kCost.refine_steps * (std::ranges::min(newton_step_flops(part, height)) / kCost.flops +
+  double n_entries = 0;
+  for (Index l = 0; l < part.n_classes(); ++l) {
+    n_entries += std::min(height, static_cast<double>(part.n_slots(l))) *
+                 static_cast<double>(part.box[kWeights].size(l));
+  }
+  return kCost.refine_steps * (kCost.refine_entry * n_entries +
+                               std::ranges::min(newton_step_flops(part, height)) / kCost.flops +
                                kCost.refine_variable * n_variables(part) + kCost.refine_overhead);
 }
 

@@ -54,9 +54,8 @@ bool Screen::advance(const Problem& problem, const Scope& scope, Point& point, d
     double left = HUGE_VAL;  // Of the cost that the screen may have.
     if (near_ || counts.screen_steps > tuning.steps_far) {
       const Restriction part(saddle, point, choose(kTuning.working_set.refine));
-      const double effort = near_ ? tuning.effort_near : tuning.effort_far;
-      refining_cost_ = lindep::refining_cost(part.saddle, problem.sources());
-      left = effort * refining_cost_ - spent_;
+      const double effort = near_ ? scope.effort : tuning.effort_far;
+      left = effort * refining_cost(part.saddle, problem.sources()) - spent_;
       if (spent_ > 0 && left < choice_cost(saddle)) break;
     }
     if (relative_gap < tuning.refresh_ratio * first_gap &&
@@ -95,7 +94,7 @@ void Screen::start(const Problem& problem, const Saddle& whole, Point& point) {
 
 void Screen::resume() {
   near_ = false;
-  spent_ = refining_cost_ = 0;
+  spent_ = 0;
 }
 
 Selection Screen::working_set(const Saddle& whole, const Point& point, const DualityGap& gap,

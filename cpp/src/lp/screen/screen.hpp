@@ -24,6 +24,7 @@ class Screen {
     const Saddle& saddle;             ///< With quantised blocks.
     const Indices& weights;           ///< Their numbers in the whole LP.
     std::optional<double> objective;  ///< For a scope that lacks rows, and so cannot compute it.
+    double effort = kTuning.screen.effort_near;
   };
 
   Screen(const MergedSources& sources, Team& team) : team_(team), scaling_(sources) {}
@@ -48,9 +49,6 @@ class Screen {
   /// Forgets what has been spent, for a new scope. The steps stay as they are.
   void resume();
 
-  /// What refining would have cost, when that was last modelled.
-  [[nodiscard]] double refining_cost() const { return refining_cost_; }
-
   [[nodiscard]] const Vector& sensitivities() const { return scaling_.sensitivities(); }
 
  private:
@@ -62,7 +60,7 @@ class Screen {
   StepSize steps_;
   bool near_ = false;  // Whether the gap has been small enough to predict the cost of refining.
   double spent_ = 0;   // The modelled cost since then, or since the start.
-  double refining_cost_ = 0;
+
   double first_gap_ =
       0;  // The relative gap when the gradients were last exact; 0 if they still are.
 };

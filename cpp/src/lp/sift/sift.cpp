@@ -1,6 +1,6 @@
 #include "lp/sift/sift.hpp"
 
-#include <cmath>
+#include <utility>
 
 #include "lp/screen/cost.hpp"
 #include "numeric/quantile.hpp"
@@ -126,18 +126,23 @@ bool Sifter::improve(Point& point, const DualityGap& gap, double tolerance,
   if (rounds_ > 0 && relative_gap < kTuning.screen.near_gap) {
     const Restriction next(whole, point,
                            screen_.working_set(whole, point, gap, kTuning.working_set.refine));
-    const double saving = refining_cost(next.saddle, sources) - foreseen_cost_;
-    if (saving < tuning.round_passes * exact_pass_cost(sources)) return false;
+    // A round can drop the weights beyond those that a vertex has, which are as many as its rows.
+    const double cost = refining_cost(next.saddle, sources);
+    const auto n_rows = static_cast<double>(next.saddle.box[kDuals].size());
+    const auto n_weights = static_cast<double>(next.saddle.box[kWeights].size());
+    const double saving = cost * (1 - tuning.weights_per_row * n_rows / (n_weights + 1));
+    const bool stagnates = cost > tuning.least_progress * std::exchange(last_cost_, cost);
+    if (stagnates || saving < tuning.round_passes * exact_pass_cost(sources)) return false;
   }
 
   const auto& rules = rounds_++ == 0 ? kTuning.working_set.sift : kTuning.working_set.sift_again;
   const Selection candidates = screen_.working_set(whole, point, gap, rules);
   Restriction part = restrict_quantized(whole, point, candidates, sources, team_);
-  const Screen::Scope scope{"sift", part.saddle, candidates[kWeights], objective};
+  const Screen::Scope scope{"sift", part.saddle, candidates[kWeights], objective, tuning.effort};
   screen_.resume();
   screen_.advance(problem_, scope, part.point, std::max(tolerance, tuning.gap_ratio * relative_gap),
                   counts);
-  foreseen_cost_ = screen_.refining_cost();
+
   for (const Side side : kSides)
     scatter(part.point.value[side], candidates[side], point.value[side]);
   return true;

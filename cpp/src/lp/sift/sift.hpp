@@ -16,6 +16,8 @@
 // weights at each of its candidate slots.
 #pragma once
 
+#include <cmath>
+
 #include "lp/screen/screen.hpp"
 
 namespace lindep {
@@ -43,7 +45,7 @@ class Sifter {
   Screen& screen_;
   Team& team_;
   Index rounds_ = 0;
-  double foreseen_cost_ = 0;  // Of refining, by the last candidates' own gap.
+  double last_cost_ = HUGE_VAL;  // What refining would have cost before the last round.
 };
 
 }  // namespace lindep
