@@ -70,9 +70,10 @@ def test_other_libraries_take_any_labels_and_a_class_that_a_fold_lacks(member, l
 
 
 @pytest.mark.parametrize("member", LIBRARIES, ids=lambda member: type(member).__name__)
-def test_other_libraries_can_be_frozen(member):
+def test_other_libraries_are_fused_and_can_be_frozen(member):
     frozen = FrozenEstimator(clone(member).fit(X, y))
     assert accuracy(scorer(frozen).fit_transform(X, y)) > 0.9
+    assert LCDMClassifier(estimators=[member, frozen], cv=2).fit(X, y).score(X, y) > 0.9
 
 
 def test_ranks_are_not_tried_where_a_parameter_names_labels():
@@ -202,9 +203,10 @@ def test_a_refusal_of_weights_is_respected(wrap):
 
 
 def test_weights_that_a_sampler_stops_are_announced():
-    model = scorer(make_resampling(RandomUnderSampler(random_state=0), GaussianNB()))
+    sampler = RandomUnderSampler(random_state=0)
+    model = LCDMClassifier(estimators=make_resampling(sampler, LogisticRegression()), cv=2)
     with pytest.warns(UserWarning, match="without sample_weight, since its sampler"):
-        assert accuracy(model.fit_transform(X[1:], NAMES[y[1:]], WEIGHTS[1:]), y[1:]) > 0.9
+        assert model.fit(X[1:], NAMES[y[1:]], WEIGHTS[1:]).score(X, NAMES[y]) > 0.9
 
 
 @pytest.mark.parametrize(

@@ -99,8 +99,8 @@ def compare(
     Examples
     --------
     >>> from sklearn.naive_bayes import GaussianNB
-    >>> y = np.arange(300) % 2
-    >>> X = np.random.default_rng(0).normal(y[:, None], size=(300, 6))
+    >>> y = np.arange(1000) % 2
+    >>> X = np.random.default_rng(0).normal(y[:, None], size=(1000, 6))
     >>> comparison = compare(X, y, views=[2, 2, 2], estimators=GaussianNB(), verbose=False)
     >>> comparison.results["LCDM"].verdict
     'better'

@@ -55,6 +55,7 @@ def _column_shares(estimator: Any, table: Table, targets: Targets) -> np.ndarray
     estimator = estimator.estimator if isinstance(estimator, FrozenEstimator) else estimator
     if isinstance(estimator, Pipeline):
         *steps, estimator = (step for _, step in estimator.steps)
+        steps = [step for step in steps if not hasattr(step, "fit_resample")]  # These keep columns.
     if all(isinstance(step, OneToOneFeatureMixin) for step in steps):
         if hasattr(estimator, "feature_importances_"):
             return np.asarray(estimator.feature_importances_, dtype=float)

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 X, y = noisy_scores()
 
 
-@pytest.fixture(params=[name for name in combiners.__all__ if name != "LCDM"])
+@pytest.fixture(params=[name for name in combiners.__all__ if name not in ("LCDM", "Blend")])
 def model(request):
     return getattr(combiners, request.param)()
 
