@@ -81,14 +81,16 @@ def test_columns_are_found_by_name_and_a_view_may_be_absent(run):
     assert [line.split(",")[0].lstrip("'") for line in out.splitlines()[1:]] == list(expected)
 
 
-def test_predict_reads_files_as_fit_did(run):
+@pytest.mark.parametrize("method", ["lcdm", "lfdm"])
+def test_predict_reads_files_as_fit_did(run, method):
     table = RNA.join(y)
     table.where(RNA < 1, -999).assign(diagnosis=y).to_csv("table.csv")
-    flags = "--missing -999 --ignore d,e --target diagnosis --method lfdm"
+    flags = f"--missing -999 --ignore d,e --target diagnosis --method {method}"
     run(f"fit --id patient table.csv {flags} -o model")
     run("predict model -o out.parquet table.csv")
     gappy = RNA.where(RNA < 1)[list("abc")]
-    expected = lindep.LFDMClassifier().fit(gappy, y).predict_proba(gappy)
+    model = getattr(lindep, f"{method.upper()}Classifier")()
+    expected = model.fit(gappy, y).predict_proba(gappy)
     assert_allclose(pd.read_parquet("out.parquet").set_index("patient").iloc[:, 1:], expected)
 
 

@@ -23,7 +23,7 @@ from lindep._compare import trials
 from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
 from lindep._input.views import default_names
-from lindep._storage.model_file import load, save
+from lindep._storage.model_file import fuser, load, save
 
 METHODS = {"lcdm": "LCDM", "lfdm": "LFDM", "blend": "Blend"}  # as a comparison names them
 
@@ -40,7 +40,7 @@ def fit(options: Namespace) -> None:
         model.fit(samples.views, samples.y, groups=samples.groups)
         model.set_params(n_threads=kept["n_threads"], verbose=kept["verbose"])
     seconds = perf_counter() - started
-    model._reading = {"id": options.id, "missing": options.missing}
+    fuser(model)._reading = {"id": options.id, "missing": options.missing}
     save(model, options.output)
     print(f"Fitted {_counted(samples)} in {seconds:.2g} s, and saved {options.output}.")
 
@@ -48,7 +48,7 @@ def fit(options: Namespace) -> None:
 def predict(options: Namespace) -> None:
     _check_outputs(options, options.output)
     model = _load(options.model).set_params(n_threads=options.threads)
-    remembered = getattr(model, "_reading", {})
+    remembered = getattr(fuser(model), "_reading", {})
     options.missing = [*options.missing, *remembered.get("missing", [])]
     if options.id is None:
         options.id, options.needs_id = remembered.get("id"), False
@@ -84,7 +84,8 @@ def compare(options: Namespace) -> None:
             random_state=options.seed,
             verbose=bool(options.verbose),
         )
-    print(f"{_counted(samples)}, in {options.folds} folds\n\n{result}")
+    n_folds = len(result.results["LCDM"].fold_scores)
+    print(f"{_counted(samples)}, in {n_folds} folds\n\n{result}")
     if options.output:
         fields = "reference", "difference", "low", "high", "verdict", "seconds"
         table: dict[str, Any] = {"method": list(result.results)}
@@ -99,7 +100,9 @@ def compare(options: Namespace) -> None:
         write_table(columns, options.predictions)
     if options.plots:
         _draw(lambda: plot.comparison(result), Path(options.plots, "comparison.png"))
-        _draw(lambda: plot.roc(result), Path(options.plots, "roc.png"))
+        _draw(
+            lambda: plot.roc(result, pos_label=result.classes[-1]), Path(options.plots, "roc.png")
+        )
         if len(samples.views) > 1:
             _draw(lambda: plot.comparison(result, dropped=True), Path(options.plots, "views.png"))
 

@@ -5,6 +5,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import effective_n_jobs, parallel_config
 from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier
 from sklearn.linear_model import LogisticRegression
@@ -123,8 +124,9 @@ def compare(
     if not folds:
         raise ValueError("cv holds out no rows.")
 
+    run = _run_fold if effective_n_jobs(n_jobs) == 1 else _run_fold_in_worker
     running = Parallel(n_jobs=n_jobs, return_as="generator")(
-        delayed(_run_fold)(data, targets, train, test, extras, judge, random_state)
+        delayed(run)(data, targets, train, test, extras, judge, random_state)
         for train, test in folds
     )
     progress = tqdm(running, "compare", len(folds), leave=False, unit="fold", disable=not verbose)
@@ -235,6 +237,12 @@ def _run_fold(
                 raise ValueError(f"{trial.name!r} scored {score} on a fold. Does it lack a class?")
         outcomes[trial.name] = outcome
     return outcomes, base_seconds
+
+
+def _run_fold_in_worker(*arguments: Any) -> tuple[dict[str, Outcome], float]:
+    """Keep a fold's own fits in its worker. Dask would send each back through its scheduler."""
+    with parallel_config(backend="threading", n_jobs=1):
+        return _run_fold(*arguments)
 
 
 def _summarise(

@@ -128,7 +128,7 @@ def load(path: str | os.PathLike[str]) -> Saveable:
         if pool:
             model._restore(pool)
         for key in _ATTRIBUTES.keys() & entries.keys():
-            setattr(_fuser(model), _ATTRIBUTES[key], metadata.loads(entries[key]))
+            setattr(fuser(model), _ATTRIBUTES[key], metadata.loads(entries[key]))
     except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise ValueError(f"the model file is not valid: a note is wrong: {error!r}") from error
     return model
@@ -145,15 +145,15 @@ def _pool_of(model: LCDMClassifier) -> _core.Pool:
     return steps._pool.core
 
 
-def _fuser(model: Saveable) -> Any:
+def fuser(model: Saveable) -> Any:
     return model.combiner_ if isinstance(model, LCDMClassifier) else model
 
 
 def _write_metadata(model: Saveable) -> dict[str, str]:
     entries = {
-        key: metadata.dumps(vars(_fuser(model))[name])
+        key: metadata.dumps(vars(fuser(model))[name])
         for key, name in _ATTRIBUTES.items()
-        if name in vars(_fuser(model))
+        if name in vars(fuser(model))
     }
     for name, value in model.get_params(deep=False).items():
         try:

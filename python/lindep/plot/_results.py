@@ -95,6 +95,8 @@ def roc(
     truth = np.ravel(y_true)
     labels = np.unique(truth) if classes is None else np.asarray(classes)
     systems = scores if isinstance(scores, Mapping) else {"": scores}
+    if len(labels) == 2:
+        pos_label = metrics._genuine_label(truth, pos_label)
     curves: list[tuple[str, np.ndarray]] = []
     for name, given in systems.items():
         own = _class_curves(truth, np.asarray(given, dtype=float), labels, pos_label)
@@ -114,6 +116,8 @@ def roc(
     ax.set(xlabel="False-positive rate", ylabel="True-positive rate")
     if len(labels) > 2:
         ax.set_title("Each class against the rest" + ", averaged" * (len(systems) > 1))
+    else:
+        ax.set_title(f"Positive class: {shortened([pos_label])[0]}", **LITERAL)
     areas = [f"AUC {np.trapezoid(curve[1], curve[0]):.3f}" for _, curve in curves]
     texts = [f"{name}, {area}" if name else area for name, area in zip(names, areas, strict=True)]
     add_legend(ax, lines, texts, **BESIDE if is_crowded else {"loc": "lower right"})
@@ -128,8 +132,7 @@ def _class_curves(
     if scores.shape not in shapes:
         raise ValueError(f"scores must have the shape {shapes[-1]}; got {scores.shape}.")
     if len(labels) == 2:
-        positive = metrics._genuine_label(truth, pos_label)
-        columns = {positive: scores if scores.ndim == 1 else scores[:, labels == positive][:, 0]}
+        columns = {pos_label: scores if scores.ndim == 1 else scores[:, labels == pos_label][:, 0]}
     else:
         columns = {label: x for label, x in zip(labels, scores.T, strict=True) if label in truth}
     return {str(label): np.array(roc_curve(truth == label, x)[:2]) for label, x in columns.items()}
