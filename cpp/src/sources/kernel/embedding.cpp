@@ -174,8 +174,8 @@ Points Embedding::embed(const RowReader& x, Positions rows) const {
   return points;
 }
 
-Embedding plan_embedding(const RowReader& x, Positions rows, const Indices& columns,
-                         const std::vector<bool>& is_categorical, double& n_values, Team& team) {
+EmbeddingPlan plan_embedding(const RowReader& x, Positions rows, const Indices& columns,
+                             const std::vector<bool>& is_categorical, Team& team) {
   const std::vector<ColumnSummary> summaries = summarise_columns(x, rows, ColumnSet(columns), team);
   Embedding embedding;
   Indices kept;
@@ -207,8 +207,10 @@ Embedding plan_embedding(const RowReader& x, Positions rows, const Indices& colu
   if (embedding.is_words) embedding.factors.clear();
   const Index n_dims = std::accumulate(embedding.n_levels.begin(), embedding.n_levels.end(),
                                        ssize(embedding.factors));
-  n_values = embedding.is_words ? n_filled : static_cast<double>(ssize(rows) * n_dims);
-  return embedding;
+  const double n_values = embedding.is_words ? n_filled : static_cast<double>(ssize(rows) * n_dims);
+  const double n_whole = n_observed / static_cast<double>(embedding.columns.size());
+  return {std::move(embedding), n_values,
+          n_whole > 0 ? static_cast<double>(rows.size()) - n_whole : 0};
 }
 
 Points fit_embedding(Embedding& embedding, const RowReader& x, Positions rows, Team& team) {

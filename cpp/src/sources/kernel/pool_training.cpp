@@ -13,11 +13,13 @@ struct Recipe {
   Index metric;
   Shape shape;
   double ridge;  // Against a kernel whose diagonal is about 1.
+  double ridge_per_gap =
+      0;  // Missing cells make the kernel noisy: this times their share is added.
 };
 
 constexpr std::array kOfOneView{Recipe{Pool::kFocused, Shape::narrow_gaussian, 0.1},
                                 Recipe{Pool::kBroad, Shape::cauchy, 0.03}};
-constexpr std::array kOfAllViews{Recipe{Pool::kFocused, Shape::gaussian, 0.03},
+constexpr std::array kOfAllViews{Recipe{Pool::kFocused, Shape::gaussian, 0.03, 10},
                                  Recipe{Pool::kBroad, Shape::linear, 0.2}};
 
 // Up to this many rows, each is a centre.
@@ -52,6 +54,13 @@ Samples dealt(const Samples& samples) {
                       static_cast<double>(samples.size());
   for (double& weight : ordered.weights) weight /= mean;
   return ordered;
+}
+
+// The share of the cells that are missing, in the rows that have the view.
+double share_of_gaps(const Points& points, double n_missing) {
+  const double n_present = std::reduce(points.present.begin(), points.present.end());
+  const double n_absent = static_cast<double>(points.size()) - n_present;
+  return std::max(n_missing - n_absent, 0.0) / std::max(n_present, 1.0);
 }
 
 // One view's part in a member's kernel.
@@ -255,11 +264,13 @@ TrainedPool train_pool(const MatrixView& x, const Samples& given, const PoolOpti
   std::vector<bool> is_categorical(x.columns);
   for (const Index column : options.categorical) is_categorical[column] = true;
   double n_values = 0;
+  Vector n_missing;
   for (Index v = 0; v < n_views; ++v) {
-    double own = 0;
-    pool.views[v].embedding =
-        plan_embedding(reader, samples.rows, options.views[v], is_categorical, own, team);
-    n_values += pool.views[v].embedding.is_words ? 2 * own : own;
+    EmbeddingPlan plan =
+        plan_embedding(reader, samples.rows, options.views[v], is_categorical, team);
+    n_values += plan.embedding.is_words ? 2 * plan.n_values : plan.n_values;
+    n_missing.push_back(plan.n_missing);
+    pool.views[v].embedding = std::move(plan.embedding);
   }
   require_pool_memory(pool.views, n_values, x.rows, samples, options, m, team);
   std::vector<Points> points;
@@ -300,10 +311,15 @@ TrainedPool train_pool(const MatrixView& x, const Samples& given, const PoolOpti
   const double total = std::reduce(skills.begin(), skills.end());
   for (Index v = 0; v < n_views; ++v)
     terms[v].factor = pool.views[v].joint_weight = skills[v] / total;
+  double missing_share = 0;
+  for (Index v = 0; v < n_views; ++v)
+    missing_share += terms[v].factor * share_of_gaps(*terms[v].points, n_missing[v]);
   std::erase_if(terms, [](const Term& term) { return term.factor == 0; });
   const MemberTrainer trainer(samples, sets, std::move(terms));
-  for (const Recipe recipe : kOfAllViews)
+  for (Recipe recipe : kOfAllViews) {
+    recipe.ridge += recipe.ridge_per_gap * missing_share;
     trainer.train(Pool::kJoint, recipe, x.rows, trained, team);
+  }
   return trained;
 }
 

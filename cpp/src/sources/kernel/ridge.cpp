@@ -67,7 +67,12 @@ class Ridge {
       own_lines.resize(count * m_);
       (*problem_.held_out_kernel)(begin, begin + count, own_lines.data());
       predict(own_lines.data(), count, coefficients_, out);
-      system_.whiten(own_lines.data(), count);
+      // With a subset of centres a row has little leverage, so its usual line serves for the rest.
+      if (is_full()) {
+        system_.whiten(own_lines.data(), count);
+      } else {
+        own_lines.clear();
+      }
     }
 
     Cholesky small(count);
