@@ -6,12 +6,16 @@ if(NOT TARGET lindep::lindep)
   find_package(lindep REQUIRED)
 endif()
 
+add_executable(fuse_views fuse_views.cpp)
+target_link_libraries(fuse_views PRIVATE lindep::lindep)
 add_executable(train train.cpp)
 target_link_libraries(train PRIVATE lindep::lindep)
 add_executable(score_stream score_stream.cpp)
 target_link_libraries(score_stream PRIVATE lindep::lindep)
 
 enable_testing()
+add_test(NAME fuse_views COMMAND fuse_views views.lindep)
+set_tests_properties(fuse_views PROPERTIES PASS_REGULAR_EXPRESSION "lime\nlemon\n")
 add_test(NAME train COMMAND train fruit.lindep)
 set_tests_properties(train PROPERTIES FIXTURES_SETUP model
                      PASS_REGULAR_EXPRESSION "certified.*\nplum\nmelon\n")

@@ -32,9 +32,10 @@ def main() -> None:
     lcdm_fit, lfdm_fit = fit(lcdm), fit(lfdm)
     scores = lcdm.view_scores_.transform(X_test)
     alone = {
-        view: scores[:, source].argmax(axis=1)
-        for source, view in enumerate(lcdm.view_scores_.source_views_)
-        if view is not None
+        view: scores[:, [each == view for each in lcdm.view_scores_.source_views_]]
+        .sum(axis=1)
+        .argmax(axis=1)
+        for view in digit.views
     }
     best = max(alone, key=lambda view: np.mean(alone[view] == y_test))
 
@@ -43,7 +44,7 @@ def main() -> None:
     show("Sum rule", scores.sum(axis=1).argmax(axis=1))
     show("LCDM", lcdm.predict(X_test), lcdm_fit)
     show("LFDM", lfdm.predict(X_test), lfdm_fit)
-    print("\nThe first three share their classifiers, which take most of LCDM's time.")
+    print("\nThe first three share their kernel members. LCDM is the default model.")
 
 
 if __name__ == "__main__":

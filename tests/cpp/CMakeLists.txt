@@ -43,7 +43,8 @@ if(LINDEP_SANITIZE MATCHES "fuzzer-no-link")
   target_link_libraries(fuzz_model PRIVATE lindep lindep_internal -fsanitize=fuzzer)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/corpus)
   add_test(NAME fuzz_model COMMAND fuzz_model -seed=1 -runs=5000 -malloc_limit_mb=16
-                                   corpus ${PROJECT_SOURCE_DIR}/tests/data/version1)
+                                   corpus ${PROJECT_SOURCE_DIR}/tests/data/version1
+                                   ${PROJECT_SOURCE_DIR}/tests/data/version2)
 else()
   add_library(fuzz_model OBJECT EXCLUDE_FROM_ALL ../fuzz/fuzz_model.cpp)  # For clang-tidy.
   target_link_libraries(fuzz_model PRIVATE lindep_internal)

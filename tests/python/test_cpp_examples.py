@@ -42,3 +42,26 @@ def test_python_scores_a_model_from_cpp(tmp_path):
     model = lindep.load(tmp_path / "model")
     assert model.feature_names_in_.tolist() == ["grams", "centimetres", "sugar"]
     assert_cpp_agrees(model, tmp_path / "model", np.geomspace([50, 4, 9], [2000, 18, 15], 40))
+
+
+@pytest.mark.parametrize("kind", ["pool", "blend"])
+def test_cpp_scores_the_default_model_and_a_blend(kind, tmp_path):
+    digit = load_digit_views()
+    X, y, new = digit.data[::20], digit.target[::20], digit.data[7::50].astype(float)
+    new[::3, ::5], new[::4, digit.views["fou"]] = np.nan, np.nan
+    model = lindep.LCDMClassifier(views={view: digit.views[view] for view in ("pix", "fou")})
+    if kind == "blend":
+        scores = lindep.ViewScores(views=model.views)
+        X, new = (np.log(p) for p in (scores.fit_transform(X, y), scores.transform(new)))
+        model = lindep.combiners.Blend()
+    lindep.save(model.fit(X, y), tmp_path / "model")
+    assert_cpp_agrees(model, tmp_path / "model", new)
+
+
+def test_python_scores_the_default_model_from_cpp(tmp_path):
+    subprocess.run([f"{FOLDER}/fuse_views", tmp_path / "model"], check=True)
+    model = lindep.load(tmp_path / "model")
+    assert list(model.views_) == ["size", "colour"]
+    assert_cpp_agrees(
+        model, tmp_path / "model", np.geomspace([30, 3, 80, 70], [99, 7, 220, 25], 40)
+    )

@@ -52,6 +52,17 @@ def test_weights_by_source(ax):
     assert texts(ax.get_xticklabels()) == fused.source_names_
 
 
+def test_the_default_models_weights_rank_the_views_by_importance(ax):
+    noise = np.random.default_rng(0).normal(size=(100, 6))
+    views = {"weak": LABELS[:, None] + noise[:, :1], "noise": noise[:, 2:]}
+    views["strong"] = LABELS[:, None] + 0.3 * noise[:, 1:2]
+    model = LCDMClassifier().fit(views, Y)
+    means = plot.weights(model, ax=ax).images[0].get_array().mean(axis=0)
+    assert texts(ax.get_xticklabels()) == list(views)
+    assert_array_equal(np.argsort(means), np.argsort(model.explain(views).view_importances))
+    assert means[1] < 0.01 < 0.5 < means[2]
+
+
 def test_many_features_get_few_labels(ax):
     plot.weights(LFDMClassifier().fit(np.tile(X, 40), Y), ax=ax)
     assert ax.images[0].get_array().shape == (3, 120)

@@ -14,7 +14,7 @@ namespace lindep {
 /// A way to a vertex of the LP, from lindep/highs.hpp.
 struct VertexSolver;
 
-/// For LFDM, what an empty option picks may improve between releases. For LCDM it is the paper's
+/// What an empty option picks may improve between releases. For `fit_lcdm` it is the paper's
 /// LP: `nu` 0.5, `max_deviation` 1 and the linear link.
 struct FitOptions {
   std::optional<double> nu;             ///< At most nu * rows margins are broken.
@@ -28,11 +28,18 @@ struct FitOptions {
   std::shared_ptr<const VertexSolver> solver;
 
   std::vector<std::string> source_names;  ///< One per feature or classifier, or none.
-  std::vector<View> views;  ///< LFDM only. If there are any, every column must be in one.
+  std::vector<View> views;  ///< Of features. If there are any, every column is in one.
 
   /// LFDM only: whether a weight may go below 0, down to 1 - `max_deviation`.
   std::optional<bool> signed_weights{};
 };
+
+/// The most accurate model, which Python calls `LCDMClassifier()`: kernel members on each of
+/// `options.views`, blended on their held-out scores. If `options.link` or `options.max_deviation`
+/// is given, the members keep equal weights before the LP. Of `options.density` it reads only
+/// `categorical`.
+[[nodiscard]] Model fit_views(const MatrixView& features, const Targets& targets,
+                              const FitOptions& options = {}, const Control& control = {});
 
 /// Fuses the columns of `features`.
 [[nodiscard]] Model fit_lfdm(const MatrixView& features, const Targets& targets,

@@ -15,9 +15,9 @@ namespace lindep {
 
 /// Immutable, so safe to share between threads. Copies are cheap, and share their tables.
 ///
-/// An input row has `n_inputs()` columns. For LFDM they are the features. For LCDM they are each
-/// classifier's `n_classes()` probabilities in turn, and dense. Outputs are row-major, with the
-/// classes in the order of `names().labels`. Bad input throws std::invalid_argument.
+/// An input row has `n_inputs()` columns. They are the features, or else each classifier's
+/// outputs in turn, and dense, as in fitting. Results are row-major, with the classes in the order
+/// of `names().labels`. Bad input throws std::invalid_argument.
 class Model {
  public:
   /// Reads a file from `save` or from Python's `lindep.save`. Throws std::invalid_argument if it
@@ -32,7 +32,8 @@ class Model {
   /// Each row's label.
   [[nodiscard]] std::vector<Label> predict(const MatrixView& x, const Control& control = {}) const;
 
-  /// Writes `x.rows * n_classes()` class scores. On one thread, it allocates nothing.
+  /// Writes `x.rows * n_classes()` class scores. On one thread it allocates nothing, unless
+  /// the model has kernel members.
   void scores(const MatrixView& x, double* out, const Control& control = {}) const;
 
   /// Likewise for the softmax of those scores, at the fitted temperature.
@@ -45,7 +46,7 @@ class Model {
   [[nodiscard]] const Label& best_label(const double* scores) const;
 
   [[nodiscard]] Index n_classes() const;
-  [[nodiscard]] Index n_sources() const;  ///< Features or classifiers.
+  [[nodiscard]] Index n_sources() const;  ///< Features, classifiers or kernel members.
   [[nodiscard]] Index n_inputs() const;
   [[nodiscard]] const Names& names() const;
   [[nodiscard]] const std::vector<double>& weights() const;  ///< Classes by sources.

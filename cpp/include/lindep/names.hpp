@@ -29,7 +29,7 @@ using Levels = std::map<std::int32_t, std::vector<std::string>>;
 struct Names {
   std::vector<Label> labels;         ///< One per class: distinct, and all of one type.
   std::vector<std::string> sources;  ///< One per feature (LFDM) or classifier (LCDM).
-  std::vector<View> views;           ///< LFDM only. They cover every feature that the model reads.
+  std::vector<View> views;           ///< If there are any, they cover every feature that is read.
   Levels levels = {};                ///< By the column of the input.
 };
 

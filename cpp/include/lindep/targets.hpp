@@ -25,6 +25,9 @@ struct Targets {
   /// rows that have weight.
   std::vector<Label> classes;
 
+  /// One number per row, or none. `fit_views` holds the rows of one number out together.
+  std::vector<std::int32_t> groups;
+
  private:
   template <class T>
   static Label to_label(const T& value) {

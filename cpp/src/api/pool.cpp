@@ -1,5 +1,8 @@
 #include "api/pool.hpp"
 
+#include "api/blend.hpp"
+#include "api/lcdm.hpp"
+#include "base/memory.hpp"
 #include "fusion/calibration.hpp"
 
 namespace lindep {
@@ -67,6 +70,36 @@ std::shared_ptr<const Pool> fit_pool(const MatrixView& x, const Samples& samples
     }
   });
   return std::make_shared<Pool>(std::move(trained.pool));
+}
+
+Fusion fit_pool_and_fuse(const MatrixView& x, const Samples& samples,
+                         const PoolOptions& pool_options, const FusionOptions& options,
+                         Team& team) {
+  const Fuser checked(samples, options);
+  const Index n_members = pool_size(ssize(pool_options.views));
+  const Index width = n_members * samples.n_classes;
+  require_memory(static_cast<double>(x.rows * width) * sizeof(double), "The members' probabilities",
+                 "Use fewer rows or views.");
+  Vector held_out(x.rows * width);
+  auto pool = fit_pool(x, samples, pool_options, held_out.data(), team);
+
+  // The rows that no member has scored are left out.
+  Indices labels(x.rows);
+  Vector weights(x.rows);
+  for (Index j = 0; j < samples.size(); ++j) {
+    const Index row = samples.rows[j];
+    labels[row] = samples.labels[j];
+    const bool is_scored = !std::ranges::all_of(Values(&held_out[row * width], width),
+                                                [](double p) { return std::isnan(p); });
+    weights[row] = is_scored ? samples.weights[j] : 0;
+  }
+  const Samples scored(x.rows, labels, samples.n_classes, weights);
+  const MatrixView probabilities = row_major(held_out.data(), x.rows, width);
+  const std::vector<Output> outputs(n_members, {OutputKind::probabilities});
+  auto fusions = options.link || !checked.chooses_deviation()
+                     ? fit_scores(probabilities, scored, options, team, SourcePriors::fitted)
+                     : fit_outputs(probabilities, scored, outputs, options, team);
+  return behind_pool(std::move(fusions.front()), std::move(pool));
 }
 
 Fusion behind_pool(Fusion fusion, std::shared_ptr<const Pool> pool) {

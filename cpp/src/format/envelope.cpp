@@ -39,9 +39,9 @@ std::uint32_t crc32(std::string_view bytes) {
 
 }  // namespace
 
-std::string seal(Writer writer, Content content) {
+std::string seal(Writer writer, Content content, std::uint32_t version) {
   Writer header{std::string(kSignature)};
-  header.number<std::uint32_t>(kVersion);
+  header.number<std::uint32_t>(version);
   header.number<std::uint32_t>(static_cast<std::uint32_t>(content));
   header.count(writer.bytes.size() + kChecksumSize);
   writer.bytes.replace(0, kHeaderSize, header.bytes);

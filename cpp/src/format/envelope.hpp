@@ -13,7 +13,7 @@ constexpr std::size_t kHeaderSize = 24;
 inline Writer new_envelope() { return {std::string(kHeaderSize, '\0')}; }
 
 /// Fills in the header, and appends the checksum.
-std::string seal(Writer writer, Content content);
+std::string seal(Writer writer, Content content, std::uint32_t version = kVersion);
 
 /// Throws unless `start` opens a file of this size, in a version that can be read.
 void check_header(std::string_view start, std::uint64_t size);

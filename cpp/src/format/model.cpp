@@ -59,6 +59,7 @@ Fusion read_fusion(Reader& in, Size size) {
     fusion.signed_weights = in.choice(true, "the sign of the weights");
     fusion.offsets = read_all_or_none(in, size.n_classes, "an offset");
     fusion.source_weights = read_all_or_none(in, size.n_sources, "a source's weight");
+    if (!fusion.source_weights.empty()) expect_within(fusion.weights, -1e30, 1e30, "a weight");
   }
   expect(fusion.temperature > 0, "the temperature is not positive");
   expect_within(fusion.intercepts(), -kLargest, kLargest, "an intercept");

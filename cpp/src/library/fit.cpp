@@ -3,6 +3,7 @@
 #include "api/blend.hpp"
 #include "api/lcdm.hpp"
 #include "api/lfdm.hpp"
+#include "api/pool.hpp"
 #include "fusion/defaults.hpp"
 #include "fusion/names.hpp"
 #include "library/input.hpp"
@@ -27,6 +28,24 @@ FusionOptions fusion_options(const FitOptions& options) {
 }
 
 }  // namespace
+
+Model fit_views(const MatrixView& features, const Targets& targets, const FitOptions& options,
+                const Control& control) {
+  Team team(control);
+  check_features(features);
+  auto [classes, samples] = encode_targets(targets, features.rows);
+  Names names{std::move(classes), options.source_names, options.views};
+  check_names(names, samples.n_classes, features.columns, [](Index) { return true; });
+  PoolOptions pool;
+  for (const View& view : options.views) pool.views.push_back(view.columns);
+  if (pool.views.empty()) pool.views = {up_to(features.columns)};
+  pool.categorical.assign(options.density.categorical.begin(), options.density.categorical.end());
+  pool.groups = targets.groups;
+  const SerialBlas serial;
+  return ModelFactory::make(
+      {fit_pool_and_fuse(features, samples, pool, fusion_options(options), team), std::move(names),
+       lcdm_metadata(options)});
+}
 
 Model fit_lfdm(const MatrixView& features, const Targets& targets, const FitOptions& options,
                const Control& control) {

@@ -3,6 +3,7 @@
 #include "format/file.hpp"
 #include "fusion/predictor.hpp"
 #include "library/input.hpp"
+#include "library/serial_blas.hpp"
 
 namespace lindep {
 
@@ -11,6 +12,11 @@ namespace {
 void check_prediction(const Model& model, const MatrixView& x, const double* out) {
   require(out != nullptr || x.rows == 0, "the output buffer is null");
   if (x.columns == model.n_inputs()) check_features(x);  // The predictor refuses any other width.
+}
+
+// Only kernel members call BLAS when they predict.
+std::optional<SerialBlas> hold_blas(const Predictor& predictor) {
+  return predictor.fusion().pool ? std::make_optional<SerialBlas>() : std::nullopt;
 }
 
 }  // namespace
@@ -44,18 +50,21 @@ std::string Model::to_bytes() const {
 
 void Model::scores(const MatrixView& x, double* out, const Control& control) const {
   check_prediction(*this, x, out);
+  const auto serial = hold_blas(parts_->predictor);
   Team team(control);
   parts_->predictor.scores(x, out, team);
 }
 
 void Model::probabilities(const MatrixView& x, double* out, const Control& control) const {
   check_prediction(*this, x, out);
+  const auto serial = hold_blas(parts_->predictor);
   Team team(control);
   parts_->predictor.probabilities(x, out, team);
 }
 
 void Model::log_likelihood_ratios(const MatrixView& x, double* out, const Control& control) const {
   check_prediction(*this, x, out);
+  const auto serial = hold_blas(parts_->predictor);
   Team team(control);
   parts_->predictor.log_likelihood_ratios(x, out, team);
 }

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lindep._base.explanation import Explanation
 from lindep._base.importances import ranked_features, ranked_views
+from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
 from lindep._estimators.posteriors import KDEPosteriors
 from lindep._runtime.calls import control
@@ -35,7 +36,8 @@ def weights(model: Any, *, ax: Axes | None = None) -> Axes:
     """Draw a fitted model's weights by class and by view or source. White is the mean weight.
 
     For `LFDMClassifier` a cell is the mean over a view's features, or one feature if there is just
-    one view.
+    one view. For the default `LCDMClassifier` it is a view's importance, times the LP's weight on its
+    members for that class. Any other blend has its source weights along the top.
 
     Examples
     --------
@@ -49,22 +51,39 @@ def weights(model: Any, *, ax: Axes | None = None) -> Axes:
     values = getattr(model, "weights_", None)
     if values is None or np.ndim(values) != 2:
         raise ValueError(f"{type(model).__name__} has no weights by class and source.")
-    centre = values.mean()
-    if not isinstance(model, LFDMClassifier):
+    centre, label = values.mean(), "Weight"
+    if isinstance(model, LCDMClassifier) and not model.view_scores_._members:
+        what, names, label = "View", list(model.views_), "Importance"
+        values = _weighted_importances(model)
+        centre = values.mean()
+    elif not isinstance(model, LFDMClassifier):
         what, names = "Source", model.source_names_ or range(values.shape[1])
     elif len(views := model._layout.used_views) > 1:
-        what, names = "View", list(views)
+        what, names, label = "View", list(views), "Mean weight"
         values = np.column_stack([values[:, at].mean(axis=1) for at in views.values()])
     else:
         what, names = "Feature", model._layout.used_names()
     reach = np.abs(values - centre).max() or centre
     ax = new_axes(ax, rows=min(len(values), 30) + 10, width=9)
     scale = {"cmap": "RdBu", "vmin": centre - reach, "vmax": centre + reach}
-    heat_map(
-        ax, values, model.classes_, names, "Mean weight" if what == "View" else "Weight", scale
-    )
+    heat_map(ax, values, model.classes_, names, label, scale)
     ax.set(xlabel=what, ylabel="Class")
+    if what == "Source" and (factors := getattr(getattr(model, "_model", 0), "source_weights", 0)):
+        top = ax.secondary_xaxis("top")
+        ticks = ax.get_xticks().astype(int)
+        top.set_xticks(ticks, [f"{factors[k]:.2g}" for k in ticks], rotation=90)
+        top.set_xlabel("Source weight")
     return ax
+
+
+def _weighted_importances(model: LCDMClassifier) -> np.ndarray:
+    """Of shape (n_classes, n_views). A view's mean over the classes is its importance."""
+    shares, columns = {view: share for view, share, _ in ranked_views(model)}, []
+    for view in model.views_:
+        reads = [each in (view, None) for each in model.view_scores_.source_views_]
+        factors = model._factors()[:, reads].sum(axis=1)
+        columns.append(shares[view] * factors / (factors.mean() or 1))
+    return np.column_stack(columns)
 
 
 def importances(model: Any, *, by: str = "feature", top: int = 20, ax: Axes | None = None) -> Axes:

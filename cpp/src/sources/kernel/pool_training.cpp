@@ -19,7 +19,7 @@ struct Recipe {
 
 constexpr std::array kOfOneView{Recipe{Pool::kFocused, Shape::narrow_gaussian, 0.1},
                                 Recipe{Pool::kBroad, Shape::cauchy, 0.03}};
-constexpr std::array kOfAllViews{Recipe{Pool::kFocused, Shape::gaussian, 0.03, 10},
+constexpr std::array kOfAllViews{Recipe{Pool::kFocused, Shape::gaussian, 0.03, 4},
                                  Recipe{Pool::kBroad, Shape::linear, 0.2}};
 
 // Up to this many rows, each is a centre.
