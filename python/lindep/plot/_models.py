@@ -36,8 +36,8 @@ def weights(model: Any, *, ax: Axes | None = None) -> Axes:
     """Draw a fitted model's weights by class and by view or source. White is the mean weight.
 
     For `LFDMClassifier` a cell is the mean over a view's features, or one feature if there is just
-    one view. For the default `LCDMClassifier` it is a view's importance, times the LP's weight on its
-    members for that class. Any other blend has its source weights along the top.
+    one view. For the default `LCDMClassifier` it is a view's importance, times the LP's weight on
+    its members for that class. Any other blend has its source weights along the top.
 
     Examples
     --------
