@@ -169,6 +169,7 @@ void check(const Names& names, const Fusion& fusion) {
     is_read = [=](Index k) { return densities->places[k] >= 0; };
   check_levels(names.levels, fusion.n_inputs());
   if (!fusion.pool) return check_names(names, fusion.n_classes, fusion.n_sources(), is_read);
+  // They also keep the number of columns in proportion to the file.
   expect(ssize(fusion.importances) == fusion.n_inputs(), "the pool's columns have no importances");
   expect(std::max<std::size_t>(names.views.size(), 1) == fusion.pool->views.size(),
          "the pool's views do not match their names");
