@@ -109,6 +109,12 @@ def test_flags_say_what_a_file_cannot(content, flags, tmp_path):
     assert_clean(read(write(tmp_path, "table.csv", content), *flags.split()))
 
 
+def test_na_is_a_gap_among_values_but_text_as_an_id_or_a_name(tmp_path):
+    path = write(tmp_path, "t.csv", "gene,NA,b\nNA,NA,1\ndiagnosis,p,q\n")
+    samples = read(path, "--transpose")
+    assert (samples.ids, samples.views["t"].to_pydict()) == (["NA", "b"], {"NA": [None, 1]})
+
+
 def test_a_sheet_of_several_is_chosen_by_name(tmp_path):
     path = write(tmp_path, "book.xlsx", workbook(ROWS, "Other"))
     assert_clean(read(f"{path}#sheet"))

@@ -4,8 +4,8 @@
 //     importance[k] = sum over l of weights[l, k] * sum over rows j of c[j, l] p[j, k, l]
 //     c[j, l] = ([l is j's class] - 1 / L) * (j's share of its class's cost)
 //
-// No training score has seen its own row, so a source of pure noise comes out near zero. The inner
-// sums are one product with the score tensor.
+// Where the training scores leave their own rows out, a source of pure noise comes out near zero.
+// The inner sums are one product with the score tensor.
 #pragma once
 
 #include "base/samples.hpp"

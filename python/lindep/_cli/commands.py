@@ -1,6 +1,7 @@
 """What each subcommand does, given its parsed arguments."""
 
 import io
+import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -34,9 +35,11 @@ def fit(options: Namespace) -> None:
     model = _model(options, samples).set_params(
         class_weight="balanced" if options.balanced else None, max_time=options.max_time
     )
-    with stage("Fitting"):
+    with stage("Fitting", has_own_bar=True):
         started, kept = perf_counter(), model.get_params()
-        model.set_params(n_threads=options.threads, verbose=options.verbose)
+        model.set_params(
+            n_threads=options.threads, verbose=-1 if options.quiet else options.verbose
+        )
         model.fit(samples.views, samples.y, groups=samples.groups)
         model.set_params(n_threads=kept["n_threads"], verbose=kept["verbose"])
     seconds = perf_counter() - started
@@ -73,7 +76,7 @@ def compare(options: Namespace) -> None:
         Path(options.plots).mkdir(parents=True, exist_ok=True)
     samples = _read_training(options)
     assert samples.y is not None
-    with stage("Comparing"):
+    with stage("Comparing", has_own_bar=True):
         result = trials.compare(
             samples.views,
             samples.y,
@@ -82,7 +85,7 @@ def compare(options: Namespace) -> None:
             cv=options.folds,
             groups=samples.groups,
             random_state=options.seed,
-            verbose=bool(options.verbose),
+            verbose=not options.quiet and bool(options.verbose or sys.stderr.isatty()),
         )
     n_folds = len(result.results["LCDM"].fold_scores)
     print(f"{_counted(samples)}, in {n_folds} folds\n\n{result}")

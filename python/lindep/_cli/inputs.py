@@ -151,6 +151,8 @@ def fitted_features(layout: Layout) -> Callable[[File, str], pa.Table]:
 def open_files(options: Namespace, expected: list[str]) -> dict[str, File]:
     """Each view's file. Beside one table, --view selects among its columns."""
     paths = dict(options.view)
+    if options.transpose or options.transpose_view:  # A column's name may then begin any row.
+        expected = []
     if len(paths) < len(options.view):
         raise ValueError(f"Each --view needs its own name; got {[v for v, _ in options.view]}.")
     if options.table:
@@ -280,9 +282,11 @@ def _features(options: Namespace) -> ViewReader:
         sheet, cells = file.sheet, file.cells
         forced = set(_select(sheet, options.categorical))
         arrays = [cells.levels(j) if j in forced else cells.feature(j) for j in columns]
-        categorical = []
+        categorical, empty = [], []
         for j, array in zip(columns, arrays, strict=True):
-            if isinstance(array, pa.DictionaryArray):
+            if array.null_count == len(array):
+                empty.append(sheet.names[j])
+            elif isinstance(array, pa.DictionaryArray):
                 categorical.append(sheet.names[j])
                 if twins := _spelt_alike(array.dictionary.to_pylist()):
                     message = f"{sheet.place(j)}: {listing(twins)} count as different levels."
@@ -292,6 +296,8 @@ def _features(options: Namespace) -> ViewReader:
                     f"{sheet.place(j)}: it seems to hold IDs. Name it with --id, or leave it out "
                     "with --ignore."
                 )
+        if empty:
+            warnings.warn(f"{sheet.path} has no values in {listing(empty)}.", stacklevel=1)
         if categorical:
             warnings.warn(f"{sheet.path}: read {listing(categorical)} as categories.", stacklevel=1)
         return pa.table(arrays, [sheet.names[j] for j in columns])

@@ -12,7 +12,7 @@ is_shown = ContextVar("is_shown", default=True)
 
 
 @contextmanager
-def stage(what: str) -> Iterator[None]:
+def stage(what: str, has_own_bar: bool = False) -> Iterator[None]:
     """Show what is running and for how long: in place on a terminal, and else line by line."""
     done, on_terminal = threading.Event(), sys.stderr.isatty()
 
@@ -28,7 +28,7 @@ def stage(what: str) -> Iterator[None]:
             print(f"{what}: {tqdm.format_interval(seconds)}", file=sys.stderr, flush=True)
 
     ticker = threading.Thread(target=in_place if on_terminal else by_line, daemon=True)
-    if not is_shown.get():
+    if not is_shown.get() or (has_own_bar and on_terminal):
         done.set()
     ticker.start()
     try:

@@ -124,6 +124,8 @@ def _read_delimited(path: str, encoding: str, expected: Collection[str]) -> Shee
         skipped.append(row.number - 1)
         return "skip"
 
+    # Arrow finds one mark of a gap at no cost, and with only one the text can be restored.
+    gap = max("", "NA", key=lambda mark: sum(row.count(mark) for row in below))
     keys = list(map(str, range(width)))
     try:
         table = pyarrow.csv.read_csv(
@@ -136,7 +138,10 @@ def _read_delimited(path: str, encoding: str, expected: Collection[str]) -> Shee
                 invalid_row_handler=on_other_width,
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(keys, pa.string()), check_utf8=False
+                column_types=dict.fromkeys(keys, pa.string()),
+                null_values=[gap],
+                strings_can_be_null=True,
+                check_utf8=False,
             ),
         )
     except pa.ArrowInvalid as error:
@@ -148,7 +153,7 @@ def _read_delimited(path: str, encoding: str, expected: Collection[str]) -> Shee
         ) from error
     numbers = np.delete(np.arange(len(table) + len(skipped)), skipped) + top + 2
     columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
-    return Sheet(path, names, columns, numbers, np.arange(width) + 1, top + 1, delimiter)
+    return Sheet(path, names, columns, numbers, np.arange(width) + 1, top + 1, delimiter, gap)
 
 
 def _as_utf8(path: str, encoding: str) -> bytes:

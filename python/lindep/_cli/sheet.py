@@ -27,6 +27,7 @@ class Sheet:
     column_numbers: np.ndarray
     header_number: int
     delimiter: str = ""
+    null_text: str = ""  # what the file has where a column is null
     transposed: bool = False  # if so, the rows here are the file's columns
 
     @property
@@ -45,7 +46,7 @@ class Sheet:
         cells = self.columns[j]
         if pa.types.is_nested(cells.type):
             raise ValueError(f"{self.place(j)}: it holds {cells.type}, not single values.")
-        return pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(""))
+        return pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(self.null_text))
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:
@@ -116,5 +117,6 @@ class Sheet:
             np.r_[self.header_number, self.row_numbers],
             self.column_numbers[0],
             self.delimiter,
+            self.null_text,
             transposed=True,
         ).without_blanks()

@@ -52,8 +52,7 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
     ----------
     weights_, bandwidths_ : arrays of shape (n_classes, n_features)
     feature_importances_ : array of shape (n_features_in_,)
-        Each column's share of the lead that the training rows' own classes get, with each row left
-        out of its own densities.
+        Each column's share of the lead that the training rows' own classes get.
     ranks_ : bool
         Whether the densities, and so the bandwidths, are of ranks.
     views_ : dict of arrays
