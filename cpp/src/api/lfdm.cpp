@@ -56,7 +56,7 @@ std::vector<Fusion> fit_features(const MatrixView& x, const Samples& samples,
   validate_structure(x);
   const Columns columns(x, samples, team);
   const FeatureDefaults defaults(columns, density, options, team);
-  const Link link = *defaults.plan().link;
+  const Link link = defaults.plan().link.value();
   const auto scores = TrainingScores::fit(
       columns, defaults.plan(),
       [&](double bytes) { require_room(fuser, columns, ssize(options.path), bytes); }, team);

@@ -140,7 +140,7 @@ class Solver {
 
   void sift(Job& job) {
     Report& report = job.report();
-    Sifter sifter(job.problem, *screen_, team_);
+    Sifter sifter(job.problem, screen_.value(), team_);
     {
       const Timed timed(report.seconds.screen);
       job.point = sifter.estimate(report.counts);
@@ -161,7 +161,7 @@ class Solver {
     const Timed timed(job.report().seconds.screen);
     job.problem.attach(quantized_);
     job.point = previous != nullptr ? Point(previous->point) : std::move(last_);
-    screen_->run(job.problem, job.point, job.certificate.tolerance(), job.report().counts);
+    screen_.value().run(job.problem, job.point, job.certificate.tolerance(), job.report().counts);
   }
 
   // False if the job is over. A working set that has stopped growing gets one more round.
@@ -173,8 +173,8 @@ class Solver {
       return false;
     const Timed timed(job.report().seconds.refine);
     const auto& rules = rounds > 0 ? kTuning.working_set.refine_again : kTuning.working_set.refine;
-    const bool grew = extend(job.working_set,
-                             screen_->working_set(job.problem.saddle(), job.point, job.gap, rules));
+    const bool grew = extend(job.working_set, screen_.value().working_set(
+                                                  job.problem.saddle(), job.point, job.gap, rules));
     if (!grew && ++job.repeats > 1) return false;
     ++rounds;
     return true;
@@ -185,8 +185,8 @@ class Solver {
     const Saddle& whole = job.problem.saddle();
     const auto& rules = kTuning.working_set;
     Selection guarded{
-        sifts() ? choose_working_set(kWeights, whole, job.point, job.gap, screen_->sensitivities(),
-                                     rules.guard_weights, team_)
+        sifts() ? choose_working_set(kWeights, whole, job.point, job.gap,
+                                     screen_.value().sensitivities(), rules.guard_weights, team_)
                 : up_to(whole.box[kWeights].size()),
         choose_working_set(kDuals, whole, job.point, job.gap, {}, rules.guard, team_)};
     extend(guarded, job.working_set);
@@ -332,7 +332,7 @@ std::vector<Solution> solve_path(const Scores& scores, Positions labels, Values 
   std::optional<MergedSources> merged;
   if (!team.attempt([&] { merged.emplace(scores, true, team); }))
     return std::vector(path.size(), unproven_sum_rule(scores));
-  const MergedSources& sources = *merged;
+  const MergedSources& sources = merged.value();
   const double preparing = clock.seconds();
   // The last point is of no use without a pass that certifies it, which takes about as long.
   if (preparing > kTuning.solver.slow_pass_seconds) team.reserve(preparing);

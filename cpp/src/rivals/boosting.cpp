@@ -10,7 +10,7 @@ namespace {
 constexpr double kBytesPerEntry = 100;  // With HiGHS's copies and factors.
 
 // A margin row's use of one vector of weights: a genuine score, less a rival's, or both.
-struct Term {
+struct RowEntry {
   Index row;
   const double* genuine;
   const double* rival;
@@ -32,7 +32,7 @@ LinearProgram assemble(const Boosting& problem, Team& team) {
   require(n_sources > 0 && (shared || ssize(weights) == n_classes * n_sources),
           "there must be one vector of weights, or one per class");
 
-  std::vector<std::vector<Term>> terms(shared ? 1 : n_classes);
+  std::vector<std::vector<RowEntry>> terms(shared ? 1 : n_classes);
   Indices slack_rows(n_samples);
   Index n_rows = 0;
   for (Index j = 0; j < n_samples; ++j) {
@@ -63,7 +63,7 @@ LinearProgram assemble(const Boosting& problem, Team& team) {
   for (Index i = 0; i < ssize(weights); ++i) {
     if (!weights[i]) continue;
     const Index vector = i / n_sources;
-    for (const Term& term : terms[vector])
+    for (const RowEntry& term : terms[vector])
       lp.add_entry(term.row, term.at(i % n_sources * n_classes));
     lp.add_entry(n_rows + vector, 1);
     lp.end_column(0, 0, HUGE_VAL);

@@ -85,7 +85,9 @@ double CellScores::bytes_needed(const Columns& columns, const DensityPlan& plan,
   FeatureEstimator estimator(columns, plan);
   for (Index i = 0; i < n_tried; ++i) {
     const auto feature = estimator.fit(candidates[(2 * i + 1) * ssize(candidates) / (2 * n_tried)]);
-    if (feature) bytes += feature->bytes() * static_cast<double>(ssize(candidates) / n_tried);
+    if (feature)
+      bytes +=
+          feature->bytes() * static_cast<double>(ssize(candidates)) / static_cast<double>(n_tried);
     team.poll();
   }
   return bytes;
@@ -113,7 +115,8 @@ CellScores::CellScores(const Columns& columns, const DensityPlan& plan, Team& te
       features[i] = std::move(*feature);
       // The estimate came from a few features, so the room is checked again as the tables grow.
       const auto more = static_cast<Index>(features[i].bytes()) + 4 * ssize(exceptions_[i]);
-      if ((n_bytes += more) % kCheckedBytes < more)
+      const Index so_far = n_bytes += more;
+      if (so_far % kCheckedBytes < more)
         require_memory(4 * static_cast<double>(std::max(more, kCheckedBytes)),
                        "Going on with the densities' tables", kTableRemedy);
     }

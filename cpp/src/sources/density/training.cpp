@@ -9,7 +9,7 @@
 namespace lindep {
 namespace {
 
-constexpr double kGraceSeconds = 0.5;
+constexpr double kFitGraceSeconds = 0.5;
 
 void check(const DensityOptions& options, const Scores::Shape& shape) {
   require(options.bandwidth <= Bandwidth::given, "bandwidth is not one of Bandwidth's values");
@@ -60,7 +60,7 @@ void TrainingScores::fit_blocks(Index n, Index block, double operations, Team& t
   std::atomic<double> last_in_time = team.seconds();
   team.run_blocks(n, block, operations, [&](Index begin, Index end, int worker) {
     if (!team.out_of_time()) last_in_time = team.seconds();
-    if (team.seconds() > last_in_time + kGraceSeconds && team.out_of_time()) return;
+    if (team.seconds() > last_in_time + kFitGraceSeconds && team.out_of_time()) return;
     fit(begin, end, worker);
     if (worker == 0) team.announce("posteriors", static_cast<double>(end) / static_cast<double>(n));
   });
