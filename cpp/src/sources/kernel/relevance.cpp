@@ -120,7 +120,7 @@ class ClassSums {
                   points_.dims.begin() + points_.starts[j + 1]);
     if (set.size() == 1) return;
     std::ranges::sort(dims);
-    dims.erase(std::ranges::unique(dims).begin(), dims.end());
+    dims.erase(std::unique(dims.begin(), dims.end()), dims.end());
   }
 
   const Points& points_;
