@@ -276,3 +276,11 @@ def test_outputs_of_any_kind_are_compared():
             seen, unseen = ({k: x[rows] for k, x in sources.items()} for rows in (train, test))
             found = combiners.Blend().fit(seen, Y[train]).predict_proba(unseen)
             assert score == pytest.approx(-log_loss(Y[test], found), rel=0.02)
+
+
+def test_a_model_without_views_gets_an_indicator_for_each_level():
+    words = pd.DataFrame({"word": np.array(["b", "a", "c"])[X[:, :3].argmax(axis=1)]})
+    views, model = {"words": words, "numbers": X[:, 3:]}, LogisticRegression()
+    found = compare(views, estimators="auto", models={"lr": model}).probabilities["lr"]
+    matrix = np.column_stack([X[:, 3:], pd.get_dummies(words)])
+    assert_allclose(found, cross_val_predict(model, matrix, Y, cv=3, method="predict_proba"))

@@ -51,6 +51,15 @@ def test_any_kinds_of_table_join_on_a_column(first, second):
     assert_array_equal(layout.matrix(joined), [[1, 1, 1], [2, 0, np.nan], [np.nan, np.nan, 0]])
 
 
+def test_row_numbers_are_ids_only_beside_selections_of_those_rows():
+    whole = X.reset_index(drop=True)
+    joined = join_views({"u": whole, "v": whole[:9:-1]})
+    assert_array_equal(joined["v"], whole.where(whole.index.to_series() > 9, axis=0))
+    for other in whole[:50], whole.set_axis(range(1, 61)):
+        with pytest.raises(ValueError, match="no index of IDs"):
+            join_views({"u": whole, "v": other})
+
+
 def test_what_is_left_out_is_counted():
     labels = dict(y[2:]) | {"s2": None, "other": 1}
     with pytest.warns(UserWarning, match="Left out") as caught:

@@ -2,10 +2,9 @@
 
 from argparse import Namespace
 
-import numpy as np
-
 from lindep._benchmark import DEFAULT_METHODS, METHODS, Data, Given, Synthetic, run, table
 from lindep._cli.progress import stage
+from lindep._input.levels import with_indicators
 from lindep._input.views import Layout
 
 _LINE = "{:{width}}  {:>17}  {:>10}  {:>11}  {}"
@@ -45,9 +44,6 @@ def _given(options: Namespace) -> tuple[Data, str]:
     samples = read_training(options)
     assert samples.y is not None
     layout = Layout.of(samples.views, levels=True)
-    X = layout.matrix(samples.views)
-    if layout.levels:  # The linear peers would take codes for amounts.
-        indicators = [X[:, [j]] == np.arange(len(own)) for j, own in layout.levels.items()]
-        X = np.hstack([np.delete(X, list(layout.levels), axis=1), *indicators])
+    X = with_indicators(layout.matrix(samples.views), layout.levels)
     title = f"{X.shape[1]:,} features, {len(X):,} rows of which a quarter are held out"
     return Given(X, samples.y, seed=options.seed or 0), title

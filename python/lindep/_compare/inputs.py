@@ -12,6 +12,7 @@ from lindep._estimators.routing import fit_to
 from lindep._estimators.view_scores import ViewScores
 from lindep._estimators.wrappers import is_pairwise
 from lindep._input.items import Items, item_views, set_aside
+from lindep._input.levels import with_indicators
 from lindep._input.outputs import Outputs
 from lindep._input.probabilities import as_probabilities
 from lindep._input.scores import read_scores
@@ -77,8 +78,7 @@ class GivenScores:
     def inputs(self, model: Any, rows: np.ndarray, train: np.ndarray) -> Table:
         if len(self.proper) == len(self.tables):
             return self.scores[rows].reshape(len(rows), -1)
-        outputs = self.outputs(rows)
-        return Layout.of(self.tables, levels=True).matrix(outputs)
+        return _side_by_side(self.outputs(rows), like=self.tables)
 
 
 class GivenViews:
@@ -110,12 +110,18 @@ class GivenViews:
         if self.whole is not None:
             return take_rows(self.whole, rows)
         views = self._views(rows, train)
-        return Layout.of(views if self.pairwise else self.tables, levels=True).matrix(views)
+        return _side_by_side(views, like=views if self.pairwise else self.tables)
 
     def _views(self, rows: np.ndarray, train: np.ndarray) -> dict[str, Table]:
         views = {view: take_rows(table, rows) for view, table in self.tables.items()}
         views |= {view: part.given for view, part in views.items() if isinstance(part, Items)}
         return views | {view: take_columns(views[view], train) for view in self.pairwise}
+
+
+def _side_by_side(tables: dict[str, Table], like: dict[str, Table]) -> Table:
+    """One numeric matrix, with an indicator for each level that the tables `like` have."""
+    layout = Layout.of(like, levels=True)
+    return with_indicators(layout.matrix(tables), layout.levels)
 
 
 def _is_pairwise(estimators: Any, view: str) -> bool:

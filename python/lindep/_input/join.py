@@ -73,6 +73,8 @@ def join_views(
         raise ValueError("views must be a dict from each view's name to its table.")
     if how not in ("outer", "inner"):
         raise ValueError(f'how must be "outer" or "inner"; got {how!r}.')
+    if on is None:
+        views, y = _with_row_numbers_as_ids(views, y)
     parts = {
         name: _identify(table, on, f"view {name!r}")
         for name, table in views.items()
@@ -138,6 +140,23 @@ def _index(ids: list[Any], name: Hashable) -> Any:
     import pandas as pd
 
     return pd.Index(ids, name=name, tupleize_cols=False)
+
+
+def _with_row_numbers_as_ids(views: Mapping[Any, Table], y: Any) -> tuple[Mapping[Any, Table], Any]:
+    """pandas' default index counts as IDs where the other tables are selections of its rows."""
+    indexes = [i for i in map(index_of, [*views.values(), y]) if i is not None]
+    lengths = {len(index) for index in indexes if is_default(index)}
+    selections = [index for index in indexes if not is_default(index)]
+    if len(lengths) != 1 or not selections:
+        return views, y
+    rows = range(lengths.pop())
+    if not all(index.name is None and index.isin(rows).all() for index in selections):
+        return views, y
+
+    def named(table: Any) -> Any:
+        return table if index_of(table) is None else table.rename_axis("row")
+
+    return {name: named(table) for name, table in views.items()}, named(y)
 
 
 def _identify(table: Any, on: str | None, what: str) -> tuple[list[Any], Table]:

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from lindep._input.tables import (
     Table,
@@ -17,6 +18,7 @@ from lindep._input.tables import (
     column_kinds,
     column_names,
     is_frame,
+    join,
     take_columns,
 )
 
@@ -64,7 +66,7 @@ def encode(table: Table, levels: Levels, what: str, *, check_finite: bool = True
     others = np.setdiff1d(np.arange(table.shape[1]), list(levels))
     if len(others):
         numbers = as_matrix(take_columns(table, others), what, check_finite=check_finite)
-        matrix[:, others] = numbers.toarray() if hasattr(numbers, "toarray") else numbers
+        matrix[:, others] = numbers.toarray() if sparse.issparse(numbers) else numbers
     for j, known in levels.items():
         cells, codes = column(table, j), {level: code for code, level in enumerate(known)}
         matrix[:, j] = [codes.get(as_level(cell), np.nan) for cell in cells]
@@ -76,6 +78,17 @@ def encode(table: Table, levels: Levels, what: str, *, check_finite: bool = True
                 f"fit it held levels such as {known[:3]}."
             )
     return matrix
+
+
+def with_indicators(matrix: Table, levels: Levels | None) -> Table:
+    """Replace codes by a column for each level, for a model that would take codes for amounts."""
+    if not levels:
+        return matrix
+    others = np.setdiff1d(np.arange(matrix.shape[1]), list(levels))
+    codes = matrix[:, list(levels)]
+    codes = codes.toarray() if sparse.issparse(codes) else codes
+    parts = [codes[:, [i]] == np.arange(len(own)) for i, own in enumerate(levels.values())]
+    return join([matrix[:, others], *parts])
 
 
 def as_level(cell: Any) -> str:
