@@ -57,7 +57,7 @@ def weights(model: Any, *, ax: Axes | None = None) -> Axes:
         values = _weighted_importances(model)
         centre = values.mean()
     elif not isinstance(model, LFDMClassifier):
-        what, names = "Source", model.source_names_ or range(values.shape[1])
+        what, names = "Source", model.source_names_ or list(map(str, range(values.shape[1])))
     elif len(views := model._layout.used_views) > 1:
         what, names, label = "View", list(views), "Mean weight"
         values = np.column_stack([values[:, at].mean(axis=1) for at in views.values()])
@@ -68,7 +68,7 @@ def weights(model: Any, *, ax: Axes | None = None) -> Axes:
     scale = {"cmap": "RdBu", "vmin": centre - reach, "vmax": centre + reach}
     heat_map(ax, values, model.classes_, names, label, scale)
     ax.set(xlabel=what, ylabel="Class")
-    if what == "Source" and (factors := getattr(getattr(model, "_model", 0), "source_weights", 0)):
+    if what == "Source" and (factors := getattr(getattr(model, "_model", 0), "source_weights", [])):
         top = ax.secondary_xaxis("top")
         ticks = ax.get_xticks().astype(int)
         top.set_xticks(ticks, [f"{factors[k]:.2g}" for k in ticks], rotation=90)
