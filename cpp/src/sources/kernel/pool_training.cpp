@@ -63,6 +63,24 @@ double share_of_gaps(const Points& points, double n_missing) {
   return std::max(n_missing - n_absent, 0.0) / std::max(n_present, 1.0);
 }
 
+// On few rows the members can miss a weak view's use. Its class means show it sooner: by chance, n
+// times the total relevance has a chi-squared law. What lies well beyond that earns a little
+// weight.
+double least_skill(const Centres& centres, const Points& points, const Samples& samples) {
+  constexpr double kMost = 0.05;
+  const Vector& relevance = centres.metrics()[Pool::kFocused].weights;
+  Vector weights = points.present;
+  for (Index j = 0; j < samples.size(); ++j) weights[j] *= samples.weights[j];
+  const double mass = std::reduce(weights.begin(), weights.end());
+  if (mass == 0) return 0;
+  const auto n_contrasts = static_cast<double>(samples.n_classes - 1);
+  const double freedom = n_contrasts * static_cast<double>(points.n_dims);
+  const double by_chance =
+      (freedom + 3 * std::sqrt(2 * freedom)) * dot(weights, weights) / square(mass);
+  return std::clamp((std::reduce(relevance.begin(), relevance.end()) - by_chance) / n_contrasts,
+                    0.0, kMost);
+}
+
 // One view's part in a member's kernel.
 struct Term {
   const Points* points;
@@ -296,7 +314,7 @@ TrainedPool train_pool(const MatrixView& x, const Samples& given, const PoolOpti
     pool.views[v].centres = centres;
     terms.push_back({keeps_all ? &centres->points() : &points[v], &held_out[v], centres.get(), 1});
     const MemberTrainer trainer(samples, sets, {terms.back()});
-    double skill = 0;
+    double skill = least_skill(*centres, *terms.back().points, samples);
     for (const Recipe recipe : kOfOneView) {
       trainer.train(v, recipe, x.rows, trained, team);
       skill = std::max(skill, trainer.skill(trained.held_out.back()));

@@ -7,7 +7,8 @@
 //     all views   broad      linear             few rows, and rows far from any other
 //
 // A view's weight in the joint kernels is the share of the targets' variance that its own members
-// explain on held-out rows, less what chance would. So a view of noise is left out of them.
+// explain on held-out rows, less what chance would. A weak view keeps a little if its class means
+// differ. A view of noise is left out of them.
 #pragma once
 
 #include "sources/kernel/hold_outs.hpp"
