@@ -65,14 +65,19 @@ std::vector<Fusion> fit_features(const MatrixView& x, const Samples& samples,
   std::vector<Fusion> fusions = fuser.fuse(*scores, defaults.setting(fuser.log_priors()), team);
   const Stopwatch afterwards;
   scores->leave_each_out();
-  if (defaults.calibrates() && !team.out_of_time())
-    calibrate(fusions, *scores, {samples.labels, fuser.costs(), fuser.log_priors()},
-              defaults.fits_offsets(), team);
-  const Vector contrasts = class_contrasts(*scores, samples, fuser.costs(), team);
+  Vector contrasts;  // A fit that has no time for these passes goes without.
+  team.attempt([&] {
+    if (defaults.calibrates() && !team.out_of_time())
+      calibrate(fusions, *scores, {samples.labels, fuser.costs(), fuser.log_priors()},
+                defaults.fits_offsets(), team);
+    contrasts = class_contrasts(*scores, samples, fuser.costs(), team);
+  });
   const Indices& in_lp = scores->source_columns();
   for (Fusion& fusion : fusions) {
-    fusion.importances = by_column(importances(contrasts, fusion.weights, samples.n_classes), in_lp,
-                                   1, x.columns, 0);
+    if (ssize(contrasts) == ssize(fusion.weights)) {
+      fusion.importances = by_column(importances(contrasts, fusion.weights, samples.n_classes),
+                                     in_lp, 1, x.columns, 0);
+    }
     fusion.sources = {std::make_shared<FeatureSources>(scores->densities(), link)};
     fusion.link = link;
     fusion.weights = by_column(fusion.weights, in_lp, samples.n_classes, x.columns, 1);

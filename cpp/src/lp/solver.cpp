@@ -356,6 +356,7 @@ std::vector<Solution> solve_path(const Scores& scores, Positions labels, Values 
     }
     path = path.subspan(jobs.size());
   }
+  team.reserve(0);
   solutions.front().report.seconds.prepare += preparing;
   return solutions;
 }

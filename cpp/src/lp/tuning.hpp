@@ -48,6 +48,8 @@ struct Tuning {
     std::array<WorkingSetRule, 2> sift{{{0, 0, 5}, {1, 0.5, 20}}};
     /// A candidate that is missed costs a pass over the tensor, so the margin is wide.
     std::array<WorkingSetRule, 2> sift_again{{{2, 0.5, 20}, {5, 0.5, 50}}};
+    /// A threshold among more reduced costs than this is estimated from this many.
+    Index quantile_keys = 100'000;
   } working_set;
 
   struct {

@@ -138,7 +138,9 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
     @property
     def feature_importances_(self) -> np.ndarray:
         if not len(values := self._model.importances):
-            raise AttributeError("This model was saved without importances: use explain(X).")
+            raise AttributeError(
+                "This model was saved without importances, or ran out of time: use explain(X)."
+            )
         return self._layout.over_input(values)
 
     @property

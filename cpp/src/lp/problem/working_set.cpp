@@ -6,6 +6,16 @@
 
 namespace lindep {
 
+double rough_upper_quantile(const Vector& keys, const Vector& masses, double mass) {
+  const Index stride = ssize(keys) / kTuning.working_set.quantile_keys;
+  if (stride < 2) return upper_quantile(keys, masses, mass);
+  Indices drawn(keys.size() / stride);  // The offsets vary, since the keys may have a period.
+  for (Index i = 0; i < ssize(drawn); ++i)
+    drawn[i] = static_cast<std::int32_t>(i * stride + (i * 2654435761 >> 16) % stride);
+  return upper_quantile(gather(keys, drawn), gather(masses, drawn),
+                        mass / static_cast<double>(stride));
+}
+
 // Which bound a variable is at has no pattern, so the loops here count and do not branch.
 Indices choose_working_set(Side side, const Saddle& saddle, const Point& point,
                            const DualityGap& gap, Values sensitivities, const WorkingSetRule& rule,
@@ -42,7 +52,7 @@ Indices choose_working_set(Side side, const Saddle& saddle, const Point& point,
                                        rule.share * n_free + rule.count);
     }
   });
-  const double affordable = upper_quantile(nearness, cost, rule.gaps * gap.total);
+  const double affordable = rough_upper_quantile(nearness, cost, rule.gaps * gap.total);
 
   Indices chosen(box.size() + 1);
   Index n = 0;

@@ -15,6 +15,9 @@
 
 namespace lindep {
 
+/// `upper_quantile`, estimated from some of the keys if there are very many.
+double rough_upper_quantile(const Vector& keys, const Vector& masses, double mass);
+
 /// Reduced costs are divided by the variables' `sensitivities`, if any are given.
 Indices choose_working_set(Side side, const Saddle& saddle, const Point& point,
                            const DualityGap& gap, Values sensitivities, const WorkingSetRule& rule,

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "lp/screen/cost.hpp"
-#include "numeric/quantile.hpp"
 
 namespace lindep {
 namespace {
@@ -101,8 +100,8 @@ Vector Sifter::response(const Point& point, double free_share) const {
       nearness[i] = -std::abs(gradient[i] - multipliers[l]) / sensitivities[i];
     }
   });
-  const double threshold =
-      -upper_quantile(nearness, scaling, free_share * std::reduce(scaling.begin(), scaling.end()));
+  const double threshold = -rough_upper_quantile(
+      nearness, scaling, free_share * std::reduce(scaling.begin(), scaling.end()));
   // Ties, as in a class that has no duals, must not make the step infinite.
   const double least =
       -1e-3 * std::reduce(nearness.begin(), nearness.end()) / static_cast<double>(box.size());
