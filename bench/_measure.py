@@ -31,7 +31,7 @@ class Measurement:
 
     seconds: float | None = None
     peak_bytes: int | None = None
-    setting: dict[str, float] = field(default_factory=dict)  # nu and max_deviation
+    setting: dict[str, float] = field(default_factory=dict)  # which LP was solved
     objective: float | None = None
     gap: float | None = None
     converged: bool = True
@@ -69,7 +69,9 @@ def from_reports(*reports) -> Measurement:
 def fit(model, X, y, budget: float) -> Measurement:
     """A fit of one of the LP estimators."""
     run = fastest(lambda: model.fit(X, y), budget, lambda fitted: from_reports(fitted.report_))
-    return replace(run, setting={"nu": model.nu_, "max_deviation": model.max_deviation_})
+    setting = {"nu": model.nu_, "max_deviation": model.max_deviation_}
+    wide = getattr(model, "ranks_", False) and model.weights_.shape[1] >= len(y)
+    return replace(run, setting=setting | {"wide": wide, "signed": bool(model.weights_.min() < 0)})
 
 
 def lfdm(X, y, budget: float, **parameters) -> Measurement:
@@ -90,8 +92,16 @@ def whole_lp(X, y, setting: dict[str, float], time_limit: float) -> Measurement:
     Presolve is off, which is HiGHS's fastest setting here.
     """
     varying = np.ptp(X, axis=0) > 0  # LFDM leaves the others out of its LP, too.
-    scores = KDEPosteriors(n_threads=1).fit_transform(X[:, varying], y)
-    lp = lindep.lp.assemble(scores, y, **setting)
+    densities = KDEPosteriors(leave_one_out=not setting["wide"], n_threads=1)
+    scores = densities.fit_transform(X[:, varying], y)
+    _, n_features, n_classes = scores.shape
+    unit = 1
+    if setting["signed"]:  # Centred scores, shrunk so that they pass for probabilities.
+        scores, unit = (1 + scores - scores.mean(axis=0)) / n_classes, n_classes
+    lp = lindep.lp.assemble(scores, y, setting["nu"], setting["max_deviation"])
+    lower = lp.col_lower.copy()
+    if setting["signed"]:
+        lower[: n_classes * n_features] = 1 - setting["max_deviation"]
     highs = highspy.Highs()
     highs.setOptionValue("output_flag", False)
     highs.setOptionValue("presolve", "off")
@@ -99,8 +109,13 @@ def whole_lp(X, y, setting: dict[str, float], time_limit: float) -> Measurement:
     highs.passModel(
         *(n_columns, n_rows, lp.matrix.nnz),
         *(int(highspy.MatrixFormat.kColwise), int(highspy.ObjSense.kMinimize), 0.0),
-        *(lp.cost, lp.col_lower, lp.col_upper, lp.row_lower, lp.row_upper),
-        *(lp.matrix.indptr, lp.matrix.indices, lp.matrix.data, np.zeros(n_columns, np.int32)),
+        *(lp.cost, lower, lp.col_upper, lp.row_lower, lp.row_upper),
+        *(
+            lp.matrix.indptr,
+            lp.matrix.indices,
+            lp.matrix.data,
+            np.zeros(n_columns, np.int32),
+        ),
     )
     # HiGHS looks at its own limit too seldom while it sets up a large LP; this ends the process.
     signal.setitimer(signal.ITIMER_REAL, time_limit)
@@ -111,7 +126,7 @@ def whole_lp(X, y, setting: dict[str, float], time_limit: float) -> Measurement:
         raise MemoryError
     if status != highspy.HighsModelStatus.kOptimal:
         return Measurement(failure=highs.modelStatusToString(status))
-    return replace(solve, objective=highs.getObjectiveValue())
+    return replace(solve, objective=unit * highs.getObjectiveValue())
 
 
 def isolated(measure, *arguments, memory_limit: int | None = None) -> Measurement:

@@ -25,7 +25,11 @@ void configure(Highs& solver, bool warm) {
   set("primal_feasibility_tolerance", 1e-9);
   set("dual_feasibility_tolerance", 1e-9);
   set("small_matrix_value", 1e-12);
-  if (warm) set("simplex_dual_edge_weight_strategy", HighsInt{1});
+  if (warm) {
+    set("simplex_dual_edge_weight_strategy", HighsInt{1});
+    set("simplex_scale_strategy", HighsInt{0});
+    set("dual_simplex_cost_perturbation_multiplier", 1e-3);
+  }
   solver.setOptionValue("simplex_callback_frequency", HighsInt{5});  // Unknown to HiGHS 1.15.
 }
 

@@ -130,6 +130,12 @@ class Solver {
 
   [[nodiscard]] bool sifts() const { return sample_size(sources_.shape(), sources_.size()) > 0; }
 
+  [[nodiscard]] bool long_fit() const {
+    return exact_pass_cost(sources_) > kTuning.finish.long_pass;
+  }
+
+  [[nodiscard]] bool insists() const { return route_.at_any_cost && route_.vertex; }
+
   void prepare(Job& first) {
     const Timed timed(first.report().seconds.prepare);
     screen_.emplace(sources_, team_);
@@ -167,7 +173,7 @@ class Solver {
   // False if the job is over. A working set that has stopped growing gets one more round.
   bool grow_working_set(Job& job) {
     Index& rounds = job.report().counts.rounds;
-    const bool owes_vertex = route_.at_any_cost && route_.vertex && rounds == 0;
+    const bool owes_vertex = insists() && rounds == 0;
     if ((job.certificate.converged() && !owes_vertex) || team_.out_of_time() ||
         rounds == kTuning.solver.max_rounds)
       return false;
@@ -201,8 +207,9 @@ class Solver {
     {
       const Timed timed(report.seconds.refine);
       const double scale = problem.budget() * problem.gap_scale(report.objective);
-      const double target =
-          kTuning.solver.subproblem_tolerance * job.certificate.tolerance() * scale;
+      const bool sharpen = route_.backend && route_.vertex && (route_.at_any_cost || long_fit());
+      const double share = sharpen ? kTuning.finish.tolerance : kTuning.solver.subproblem_tolerance;
+      const double target = share * job.certificate.tolerance() * scale;
       Refined refined =
           refine(problem, step_guard(job), job.point, job.gap, job.working_set, target, team_);
       report.counts.refine_steps += refined.steps;
@@ -213,13 +220,16 @@ class Solver {
       if (!route_.backend || !route_.vertex || team_.out_of_time()) return false;
       crossover.emplace(problem, refined.subproblem, job.working_set, job.point, team_);
     }
-    return (route_.at_any_cost || !crossover->too_costly(exact_pass_cost(sources_))) &&
+    return (route_.at_any_cost || !crossover->too_costly(long_fit())) &&
            finish(job, crossover->selection, crossover->basis, std::move(crossover->point));
   }
 
-  // Where rounding has stopped the interior-point method, the simplex method gets its working set.
+  // Where rounding has stopped the interior-point method, or crossover has missed a vertex that was
+  // asked for, the simplex method gets the whole working set.
   void finish_if_stalled(Job& job) {
-    if (job.certificate.converged() || !route_.backend || team_.out_of_time()) return;
+    const bool owes_vertex = insists() && job.report().finished_by != Finisher::highs;
+    if (job.certificate.converged() && !owes_vertex) return;
+    if (!route_.backend || team_.out_of_time()) return;
     const Index size = ssize(job.working_set[kDuals]) * ssize(job.working_set[kWeights]);
     if (size == 0 || size > kTuning.solver.max_cold_simplex) return;
     if (finish(job, job.working_set, std::nullopt, job.point)) certify_vertices({&job});
@@ -334,8 +344,7 @@ std::vector<Solution> solve_path(const Scores& scores, Positions labels, Values 
     return std::vector(path.size(), unproven_sum_rule(scores));
   const MergedSources& sources = merged.value();
   const double preparing = clock.seconds();
-  // The last point is of no use without a pass that certifies it, which takes about as long.
-  if (preparing > kTuning.solver.slow_pass_seconds) team.reserve(preparing);
+
   const Scores::Shape& shape = scores.shape();
   log_start(team, sources.size() * shape.n_classes, shape.n_samples * (shape.n_classes - 1));
   Solver solver(sources, route, team);
@@ -349,6 +358,10 @@ std::vector<Solution> solve_path(const Scores& scores, Positions labels, Values 
           team);
       if (!job.certificate.converged()) open.push_back(&job);
     }
+    // The last point is of no use without a certificate, which takes about as long as all this did.
+    const double start_up = clock.seconds();
+    if (solutions.empty() && start_up > kTuning.solver.slow_start_seconds)
+      team.reserve(2 * start_up);
     in_time = in_time && team.attempt([&] { solver.solve(open); });
     for (Job& job : jobs) {
       solutions.push_back(std::move(job.certificate).solution(team.out_of_time()));

@@ -29,8 +29,8 @@ struct Tuning {
     Index max_batch = 10;
     /// Variables of a whole batch, which keeps its vectors within about 100 MB.
     Index max_batch_variables = 500'000;
-    /// A pass that takes longer than this must start before max_time, to end soon enough after it.
-    double slow_pass_seconds = 0.15;
+    /// After a start that takes longer, the last certificate must begin before max_time.
+    double slow_start_seconds = 0.1;
   } solver;
 
   struct {
@@ -216,6 +216,9 @@ struct Tuning {
     /// Up to this many are still cheap beside a pass of `long_pass` nanoseconds over the tensor.
     Index max_weights_beside_pass = 1500;
     double long_pass = 1e9;
+    /// Before a large finish, refining goes on to this share of the tolerance. Among very many
+    /// weights only those last steps show the basis, and they save thousands of pivots.
+    double tolerance = 3e-4;
     /// Free variables beyond those of a vertex. Each costs about one pivot on that dense basis.
     Index max_surplus = 200;
   } finish;

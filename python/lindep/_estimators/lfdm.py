@@ -138,9 +138,7 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
     @property
     def feature_importances_(self) -> np.ndarray:
         if not len(values := self._model.importances):
-            raise AttributeError(
-                "This model was saved without importances, or ran out of time: use explain(X)."
-            )
+            raise AttributeError("This model has no importances: use explain(X).")
         return self._layout.over_input(values)
 
     @property

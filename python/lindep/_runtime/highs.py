@@ -24,8 +24,14 @@ _OPTIONS: dict[str, Any] = {
     "dual_feasibility_tolerance": 1e-9,
     "small_matrix_value": 1e-12,  # the least allowed; entries up to it are dropped
 }
-# Devex pricing: exact edge weights for a given basis would cost a solve per row.
-_WARM_OPTIONS: dict[str, Any] = {"simplex_dual_edge_weight_strategy": 1}
+_WARM_OPTIONS: dict[str, Any] = {
+    # Devex pricing: exact edge weights for a given basis would cost a solve per row.
+    "simplex_dual_edge_weight_strategy": 1,
+    # The scores come at size 1. HiGHS's usual perturbation of the costs would spoil a basis that is
+    # all but optimal, and the pivots back to it would factor that dense basis several times more.
+    "simplex_scale_strategy": 0,
+    "dual_simplex_cost_perturbation_multiplier": 1e-3,
+}
 
 
 def solve(

@@ -115,9 +115,9 @@ Crossover::Crossover(const Problem& problem, const Subproblem& subproblem,
   }
 }
 
-bool Crossover::too_costly(double pass_cost) const {
+bool Crossover::too_costly(bool long_fit) const {
   const auto& tuning = kTuning.finish;
-  const bool long_fit = pass_cost > tuning.long_pass;
+
   return surplus > (long_fit ? tuning.max_weights : tuning.max_surplus) ||
          ssize(selection[kWeights]) >
              (long_fit ? tuning.max_weights_beside_pass : tuning.max_weights);

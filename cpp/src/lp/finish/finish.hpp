@@ -25,8 +25,8 @@ struct Crossover {
             Point point, Team& team);
 
   /// Whether the simplex method would take long, only to change digits beyond the tolerance.
-  /// `pass_cost` is that of a pass over the tensor, in nanoseconds.
-  [[nodiscard]] bool too_costly(double pass_cost) const;
+  /// A long fit can afford more.
+  [[nodiscard]] bool too_costly(bool long_fit) const;
 
   Point point;
   Selection selection;
