@@ -35,7 +35,7 @@ struct Tuning {
 
   struct {
     /// A round of PDHG cannot add variables, so it starts with a generous margin.
-    std::array<WorkingSetRule, 2> screen{{{1, 0.2, 5}, {2.4, 0.5, 20}}};
+    std::array<WorkingSetRule, 2> screen{{{0.5, 0.2, 5}, {1.7, 0.5, 20}}};
     /// Refining costs the cube of the size, and the step guard adds what is missed: a thin margin.
     std::array<WorkingSetRule, 2> refine{{{1, 0.1, 5}, {1, 0.05, 10}}};
     /// After refining the gap is too small to rank by, and no variable is exactly at its bound.
@@ -211,8 +211,9 @@ struct Tuning {
   struct {
     /// A variable within this share of its range from a bound is put on it.
     double at_bound = 1e-5;
-    /// HiGHS factors a basis as a sparse matrix: 0.3 s for 850 dense columns, but 10 s for 1700.
-    Index max_weights = 1000;
+    /// HiGHS factors a basis as a sparse matrix: 0.4 s for 1000 columns, and as long again for each
+    /// few hundred pivots. Beyond this many, the finish would take longer than all the rest.
+    Index max_weights = 700;
     /// Up to this many are still cheap beside a pass of `long_pass` nanoseconds over the tensor.
     Index max_weights_beside_pass = 1500;
     double long_pass = 1e9;
@@ -221,6 +222,7 @@ struct Tuning {
     double tolerance = 3e-4;
     /// Free variables beyond those of a vertex. Each costs about one pivot on that dense basis.
     Index max_surplus = 200;
+    Index max_surplus_beside_pass = 1000;
   } finish;
 };
 

@@ -118,7 +118,7 @@ Crossover::Crossover(const Problem& problem, const Subproblem& subproblem,
 bool Crossover::too_costly(bool long_fit) const {
   const auto& tuning = kTuning.finish;
 
-  return surplus > (long_fit ? tuning.max_weights : tuning.max_surplus) ||
+  return surplus > (long_fit ? tuning.max_surplus_beside_pass : tuning.max_surplus) ||
          ssize(selection[kWeights]) >
              (long_fit ? tuning.max_weights_beside_pass : tuning.max_weights);
 }

@@ -31,8 +31,10 @@ void DiagonalScaling::reset(const Problem& problem, bool cold) {
   const Box& box = problem.saddle().box[kWeights];
   unit_range_ = (box.upper[0] - box.lower[0]) / sources_.copies()[0];
   warm_up_ = cold ? kTuning.scaling.warm_up : 1;
+  // Weights in a wider box than the paper's have further to go, but seldom all of the way.
+  const double width = std::sqrt(std::clamp(unit_range_ / 2, 1.0, 4.0));
   primal_weights_.assign(sources_.shape().n_classes,
-                         kTuning.scaling.first_primal_weight *
+                         kTuning.scaling.first_primal_weight * width *
                              std::sqrt(static_cast<double>(spreads_.size()) / problem.budget()));
 }
 
