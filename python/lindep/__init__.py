@@ -16,7 +16,7 @@ from lindep._input.pairs import PairKFold
 from lindep._input.views import stack_views
 from lindep._storage.model_file import load, save
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "KDEPosteriors",

@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import lindep
@@ -13,8 +14,9 @@ FOLDER = os.environ.get("LINDEP_EXAMPLES")
 pytestmark = pytest.mark.skipif(not FOLDER, reason="LINDEP_EXAMPLES is not set")
 
 
-def assert_cpp_agrees(model, path, X):
-    rows = "".join(",".join(map(repr, row.ravel().tolist())) + "\n" for row in X)
+def assert_cpp_agrees(model, path, X, numbers=None):
+    numbers = X if numbers is None else numbers
+    rows = "".join(",".join(map(repr, row.ravel().tolist())) + "\n" for row in numbers)
     printed = subprocess.check_output([f"{FOLDER}/score_stream", path], input=rows, text=True)
     table = np.array([line.split(",") for line in printed.splitlines()])
     assert table[:, 0].tolist() == [str(label) for label in model.predict(X)]
@@ -65,3 +67,13 @@ def test_python_scores_the_default_model_from_cpp(tmp_path):
     assert_cpp_agrees(
         model, tmp_path / "model", np.geomspace([30, 3, 80, 70], [99, 7, 220, 25], 40)
     )
+
+
+@pytest.mark.parametrize("kind", [lindep.LCDMClassifier, lindep.LFDMClassifier])
+def test_cpp_takes_a_level_as_its_place_among_the_sorted_ones(kind, tmp_path):
+    rng = np.random.default_rng(0)
+    codes, sizes = rng.integers(3, size=90), rng.normal(size=90)
+    table = pd.DataFrame({"site": np.array(["east", "north", "west"])[codes], "size": sizes})
+    model = kind()
+    lindep.save(model.fit(table, 1 * ((codes == 1) + sizes > 0.5)), tmp_path / "model")
+    assert_cpp_agrees(model, tmp_path / "model", table, np.column_stack([codes, sizes]))

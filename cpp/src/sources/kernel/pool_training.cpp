@@ -292,6 +292,7 @@ TrainedPool train_pool(const MatrixView& x, const Samples& given, const PoolOpti
   }
   require_pool_memory(pool.views, n_values, x.rows, samples, options, m, team);
   std::vector<Points> points;
+  points.reserve(n_views);
   for (Pool::View& view : pool.views)
     points.push_back(fit_embedding(view.embedding, reader, samples.rows, team));
   const HoldOuts sets = options.splits.empty() ? hold_out_groups(options.groups, samples, points)
