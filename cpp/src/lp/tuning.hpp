@@ -68,8 +68,9 @@ struct Tuning {
     double gap_ratio = 2e-3;
     /// Like the screen's `effort_near`, but larger: stopping short may cost a further pass.
     double effort = 0.4;
-    /// What a further round costs, in passes over the tensor.
-    double round_passes = 1;
+    /// The saving that warrants a further round, in passes over the tensor. The round costs about
+    /// one, but refining takes several times its usual steps while many weights are in doubt.
+    double round_passes = 0.35;
     /// A working set seldom gets smaller than this.
     double weights_per_row = 5;
     /// Sifting ends after a round that leaves this share of the cost of refining.
