@@ -18,6 +18,11 @@ constexpr double kOverallShare = 0.05;
 constexpr double kBulk = 0.9;
 constexpr double kFence = 3;
 
+// For the diffusion rule. A wild value is this many times as far from the median as three quarters
+// of the others, which is 57 sd for normal data.
+constexpr double kWild = 50;
+constexpr double kManyRepeats = 0.1;
+
 constexpr double kMadPerSigma = 0.6745;
 constexpr double kTie = 1e-12;  // Sums of weights this close are equal.
 
@@ -117,6 +122,31 @@ double normal_sigma(Atoms atoms, Atoms all) {
   return mad > 0 ? mad / kMadPerSigma : atoms.values.back() - atoms.values.front();
 }
 
+// Without the values that are so far out that the rest would share a few bins.
+Atoms without_wild(Atoms atoms) {
+  const double centre = median(atoms);
+  const double fence = kWild * distance_holding(atoms, centre, 0.75 * total(atoms.masses));
+  if (fence == 0) return atoms;
+  const Index first = std::ranges::lower_bound(atoms.values, centre - fence) - atoms.values.begin();
+  const Index last = std::ranges::upper_bound(atoms.values, centre + fence) - atoms.values.begin();
+  return {atoms.values.subspan(first, last - first), atoms.masses.subspan(first, last - first)};
+}
+
+// The rule takes ties for spikes in the density, and shrinks the bandwidth to resolve them. So with
+// many ties it may not go below the `normal` rule, and with a few, below the values' usual spacing.
+std::optional<double> guarded_diffusion(Atoms atoms, double size, double count, double normal) {
+  if (atoms.size() < 2) return std::nullopt;
+  const Atoms bulk = without_wild(atoms);
+  const auto found = diffusion_bandwidth(bulk, size * total(bulk.masses) / total(atoms.masses));
+  const double repeats = count - static_cast<double>(atoms.size());
+  if (!found || repeats == 0) return found;
+  Vector gaps(bulk.values.size());
+  std::adjacent_difference(bulk.values.begin(), bulk.values.end(), gaps.begin());
+  const auto middle = gaps.begin() + 1 + (ssize(gaps) - 1) / 2;
+  std::nth_element(gaps.begin() + 1, middle, gaps.end());
+  return *found >= (repeats > kManyRepeats * count ? normal : *middle) ? found : std::nullopt;
+}
+
 }  // namespace
 
 double median(Atoms atoms) {
@@ -137,7 +167,7 @@ double RankRule::bandwidth(const Mixture& mixture, Values sizes) const {
   return bandwidth(scatter, total(sizes) - static_cast<double>(sizes.size()));
 }
 
-Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes,
+Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes, Values counts,
                         Mixture& mixture) {
   const bool pools = rule == Bandwidth::pooled || rule == Bandwidth::automatic;
   double pooled = pools ? pooled_sigma(all, total(sizes), mixture) : 0;
@@ -160,14 +190,13 @@ Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes
       size = std::max(sizes[l], 1.0);
       shrink = std::pow(4 / (3 * size), 0.2);
     }
-    std::optional<double> bandwidth;
-    if (pools) bandwidth = pooled * shrink;
+    double bandwidth = (pools ? pooled : normal_sigma(mixture.atoms(l), all)) * shrink;
     if (rule == Bandwidth::diffusion) {
-      bandwidth = diffusion_bandwidth(mixture.atoms(l), size);
-      n_fallbacks += static_cast<Index>(!bandwidth);
+      const auto found = guarded_diffusion(mixture.atoms(l), size, counts[l], bandwidth);
+      n_fallbacks += static_cast<Index>(!found);
+      bandwidth = found.value_or(bandwidth);
     }
-    mixture.bandwidths[l] =
-        std::max(bandwidth ? *bandwidth : normal_sigma(mixture.atoms(l), all) * shrink, kNarrowest);
+    mixture.bandwidths[l] = std::max(bandwidth, kNarrowest);
   }
   return n_fallbacks;
 }

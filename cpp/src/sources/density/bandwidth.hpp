@@ -34,12 +34,13 @@ struct RankRule {
 double median(Atoms atoms);
 
 /// Sets `mixture.bandwidths` by `rule`, from its atoms, the atoms of `all` classes together (two or
-/// more), and each class's effective number of samples. Returns how many classes fell back from the
-/// diffusion rule to the normal one.
+/// more), and each class's effective and plain number of samples. Returns how many classes fell
+/// back from the diffusion rule to the normal one.
 ///
 /// A `widening` above 1 multiplies the pooled rule, and makes it equal for all classes. A feature
 /// whose classes differ in spread more than in place is widened less or not at all, since a wide
 /// kernel would blur that difference away.
-Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes, Mixture& mixture);
+Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes, Values counts,
+                        Mixture& mixture);
 
 }  // namespace lindep

@@ -149,6 +149,7 @@ void FeatureEstimator::collect_atoms() {
   distinct_.resize(n);
   distinct_masses_.assign(n, 0);
   sizes_.assign(n_classes_, 0);
+  class_counts_.assign(n_classes_, 0);
 
   Index last = -1;
   n_unrepeated_ = n_observed_ = 0;
@@ -168,6 +169,7 @@ void FeatureEstimator::collect_atoms() {
     values[atom] = value;
     masses[atom] += mass;
     sizes_[label] += mass * weight;
+    class_counts_[label] += counts_[index];
   }
   distinct_.resize(last + 1);
   distinct_masses_.resize(last + 1);
@@ -197,7 +199,8 @@ void FeatureEstimator::smooth(Index column, bool categorical) {
       bandwidths[l] = options_.given_bandwidths[l * columns_.shape().n_sources + column];
     }
   } else {
-    n_fallbacks_ += choose_bandwidths(options_.bandwidth, plan_.widening, all(), sizes_, mixture_);
+    n_fallbacks_ += choose_bandwidths(options_.bandwidth, plan_.widening, all(), sizes_,
+                                      class_counts_, mixture_);
   }
   const double unit = std::ranges::min(bandwidths);
   double peaks = 0;

@@ -61,7 +61,7 @@ class FeatureEstimator {
   Vector distinct_, distinct_masses_;
   double n_unrepeated_ = 0;  // Samples whose value no other has.
   double n_observed_ = 0;
-  Vector sizes_;
+  Vector sizes_, class_counts_;
   Indices ends_;
   Mixture mixture_, binned_;
   Vector nodes_, densities_, inverse_totals_, own_;
