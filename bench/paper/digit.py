@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedKFold
 from sklearn.multiclass import OneVsRestClassifier
@@ -101,7 +100,7 @@ def run_smoothing(context: Context) -> list[Table]:
             name: kde_posteriors(bandwidth=rule).fit(X[split.train], y[split.train]).bandwidths_
             for name, rule in BANDWIDTHS.items()
         }
-        variants = {"KDE, no narrower than KSD": {"bandwidth": np.maximum(*widths.values())}}
+        variants = {}
         for name, h in widths.items():
             variants |= {
                 f"{name}, as in Table 3": {"bandwidth": h},

@@ -29,6 +29,18 @@ def posteriors(X, y, query, bandwidths, kernel="gaussian", shrinkage=0.0, weight
     return f / f.sum(axis=2, keepdims=True)
 
 
+def ranks(X, query):
+    """The ranks of `query`: linear between the values of X whose mid-ranks are nearest to i / 7."""
+    found = np.empty(query.shape)
+    for k, column in enumerate(X.T):
+        values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+        n, middles = counts.sum(), np.cumsum(counts) - (counts + 1) / 2
+        levels = np.arange(8) * (n - 1) / 7 + np.repeat([1e-9, -1e-9], 4)  # a draw goes inwards
+        knots = np.unique(np.abs(middles - levels[:, None]).argmin(axis=1))
+        found[:, k] = np.interp(query[:, k], values[knots], (middles[knots] + 0.5) / n)
+    return 0.5 + np.round((found - 0.5) * 4096 * (1 - 2.0**-24)) / 4096
+
+
 def margin_matrix(p, y):
     """From the weights, class by class, to the margins, by sample and then rival class."""
     _, n_sources, n_classes = p.shape

@@ -17,7 +17,7 @@ constexpr double kSignedDeviation = 4;  // Accuracy is flat from about 3 to 10.
 // those apart.
 RankRule rank_rule(bool sparse, double rows_per_class) {
   if (sparse) return {.factor = 0, .least = 0.125};
-  return {.factor = 4.5 * std::pow(4 / (3 * rows_per_class), 0.2), .least = kNarrowestTabled};
+  return {.factor = 4.5 * normal_factor(rows_per_class), .least = kNarrowestTabled};
 }
 
 }  // namespace

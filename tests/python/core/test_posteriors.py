@@ -86,12 +86,13 @@ def test_the_pooled_rule():
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_the_diffusion_rule_matches_kde_diffusion_or_falls_back_with_it():
-    found = KDEPosteriors(bandwidth="diffusion").fit(X[:, ::3], y).bandwidths_
-    expected = KDEPosteriors(bandwidth="normal").fit(X[:, ::3], y).bandwidths_.copy()
+    untied = X + np.random.default_rng(0).normal(size=X.shape) * X.std(axis=0) / 10
+    found = KDEPosteriors(bandwidth="diffusion").fit(untied[:, ::3], y).bandwidths_
+    expected = KDEPosteriors(bandwidth="normal").fit(untied[:, ::3], y).bandwidths_.copy()
     roots = 0
     for label, feature in np.ndindex(found.shape):
         try:
-            root = kde1d(X[y == label, 3 * feature])[2]
+            root = kde1d(untied[y == label, 3 * feature])[2]
         except ValueError:
             continue
         if root > 0:  # it answers 0 for a constant sample
@@ -99,6 +100,48 @@ def test_the_diffusion_rule_matches_kde_diffusion_or_falls_back_with_it():
             roots += 1
     assert 100 < roots < found.size
     assert_allclose(found, expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("n", [40, 400, 4000])
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        np.round,
+        lambda x: np.round(x, 1),
+        lambda x: np.maximum(x, -0.5),
+        lambda x: np.r_[x[6:], np.repeat([[1e3], [-1e4], [1e200]], 2, axis=0) * np.ones(5)],
+    ],
+    ids=["whole", "rounded", "clipped", "wild"],
+)
+def test_the_diffusion_rule_survives_ties_and_wild_values(n, spoil):
+    values = np.random.default_rng(0).normal(size=(n, 5))
+    found = KDEPosteriors(bandwidth="diffusion").fit(spoil(values), np.arange(n) % 2).bandwidths_
+    best = (8 / (3 * n)) ** 0.2
+    assert best / 4 < found.min() <= found.max() < 5 * best
+
+
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize(("value", "twin"), [(0.3, 0.1 + 0.2), (0, 0.1 + 0.2 - 0.3)])
+@pytest.mark.parametrize(
+    "rule", [{"bandwidth": "normal"}, {"bandwidth": "diffusion"}, {"ranks": True}, {}]
+)
+def test_values_that_differ_in_the_last_bits_are_equal(rule, value, twin, exact):
+    clean = np.where(TWO, np.random.default_rng(0).normal(1, size=200), value)[:, None]
+    clean = np.c_[clean, np.full(200, 0.3)]
+    noisy = clean.copy()
+    noisy[::4] = twin, 0.1 + 0.2
+    model = KDEPosteriors(exact=exact, **rule)
+    assert_allclose(model.fit_transform(noisy, TWO), model.fit_transform(clean, TWO), atol=1e-6)
+
+
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize("ranks", [False, True])
+def test_beyond_the_training_range_the_posteriors_hold(exact, ranks):
+    model = KDEPosteriors(exact=exact, ranks=ranks).fit(X, y)
+    for end, sign in (X.max(axis=0), 1), (X.min(axis=0), -1):
+        found = model.transform(end + sign * np.array([[0], [1], [1e6], [1e308]]))
+        assert_array_equal(found, found[[0, 0, 0, 0]])
+        assert np.abs(found - 0.1).max() > 0.05
 
 
 def test_given_bandwidths_are_used():

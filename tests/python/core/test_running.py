@@ -164,6 +164,17 @@ def test_a_fit_beyond_a_memory_cap_is_refused(estimator):
 
 
 @on_linux
+@pytest.mark.parametrize(
+    ("width", "options"),
+    [(6000, {"kernel": "box", "bandwidth": "pooled"}), (2000, {"bandwidth": 1e-4})],
+)
+def test_fine_tables_count_towards_the_memory(width, options):
+    values = np.broadcast_to(np.random.default_rng(0).normal(size=(3000, 1)), (3000, width))
+    with refused_with_a_gibibyte_to_spare():
+        LFDMClassifier(ranks=False, **options).fit(values, np.arange(3000) % 20)
+
+
+@on_linux
 def test_too_many_empty_columns_are_refused_by_the_core():
     options = _core.DensityOptions(
         bandwidth="auto", kernel="gaussian", shrinkage=None, leave_one_out=True, exact=False

@@ -132,19 +132,33 @@ Atoms without_wild(Atoms atoms) {
   return {atoms.values.subspan(first, last - first), atoms.masses.subspan(first, last - first)};
 }
 
-// The rule takes ties for spikes in the density, and shrinks the bandwidth to resolve them. So with
-// many ties it may not go below the `normal` rule, and with a few, below the values' usual spacing.
-std::optional<double> guarded_diffusion(Atoms atoms, double size, double count, double normal) {
-  if (atoms.size() < 2) return std::nullopt;
+// Sets `bandwidth`, which starts as the normal rule's, and returns false if the rule did not give
+// it.
+//
+// The rule takes ties for spikes in the density, and shrinks the bandwidth to resolve them. With a
+// few ties, it may not go below the values' usual spacing. With many, it may not go below the
+// normal rule, nor that rule on the standard deviation, since ties shrink the median deviation too.
+bool apply_diffusion(Atoms atoms, double size, double count, double& bandwidth) {
+  if (atoms.size() < 2) return false;
   const Atoms bulk = without_wild(atoms);
-  const auto found = diffusion_bandwidth(bulk, size * total(bulk.masses) / total(atoms.masses));
+  const double mass = total(bulk.masses);
   const double repeats = count - static_cast<double>(atoms.size());
-  if (!found || repeats == 0) return found;
-  Vector gaps(bulk.values.size());
-  std::adjacent_difference(bulk.values.begin(), bulk.values.end(), gaps.begin());
-  const auto middle = gaps.begin() + 1 + (ssize(gaps) - 1) / 2;
-  std::nth_element(gaps.begin() + 1, middle, gaps.end());
-  return *found >= (repeats > kManyRepeats * count ? normal : *middle) ? found : std::nullopt;
+  double least = 0;
+  if (repeats > kManyRepeats * count) {
+    const double range = bulk.values.back() - bulk.values.front();
+    const double sigma = range * std::sqrt(clipped_scatter(bulk, median(bulk), range) / mass);
+    least = bandwidth = std::max(bandwidth, sigma * normal_factor(size));
+  } else if (repeats > 0 && bulk.size() > 1) {
+    Vector gaps(bulk.values.size());
+    std::adjacent_difference(bulk.values.begin(), bulk.values.end(), gaps.begin());
+    const auto middle = gaps.begin() + 1 + (ssize(gaps) - 1) / 2;
+    std::nth_element(gaps.begin() + 1, middle, gaps.end());
+    least = *middle;
+  }
+  const auto found = diffusion_bandwidth(bulk, size * mass / total(atoms.masses));
+  if (!found || *found < least) return false;
+  bandwidth = *found;
+  return true;
 }
 
 }  // namespace
@@ -178,8 +192,7 @@ Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes
     // One width for all: a narrower kernel stands taller, and would favour the large classes in
     // every feature at once.
     const double mean_size = total(sizes) / static_cast<double>(mixture.n_classes());
-    std::ranges::fill(mixture.bandwidths,
-                      std::max(pooled * std::pow(4 / (3 * mean_size), 0.2), kNarrowest));
+    std::ranges::fill(mixture.bandwidths, std::max(pooled * normal_factor(mean_size), kNarrowest));
     return 0;
   }
   Index n_fallbacks = 0;
@@ -188,14 +201,12 @@ Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes
   for (Index l = 0; l < mixture.n_classes(); ++l) {
     if (std::max(sizes[l], 1.0) != size) {  // Classes often have one size, and pow is slow.
       size = std::max(sizes[l], 1.0);
-      shrink = std::pow(4 / (3 * size), 0.2);
+      shrink = normal_factor(size);
     }
     double bandwidth = (pools ? pooled : normal_sigma(mixture.atoms(l), all)) * shrink;
-    if (rule == Bandwidth::diffusion) {
-      const auto found = guarded_diffusion(mixture.atoms(l), size, counts[l], bandwidth);
-      n_fallbacks += static_cast<Index>(!found);
-      bandwidth = found.value_or(bandwidth);
-    }
+    if (rule == Bandwidth::diffusion &&
+        !apply_diffusion(mixture.atoms(l), size, counts[l], bandwidth))
+      ++n_fallbacks;
     mixture.bandwidths[l] = std::max(bandwidth, kNarrowest);
   }
   return n_fallbacks;

@@ -13,6 +13,9 @@ namespace lindep {
 constexpr double kNarrowest = 1e-300;
 constexpr double kWidest = 1e300;
 
+/// The best bandwidth for a normal sample of this size, in standard deviations.
+inline double normal_factor(double size) { return std::pow(4 / (3 * size), 0.2); }
+
 /// The automatic rule for ranks, which gives all classes one bandwidth.
 struct RankRule {
   /// It pools the variance within the classes, with this many samples' worth of a uniform

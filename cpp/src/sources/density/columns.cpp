@@ -14,26 +14,45 @@ namespace {
 // A sparse product costs about ten times as much per entry as a dense one in bytes.
 constexpr double kSparseShare = 0.1;
 
-// Whether a dense matrix has few non-zeros. Most that have many show it within their first rows.
-bool has_few_nonzeros(const MatrixView& x, const Indices& rows, double limit) {
+// Whether a dense matrix has few non-zeros. Most that have many show it within their first rows
+// or, if they are stored by columns, their first columns.
+bool has_few_nonzeros(const MatrixView& x, const Indices& rows, double limit, Team& team) {
   double count = 0;
   with_dense(x, [&](const auto& dense) {
-    for (Index j = 0; j < ssize(rows) && count <= limit; ++j) {
-      const auto* row = dense.values + rows[j] * dense.row_stride;
-      Index in_row = 0;
-      for (Index k = 0; k < x.columns; ++k) in_row += row[k * dense.column_stride] != 0 ? 1 : 0;
-      count += static_cast<double>(in_row);
+    const Index stretch = std::abs(dense.column_stride) == 1 ? x.columns : 16;
+    for (Index first = 0; first < x.columns && count <= limit; first += stretch) {
+      const Index last = std::min(first + stretch, x.columns);
+      for (Index j = 0; j < ssize(rows) && count <= limit; ++j) {
+        const auto* row = dense.values + rows[j] * dense.row_stride;
+        Index in_row = 0;
+        for (Index k = first; k < last; ++k) in_row += row[k * dense.column_stride] != 0 ? 1 : 0;
+        count += static_cast<double>(in_row);
+        if (j % 64 == 0 && (j == 0 || stretch > 16)) team.poll();
+      }
     }
   });
   return count <= limit;
 }
 
-// A pass over a large dense matrix takes seconds, so it listens for a request to stop.
+// Visits the non-zeros in the order of memory. That can take seconds, so it polls the team.
 template <class Visit>
 void poll_each_nonzero(const MatrixView& x, Team& team, const Visit& visit) {
   constexpr Index kLines = 16;
-  for (Index line = 0; line < n_stored_lines(x); line += kLines) {
-    for_each_nonzero(x, line, std::min(line + kLines, n_stored_lines(x)), visit);
+  MatrixView walked = x;
+  bool transposed = false;
+  if (is_dense(x)) {
+    with_dense(x, [&]<class Storage>(const Storage& dense) {
+      transposed = std::abs(dense.row_stride) < std::abs(dense.column_stride);
+      if (transposed)
+        walked = {x.columns, x.rows, Storage{dense.values, dense.column_stride, dense.row_stride}};
+    });
+  }
+  const Index n_lines = n_stored_lines(walked);
+  for (Index line = 0; line < n_lines; line += kLines) {
+    for_each_nonzero(walked, line, std::min(line + kLines, n_lines),
+                     [&](Index i, Index k, double value) {
+                       visit(transposed ? k : i, transposed ? i : k, value);
+                     });
     team.poll();
   }
 }
@@ -53,7 +72,7 @@ Columns::Columns(const MatrixView& x, const Samples& samples, Team& team)
       every_sample_(up_to(samples.size())) {
   const double limit =
       kSparseShare * static_cast<double>(samples.size()) * static_cast<double>(x.columns);
-  if (is_dense(x) && !has_few_nonzeros(x, rows_, limit)) return;
+  if (is_dense(x) && !has_few_nonzeros(x, rows_, limit, team)) return;
 
   require_memory(24 * static_cast<double>(x.columns), "Indexing the features", "Use fewer.");
   Indices sample_of_row(x.rows, -1);

@@ -62,7 +62,7 @@ void add_row(const Densities& densities, const double* by_source, const MatrixVi
 // while their tables are in the first-level cache.
 void add_ranked(const Densities& densities, const double* weights, const double* origins,
                 const MatrixView& x, Index begin, Index end, double* sums) {
-  constexpr Index kTogether = 8;
+  constexpr Index kTogether = 16;
   const RankTables& tables = *densities.ranked;
   const Index n_classes = densities.n_classes;
   const Index width = line_width(n_classes);
@@ -72,10 +72,15 @@ void add_ranked(const Densities& densities, const double* weights, const double*
   for (Index k = 0; k < x.columns;) {
     Index count = 0;
     for (; k < x.columns && count < kTogether; ++k) {
-      if (densities.places[k] < 0) continue;
-      read_column(x, k, begin, std::span(values[count]).first(n_rows));
-      columns[count++] = k;
+      if (densities.places[k] >= 0) columns[count++] = k;
     }
+    with_dense(x, [&](const auto& dense) {
+      for (Index i = 0; i < n_rows; ++i) {
+        const auto* row = dense.values + (begin + i) * dense.row_stride;
+        for (Index c = 0; c < count; ++c) values[c][i] = row[columns[c] * dense.column_stride];
+        __builtin_prefetch(row + std::min(k + kTogether, x.columns - 1) * dense.column_stride);
+      }
+    });
     widely_vectorized([&, n_classes, width, n_rows, sums]() LINDEP_INLINE {
       std::array<std::array<std::int32_t, kMaxBlockRows>, kTogether> positions;
       std::array<const float*, kTogether> table;
@@ -95,21 +100,24 @@ void add_ranked(const Densities& densities, const double* weights, const double*
         for (Index i = 0; n_rows < 4 && i < n_rows; ++i)
           prefetch(table[c] + node_at(positions[c][i]) * n_classes, 2 * n_classes + 16);
       }
-      for (Index i = 0; i < n_rows; ++i) {
-        for (Index l = 0; l < width; l += 4) {
-          Quad sum = quad(sums + i * width + l);
+      for_each_run(width, [&](Index l, auto quads) LINDEP_INLINE {
+        for (Index i = 0; i < n_rows; ++i) {
+          Quad sum[quads];  // NOLINT(modernize-avoid-c-arrays)
+          for (int q = 0; q < quads; ++q) sum[q] = quad(sums + i * width + l + 4 * q);
           for (Index c = 0; c < count; ++c) {
             const Index position = positions[c][i];
             if (position < 0) continue;
-            const float* line = table[c] + node_at(position) * n_classes + l;
-            const Quad near = widened(line);
-            const Quad rise = widened(line + n_classes) - near;
-            sum +=
-                quad(weight[c] + l) * (near - quad(origin[c] + l) + fraction_at(position) * rise);
+            const float* line = table[c] + node_at(position) * n_classes;
+            const double t = fraction_at(position);
+            for (Index q = 0, at = l; q < quads; ++q, at += 4) {
+              const Quad score = (1 - t) * widened(line + at) +
+                                 (t * widened(line + n_classes + at) - quad(origin[c] + at));
+              sum[q] += quad(weight[c] + at) * score;
+            }
           }
-          quad(sums + i * width + l) = sum;
+          for (int q = 0; q < quads; ++q) quad(sums + i * width + l + 4 * q) = sum[q];
         }
-      }
+      });
     });
   }
 }

@@ -17,8 +17,8 @@ namespace lindep {
 
 constexpr Index kRankNodes = kPositions / 256 + 1;
 
-/// A narrower kernel would need more nodes.
-constexpr double kNarrowestTabled = 0.25;
+/// Five nodes per bandwidth, as on any other grid.
+constexpr double kNarrowestTabled = 5.0 / (kRankNodes - 1);
 
 constexpr Index node_at(Index position) { return position >> 8; }
 
@@ -30,6 +30,18 @@ inline constexpr std::array<double, 256> kFractions = [] {
 }();
 
 constexpr double fraction_at(Index position) { return kFractions[position & 255]; }
+
+constexpr Index kRun = 16;  ///< As many classes as stay in registers.
+
+/// Calls `body(l, quads)` on the runs of a padded line, with the constant number of Quads in each.
+template <class Body>
+LINDEP_INLINE inline void for_each_run(Index width, Body body) {
+  Index l = 0;
+  for (; l + kRun <= width; l += kRun) body(l, std::integral_constant<int, 4>());
+  if (width - l == 12) body(l, std::integral_constant<int, 3>());
+  if (width - l == 8) body(l, std::integral_constant<int, 2>());
+  if (width - l == 4) body(l, std::integral_constant<int, 1>());
+}
 
 /// By feature: its map, its bandwidth, its table of nodes by classes, and any centre.
 struct RankTables {

@@ -12,30 +12,73 @@ namespace {
 template <class Number>
 using Lanes = std::array<Number, kTileWidth>;
 
-// Batcher's odd-even merge sort of each lane. Merging as soon as two halves are ready keeps most of
-// the work in the first-level cache. Rows past the end count as infinite, and so never move.
+Index padded_rows(Index n) {
+  return static_cast<Index>(std::bit_ceil(std::max<std::size_t>(n, 8)));
+}
+
+// Pairs of rows to put in order, one after another.
+template <std::size_t kSize>
+using Network = std::array<std::array<int, 2>, kSize>;
+
+// clang-format off
+constexpr Network<1> kOrderTwo{{{0, 1}}};
+constexpr Network<4> kMergeFour{{{0, 2}, {1, 3}, {0, 1}, {2, 3}}};
+constexpr Network<12> kMergeEight{{{0, 4}, {1, 5}, {2, 6}, {3, 7}, {0, 2}, {1, 3}, {4, 6}, {5, 7},
+                                   {0, 1}, {2, 3}, {4, 5}, {6, 7}}};
+constexpr Network<19> kSortEight{{{0, 1}, {2, 3}, {4, 5}, {6, 7}, {0, 2}, {1, 3}, {4, 6}, {5, 7},
+                                  {1, 2}, {5, 6}, {0, 4}, {1, 5}, {2, 6}, {3, 7}, {2, 4}, {3, 5},
+                                  {1, 2}, {3, 4}, {5, 6}}};
+// clang-format on
+
+template <const auto& kNetwork, int kRows, class Value>
+LINDEP_INLINE inline void exchange_lane(Value* first, Index stride) {
+  std::array<Value, kRows> rows;
+#pragma GCC unroll 8
+  for (int i = 0; i < kRows; ++i) rows[i] = first[i * stride];
+#pragma GCC unroll 19
+  for (const auto& [low, high] : kNetwork) {
+    const Value a = rows[low];
+    const Value b = rows[high];
+    rows[low] = a < b ? a : b;
+    rows[high] = b < a ? a : b;
+  }
+#pragma GCC unroll 8
+  for (int i = 0; i < kRows; ++i) first[i * stride] = rows[i];
+}
+
+// Runs a network in registers, on rows that are `gap` apart.
+template <const auto& kNetwork, class Value>
+LINDEP_INLINE inline void exchange(Value* first, Index gap) {
+  constexpr int kRows = kNetwork.size() > 4 ? 8 : kNetwork.back()[1] + 1;
+#pragma omp simd
+  for (Index lane = 0; lane < kTileWidth; ++lane)
+    exchange_lane<kNetwork, kRows>(first + lane, gap * kTileWidth);
+}
+
+// Batcher's bitonic sort of each lane. Merging as soon as two halves are ready keeps most of the
+// work in the first-level cache. The rows from n to the next power of two must be infinite, and
+// stay so.
 template <class Value>
 LINDEP_INLINE inline void sort_lanes(Value* tile, Index n) {
-  const auto order = [=](Index first, Index gap) LINDEP_INLINE {
-    for (Index row = first; row < std::min(first + gap, n - gap); ++row) {
-      Value* low = tile + row * kTileWidth;
-      Value* high = low + gap * kTileWidth;
-#pragma omp simd
-      for (Index lane = 0; lane < kTileWidth; ++lane) {
-        const Value a = low[lane];
-        const Value b = high[lane];
-        low[lane] = a < b ? a : b;
-        high[lane] = b < a ? a : b;
+  for (Index end = 8; end <= padded_rows(n); end += 8) {
+    if (end - 8 < n) exchange<kSortEight>(tile + (end - 8) * kTileWidth, 1);
+    for (Index size = 16; (end & (size - 1)) == 0; size *= 2) {
+      const Index first = end - size;
+      if (first + size / 2 >= n) continue;
+      for (Index low = first, high = end - 1; low < high; ++low, --high) {
+        if (high < n) exchange<kOrderTwo>(tile + low * kTileWidth, high - low);
       }
-    }
-  };
-  const auto padded = static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(n)));
-  for (Index end = 2; end <= padded; end += 2) {
-    for (Index size = 2; (end & (size - 1)) == 0; size *= 2) {
-      order(end - size, size / 2);
-      for (Index gap = size / 4; gap > 0; gap /= 2) {
-        for (Index first = end - size + gap; first + gap < std::min(end, n); first += 2 * gap)
-          order(first, gap);
+      // The rest of the merge halves the distance each time. Three such steps share one pass.
+      for (Index span = size / 2; span > 1;) {
+        const Index n_rows = span == 4 || span == 16 ? 4 : 8;
+        const Index gap = span / n_rows;
+        for (Index block = first; block < std::min(end, n); block += span) {
+          for (Index row = block; row < block + gap; ++row) {
+            Value* at = tile + row * kTileWidth;
+            n_rows == 8 ? exchange<kMergeEight>(at, gap) : exchange<kMergeFour>(at, gap);
+          }
+        }
+        span = gap;
       }
     }
   }
@@ -54,6 +97,8 @@ Lanes<std::int32_t> sort_tile(const Value* tile, Index n, Value* sorted) {
         n_observed[lane] += std::isnan(value) ? 0 : 1;
       }
     }
+    std::fill(sorted + n * kTileWidth, sorted + padded_rows(n) * kTileWidth,
+              std::numeric_limits<Value>::infinity());
     sort_lanes(sorted, n);
     return n_observed;
   });
@@ -138,12 +183,13 @@ void TileRanker::rank_as(std::vector<Value>& tiles, Positions features, RankMap*
                          Position* positions) {
   const Index n = columns_.shape().n_samples;
   const Index tile_size = n * kTileWidth;
-  tiles.resize((ceil_div(ssize(features), kTileWidth) + 1) * tile_size + kTileWidth);
+  const Index sorted_size = padded_rows(n) * kTileWidth;
+  tiles.resize(ceil_div(ssize(features), kTileWidth) * tile_size + sorted_size + kTileWidth);
   void* start = tiles.data();
   std::size_t room = tiles.size() * sizeof(Value);
   auto* sorted = static_cast<Value*>(std::align(64, 0, start, room));
-  const Value* tile = sorted + tile_size;
-  load_tiles(columns_, features, sorted + tile_size);
+  const Value* tile = sorted + sorted_size;
+  load_tiles(columns_, features, sorted + sorted_size);
 
   for (Index first = 0; first < ssize(features); first += kTileWidth, tile += tile_size) {
     const Index width = std::min(kTileWidth, ssize(features) - first);

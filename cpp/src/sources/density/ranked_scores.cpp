@@ -7,7 +7,18 @@ constexpr Index kSegments = kRankNodes + 1;
 constexpr Index kAtOnce = 4;  // Sources whose terms are added before a sample's line is stored.
 constexpr double kLeastTabledShrinkage = 0.05;  // With less, a posterior can swing between nodes.
 
-constexpr Index segments_size(Index width) { return 2 * kSegments * width; }
+// Segments are stored run after run of classes. One takes 256 bytes, so a position's high byte is
+// its offset.
+constexpr Index segments_size(Index width) { return 2 * kSegments * round_up(width, kRun); }
+constexpr Index offset_of(Index label) {
+  return label / kRun * 2 * kSegments * kRun + label % kRun;
+}
+
+LINDEP_INLINE inline const double* segment_at(const double* first, Index position) {
+  static_assert(2 * kRun * sizeof(double) == 256);
+  return reinterpret_cast<const double*>(reinterpret_cast<const char*>(first) +
+                                         (position & 0xFF00));
+}
 
 // Room for `size` numbers that starts a cache line, so that no Quad straddles two.
 double* aligned(Vector& scratch, Index size) {
@@ -15,15 +26,6 @@ double* aligned(Vector& scratch, Index size) {
   void* start = scratch.data();
   std::size_t room = scratch.size() * sizeof(double);
   return static_cast<double*>(std::align(64, 0, start, room));
-}
-
-// Calls `body(l, quads)` on runs of a padded line that are short enough to stay in registers.
-template <class Body>
-LINDEP_INLINE inline void for_each_run(Index width, Body body) {
-  Index l = 0;
-  for (; l + 12 <= width; l += 12) body(l, std::integral_constant<int, 3>());
-  if (width - l == 8) body(l, std::integral_constant<int, 2>());
-  if (width - l == 4) body(l, std::integral_constant<int, 1>());
 }
 
 bool equal_weights_within_classes(const Columns& columns) {
@@ -52,7 +54,7 @@ double RankedScores::bytes_needed(const Columns& columns, int n_threads) {
   // A table, what leaving out needs, and a centre; then the predictor's origins.
   const Index per_feature = 2 * n + Index{sizeof(RankMap)} + 24 +
                             4 * (kRankNodes + 2) * (shape.n_classes + 1) + 8 * shape.width();
-  const Index tiles = 8 * n * (TileRanker::batch_size(n) + kTileWidth);
+  const Index tiles = 8 * n * (TileRanker::batch_size(n) + 2 * kTileWidth);
   return static_cast<double>(shape.n_sources * per_feature + n_threads * tiles);
 }
 
@@ -105,6 +107,14 @@ const Position* RankedScores::positions(Index source) const {
   return &positions_[source_columns_[source] * shape_.n_samples];
 }
 
+// Asks for the table, and for enough of the positions that the processor fetches the rest.
+void RankedScores::prefetch_source(Index source) const {
+  if (source >= shape_.n_sources) return;
+  prefetch(densities_->ranked->table(source),
+           std::min<Index>(densities_->ranked->table_size(), 256));
+  prefetch(positions(source), std::min<Index>(shape_.n_samples, 128));
+}
+
 void RankedScores::unfold(Index source, Index label, const double* factors,
                           double* segments) const {
   vectorized([=, this]() LINDEP_INLINE {
@@ -117,10 +127,10 @@ void RankedScores::unfold(Index source, Index label, const double* factors,
     if (label >= 0) {
       const float* ratios = &leaving_[source_columns_[source] * (n_classes + kRankNodes)];
       const float* peaks = ratios + n_classes;
-      for (Index i = 0; i < kRankNodes; ++i) {
-        const double posterior = table[i * n_classes + label];
-        kept[i] = 1 / (1 + std::max(ratios[label] * (posterior - peaks[i]), -posterior));
-      }
+      const double ratio = ratios[label];
+      for (Index i = 0; i < kRankNodes; ++i) kept[i] = table[i * n_classes + label];
+      for (Index i = 0; i < kRankNodes; ++i)
+        kept[i] = 1 / (1 + std::max(ratio * (kept[i] - peaks[i]), -kept[i]));
     }
     for (Index l = 0; l < width; l += 4) {
       const auto by_class = [&](auto value) LINDEP_INLINE {
@@ -135,16 +145,16 @@ void RankedScores::unfold(Index source, Index label, const double* factors,
         const Quad posteriors = widened(table + i * n_classes + l);
         return factor * ((label < 0 ? posteriors : own + kept[i] * (posteriors - own)) - origin);
       };
-      double* segment = segments + l;
+      double* segment = segments + offset_of(l);
       Quad start = at_node(0);
-      for (Index i = 0; i < kRankNodes; ++i, segment += 2 * width) {
+      for (Index i = 0; i < kRankNodes; ++i, segment += 2 * kRun) {
         const Quad end = i + 1 < kRankNodes ? at_node(i + 1) : start;
         quad(segment) = start;
-        quad(segment + width) = end - start;
+        quad(segment + kRun) = end - start;
         start = end;
       }
       quad(segment) = Quad{} + (plan_.link ? 0 : tables.prior);
-      quad(segment + width) = Quad{};
+      quad(segment + kRun) = Quad{};
     }
   });
 }
@@ -162,11 +172,11 @@ void RankedScores::read(Index source, Positions numbers, double* out) const {
       for (Index i = 0; i < ssize(samples); ++i) {
         const Index j = samples[i];
         if (label >= 0 && labels[j] != label) continue;
-        const double* segment = segments + node_at(at[j]) * 2 * width;
+        const double* segment = segment_at(segments, at[j]);
         const double t = fraction_at(at[j]);
         double* line = out + (all ? j : i) * width;
         for (Index l = 0; l < width; l += 4)
-          quad(line + l) = quad(segment + l) + t * quad(segment + width + l);
+          quad(line + l) = quad(segment + offset_of(l)) + t * quad(segment + offset_of(l) + kRun);
       }
     });
   }
@@ -191,13 +201,17 @@ void RankedScores::add_scores(Positions sources, const Product& product, Vector&
     if (count == 0) return;
     std::fill(batch.begin() + count, batch.end(), batch[0]);
     std::array<const Position*, kAtOnce> at;
-    for (Index c = 0; c < kAtOnce; ++c) at[c] = positions(batch[c]);
+    for (Index c = 0; c < kAtOnce; ++c) {
+      at[c] = positions(batch[c]);
+      prefetch_source(batch[c] + kAtOnce);
+    }
 
     for (const Cohort& cohort : cohorts()) {
       for (Index c = 0; c < kAtOnce; ++c)
         unfold(batch[c], cohort.label, weights + c * width, segments + c * size);
       vectorized([=, samples = Positions(cohort.samples), scores = product.scores]() LINDEP_INLINE {
         for_each_run(width, [=](Index l, auto quads) LINDEP_INLINE {
+          const double* run = segments + 2 * kSegments * l;
           for (const Index j : samples) {
             double* line = scores + j * width + l;
             Quad sums[quads];  // NOLINT(modernize-avoid-c-arrays)
@@ -205,10 +219,10 @@ void RankedScores::add_scores(Positions sources, const Product& product, Vector&
 #pragma GCC unroll 4
             for (Index c = 0; c < kAtOnce; ++c) {
               const Index position = at[c][j];
-              const double* start = segments + c * size + node_at(position) * 2 * width + l;
+              const double* start = segment_at(run + c * size, position);
               const double t = fraction_at(position);
               for (int q = 0; q < quads; ++q)
-                sums[q] += quad(start + 4 * q) + t * quad(start + width + 4 * q);
+                sums[q] = sums[q] + quad(start + 4 * q) + t * quad(start + kRun + 4 * q);
             }
             for (int q = 0; q < quads; ++q) quad(line + 4 * q) = sums[q];
           }
@@ -229,17 +243,18 @@ void RankedScores::add_gradient(Positions sources, const Product& product, Vecto
       return std::ranges::all_of(line, [](double coefficient) { return coefficient == 0; });
     });
     for (Index k = 0; k < ssize(sources) && !active.empty(); ++k) {
+      if (cohort.label <= 0) prefetch_source(sources[k] + 1);
       unfold(sources[k], cohort.label, ones_.data(), segments);
       vectorized([=, samples = Positions(active), at = positions(sources[k])]() LINDEP_INLINE {
         for_each_run(width, [=](Index l, auto quads) LINDEP_INLINE {
           Quad sums[quads]{};  // NOLINT(modernize-avoid-c-arrays)
           for (const Index j : samples) {
-            const double* start = segments + node_at(at[j]) * 2 * width + l;
+            const double* start = segment_at(segments + 2 * kSegments * l, at[j]);
             const double* coefficients = product.coefficients + j * width + l;
             const double t = fraction_at(at[j]);
             for (int q = 0; q < quads; ++q)
               sums[q] += quad(coefficients + 4 * q) *
-                         (quad(start + 4 * q) + t * quad(start + width + 4 * q));
+                         (quad(start + 4 * q) + t * quad(start + kRun + 4 * q));
           }
           std::array<double, 4 * quads> totals;
           for (int q = 0; q < quads; ++q) quad(&totals[4 * q]) = sums[q];
@@ -275,7 +290,7 @@ void RankedScores::summarise(Positions sources, Summary* summaries, double* spre
         double total = 0;
         double squares = 0;
         for (Index i = 0; i < kRankNodes; ++i) {
-          const double score = segments[2 * i * width + l];
+          const double score = segments[2 * i * kRun + offset_of(l)];
           total += score;
           squares += score * score;
           summary.largest = std::max(summary.largest, std::abs(score));
@@ -284,7 +299,7 @@ void RankedScores::summarise(Positions sources, Summary* summaries, double* spre
             std::sqrt(std::max(squares / kRankNodes - square(total / kRankNodes), 0.0));
       }
       for (Index i = 0; i < kRankNodes; ++i) {
-        const double* line = segments + 2 * i * width;
+        const double* line = segments + 2 * i * kRun;
         summary.asymmetry = std::max(summary.asymmetry, std::abs(line[0] + line[1]));
       }
     }

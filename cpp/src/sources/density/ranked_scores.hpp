@@ -1,8 +1,8 @@
 // The training scores of dense, ranked features: a position for each cell of X, and RankTables.
 //
-// For a pass, a source's table is unfolded into segments. A segment is two padded lines in double
-// precision: the centred scores at a node, and their rise to the next node. With a position's node
-// i and fraction t,
+// For a pass, a source's table is unfolded into segments. A segment is two runs of classes in
+// double precision: the centred scores at a node, and their rise to the next node. With a
+// position's node i and fraction t,
 //
 //     p[j, k, :] = start[k, i, :] + t rise[k, i, :]
 //
@@ -44,6 +44,7 @@ class RankedScores final : public TrainingScores {
   /// Writes the source's segments for a cohort, times a padded line of `factors`.
   void unfold(Index source, Index label, const double* factors, double* segments) const;
 
+  void prefetch_source(Index source) const;
   void add_scores(Positions sources, const Product& product, Vector& scratch) const;
   void add_gradient(Positions sources, const Product& product, Vector& scratch) const;
 
