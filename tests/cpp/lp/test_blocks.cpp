@@ -27,9 +27,10 @@ struct Counts {
       : labels(classes_in_turn(n_rows)),
         x(draw(n_rows, n_features, rate, contrast)),
         samples(n_rows, labels, kClasses, {}),
-        columns({n_rows, n_features, Dense<double>{x.data(), n_features, 1}}, samples),
-        posteriors(columns, shrunk(), 1, Link::linear, team),
-        sources(posteriors, true, team),
+        columns({n_rows, n_features, Dense<double>{x.data(), n_features, 1}}, samples, team),
+        posteriors(TrainingScores::fit(
+            columns, plan, [](double) {}, team)),
+        sources(*posteriors, true, team),
         problem(sources, labels, samples.weights, {0.5, 1}) {}
 
   static Indices classes_in_turn(Index n_rows) {
@@ -48,12 +49,6 @@ struct Counts {
     return x;
   }
 
-  static DensityOptions shrunk() {
-    DensityOptions options;
-    options.shrinkage = 0.5;
-    return options;
-  }
-
   [[nodiscard]] Point random_point(unsigned seed) const {
     std::mt19937 random(seed);
     Point point = problem.origin();
@@ -68,7 +63,10 @@ struct Counts {
   Vector x;
   Samples samples;
   Columns columns;
-  TrainingPosteriors posteriors;
+  DensityOptions options;
+  DensityPlan plan{
+      .options = &options, .shrinkage = 0.5, .leave_one_out = true, .link = Link::linear};
+  std::unique_ptr<TrainingScores> posteriors;
   MergedSources sources;
   Problem problem;
 };

@@ -174,7 +174,9 @@ TEST_CASE("every kind of feature gives the formula's posteriors, with and withou
   const Columns columns = sheet.columns();
   for (const int variant : {0, 1, 2, 3}) {
     const bool ranks = variant >= 2;
-    const DensityOptions options{.bandwidth = Bandwidth::pooled, .exact = variant % 2 == 1};
+    DensityOptions options;
+    options.bandwidth = Bandwidth::pooled;
+    options.exact = variant % 2 == 1;
     DensityPlan plan{.options = &options, .shrinkage = 0.5, .ranks = ranks};
     if (ranks) plan.rank_rule = RankRule{.factor = 2, .least = kNarrowestTabled};
     const auto scores = fitted(columns, plan);
@@ -207,7 +209,8 @@ TEST_CASE("a categorical column must hold codes") {
   const Sheet sheet(20, 1, 2);
   const Columns columns = sheet.columns();
   for (const Index column : {0, 1}) {
-    const DensityOptions options{.categorical = {column}};
+    DensityOptions options;
+    options.categorical = {column};
     CHECK_THROWS_AS(fitted(columns, {.options = &options}), std::invalid_argument);
   }
 }
