@@ -4,6 +4,7 @@ import sys
 from collections import defaultdict
 
 import numpy as np
+from lightgbm import LGBMClassifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.kernel_ridge import KernelRidge
@@ -11,20 +12,25 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import euclidean_distances, log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, normalize
+from sklearn.svm import LinearSVC
 from tqdm import tqdm
 
 from bench import _report, datasets
 from lindep import LCDMClassifier, LFDMClassifier, stack_views
 
 # Training rows per class. Any other set in the folder can be named with --sets.
-SUITE = {
-    "digit": 20,
-    "msrc": 10,
-    "bbcsport": 20,
-    "webkb": 30,
-    "rosmap": 100,
-    "scene15": 30,
-    "leaves100": 4,
+GROUPS = {
+    "views": {
+        "digit": 20,
+        "msrc": 10,
+        "bbcsport": 20,
+        "webkb": 30,
+        "rosmap": 100,
+        "scene15": 30,
+        "leaves100": 4,
+    },
+    "more": {"cora": 30, "wikipedia": 20},
+    "wide": {"colon": 15, "prostate": 30, "glioma": 5, "lung": 3, "pcmac": 100, "warpar": 7},
 }
 NUS = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 
@@ -46,14 +52,26 @@ def averaged_kernel(X, y, X_test, views):
     return ridge.predict(towards).argmax(axis=1)
 
 
+def logistic():
+    return make_pipeline(StandardScaler(), LogisticRegression(max_iter=300))
+
+
+def lightgbm(y):
+    """Its default of 20 rows in a leaf would forbid any split of the smallest sets."""
+    leaf = int(np.clip(np.bincount(y).min() // 2, 1, 20))
+    return LGBMClassifier(min_child_samples=leaf, min_data_in_bin=1, n_jobs=1, verbose=-1)
+
+
 def accuracies(X, y, X_test, y_test, views):
     """Each method's accuracy in percent."""
-    logistic = make_pipeline(StandardScaler(), LogisticRegression(max_iter=300))
+    svm = make_pipeline(StandardScaler(), LinearSVC(max_iter=10_000, random_state=0))
     lcdm = LCDMClassifier(views=views).fit(X, y)
     pool = lcdm.view_scores_.transform(X_test)
     predictions = {
         "Extra trees": ExtraTreesClassifier(random_state=0).fit(X, y).predict(X_test),
-        "Logistic regression": logistic.fit(X, y).predict(X_test),
+        "Logistic regression": logistic().fit(X, y).predict(X_test),
+        "Linear SVM": svm.fit(X, y).predict(X_test),
+        "LightGBM": lightgbm(y).fit(X, y).predict(X_test),
         "Averaged kernel": averaged_kernel(X, y, X_test, views),
         "LFDMClassifier()": LFDMClassifier().fit(X, y).predict(X_test),
         "Default pool, sum rule": np.nansum(pool, axis=1).argmax(axis=1),
@@ -64,7 +82,10 @@ def accuracies(X, y, X_test, y_test, views):
 
 def log_losses(X, y, X_test, y_test, views):
     """The log loss as it comes, with calibrate=True, and under scikit-learn's calibration."""
-    losses = {}
+    peer = logistic().fit(X, y)
+    losses = {
+        "Logistic regression": log_loss(y_test, peer.predict_proba(X_test), labels=peer.classes_)
+    }
     for kind in LFDMClassifier, LCDMClassifier:
         folds = min(5, np.bincount(y).min())
         models = {
@@ -141,10 +162,14 @@ def set_and_size(text):
 def main(argv: list[str]) -> None:
     parser = _report.options(__doc__)
     parser.add_argument("--table", choices=TABLES, default="accuracy")
+    parser.add_argument("--group", choices=GROUPS, default="views")
     parser.add_argument("--sets", nargs="+", type=set_and_size, metavar="NAME:ROWS_PER_CLASS")
     arguments = parser.parse_args(argv)
     at_hand = datasets.available(arguments.data)
-    sets = dict(arguments.sets or [(name, SUITE[name]) for name in SUITE if name in at_hand])
+    group = GROUPS[arguments.group]
+    sets = dict(arguments.sets or [(name, group[name]) for name in group if name in at_hand])
+    if not sets:
+        parser.error(f"--data has none of {', '.join(group)}")
     if unknown := sets.keys() - at_hand.keys():
         parser.error(f"there is no set {min(unknown)}; those at hand are {', '.join(at_hand)}")
     measure, n_splits, max_test, style = TABLES[arguments.table]
@@ -155,7 +180,8 @@ def main(argv: list[str]) -> None:
         {"Method": method} | {name: format(value, style) for name, value in by_set.items()}
         for method, by_set in results.items()
     ]
-    _report.publish(arguments.table, _report.table(rows), {"results": results}, arguments)
+    name = arguments.table if arguments.group == "views" else f"{arguments.table}-{arguments.group}"
+    _report.publish(name, _report.table(rows), {"results": results}, arguments)
 
 
 if __name__ == "__main__":

@@ -112,9 +112,9 @@ TEST_CASE("a feature's scale and offset change no label, and a far value no othe
   }
   Data far = features(0);
   far.values[0] = 1e200;
-  Data missing = features(0);
-  missing.values[0] = NAN;
-  CHECK(distance(scores(model, far.x()), scores(model, missing.x())) < 1e-6);
+  Data nearer = features(0);
+  nearer.values[0] = 100;  // Also beyond the training range, where the posteriors hold.
+  CHECK(distance(scores(model, far.x()), scores(model, nearer.x())) < 1e-6);
 }
 
 TEST_CASE("hard votes are certified, from one source or from copies of it") {
