@@ -98,8 +98,8 @@ std::shared_ptr<const Sources> read_sources(Reader& in, std::string_view tag, Fu
   if (tag == "outputs") return read_outputs(in, size());
   if (tag == "densities") {
     const auto densities = std::make_shared<Densities>(read_densities(in, size()));
- expect(!densities->ranked || fusion.link == Link::linear, "ranked tables need the linear link");
- return std::make_shared<FeatureSources>(densities, fusion.link);
+    expect(!densities->ranked || fusion.link == Link::linear, "ranked tables need the linear link");
+    return std::make_shared<FeatureSources>(densities, fusion.link);
   }
   return nullptr;
 }
