@@ -127,16 +127,20 @@ double RankTabulator::choose_bandwidth() const {
 }
 
 void RankTabulator::set_kernel(double bandwidth) {
-  // Binning and interpolating each add a sixth of a squared step to the kernel's variance.
+  // At the fraction t, binning and interpolating each add t (1 - t) squared steps to the kernel's
+  // variance. Tied values share their t, so its mean is taken over the samples.
+  double blur = 0;
+  for (const Bin& bin : bins_) blur += bin.moment - bin.squares;
+  blur /= std::reduce(totals_.begin(), totals_.end());
   const double steps = bandwidth * (kRankNodes - 1);
-  const double variance = square(steps) - 1. / 3;
+  const double variance = square(steps) - 2 * blur;
   // From one node to the next, q^(i^2) gains the factor q^(2 i + 1).
   const double q = std::exp(-0.5 / variance);
   double value = steps / std::sqrt(variance);
   double factor = q;
   for (Index i = 0; i < kRankNodes; ++i, value *= factor, factor *= q * q)
     kernel_[kRankNodes - 1 - i] = kernel_[kRankNodes - 1 + i] = value;
-  own_kernel_ = (2 * kernel_[kRankNodes - 1] + kernel_[kRankNodes]) / 3;
+  own_kernel_ = std::lerp(kernel_[kRankNodes - 1], kernel_[kRankNodes], 2 * blur);
 }
 
 double RankTabulator::fit(const Position* positions, float* table, float* centre, float* ratios,
