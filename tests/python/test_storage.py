@@ -219,6 +219,19 @@ def test_version_1_files_score_as_they_did(name, labels):
     assert repr(model.classes_.tolist()) == repr(labels)
 
 
+@pytest.mark.parametrize("name", ["pool", "ranks", "blend", "lcdm"])
+def test_version_2_files_score_as_they_did(name):
+    folder = VERSION1.with_name("version2")
+    model = lindep.load(folder / f"{name}.lindep")
+    rows, scores = (np.loadtxt(folder / f"{name}.{part}.txt") for part in ("rows", "scores"))
+    if name in ("pool", "ranks"):
+        levels = np.array(["a", "b", "c"])[rows[:, 0].astype(int)]
+        rows = pd.DataFrame(rows).add_prefix("x").assign(x0=levels)
+    else:
+        rows = np.hsplit(rows, range(3, rows.shape[1], 3))
+    np.testing.assert_allclose(model.decision_function(rows), scores, atol=1e-9, rtol=0)
+
+
 def test_a_fit_in_cpp_gives_its_options_as_parameters():
     model = lindep.load(VERSION1 / "exact.lindep")
     assert (model.exact, model.kernel, model.solver) == (True, "triangle", "interior-point")

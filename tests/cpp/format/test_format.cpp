@@ -90,9 +90,11 @@ TEST_CASE("a fit records its options as JSON, for Python") {
   CHECK(metadata.at("parameter.solver") == R"("interior-point")");
 }
 
-TEST_CASE("version 1 files open, and score as they did") {
-  const fs::path folder = fs::path(LINDEP_TEST_DATA) / "version1";
-  for (const std::string name : {"tables", "exact", "lcdm"}) {
+TEST_CASE("files of every version open, and score as they did") {
+  const fs::path folder = LINDEP_TEST_DATA;
+  for (const std::string name :
+       {"version1/tables", "version1/exact", "version1/lcdm", "version2/pool", "version2/ranks",
+        "version2/blend", "version2/lcdm"}) {
     const Model model = Model::load(folder / (name + ".lindep"));
     const Vector rows = read_numbers(folder / (name + ".rows.txt"));
     const MatrixView x = row_major(rows.data(), ssize(rows) / model.n_inputs(), model.n_inputs());
