@@ -142,7 +142,8 @@ def min_cllr(
     genuine, scores, weights = _balanced(y_true, y_score, pos_label, sample_weight)
     ranks = np.unique(scores, return_inverse=True)[1].astype(float)
     best = IsotonicRegression().fit_transform(ranks, genuine.astype(float), sample_weight=weights)
-    return float(weights @ np.log2(1 / np.where(genuine, best, 1 - best)))
+    own = np.where(genuine, best, 1 - best).clip(1e-300)  # Rounding can hide a tiny weight.
+    return float(weights @ np.log2(1 / own))
 
 
 def eer_scorer(*, pos_label: Any = None) -> Callable[..., float]:

@@ -7,7 +7,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, ShuffleSplit, TimeSeriesSplit
+from sklearn.model_selection import (
+    KFold,
+    LeaveOneGroupOut,
+    LeaveOneOut,
+    ShuffleSplit,
+    TimeSeriesSplit,
+)
 from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.svm import SVC
 
@@ -257,3 +263,35 @@ def test_too_large_a_fit_is_refused_before_it_allocates():
     tall = np.tile(X, (6000, 1))
     with pytest.raises(MemoryError, match="kernels of 540000 rows"):
         fit_pool(tall, np.tile(y, 6000), max_centres=len(tall))
+
+
+@pytest.mark.parametrize("wild", [[-9999], [1e6], [1e30, 1e9]])
+def test_wild_training_rows_leave_the_others_resolved(wild):
+    spoilt = X.copy()
+    spoilt[: len(wild)] = np.c_[wild]
+    clean = LCDMClassifier().fit(X, y).score(X_TEST, Y_TEST)
+    assert LCDMClassifier().fit(spoilt, y).score(X_TEST, Y_TEST) > clean - 0.06
+
+
+@pytest.mark.filterwarnings("error")
+def test_useless_members_are_not_blamed_on_the_order_of_their_columns():
+    model = LCDMClassifier().fit([X, np.ones((len(X), 1))], y)
+    assert model.source_weights_["view_1: Cauchy kernel"] == 0
+
+
+def test_folds_of_whole_classes_give_way_to_single_rows():
+    order = np.argsort(y)
+    with pytest.warns(UserWarning, match="Shuffle or stratify"):
+        scores = ViewScores(cv=KFold(3)).fit_transform(X[order], y[order])
+    assert_array_equal(scores, ViewScores().fit_transform(X[order], y[order]))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_member_is_a_classifier_of_its_own_columns(form):
+    steps = ViewScores(views={"a": [7, 2], "b": [0, 1, 4]}).fit(X, y)
+    member, own = steps.estimators_[0], form(X_TEST[:, [7, 2]])
+    scores = steps.transform(X_TEST)[:, 0]
+    assert_allclose(member.predict_proba(own), scores)
+    assert member.score(own, Y_TEST) == np.mean(scores.argmax(axis=1) == Y_TEST)
+    with pytest.raises(ValueError, match=r"9 columns.*reads 2"):
+        member.predict(X_TEST)

@@ -81,6 +81,15 @@ Vector tempered_costs(const Samples& samples) {
   return costs;
 }
 
+// A class with no rows takes no part in the log loss, or its offset would sink to explain that.
+Vector log_shares(const Samples& samples, const Vector& costs) {
+  constexpr double kVanishing = -200;
+  const Vector priors = log_priors(samples.labels, costs, samples.n_classes);
+  Vector shares(samples.n_classes, kVanishing);
+  for (const Index label : samples.labels) shares[label] = priors[label];
+  return shares;
+}
+
 }  // namespace
 
 std::vector<Vector> share_out_offsets(const std::vector<Vector>& scores, Fusion& fusion) {
@@ -107,7 +116,7 @@ std::vector<Fusion> blend(const std::vector<Vector>& scores, const Samples& samp
                           const Fuser& fuser, std::span<const std::optional<double>> pinned,
                           Team& team) {
   const Vector costs = tempered_costs(samples);
-  const Vector shares = log_priors(samples.labels, costs, samples.n_classes);
+  const Vector shares = log_shares(samples, costs);
   const Outcomes outcomes{samples.labels, costs, shares};
   const std::vector<Values> lines(scores.begin(), scores.end());
   const LogLossFit weighed = fit_source_weights(lines, outcomes, pinned, team);

@@ -155,7 +155,11 @@ class LCDMClassifier(LayoutMixin, FusedClassifier, MemberParameters):
         return self.combiner_.cv_results_
 
     def _new_combiner(self, as_paper: bool) -> LCDM | Blend:
-        return self._step(LCDM(source_priors="fit") if as_paper else Blend(kind="probabilities"))
+        if as_paper:
+            return self._step(LCDM(source_priors="fit"))
+        blend = self._step(Blend(kind="probabilities"))
+        blend._checks_order = False  # Leaving a row out puts a useless member below chance.
+        return blend
 
     def _assemble(self, view_scores: ViewScores, combiner: LCDM | Blend) -> None:
         combiner.source_names_ = self.source_names_ = view_scores.source_names_

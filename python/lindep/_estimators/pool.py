@@ -1,10 +1,13 @@
 """The members behind ``estimators="auto"``: kernel ridge, fitted and run by the compiled core."""
 
+import warnings
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn.base import ClassifierMixin
 
 from lindep import _core
 from lindep._input.folds import check_fold_count, make_folds
@@ -40,6 +43,15 @@ class KernelPool:
                 groups = np.unique(targets.groups, return_inverse=True)[1]
         elif not (splits := make_folds(cv, targets, random_state)):
             raise ValueError("cv holds out no rows.")
+        elif len(splits) > 1 and not any(
+            np.isin(targets.labels[test], targets.labels[train]).any() for train, test in splits
+        ):
+            warnings.warn(
+                "Each fold of cv holds out only classes that it does not train on, so the pool "
+                "leaves out each row in turn instead. Shuffle or stratify the folds.",
+                stacklevel=2,
+            )
+            splits = []
         with serial_blas:
             core, held_out = _core.fit_pool(
                 X,
@@ -93,24 +105,37 @@ class KernelPool:
 
 
 @dataclass(frozen=True)
-class PoolMember:
+class PoolMember(ClassifierMixin):
     """One member, as a fitted classifier of the columns that it reads."""
 
     pool: KernelPool
     index: int
     classes_: np.ndarray
 
-    def predict_proba(self, X: Table) -> np.ndarray:
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._columns)
+
+    @property
+    def _columns(self) -> np.ndarray:
         layout, view = self.pool.layout, self.pool.views[self.index]
-        columns = as_matrix(X, "X")
-        whole = np.full((columns.shape[0], len(layout.used)), np.nan)
-        at = slice(None) if view is None else layout.used_views[view]
-        whole[:, at] = columns.toarray() if hasattr(columns, "toarray") else columns
+        return np.arange(len(layout.used)) if view is None else layout.used_views[view]
+
+    def predict_proba(self, X: Table) -> np.ndarray:
+        own, at = as_matrix(X, "X"), self._columns
+        if own.shape[1] != len(at):
+            raise ValueError(f"X has {own.shape[1]} columns, but {self!r} reads {len(at)}.")
+        # The other views' columns do not reach this member, so they can stay empty.
+        own, shape = sparse.coo_array(own), (own.shape[0], len(self.pool.layout.used))
+        whole = as_matrix(sparse.csr_array((own.data, (own.row, at[own.col])), shape), "X")
         with serial_blas, control() as running:
             return self.pool.core.evaluate(whole, running)[:, self.index]
 
+    def predict_log_proba(self, X: Table) -> np.ndarray:
+        return np.log(self.predict_proba(X).clip(1e-300))
+
     def decision_function(self, X: Table) -> np.ndarray:
-        logits = np.log(self.predict_proba(X).clip(1e-300))
+        logits = self.predict_log_proba(X)
         return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
 
     def predict(self, X: Table) -> np.ndarray:

@@ -25,7 +25,7 @@ class Outputs:
     def of(cls, X: Any, names: Sequence[str] | None = None) -> "Outputs":
         if tables := source_tables(X, names):
             return cls(tables, named=True)
-        array = np.asanyarray(X)
+        array = np.asanyarray(X.toarray() if sparse.issparse(X) else X)
         if array.ndim not in (2, 3) or not array.size:
             raise ValueError(
                 "X must have the shape (samples, sources, classes) or (samples, sources), or be a "
@@ -80,7 +80,7 @@ class Outputs:
 
 def per_source(value: Any, names: Sequence[str], default: Any, parameter: str) -> list[Any]:
     """Spread a parameter that is one value, a sequence, or a dict for some of the sources."""
-    if isinstance(value, Mapping):
+    if hasattr(value, "items"):  # a dict, or a pandas Series
         given = {str(name): each for name, each in value.items()}
         if not given.keys() <= set(names):
             known = [name for name in given if name in names]
@@ -108,7 +108,7 @@ def _numbers(table: Table, name: str) -> np.ndarray:
 def _positions(table: Table, name: str, classes: np.ndarray) -> np.ndarray:
     """Each label's position among the classes, as a column; NaN where there is none."""
     place: dict[Any, float] = {label: i for i, label in enumerate(classes.tolist())}
-    place[None] = np.nan
+    place = {None: np.nan, "nan": np.nan} | place  # NumPy spells out a NaN in a list of strings.
     try:
         return np.array([place[cell] for cell in column(table, 0)], np.float32)[:, None]
     except KeyError as error:

@@ -75,6 +75,7 @@ class Blend(LPClassifier):
 
     source_names_: list[str] | None  # None when fit was given one array
     _columns: dict[str, list[str] | None] | None = None
+    _checks_order = True  # False where the caller has aligned the columns by their classes.
     link = "log"  # Probabilities always count by their logarithms.
 
     def __init__(
@@ -139,7 +140,8 @@ class Blend(LPClassifier):
             with _naming(names):
                 self._solve(matrix, targets)
             del self._forms
-            self._warn_below_chance(sources, targets)
+            if self._checks_order:
+                self._warn_below_chance(sources, targets)
         return self
 
     @property
@@ -215,14 +217,23 @@ class Blend(LPClassifier):
     def _warn_below_chance(self, sources: list[np.ndarray], targets: Targets) -> None:
         """Check the sources that got no weight: their columns may be in another order."""
         rows = np.flatnonzero(targets.weights)
-        rows = rows[:: -(-len(rows) // _ROWS_TO_CHECK)]
+        each = -(-_ROWS_TO_CHECK // targets.n_classes)  # A rare class gets as many as any other.
+        rows = rows[np.argsort(targets.labels[rows], kind="stable")]
+        by_class = np.split(rows, np.flatnonzero(np.diff(targets.labels[rows])) + 1)
+        rows = np.concatenate([own[:: -(-len(own) // each)] for own in by_class])
+        second = targets.labels[rows] == 1
         kinds, weights = self.kinds_, self.source_weights_
         for name, source in zip(kinds, sources, strict=True):
             if kinds[name] not in ("distances", "labels") and not weights[name]:
                 some = source[rows]
                 if some.shape[1] == 1:
-                    finite = some[np.isfinite(some)]
-                    middle = np.median(finite) if finite.size else 0
+                    finite = np.isfinite(some[:, 0])
+                    medians = [
+                        np.median(some[at])
+                        for at in (finite & second, finite & ~second)
+                        if at.any()
+                    ]
+                    middle = np.mean(medians or 0)
                     some = (some - middle) * np.roll([1, -1], self._positive)
                 best = some == some.max(axis=1, keepdims=True)
                 with np.errstate(invalid="ignore"):  # an absent row has no best class

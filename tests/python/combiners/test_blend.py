@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, logit, softmax
 from sklearn.model_selection import cross_val_score
@@ -250,3 +251,72 @@ def test_no_subject_of_a_pair_is_on_both_sides():
     X = np.random.default_rng(0).normal(size=(144, 2)) + 6 * y[:, None]
     assert cross_val_score(Blend(), X, y, groups=pairs, cv=PairKFold()).min() > 0.95
     assert Blend(calibrate=True, cv=2).fit(X, y, groups=pairs).score(X, y) > 0.95
+
+
+@pytest.mark.parametrize("wild", [1e4, -1e9, 1e200])
+def test_one_wild_score_does_not_silence_its_source(wild):
+    Z, y = logits()
+    clean = Blend().fit(Z, y)
+    spoilt = Z.copy()
+    spoilt[0, 0, 1] = wild
+    assert np.mean(Blend().fit(spoilt, y).predict(Z) == clean.predict(Z)) > 0.95
+
+
+def test_a_rare_class_far_out_is_not_taken_for_wild_scores():
+    rng, y = np.random.default_rng(0), (np.arange(3000) < 20).astype(int)
+    scores = (rng.normal(size=3000) + 500 * y)[:, None]
+    ratios = Blend().fit(scores, y).log_likelihood_ratio([[20], [500]])
+    assert ratios[0] < 0 < ratios[1]
+
+
+def test_an_infinity_is_refused_among_match_scores_but_not_among_log_odds():
+    scores, y, ratios = matches(400, 0.5)
+    scores[-1, 0] = ratios[-1] = -np.inf
+    with pytest.raises(ValueError, match=r"row 399 of source 'view_0'.*NaN"):
+        Blend().fit(scores, y)
+    assert Blend().fit({"odds": ratios}, y).kinds_ == {"odds": "logits"}
+
+
+@pytest.mark.parametrize("present", [[], [0]])
+def test_a_source_that_at_most_one_class_has_gets_no_weight(present):
+    Z, y = logits()
+    gappy = Z.copy()
+    gappy[~np.isin(y, present), 1] = np.nan
+    np.testing.assert_allclose(
+        Blend().fit(gappy, y).predict_proba(Z),
+        Blend().fit(Z[:, :1], y).predict_proba(Z[:, :1]),
+        atol=1e-3,
+    )
+
+
+def test_a_class_without_rows_is_still_recognised():
+    Z, y = logits(gaps=(3.0,))
+    blend = Blend().fit(Z[y < 2], y[y < 2], classes=[0, 1, 2])
+    assert blend.score(Z[y == 2], y[y == 2]) > 0.9
+
+
+def test_distances_are_announced_though_genuine_pairs_are_rare():
+    scores, y, _ = matches(5000, 0.02)
+    with pytest.warns(UserWarning, match="view_0.*below chance"):
+        Blend().fit(scores * [-1, 1], y)
+
+
+def test_a_series_of_pins_goes_by_name_and_a_list_of_labels_may_hold_nan():
+    y = ["x", "y", "z"] * 10
+    votes = {"a": [np.nan, *y[1:]], "b": y}
+    blend = Blend(source_weights=pd.Series({"b": 0.0, "a": 2.0})).fit(votes, y)
+    assert blend.source_weights_ == {"a": 2, "b": 0}
+    assert not blend.explain(votes).by_view[0].any()
+
+
+def test_a_sparse_matrix_counts_as_its_dense_one():
+    scores, y, _ = matches(100, 0.5)
+    assert (
+        Blend().fit(sparse.csr_array(scores), y).source_weights_
+        == Blend().fit(scores, y).source_weights_
+    )
+
+
+def test_a_tiny_weight_leaves_the_least_cllr_finite():
+    cost = metrics.min_cllr([0, 0, 1, 1], [3, 0, 1, 2], sample_weight=[1e-20, 1, 1, 1])
+    assert cost == pytest.approx(0)

@@ -97,14 +97,21 @@ LINDEP_INLINE inline void to_evidence(OutputKind kind, double floor, Index n, do
 
 // Raw scores and logits look alike, and both do well as scores. Only logits can be infinite.
 OutputKind guess_kind(const MatrixView& x, const Samples& samples, const Source& source) {
+  constexpr double kSaturated = 14;  // Log odds beyond this give a probability below the floor.
   bool probabilities = true;
   bool logarithms = source.n_columns > 1;
+  bool has_infinity = false;
   double in_other = 0;  // One class's probability is mostly below 1/2 in the other's rows.
+  Index n_finite = 0;
+  Index n_saturated = 0;
   Vector line(source.n_columns);
   for (Index j = 0; j < samples.size(); ++j) {
     const Extent row(x, samples.rows[j], source);
     if (row.absent()) continue;
-    if (!row.finite()) return OutputKind::logits;
+    has_infinity = has_infinity || !row.finite();
+    if (!row.finite()) continue;
+    ++n_finite;
+    n_saturated += static_cast<Index>(source.n_columns == 1 && std::abs(row.sum) > kSaturated);
     probabilities = probabilities && row.is_probabilities(source.n_columns);
     if (samples.labels[j] != source.only_class) in_other += row.sum - 0.5;
     logarithms = logarithms && row.high <= 1e-3;
@@ -114,6 +121,9 @@ OutputKind guess_kind(const MatrixView& x, const Samples& samples, const Source&
     for (const double value : line) total += std::exp(value);
     logarithms = std::abs(total - 1) <= 0.01;
   }
+  // Match scores would all be alike as logits. As scores, their infinities are refused.
+  if (has_infinity) return 2 * n_saturated > n_finite ? OutputKind::scores : OutputKind::logits;
+  if (n_finite == 0) return OutputKind::scores;  // The kind that suits any later output.
   if (probabilities && (source.n_columns > 1 || in_other <= 0)) return OutputKind::probabilities;
   return logarithms ? OutputKind::logits : OutputKind::scores;
 }
@@ -134,6 +144,46 @@ double choose_floor(const MatrixView& x, const Samples& samples, const Source& s
     }
   }
   return has_zero ? std::max(least, step / 2) : least;
+}
+
+// One wild row would decide a source's centre and weight. So no line may lie more than five times
+// as far from the median line as the bulk of any class does. The bulk is all but the farthest 2%,
+// and is taken by class because a rare class may rightly lie far out.
+void pull_in_wild_lines(const Samples& samples, Vector& lines) {
+  const Index n = samples.n_classes;
+  const auto quantile = [](Vector& values, double share) {
+    const auto at =
+        values.begin() + static_cast<Index>(share * static_cast<double>(ssize(values) - 1));
+    std::nth_element(values.begin(), at, values.end());
+    return *at;
+  };
+  Indices present;
+  for (std::int32_t j = 0; j < samples.size(); ++j) {
+    if (!std::isnan(lines[j * n])) present.push_back(j);
+  }
+  if (present.empty()) return;
+  Vector middle(n);
+  Vector some(std::min<Index>(ssize(present), 101));
+  for (Index l = 0; l < n; ++l) {
+    for (Index i = 0; i < ssize(some); ++i)
+      some[i] = lines[present[i * ssize(present) / ssize(some)] * n + l];
+    middle[l] = quantile(some, 0.5);
+  }
+  Vector distances(samples.size());
+  std::vector<Vector> by_class(n);
+  for (const Index j : present) {
+    double distance = 0;
+    for (Index l = 0; l < n; ++l)
+      distance = std::max(distance, std::abs(lines[j * n + l] - middle[l]));
+    by_class[samples.labels[j]].push_back(distances[j] = distance);
+  }
+  double limit = 0;
+  for (Vector& own : by_class)
+    limit = own.empty() ? limit : std::max(limit, 5 * quantile(own, 0.98));
+  for (const Index j : present) {
+    for (Index l = 0; l < n && distances[j] > limit && limit > 0; ++l)
+      lines[j * n + l] = middle[l] + (lines[j * n + l] - middle[l]) * (limit / distances[j]);
+  }
 }
 
 class WeightedOutputs final : public WeightedSum {
@@ -224,6 +274,9 @@ Vector GivenOutputs::centre(const MatrixView& x, const Samples& samples, Index s
   const Index n = n_classes_;
   Vector lines(samples.size() * n);
   read(x, samples.rows, source, NAN, n, lines.data());
+  const OutputKind kind = sources_[source].kind;
+  if (kind == OutputKind::scores || kind == OutputKind::distances)
+    pull_in_wild_lines(samples, lines);
   Vector totals(n);
   for (Index j = 0; j < samples.size(); ++j) {
     if (!std::isnan(lines[j * n])) totals[samples.labels[j]] += samples.weights[j];
@@ -242,8 +295,9 @@ Vector GivenOutputs::centre(const MatrixView& x, const Samples& samples, Index s
   for (Index e = 0; e < ssize(lines); e += n) {
     for (Index l = 0; l < n; ++l) {
       // What differs from the centre by rounding alone is no evidence.
+      // Nor is a source that only one class has.
       const double rest = lines[e + l] - centre[l];
-      lines[e + l] = std::abs(rest) > 1e-13 * std::abs(centre[l]) ? rest : 0;
+      lines[e + l] = n_seen > 1 && std::abs(rest) > 1e-13 * std::abs(centre[l]) ? rest : 0;
     }
   }
   return lines;

@@ -1,6 +1,7 @@
 #include "sources/kernel/embedding.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "numeric/simd.hpp"
 
@@ -131,24 +132,55 @@ Points room_for(const Embedding& embedding, Index n_rows) {
   return points;
 }
 
-// The mean of (coordinate - centre)^power over the cells that are not missing.
-Vector mean_power(const Points& raw, const Vector& centres, int power, Team& team) {
-  Vector sums(raw.n_dims);
-  Vector counts(raw.n_dims);
-  for (Index i = 0; i < raw.size(); ++i) {
-    vectorized([power, n = raw.n_dims, point = &raw.values[raw.starts[i]], centre = centres.data(),
-                sum = sums.data(), count = counts.data()]() LINDEP_INLINE {
+struct MomentsByDim {
+  Vector means, variances;
+};
+
+// Of each dimension's cells that are not missing, nor over five deviations from the mean of
+// `outer`.
+MomentsByDim moments_within(const Points& raw, const MomentsByDim& outer, Team& team) {
+  const auto mean_power = [&](const Vector& centres, int power) {
+    Vector sums(raw.n_dims);
+    Vector counts(raw.n_dims);
+    for (Index i = 0; i < raw.size(); ++i) {
+      vectorized([power, n = raw.n_dims, point = &raw.values[raw.starts[i]],
+                  centre = centres.data(), mean = outer.means.data(),
+                  variance = outer.variances.data(), sum = sums.data(), count = counts.data()]()
+                     LINDEP_INLINE {
 #pragma omp simd
-      for (Index k = 0; k < n; ++k) {
-        const double rest = std::isnan(point[k]) ? 0 : point[k] - centre[k];
-        sum[k] += power == 1 ? rest : rest * rest;
-        count[k] += std::isnan(point[k]) ? 0.0 : 1.0;
-      }
-    });
-    team.poll();
+                       for (Index k = 0; k < n; ++k) {
+                         const bool is_within = square(point[k] - mean[k]) <= 25 * variance[k];
+                         const double rest = is_within ? point[k] - centre[k] : 0;
+                         sum[k] += power == 1 ? rest : rest * rest;
+                         count[k] += is_within ? 1.0 : 0.0;
+                       }
+                     });
+      team.poll();
+    }
+    for (Index k = 0; k < raw.n_dims; ++k) sums[k] /= std::max(counts[k], 1.0);
+    return sums;
+  };
+  const Vector means = mean_power(Vector(raw.n_dims), 1);
+  return {means, mean_power(means, 2)};
+}
+
+// A few wild cells would squeeze all the others into one point. They are left out wherever that
+// shrinks the deviation tenfold, and the others still vary. Each round removes one scale of them.
+MomentsByDim moments_of_bulk(const Points& raw, Team& team) {
+  MomentsByDim bulk = moments_within(raw, {Vector(raw.n_dims), Vector(raw.n_dims, 1)}, team);
+  bool has_shrunk = true;
+  for (int round = 0; round < 4 && std::exchange(has_shrunk, false); ++round) {
+    const MomentsByDim inner = moments_within(raw, bulk, team);
+    for (Index k = 0; k < raw.n_dims; ++k) {
+      const double variance = inner.variances[k];
+      if (100 * variance >= bulk.variances[k] || variance <= square(1e-10 * inner.means[k]))
+        continue;
+      bulk.means[k] = inner.means[k];
+      bulk.variances[k] = variance;
+      has_shrunk = true;
+    }
   }
-  for (Index k = 0; k < raw.n_dims; ++k) sums[k] /= std::max(counts[k], 1.0);
-  return sums;
+  return bulk;
 }
 
 }  // namespace
@@ -234,8 +266,8 @@ Points fit_embedding(Embedding& embedding, const RowReader& x, Positions rows, T
                     });
   };
   each_point([&](Index i, double* point) { read_raw(embedding, x, rows[i], point); });
-  embedding.means = mean_power(points, embedding.means, 1, team);
-  Vector variances = mean_power(points, embedding.means, 2, team);
+  auto [means, variances] = moments_of_bulk(points, team);
+  embedding.means = std::move(means);
   // A column's indicators share one scale, which gives them a total variance of 1.
   for (auto first = variances.begin() + embedding.n_numbers();
        const Index n_levels : embedding.n_levels) {
