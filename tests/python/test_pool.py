@@ -295,3 +295,17 @@ def test_a_member_is_a_classifier_of_its_own_columns(form):
     assert member.score(own, Y_TEST) == np.mean(scores.argmax(axis=1) == Y_TEST)
     with pytest.raises(ValueError, match=r"9 columns.*reads 2"):
         member.predict(X_TEST)
+
+
+def test_classes_of_one_row_are_recognised():
+    rng, labels = np.random.default_rng(0), np.array([0, 0, 1, 2])
+    train, test = (4 * np.eye(3)[c] + rng.normal(size=(len(c), 3)) / 2 for c in (labels, y))
+    assert LCDMClassifier(class_weight="balanced").fit(train, labels).score(test, y) > 0.9
+
+
+def test_indicators_beside_a_large_measurement_are_no_bag_of_words():
+    rng = np.random.default_rng(0)
+    codes, income = rng.integers(10, size=(400, 4)), rng.lognormal(10, size=400)
+    table, labels = np.c_[np.eye(10)[codes].reshape(400, -1), income], (codes % 2).sum(axis=1) > 2
+    scores = [ViewScores().fit_transform(table * np.r_[[1] * 40, k], labels) for k in (1, 1024)]
+    assert_allclose(*scores, atol=1e-6)

@@ -8,6 +8,10 @@
 namespace lindep {
 namespace {
 
+bool has_scores(Values row) {
+  return !std::ranges::all_of(row, [](double p) { return std::isnan(p); });
+}
+
 void check_pool_options(const MatrixView& x, const PoolOptions& options) {
   const auto is_column = [&](Index column) { return 0 <= column && column < x.columns; };
   require(!options.views.empty(), "there are no views");
@@ -51,6 +55,26 @@ void calibrate_member(Pool::Member& member, const Vector& held_out, const Sample
                   member.temperature;
 }
 
+// A class of one row or one group has no held-out scores. Its fitted ones stand in: they flatter
+// it, but without any the blend would know neither its prior nor its scale.
+void fill_in_lone_classes(const Pool& pool, const MatrixView& x, const Samples& samples,
+                          double* held_out, Team& team) {
+  const Index width = ssize(pool.members) * samples.n_classes;
+  std::vector<bool> is_lone(samples.n_classes);
+  for (const Index label : samples.labels) is_lone[label] = true;
+  for (Index j = 0; j < samples.size(); ++j) {
+    if (has_scores({held_out + samples.rows[j] * width, static_cast<std::size_t>(width)}))
+      is_lone[samples.labels[j]] = false;
+  }
+  if (std::find(is_lone.begin(), is_lone.end(), true) == is_lone.end()) return;
+  Vector fitted(x.rows * width);
+  pool.probabilities(x, fitted.data(), team);
+  for (Index j = 0; j < samples.size(); ++j) {
+    const Index at = samples.rows[j] * width;
+    if (is_lone[samples.labels[j]]) std::copy_n(&fitted[at], width, held_out + at);
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<const Pool> fit_pool(const MatrixView& x, const Samples& samples,
@@ -69,6 +93,7 @@ std::shared_ptr<const Pool> fit_pool(const MatrixView& x, const Samples& samples
       if (!std::isnan(*line)) trained.pool.to_probabilities(member, line);
     }
   });
+  if (options.splits.empty()) fill_in_lone_classes(trained.pool, x, samples, held_out, team);
   return std::make_shared<Pool>(std::move(trained.pool));
 }
 
@@ -89,9 +114,7 @@ Fusion fit_pool_and_fuse(const MatrixView& x, const Samples& samples,
   for (Index j = 0; j < samples.size(); ++j) {
     const Index row = samples.rows[j];
     labels[row] = samples.labels[j];
-    const bool is_scored = !std::ranges::all_of(Values(&held_out[row * width], width),
-                                                [](double p) { return std::isnan(p); });
-    weights[row] = is_scored ? samples.weights[j] : 0;
+    weights[row] = has_scores(Values(&held_out[row * width], width)) ? samples.weights[j] : 0;
   }
   const Samples scored(x.rows, labels, samples.n_classes, weights);
   const MatrixView probabilities = row_major(held_out.data(), x.rows, width);

@@ -18,6 +18,7 @@ struct ColumnSummary {
   double low = HUGE_VAL, high = -HUGE_VAL;
   Index n_filled = 0;  // Neither zero nor missing.
   Index n_missing = 0;
+  double mass = 0;  // The sum of the values' sizes.
 
   [[nodiscard]] double size() const { return std::max(-low, high); }
   [[nodiscard]] bool varies() const { return high - low > 1e-13 * size() && size() > 1e-300; }
@@ -36,6 +37,7 @@ std::vector<ColumnSummary> summarise_columns(const RowReader& x, Positions rows,
       ColumnSummary& summary = summaries[slots[e]];
       summary.low = std::min(summary.low, values[e]);
       summary.high = std::max(summary.high, values[e]);
+      summary.mass += std::isnan(values[e]) ? 0 : std::abs(values[e]);
       ++(std::isnan(values[e]) ? summary.n_missing : summary.n_filled);
     }
     team.poll();
@@ -46,6 +48,20 @@ std::vector<ColumnSummary> summarise_columns(const RowReader& x, Positions rows,
     summary.high = std::max(summary.high, 0.0);
   }
   return summaries;
+}
+
+// Indicator columns make a table mostly zeros too. A measurement among them shows in a column that
+// is nearly always filled, and outweighs the rest as no word does.
+bool is_table_with_indicators(const std::vector<ColumnSummary>& summaries, Index n_rows) {
+  constexpr Index kWidest = 2000;  // A wider view stays sparse in any case.
+  double total = 0;
+  double of_full_columns = 0;
+  for (const ColumnSummary& summary : summaries) {
+    if (!summary.varies()) continue;
+    total += summary.mass;
+    if (10 * summary.n_filled > 9 * (n_rows - summary.n_missing)) of_full_columns += summary.mass;
+  }
+  return ssize(summaries) <= kWidest && 2 * of_full_columns > total;
 }
 
 LINDEP_INLINE inline double signed_root(double value) {
@@ -234,7 +250,8 @@ EmbeddingPlan plan_embedding(const RowReader& x, Positions rows, const Indices& 
     embedding.factors = {0};
   }
   embedding.is_words = embedding.n_levels.empty() && ssize(kept) >= kWordsWidth &&
-                       n_filled < kWordsDensity * n_observed;
+                       n_filled < kWordsDensity * n_observed &&
+                       !is_table_with_indicators(summaries, ssize(rows));
   embedding.columns = ColumnSet(std::move(kept));
   if (embedding.is_words) embedding.factors.clear();
   const Index n_dims = std::accumulate(embedding.n_levels.begin(), embedding.n_levels.end(),

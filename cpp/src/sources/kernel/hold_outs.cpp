@@ -79,8 +79,7 @@ void connect(Indices& roots, const Indices& links) {
   for (std::int32_t j = 0; j < ssize(roots); ++j) roots[j] = find(j);
 }
 
-// A row whose whole class is left out with it could only be scored as wrong. It is not scored,
-// unless that leaves fewer than two classes.
+// A row whose whole class is left out with it could only be scored as wrong. It is not scored.
 void skip_lone_classes(HoldOuts& sets, const Samples& samples) {
   Indices outside(samples.n_classes);
   for (const Index label : samples.labels) ++outside[label];
@@ -98,7 +97,7 @@ void skip_lone_classes(HoldOuts& sets, const Samples& samples) {
   const auto n_classes = std::count(has_scores.begin(), has_scores.end(), true);
   require(n_classes > 0, "no row can be held out while its class stays in training: a class ",
           "needs two rows, in different groups if there are groups, and cv must hold out rows");
-  if (n_classes > 1) sets.is_scored = std::move(is_scored);
+  sets.is_scored = std::move(is_scored);
 }
 
 }  // namespace
