@@ -194,3 +194,10 @@ def test_a_thousand_fits_do_not_grow_the_process():
 
     before = resident_after(100)
     assert resident_after(1000) - before < 2 * 2**20
+
+
+def test_sifting_gives_the_same_bits_on_any_number_of_threads(capsys):
+    wide, labels = np.random.default_rng(0).normal(size=(40, 9000)), np.arange(40) % 4
+    one, three = (LFDMClassifier(n_threads=n, verbose=2).fit(wide, labels) for n in (1, 3))
+    assert "sift" in capsys.readouterr().out
+    assert_array_equal(one.weights_, three.weights_)
