@@ -75,7 +75,8 @@ RankedScores::RankedScores(const Columns& columns, const DensityPlan& plan, Team
   densities_->ranked = ranked;
   RankTables& tables = *ranked;
   std::vector rankers(team.size(), TileRanker(columns));
-  std::vector tabulators(team.size(), RankTabulator(columns, *plan.rank_rule, plan.shrinkage));
+  std::vector tabulators(team.size(),
+                         RankTabulator(columns, plan.rank_rule.value(), plan.shrinkage));
   const Indices all = up_to(n_columns);
 
   const auto fit = [&](Index begin, Index end, int worker) {

@@ -300,6 +300,7 @@ TrainedPool train_pool(const MatrixView& x, const Samples& given, const PoolOpti
 
   std::vector<Queries> held_out(n_views);
   std::vector<Term> terms;
+  terms.reserve(n_views);
   Vector skills;
   Vector completeness;  // A view that some class never has would count against that class.
   for (Index v = 0; v < n_views; ++v) {
