@@ -91,7 +91,8 @@ void Team::announce(std::string_view stage, double done) {
 }
 
 bool Team::attempt(const Callback<>& work) {
-  if (deadline_ == 0) deadline_ = std::max(control_.max_time + kGraceSeconds, seconds() + kGraceSeconds / 4);
+  if (deadline_ == 0)
+    deadline_ = std::max(control_.max_time + kGraceSeconds, seconds() + kGraceSeconds / 4);
   attempting_ = true;
   try {
     work();
