@@ -13,7 +13,7 @@
 //                                   E = F[G], R = inverse(1 / W[G] - E inverse(S) E') (Y[G] - E B)
 //
 // So a held-out score costs one triangular solve. See Rasmussen and Williams, "Gaussian Processes
-// for Machine Learning" (2006), sections 5.4.2 and 8.3.1.
+// for Machine Learning" (2006).
 #pragma once
 
 #include <optional>
