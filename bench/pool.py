@@ -36,7 +36,7 @@ def trial(model, X, y, train, test, budget):
 def suite(arguments):
     """The splits of the accuracy benchmark."""
     at_hand, seconds = datasets.available(arguments.data), {}
-    for name, per_class in accuracy.SUITE.items():
+    for name, per_class in accuracy.GROUPS["views"].items():
         if name not in at_hand:
             continue
         data = datasets.load(name, arguments.data)
