@@ -5,6 +5,7 @@
 #include "fusion/feature_calibration.hpp"
 #include "fusion/feature_defaults.hpp"
 #include "fusion/importance.hpp"
+#include "fusion/rearrange.hpp"
 #include "sources/density/training.hpp"
 
 namespace lindep {
@@ -21,18 +22,6 @@ void require_room(const Fuser& fuser, const Columns& columns, Index n_settings, 
   // Each model has its weights by class, and again in padded lines by feature.
   const Index per_column = 12 + 8 * n_settings * (used.n_classes + used.width());
   fuser.require_room(used, n_lines, bytes + static_cast<double>(n_columns * per_column));
-}
-
-// From lines of values for the LP's sources to lines for all columns. A column that says nothing
-// gets `idle`.
-Vector by_column(const Vector& values, const Indices& in_lp, Index n_lines, Index n_columns,
-                 double idle) {
-  Vector all(n_lines * n_columns, idle);
-  for (Index l = 0; l < n_lines; ++l) {
-    for (Index k = 0; k < ssize(in_lp); ++k)
-      all[l * n_columns + in_lp[k]] = values[l * ssize(in_lp) + k];
-  }
-  return all;
 }
 
 void calibrate(std::vector<Fusion>& fusions, const TrainingScores& scores, const Outcomes& outcomes,
@@ -75,12 +64,12 @@ std::vector<Fusion> fit_features(const MatrixView& x, const Samples& samples,
   const Indices& in_lp = scores->source_columns();
   for (Fusion& fusion : fusions) {
     if (ssize(contrasts) == ssize(fusion.weights)) {
-      fusion.importances = by_column(importances(contrasts, fusion.weights, samples.n_classes),
-                                     in_lp, 1, x.columns, 0);
+      fusion.importances = over_all_sources(
+          importances(contrasts, fusion.weights, samples.n_classes), in_lp, 1, x.columns, 0);
     }
     fusion.sources = {std::make_shared<FeatureSources>(scores->densities(), link)};
     fusion.link = link;
-    fusion.weights = by_column(fusion.weights, in_lp, samples.n_classes, x.columns, 1);
+    fusion.weights = over_all_sources(fusion.weights, in_lp, samples.n_classes, x.columns, 1);
     fusion.report.n_fallbacks = scores->densities()->n_fallbacks;
   }
   fusions.front().report.seconds.posteriors = seconds + afterwards.seconds();

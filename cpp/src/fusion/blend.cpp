@@ -4,6 +4,7 @@
 
 #include "fusion/calibration.hpp"
 #include "fusion/defaults.hpp"
+#include "fusion/rearrange.hpp"
 #include "fusion/source_weights.hpp"
 #include "numeric/dense.hpp"
 
@@ -37,15 +38,7 @@ class WeightedScores final : public Scores {
     }
   }
 
-  /// From the LP's weights to those of all the sources. One without a source weight gets 1.
-  [[nodiscard]] Vector for_all(const Vector& in_lp) const {
-    Vector all(shape_.n_classes * weights_.size(), 1.0);
-    for (Index l = 0; l < shape_.n_classes; ++l) {
-      for (Index k = 0; k < ssize(kept_); ++k)
-        all[l * ssize(weights_) + kept_[k]] = in_lp[l * ssize(kept_) + k];
-    }
-    return all;
-  }
+  [[nodiscard]] Positions kept() const { return kept_; }
 
  private:
   const std::vector<Vector>& scores_;
@@ -127,7 +120,8 @@ std::vector<Fusion> blend(const std::vector<Vector>& scores, const Samples& samp
     std::vector<Fusion> fusions = fuser.fuse(weighted, setting, team);
     for (Fusion& fusion : fusions) {
       fusion.link = Link::log;
-      fusion.weights = weighted.for_all(fusion.weights);
+      fusion.weights =
+          over_all_sources(fusion.weights, weighted.kept(), samples.n_classes, ssize(scores), 1);
       fusion.source_weights = weighed.weights;
       fusion.offsets = weighed.offsets;
       fusion.temperature = 1;

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/matrix.hpp"
+#include "fusion/log_loss.hpp"
 #include "numeric/dense.hpp"
 #include "numeric/elementary.hpp"
 
@@ -72,7 +73,7 @@ double fit_temperature(Values scores, Positions labels, Values weights, Values l
   const Index n = ssize(labels);
   const Index n_classes = ssize(log_priors);
   const double mass = std::reduce(weights.begin(), weights.end());
-  const double doubt = 1 / (square(mass) / dot(weights, weights) + 2);
+  const double doubt = 1 / (effective_size(weights) + 2);
   double target = 0;
   double spread = 0;
   for (Index j = 0; j < n; ++j) {

@@ -25,4 +25,14 @@ Fusion with_sources(Fusion fusion, Positions from) {
   return fusion;
 }
 
+Vector over_all_sources(const Vector& values, Positions in_lp, Index n_lines, Index n_sources,
+                        double idle) {
+  Vector all(n_lines * n_sources, idle);
+  for (Index l = 0; l < n_lines; ++l) {
+    for (Index k = 0; k < ssize(in_lp); ++k)
+      all[l * n_sources + in_lp[k]] = values[l * ssize(in_lp) + k];
+  }
+  return all;
+}
+
 }  // namespace lindep

@@ -27,15 +27,21 @@ FusionOptions fusion_options(const FitOptions& options) {
   return fusion;
 }
 
+std::pair<Names, Samples> checked_features(const MatrixView& features, const Targets& targets,
+                                           const FitOptions& options) {
+  check_features(features);
+  auto [classes, samples] = encode_targets(targets, features.rows);
+  Names names{std::move(classes), options.source_names, options.views};
+  check_names(names, samples.n_classes, features.columns, [](Index) { return true; });
+  return {std::move(names), std::move(samples)};
+}
+
 }  // namespace
 
 Model fit_views(const MatrixView& features, const Targets& targets, const FitOptions& options,
                 const Control& control) {
   Team team(control);
-  check_features(features);
-  auto [classes, samples] = encode_targets(targets, features.rows);
-  Names names{std::move(classes), options.source_names, options.views};
-  check_names(names, samples.n_classes, features.columns, [](Index) { return true; });
+  auto [names, samples] = checked_features(features, targets, options);
   PoolOptions pool;
   for (const View& view : options.views) pool.views.push_back(view.columns);
   if (pool.views.empty()) pool.views = {up_to(features.columns)};
@@ -50,10 +56,7 @@ Model fit_views(const MatrixView& features, const Targets& targets, const FitOpt
 Model fit_lfdm(const MatrixView& features, const Targets& targets, const FitOptions& options,
                const Control& control) {
   Team team(control);
-  check_features(features);
-  auto [classes, samples] = encode_targets(targets, features.rows);
-  Names names{std::move(classes), options.source_names, options.views};
-  check_names(names, samples.n_classes, features.columns, [](Index) { return true; });
+  auto [names, samples] = checked_features(features, targets, options);
   const SerialBlas serial;
   auto fusions = fit_features(features, samples, options.density, fusion_options(options), team);
   return ModelFactory::make({std::move(fusions.front()), std::move(names), lfdm_metadata(options)});

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from lindep._input.class_columns import order_by_class
-from lindep._input.scores import source_tables
+from lindep._input.scores import dense_source, source_tables
 from lindep._input.tables import Table, as_matrix, as_table, column, column_kinds, mismatch
 from lindep._input.views import default_names
 
@@ -101,8 +101,7 @@ def _is_text(table: Table) -> bool:
 
 
 def _numbers(table: Table, name: str) -> np.ndarray:
-    matrix = as_matrix(table, f"source {name!r}", check_finite=False)
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
+    return dense_source(table, name, check_finite=False)
 
 
 def _positions(table: Table, name: str, classes: np.ndarray) -> np.ndarray:

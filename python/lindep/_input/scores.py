@@ -48,11 +48,11 @@ def read_sources(
 ) -> dict[str, np.ndarray]:
     """Each table present as a float matrix, ordered by class; `columns` are fit's names."""
     ordered = order_by_class(tables, classes, columns or {})
-    return {name: _dense(table, name) for name, table in ordered.items() if table is not None}
+    return {name: dense_source(table, name) for name, table in ordered.items() if table is not None}
 
 
-def _dense(table: Table, name: str) -> np.ndarray:
-    matrix = as_matrix(table, f"source {name!r}")
+def dense_source(table: Table, name: str, *, check_finite: bool = True) -> np.ndarray:
+    matrix = as_matrix(table, f"source {name!r}", check_finite=check_finite)
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
