@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
+from sklearn.pipeline import make_pipeline
 
 import lindep
 from blobs import VIEWS, blobs, posteriors, split
 from lindep import KDEPosteriors, LCDMClassifier, LFDMClassifier, MKLClassifier, ViewScores
+from lindep.combiners import LCDM, Blend
 
 # Inputs are kept as arrays, since pandas' and SciPy's own pickles may not outlast a release.
 FORMS = {
@@ -21,6 +24,10 @@ FORMS = {
     "views": split,
     "frame": lambda X: pd.DataFrame(X, columns=list("pqrstuvwx")),
     "sources": lambda X: dict(zip("abcd", X.transpose(1, 0, 2), strict=True)),
+    "levels": lambda X: FORMS["frame"](X).assign(q=np.where(X[:, 1] > 0, "high", "low")),
+    "texts": lambda X: {"note": [f"{x > 0} {x > 1}" for x in X[:, 0]], "rest": X[:, 1:]},
+    "outputs": lambda X: {"p": X[:, 0], "logits": 3 * np.log(X[:, 1]), "votes": X[:, 2].argmax(1)},
+    "matches": lambda X: pd.DataFrame({"face": 40 * X[:, 0], "voice": X[:, 3]}),
 }
 
 
@@ -53,6 +60,10 @@ def _fits():
     words = [np.c_[part[:, :2], rng.poisson(0.15, (len(part), 24))] for part in dense]
     kernels = [np.c_[part[:, :4] @ X[:, :4].T, part[:, 4:] @ X[:, 4:].T] for part in dense]
     members = {"a": GaussianNB(), "b": [LogisticRegression(), LFDMClassifier()], "c": GaussianNB()}
+    mixed = {"a": ["auto", GaussianNB()], "b": LogisticRegression(), "c": "auto"}
+    texts = {"note": make_pipeline(CountVectorizer(), MultinomialNB()), "rest": "auto"}
+    some = {"a": ["r", "q", "p"], "b": ["u", "t"], "c": ["x", "r"]}  # They overlap, and leave gaps.
+    unequal = np.where(np.arange(24) < 9, 0, y)
     fits = {
         "lfdm": (LFDMClassifier(views=VIEWS), "array", gappy, y),
         "lfdm-cv": (LFDMClassifier(nu=[0.3, 0.8], cv=2, calibrate=True), "views", dense, y),
@@ -66,13 +77,30 @@ def _fits():
             kernels,
             y,
         ),
-        "combiner-named": (lindep.combiners.LCDM(nu=[0.3, 0.8], cv=2), "sources", scores, names),
+        "combiner-named": (LCDM(nu=[0.3, 0.8], cv=2), "sources", scores, names),
+        "combiner-priors": (LCDM(source_priors="fit", link="log"), "array", scores, unequal),
+        "blend-kinds": (Blend(calibrate=True, cv=2), "outputs", scores, y),
+        "blend-matches": (Blend(pos_label=False), "matches", dense, y > 0),
+        "lfdm-levels": (LFDMClassifier(views=some), "levels", dense, names),
+        "lfdm-wide": (LFDMClassifier(), "array", [np.c_[x, x**2, x**3] for x in dense], y),
+        "posteriors-levels": (KDEPosteriors(), "levels", dense, y),
+        "lcdm-levels": (LCDMClassifier(views=some), "levels", gappy, names),
+        "lcdm-cv": (LCDMClassifier(nu=[0.3, 1], cv=2, calibrate=True), "views", dense, unequal),
+        "lcdm-linear": (LCDMClassifier(link="linear"), "views", gappy, unequal),
+        "lcdm-deviation": (LCDMClassifier(max_deviation=0.5), "array", dense, y),
+        "lcdm-texts": (LCDMClassifier(estimators=texts, cv=2), "texts", dense, names),
     }
     for name, model in {"lcdm": LCDMClassifier(cv=2), "view-scores": ViewScores(cv=2)}.items():
         fits |= {
             name: (clone(model), "views", dense, names),
             f"{name}-sparse": (clone(model).set_params(views=[2, 24]), "sparse", words, y),
             f"{name}-missing": (clone(model).set_params(views=VIEWS), "array", gappy, y),
+            f"{name}-mixed": (
+                clone(model).set_params(views=some, estimators=mixed),
+                "frame",
+                dense,
+                unequal,
+            ),
             f"{name}-members": (
                 clone(model).set_params(views=VIEWS, estimators=members),
                 "array",

@@ -14,14 +14,15 @@ from sklearn.base import clone
 import lindep
 from specimens import answer, specimens
 
-RELEASE = Path(__file__).parents[1] / "data" / "release-0.1.0"
-NAMES = sorted(path.stem for path in RELEASE.glob("*.pickle"))
+DATA = Path(__file__).parents[1] / "data"
+NAMES = sorted(f"{path.parent.name}/{path.stem}" for path in DATA.glob("release-*/*.pickle"))
+FUNCTIONS = [name for name in NAMES if name.endswith("functions")]
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
 
 def load(name):
-    return pickle.loads((RELEASE / f"{name}.pickle").read_bytes())
+    return pickle.loads((DATA / f"{name}.pickle").read_bytes())
 
 
 def assert_same(actual, recorded):
@@ -37,7 +38,7 @@ def assert_same(actual, recorded):
 
 
 @pytest.mark.parametrize("again", [False, True], ids=["loaded", "pickled again"])
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "functions"])
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in FUNCTIONS])
 def test_it_answers_as_it_did(name, again):
     specimen = pickle.loads(pickle.dumps(load(name))) if again else load(name)
     for question, recorded in specimen["answers"].items():
@@ -51,14 +52,16 @@ def test_it_answers_as_it_did(name, again):
         assert all(hasattr(record, field.name) for field in fields(record))
 
 
-def test_functions_load_as_todays():
+@pytest.mark.parametrize("functions", FUNCTIONS)
+def test_functions_load_as_todays(functions):
     names = ["compare", "dependence", "error_factors", "load", "save", "stack_views"]
-    assert load("functions")["object"] == [getattr(lindep, name) for name in names]
+    assert load(functions)["object"] == [getattr(lindep, name) for name in names]
 
 
 def test_an_old_report_tells_how_its_fit_ended():
-    for report in load("report")["object"], load("lfdm")["object"].report_:
-        assert (report.status, report.finished_by) == ("optimal", "highs")
+    report, model = (load(f"release-0.1.0/{name}")["object"] for name in ("report", "lfdm"))
+    for each in report, model.report_:
+        assert (each.status, each.finished_by) == ("optimal", "highs")
 
 
 def test_a_parameter_that_a_pickle_lacks_gets_its_default():

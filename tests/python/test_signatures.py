@@ -6,15 +6,11 @@ from pathlib import Path
 
 import pytest
 
-RECORD = Path(__file__).parents[1] / "data" / "release-0.1.0" / "signatures.txt"
+RECORD = Path(__file__).parents[1] / "data" / "release-0.2.0" / "signatures.txt"
 
 
 def parse(parameters):
     return signature(eval(f"lambda {parameters}: None"))
-
-
-# This default became "auto", which does as the old one did wherever max_deviation is given.
-WIDENED = {"lindep.LFDMClassifier": ("leave_one_out=True", "leave_one_out='auto'")}
 
 
 def breaks(recorded, today):
@@ -36,7 +32,6 @@ def breaks(recorded, today):
 @pytest.mark.parametrize("line", RECORD.read_text().splitlines(), ids=lambda x: x.split("(")[0])
 def test_a_recorded_call_is_accepted(line):
     name, callable_, parameters = line.removesuffix(")").partition("(")
-    parameters = parameters.replace(*WIDENED.get(name, ("", "")))
     today = pkgutil.resolve_name(name)
     if callable_:
         assert not breaks(parse(parameters), signature(today)), signature(today)

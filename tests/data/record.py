@@ -12,7 +12,8 @@ METHODS = ["predict", "predict_proba", "decision_function", "transform"]
 ATTRIBUTES = [
     *["classes_", "n_features_in_", "feature_names_in_", "views_", "source_names_", "cv_results_"],
     *["weights_", "intercept_", "margin_", "temperature_", "temperatures_", "bandwidths_"],
-    *["nu_", "max_deviation_", "link_"],
+    *["nu_", "max_deviation_", "link_", "feature_importances_", "source_weights_", "kinds_"],
+    *["source_views_", "ranks_", "n_fallbacks_"],
 ]
 
 
@@ -23,6 +24,11 @@ def questions(specimen):
         yield from (name for name in ATTRIBUTES if hasattr(thing, name))
         if hasattr(thing, "explain"):
             yield from ("explain(X).by_view", "explain(X).feature_names")
+        if hasattr(thing, "view_scores_"):
+            yield from ("view_scores_.transform(X)", "view_scores_.temperatures_")
+            yield "combiner_.weights_"
+        if hasattr(thing, "log_likelihood_ratio") and len(thing.classes_) == 2:
+            yield "log_likelihood_ratio(X)"
         if hasattr(thing, "report_"):
             yield from ("report_.objective", "report_.gap", "report_.converged")
     elif hasattr(thing, "get_params"):
@@ -59,7 +65,13 @@ def signatures(path, thing):
             yield f"{path}.{name}{signature(member) if function is member else ''}"
 
 
-for name, specimen in specimens().items():
+# A user may also have loaded an older release's pickle, and pickled it again.
+older = Path(__file__).parent / "release-0.1.0"
+again = {
+    f"again-{name}": pickle.loads((older / f"{name}.pickle").read_bytes())
+    for name in ("lcdm", "lcdm-members", "lfdm-frame", "view-scores-sparse")
+}
+for name, specimen in (specimens() | again).items():
     answers = {question: plain(answer(specimen, question)) for question in questions(specimen)}
     Path(f"{name}.pickle").write_bytes(pickle.dumps(specimen | {"answers": answers}, protocol=5))
 Path("signatures.txt").write_text("".join(f"{line}\n" for line in signatures("lindep", lindep)))
