@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(lindep VERSION 0.2.0 LANGUAGES CXX)
+project(lindep VERSION 0.3.0 LANGUAGES CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
   # SKBUILD is 2 under pip, which option() would read as off.
@@ -45,11 +45,11 @@ endif()
 include(cmake/sources.cmake)
 
 # The core leaves out the public classes and the choice of BLAS, since the extension uses SciPy's.
-lindep_add_sources(lindep_kernels HOT cpp/src/base cpp/src/numeric cpp/src/sources cpp/src/rivals)
-lindep_add_sources(lindep_solver HOT cpp/src/lp cpp/src/fusion)
-lindep_add_sources(lindep_front_end COLD cpp/src/format cpp/src/api)
-set(core_objects $<TARGET_OBJECTS:lindep_kernels> $<TARGET_OBJECTS:lindep_solver>
-                 $<TARGET_OBJECTS:lindep_front_end>)
+lindep_add_sources(lindep_model HOT cpp/src/base cpp/src/numeric cpp/src/model)
+lindep_add_sources(lindep_solver HOT cpp/src/lp cpp/src/rivals)
+lindep_add_sources(lindep_fit HOT cpp/src/fit)
+set(core_objects $<TARGET_OBJECTS:lindep_model> $<TARGET_OBJECTS:lindep_solver>
+                 $<TARGET_OBJECTS:lindep_fit>)
 
 if(LINDEP_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)

@@ -13,9 +13,9 @@ from tqdm import tqdm
 
 from bench import _measure, _report, datasets
 from bench._measure import GIB, MIB, Measurement, fastest, isolated, lfdm
+from bench._path import fit_path
 from bench._report import figure
-from lindep import KDEPosteriors, LFDMClassifier, _core, combiners
-from lindep._runtime import calls
+from lindep import KDEPosteriors, LFDMClassifier, combiners
 
 ROWS_PER_CLASS = {
     "digit": 20,
@@ -231,21 +231,10 @@ def sparse_input(work: Workload):
 
 
 def nu_path(work: Workload):
-    """The estimators walk a path only inside cross-validation, so this calls the core."""
-    density = _core.DensityOptions(
-        bandwidth="auto", kernel="gaussian", shrinkage=None, leave_one_out=True, exact=False
-    )
-
     def fit(X, y, paths, vertex):
-        reports = []
-        for path in paths:
-            fusion = _core.FusionOptions(
-                path=path, link="linear", solver="highs", tol=1e-8, class_weight=None, vertex=vertex
-            )
-            with calls.serial_blas, calls.control(n_threads=1) as control:
-                models = _core.fit_features(X, y, y.max() + 1, None, density, fusion, control)
-            reports += [model.report for model in models]
-        return reports
+        return [
+            model.report_ for path in paths for model in fit_path("features", X, y, path, vertex)
+        ]
 
     points = [(step / 20, None) for step in range(1, 20)]
     for name in work.present("digit", "msrc"):

@@ -1,7 +1,5 @@
 #include "convert.hpp"
 
-#include "base/memory.hpp"
-
 namespace lindep::bindings {
 namespace {
 
@@ -30,6 +28,7 @@ Sparse<Value, Integer> sparse_storage(const py::object& x, Index n_lines, Compre
 }  // namespace
 
 Matrix::Matrix(const py::object& x) {
+  if (x.is_none()) return;
   const auto shape = x.attr("shape").cast<std::vector<Index>>();
   require(shape.size() == 2, "X must have two dimensions, but has ", shape.size());
   view_.rows = shape[0];
@@ -56,13 +55,6 @@ Samples samples_of(const Matrix& x, const Labels& labels, Index n_classes, const
   return {x.view().rows, span_of(labels), n_classes, weights ? span_of(*weights) : Values()};
 }
 
-Array<double> new_array(const std::vector<Index>& shape) {
-  double bytes = sizeof(double);
-  for (const Index size : shape) bytes *= static_cast<double>(size);
-  require_memory(bytes, "The result", "Pass fewer rows at a time.");
-  return Array<double>(shape);
-}
-
 lindep::Control Control::for_core() const {
   lindep::Control control{n_threads, max_time.value_or(HUGE_VAL), nullptr};
   control.progress = [this](std::string_view stage, double done) {
@@ -71,11 +63,15 @@ lindep::Control Control::for_core() const {
     if (!progress.is_none() && !stage.empty()) progress(stage, done);
     return true;
   };
-  if (log.is_none()) return control;
-  control.log = [this](std::string_view line) {
-    const py::gil_scoped_acquire locked;
-    log(line);
+  const auto forward = [](const py::object& to) -> std::function<void(std::string_view)> {
+    if (to.is_none()) return nullptr;
+    return [&to](std::string_view line) {
+      const py::gil_scoped_acquire locked;
+      to(line);
+    };
   };
+  control.log = forward(log);
+  control.warn = forward(warn);
   return control;
 }
 

@@ -6,8 +6,10 @@
 #include <pybind11/stl.h>
 
 #include "base/choices.hpp"
+#include "base/memory.hpp"
 #include "base/samples.hpp"
 #include "lp/finish/backend.hpp"
+#include "model/predictor.hpp"
 
 namespace lindep::bindings {
 
@@ -18,7 +20,7 @@ using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 using Labels = Array<std::int32_t>;
 using Weights = std::optional<Array<double>>;
 
-/// A view of an array or a SciPy CSR or CSC matrix, which it keeps alive.
+/// A view of an array or a SciPy CSR or CSC matrix, which it keeps alive. None is empty.
 class Matrix {
  public:
   explicit Matrix(const py::object& x);
@@ -32,7 +34,14 @@ class Matrix {
 Samples samples_of(const Matrix& x, const Labels& labels, Index n_classes, const Weights& weights);
 
 /// Uninitialised, after a check that there is memory for it.
-Array<double> new_array(const std::vector<Index>& shape);
+template <class T = double>
+Array<T> new_array(const std::vector<Index>& shape,
+                   std::string_view remedy = "Pass fewer rows at a time.") {
+  double bytes = sizeof(T);
+  for (const Index size : shape) bytes *= static_cast<double>(size);
+  require_memory(bytes, "The result", remedy);
+  return Array<T>(shape);
+}
 
 /// A read-only copy, since writing to it would change no model.
 template <class T>
@@ -48,7 +57,8 @@ std::span<const T> span_of(const Array<T>& array) {
   return {array.data(), array.data() + array.size()};
 }
 
-inline Vector to_vector(const Array<double>& array) {
+template <class T>
+std::vector<T> to_vector(const Array<T>& array) {
   return {array.data(), array.data() + array.size()};
 }
 
@@ -59,6 +69,7 @@ struct Control {
   py::object progress;
   py::object log;
   py::object backend;
+  py::object warn;
 
   /// Calls `work(team)` without the GIL. The team's polls raise any pending KeyboardInterrupt.
   template <class Work>
@@ -76,10 +87,9 @@ struct Control {
 };
 
 void bind_runtime(py::module_& module);
-void bind_densities(py::module_& module);
-void bind_fusion(py::module_& module);
-void bind_pool(py::module_& module);
-void bind_storage(py::module_& module);
+void bind_model(py::module_& module);
+void bind_fit(py::module_& module);
+void bind_pickles(py::module_& module);
 void bind_rivals(py::module_& module);
 
 }  // namespace lindep::bindings

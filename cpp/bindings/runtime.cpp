@@ -95,9 +95,9 @@ void bind_runtime(py::module_& module) {
       module, "TooLargeError",
       py::make_tuple(py::handle(PyExc_MemoryError), py::handle(PyExc_ValueError)));
   py::class_<Control>(module, "Control")
-      .def(py::init<int, std::optional<double>, py::object, py::object, py::object>(),
+      .def(py::init<int, std::optional<double>, py::object, py::object, py::object, py::object>(),
            py::kw_only(), "n_threads"_a, "max_time"_a, "progress"_a, "log"_a = py::none(),
-           "backend"_a);
+           "backend"_a, "warn"_a = py::none());
   py::class_<LinearProgram>(module, "LinearProgram")
       .def_property_readonly("cost", view_of(&LinearProgram::cost))
       .def_property_readonly("col_lower", view_of(&LinearProgram::col_lower))

@@ -10,6 +10,8 @@ add_executable(fuse_views fuse_views.cpp)
 target_link_libraries(fuse_views PRIVATE lindep::lindep)
 add_executable(train train.cpp)
 target_link_libraries(train PRIVATE lindep::lindep)
+add_executable(fit_table fit_table.cpp)
+target_link_libraries(fit_table PRIVATE lindep::lindep)
 add_executable(score_stream score_stream.cpp)
 target_link_libraries(score_stream PRIVATE lindep::lindep)
 

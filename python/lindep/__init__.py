@@ -1,7 +1,5 @@
 """Fast, certified fusion of feature sets and classifiers by linear dependency models."""
 
-import sys as _sys
-
 from lindep import _legacy, combiners, datasets, lp, metrics, pickling, plot  # noqa: F401
 from lindep._compare.trials import compare
 from lindep._diagnostics.dependence import dependence
@@ -11,12 +9,12 @@ from lindep._estimators.lfdm import LFDMClassifier
 from lindep._estimators.mkl import MKLClassifier
 from lindep._estimators.posteriors import KDEPosteriors
 from lindep._estimators.view_scores import ViewScores
+from lindep._input.features import stack_views
 from lindep._input.join import join_views
 from lindep._input.pairs import PairKFold
-from lindep._input.views import stack_views
-from lindep._storage.model_file import load, save
+from lindep._storage import load, save
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "KDEPosteriors",
@@ -39,7 +37,6 @@ __all__ = [
     "stack_views",
 ]
 
-# Pickles then name these public modules, and not the private ones that hold the code.
-for _module in (_sys.modules[__name__], combiners, pickling):
-    for _thing in filter(callable, map(vars(_module).get, _module.__all__)):
-        _thing.__module__ = _module.__name__
+# A pickle of a function then names this module. lindep.pickling does the same for the classes.
+for _function in compare, dependence, error_factors, join_views, load, save, stack_views:
+    _function.__module__ = __name__

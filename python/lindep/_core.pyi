@@ -1,8 +1,7 @@
 """The compiled core. Labels are class indices, and NaN is a missing value."""
 
 from collections.abc import Callable, Sequence
-from types import SimpleNamespace
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -43,145 +42,130 @@ class Control:
         progress: Callable[[str, float], None] | None,
         log: Callable[[str], None] | None = None,
         backend: Backend,
+        warn: Callable[[str], None] | None = None,
     ) -> None: ...
 
-class DensityOptions:
+class Layout:
+    """A model's names. `columns` are those of the `n_inputs` that it reads."""
+
+    n_inputs: int
+    columns: NDArray[np.int32]
+    labels: list[Label]
+    inputs: list[str]
+    sources: list[str]
+    views: dict[str, NDArray[np.int32]]
+    levels: dict[int, list[str]]
     def __init__(
         self,
-        *,
-        bandwidth: Literal["auto", "pooled", "normal", "diffusion"] | Floats,
-        kernel: Literal["gaussian", "epanechnikov", "box", "triangle"],
-        shrinkage: float | None,  # None is "auto"
-        leave_one_out: bool | None,
-        exact: bool,
-        ranks: bool | None = None,
-        hold: bool | None = None,
-        centre: bool | None = None,
-        categorical: Sequence[int] = (),
+        n_inputs: int,
+        columns: ArrayLike,
+        labels: list[Label],
+        unsigned: bool,
+        inputs: Sequence[str],
+        sources: Sequence[str],
+        views: dict[str, np.ndarray],
+        levels: dict[int, list[str]],
     ) -> None: ...
 
-class FusionOptions:
-    def __init__(
-        self,
-        *,
-        path: Sequence[tuple[float | None, float | None]],  # (nu, max_deviation); None is "auto"
-        link: Literal["auto", "linear", "log"],
-        solver: Literal["highs", "highs-vertex", "highs-full", "interior-point"],
-        tol: float,
-        class_weight: ArrayLike | None,  # one factor per class, on the slack costs and the shares
-        vertex: bool = True,  # whether "highs" finishes a refined point that is already certified
-        signed_weights: bool | None = None,
-    ) -> None: ...
-
-class Densities:
-    """Pickled as a call of this class, by this name, on the bytes of the model format."""
-
-    bandwidths: Floats  # (L, K)
-    n_fallbacks: int  # (class, feature) cells in which the diffusion rule found no root
-    on_ranks: bool
-    def __init__(self, saved: bytes) -> None: ...
-    def transform(self, X: Matrix, control: Control) -> Floats: ...  # (n, K, L)
-
-report_fields: tuple[str, ...]  # the attributes of Model.report
+# (X, the logits of the user's members or None, control). X has all the columns, or those read.
+Prediction: TypeAlias = Callable[[Matrix, Floats | None, Control], Any]
 
 class Model:
-    """Pickled as a call of this class, by this name, on the bytes of the model format."""
-
-    weights: Floats  # (L, K)
-    importances: Floats  # one for each column of the input, or none
-    log_priors: Floats  # (L,), log(L * share)
-    intercept: Floats  # (L,), the temperature times the sum of log(L * share) and the offset
-    source_weights: list[float]  # a blend's; otherwise empty
-    outputs: list[tuple[str, int]]  # each of a blend's sources: its kind and its number of columns
+    layout: Layout
+    metadata: dict[str, str]
+    methods: tuple[str, str]  # what the sources are and, for members, what fuses them
+    outputs: list[tuple[str, int]]  # a combiner's sources: the kind and the number of columns
+    members: list[tuple[int, float]]  # the view, or -1 for all, and the temperature
+    n_sources: int
+    weights: Floats
+    source_weights: list[float]
+    intercept: Floats
+    importances: Floats
+    link: str
     temperature: float
     margin: float
     nu: float
     max_deviation: float
-    link: str
-    report: SimpleNamespace
-    densities: Densities | None
+    report: dict[str, Any]
+    bandwidths: Floats
+    on_ranks: bool
+    n_fallbacks: int
+    scores: Prediction
+    probabilities: Prediction
+    labels: Prediction
+    log_likelihood_ratios: Prediction
+    source_probabilities: Prediction
+    explain: Prediction  # the terms by source, and by view
     def __init__(self, saved: bytes) -> None: ...
-    def scores(self, X: Matrix, control: Control) -> Floats: ...  # (n, L), with the intercept
-    def probabilities(self, X: Matrix, control: Control) -> Floats: ...  # (n, L)
-    def log_likelihood_ratios(self, X: Matrix, control: Control) -> Floats: ...  # (n,)
-    def contributions(self, X: Matrix, control: Control) -> Floats: ...  # (n, K, L), without it
-    def calibrated(
-        self, scores: Floats, labels: ArrayLike, weights: ArrayLike | None
-    ) -> Model: ...  # a copy whose temperature fits held-out scores, given without priors
+    @staticmethod
+    def load(path: str) -> Model: ...
+    def save(self, path: str, metadata: dict[str, str]) -> None: ...
+    def to_bytes(self, metadata: dict[str, str]) -> bytes: ...
+    def combiner(self) -> Model: ...
 
-class Pool:
-    """Pickled as a call of this class, by this name, on the bytes of the model format."""
+Splits: TypeAlias = Sequence[tuple[np.ndarray, np.ndarray]]
 
-    members: list[tuple[int, str, float]]  # each one's view (-1 if joint), kernel and temperature
-    joint_weights: Floats  # (views,)
-    def __init__(self, saved: bytes) -> None: ...
-    def evaluate(
-        self, X: Matrix, control: Control, joint_terms: bool = False
-    ) -> Floats: ...  # (n, members, L) probabilities, or (n, joint members, views, L) logits
-    def importances(self, factors: Floats) -> Floats: ...  # from one per member, to one per column
+class Job:
+    """The data and the settings of one fit. None is "auto"."""
 
-def fit_pool(
-    X: Matrix,
-    labels: ArrayLike,
-    n_classes: int,
-    sample_weight: ArrayLike | None,
-    *,
-    views: list[np.ndarray],
-    categorical: ArrayLike,
-    groups: ArrayLike,  # a number per row, or none
-    splits: list[tuple[np.ndarray, np.ndarray]],  # or none, to leave out each row or group
-    max_centres: int = 0,  # 0 is automatic
-    control: Control,
-) -> tuple[Pool, Floats]: ...  # with the (n, members, L) held-out probabilities
-def fit_densities(
-    X: Matrix,
-    labels: ArrayLike,
-    n_classes: int,
-    sample_weight: ArrayLike | None,
-    options: DensityOptions,
-    control: Control,
-    *,
-    posteriors: bool,  # also return the training rows' (n, K, L) posteriors
-) -> tuple[Densities, Floats | None]: ...
-def fit_features(
-    X: Matrix,
-    labels: ArrayLike,
-    n_classes: int,
-    sample_weight: ArrayLike | None,
-    density: DensityOptions,
-    fusion: FusionOptions,
-    control: Control,
-) -> list[Model]: ...  # one model per point of the path, each warm-started from the last
-def fit_scores(
-    scores: Matrix,
-    labels: ArrayLike,
-    n_classes: int,
-    sample_weight: ArrayLike | None,
-    fusion: FusionOptions,
-    control: Control,
-    source_priors: Literal["equal", "fit"] = "equal",
-) -> list[Model]: ...
-def fit_outputs(
-    X: Matrix,
-    labels: ArrayLike,
-    n_classes: int,
-    sample_weight: ArrayLike | None,
-    sources: list[tuple[str, int, float | None]],  # kind, number of columns, pinned weight
-    only_class: int,  # of two: the one that a source of one column scores
-    fusion: FusionOptions,
-    control: Control,
-) -> list[Model]: ...
-def fit_temperature(
-    scores: Floats, labels: ArrayLike, weights: ArrayLike | None
-) -> float: ...  # for (n, L) logits, by log loss
-def assemble(
-    scores: Matrix,
-    labels: ArrayLike,
-    n_classes: int,
-    sample_weight: ArrayLike | None,
-    nu: float,
-    max_deviation: float,
-) -> LinearProgram: ...
+    def __init__(
+        self,
+        method: str,
+        X: Matrix,
+        layout: Layout,
+        labels: ArrayLike,
+        weights: ArrayLike | None,
+        /,
+    ) -> None: ...
+    def set_fusion(
+        self,
+        *,
+        path: Sequence[tuple[float | None, float | None]],
+        link: str,
+        solver: str,
+        tol: float,
+        class_weight: ArrayLike | None,
+        balanced: bool,
+        signed_weights: bool | None,
+        calibrate: bool,
+        folds: Splits,
+    ) -> None: ...
+    def set_densities(
+        self,
+        *,
+        bandwidth: str | Floats,
+        kernel: Literal["gaussian", "epanechnikov", "box", "triangle"],
+        shrinkage: float | None,
+        leave_one_out: bool | None,
+        exact: bool,
+        ranks: bool | None,
+        hold: bool | None,
+        centre: bool | None,
+    ) -> None: ...
+    def set_members(
+        self,
+        *,
+        outside_views: Sequence[int],
+        pooled_views: Sequence[int],
+        groups: ArrayLike,
+        splits: Splits,
+        combiner: str,
+        max_centres: int = 0,
+    ) -> None: ...
+    def set_outside(self, logits: Floats, column_shares: Sequence[Floats], /) -> None: ...
+    def set_outputs(
+        self, sources: Sequence[tuple[str, int, float | None]], only_class: int, /
+    ) -> None: ...
+    def set_priors(self, priors: str, /) -> None: ...
+    def check(self, control: Control, /) -> None: ...
+    def fit(self, control: Control, /) -> tuple[Model, list[tuple[float, float, float]], str]:
+        """Also each setting's accuracy, its deviation and its log loss, and the folds' status."""
+    def fit_path(self, control: Control, vertex: bool, /) -> list[Model]: ...
+    def fit_sources(self, control: Control, wants_held_out: bool, /) -> tuple[Model, Any]: ...
+    def assemble(self, nu: float, max_deviation: float, control: Control, /) -> LinearProgram: ...
+
+report_fields: tuple[str, ...]
+
 def assemble_boosting(
     scores: Floats,  # (J, K, L), centred
     labels: ArrayLike,
@@ -197,30 +181,11 @@ def squared_distance_correlations(
     bias_corrected: bool,
     control: Control,
 ) -> Floats: ...  # (views, views)
-def save(
-    path: str,
-    model: Model,
-    n_columns: int,  # of X, with those in no view; for LCDM, the number of sources
-    labels: list[Label],
-    unsigned: bool,
-    sources: list[str],
-    views: Sequence[tuple[str, Sequence[int]]],
-    metadata: dict[str, str],
-    levels: dict[int, list[str]],
-    pool: Pool | None = None,  # if there is one, the model is its combiner
-) -> None: ...
-def load(
-    path: str,
-) -> tuple[
-    Model,
-    int,
-    list[Label],
-    list[str],
-    list[tuple[str, list[int]]],
-    dict[str, str],
-    dict[int, list[str]],
-    Pool | None,
-]: ...  # as given to save
+
+# For older pickles.
+def named(model: Model, layout: Layout, /) -> Model: ...
+def join_members(layout: Layout, *parts: Any) -> Model: ...
+def join_steps(members: Model, combiner: Model, priors: Any, importances: Any, /) -> Model: ...
 def cgroup_cpus() -> float: ...  # the tightest quota of the process's group and its ancestors
 def use_blas(capsules: dict[str, object], limit_worker: Callable[[], object] | None) -> None: ...
 def instruction_sets() -> list[str]: ...  # those this processor has, the best last

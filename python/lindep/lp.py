@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csc_array
 
 from lindep import _core
+from lindep._base.handle import core_layout
+from lindep._input.outputs import read_training, training_probabilities
 from lindep._input.parameters import number
-from lindep._input.scores import read_training
+from lindep._runtime.calls import control
 
 __all__ = ["LinearProgram", "assemble"]
 
@@ -57,7 +59,11 @@ def assemble(
     (4, 7)
     """
     nu, max_deviation = number(nu, "nu"), number(max_deviation, "max_deviation")
-    tensor, targets = read_training(scores, y, sample_weight)
-    lp = _core.assemble(tensor.reshape(len(tensor), -1), *targets.encoded, nu, max_deviation)
+    tensor, targets = training_probabilities(*read_training(scores, y, sample_weight))
+    flat = tensor.reshape(len(tensor), -1)
+    layout = core_layout(targets.classes, flat.shape[1])
+    job = _core.Job("posteriors", flat, layout, targets.labels, targets.sample_weight)
+    with control(1) as running:
+        lp = job.assemble(nu, max_deviation, running)
     matrix = csc_array((lp.values, lp.indices, lp.starts), shape=(len(lp.row_lower), len(lp.cost)))
     return LinearProgram(matrix, lp.cost, lp.col_lower, lp.col_upper, lp.row_lower, lp.row_upper)

@@ -58,7 +58,7 @@ def equal_error_rate(
     >>> equal_error_rate([0, 0, 0, 0, 1, 1, 1, 1], [1, 2, 3, 6, 5, 7, 8, 9])
     0.25
     """
-    far, tar, _ = _roc(y_true, y_score, pos_label, sample_weight)
+    far, tar, _ = operating_points(y_true, y_score, pos_label, sample_weight)
     # The false-accept rate less the false-reject rate rises from -1 to 1 along the curve.
     return float(np.interp(0, far - (1 - tar), far))
 
@@ -81,7 +81,7 @@ def threshold_at_far(
     >>> threshold_at_far([0, 0, 0, 0, 1, 1, 1, 1], [1, 2, 3, 6, 5, 7, 8, 9], far=0.1)
     7.0
     """
-    rates, _, thresholds = _roc(y_true, y_score, pos_label, sample_weight)
+    rates, _, thresholds = operating_points(y_true, y_score, pos_label, sample_weight)
     return float(thresholds[rates <= _checked(far)][-1])
 
 
@@ -100,7 +100,7 @@ def true_accept_rate(
     >>> true_accept_rate([0, 0, 0, 0, 1, 1, 1, 1], [1, 2, 3, 6, 5, 7, 8, 9], far=0.1)
     0.75
     """
-    rates, tar, _ = _roc(y_true, y_score, pos_label, sample_weight)
+    rates, tar, _ = operating_points(y_true, y_score, pos_label, sample_weight)
     return float(tar[rates <= _checked(far)][-1])
 
 
@@ -173,7 +173,7 @@ class _Scorer:
         self._plain = self._for_label(pos_label=pos_label)
 
     def __call__(self, estimator: Any, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
-        scorer = self._for_label(pos_label=_genuine_label(y, self._pos_label))
+        scorer = self._for_label(pos_label=genuine_label(y, self._pos_label))
         return scorer(estimator, X, y, sample_weight=sample_weight)
 
     def set_score_request(self, **requests: Any) -> Self:
@@ -187,7 +187,7 @@ class _Scorer:
         return repr(self._plain)
 
 
-def _genuine_label(y_true: ArrayLike, pos_label: Any) -> Any:
+def genuine_label(y_true: ArrayLike, pos_label: Any) -> Any:
     labels = unique_labels(y_true).tolist()
     if len(labels) != 2:
         raise ValueError(f"y_true must hold two labels, genuine and impostor, not {len(labels)}.")
@@ -207,11 +207,11 @@ def _checked(far: float) -> float:
     return far
 
 
-def _roc(
+def operating_points(
     y_true: ArrayLike, y_score: ArrayLike, pos_label: Any, sample_weight: ArrayLike | None
 ) -> tuple[NDArray[np.float64], ...]:
     """False-accept rates, true-accept rates and thresholds, from the highest threshold down."""
-    genuine = np.ravel(y_true) == _genuine_label(y_true, pos_label)
+    genuine = np.ravel(y_true) == genuine_label(y_true, pos_label)
     if sample_weight is not None:
         _totals(genuine, np.asarray(sample_weight))
     return roc_curve(genuine, y_score, sample_weight=sample_weight, drop_intermediate=False)
@@ -229,7 +229,7 @@ def _balanced(
 ) -> tuple[np.ndarray, ...]:
     """For the rows with weight: which are genuine, the scores, and weights of 1/2 to each label."""
     check_consistent_length(y_true, y_score, sample_weight)
-    genuine = np.ravel(y_true) == _genuine_label(y_true, pos_label)
+    genuine = np.ravel(y_true) == genuine_label(y_true, pos_label)
     scores = column_or_1d(y_score, dtype=float)
     if np.isnan(scores).any():
         raise ValueError("The scores contain NaN.")

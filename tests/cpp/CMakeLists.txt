@@ -23,9 +23,9 @@ list(FILTER sources EXCLUDE REGEX "/(main|test_allocation|test_highs).cpp$")
 lindep_add_tests(lindep_tests ${sources})
 set_target_properties(lindep_tests PROPERTIES UNITY_BUILD ${LINDEP_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(lindep_tests PRIVATE $<$<CONFIG:Release>:-O0> $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-lindep_add_tests(lindep_allocation_tests api/test_allocation.cpp)
+lindep_add_tests(lindep_allocation_tests library/test_allocation.cpp)
 if(LINDEP_HIGHS)
-  lindep_add_tests(lindep_highs_tests api/test_highs.cpp)
+  lindep_add_tests(lindep_highs_tests library/test_highs.cpp)
   target_link_libraries(lindep_highs_tests PRIVATE lindep::highs)
 
   # The manual's page as C++: everything but its samples becomes a comment.

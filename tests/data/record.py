@@ -69,7 +69,7 @@ def signatures(path, thing):
 older = Path(__file__).parent / "release-0.1.0"
 again = {
     f"again-{name}": pickle.loads((older / f"{name}.pickle").read_bytes())
-    for name in ("lcdm", "lcdm-members", "lfdm-frame", "view-scores-sparse")
+    for name in ("lcdm", "lcdm-members", "lcdm-unequal", "lfdm-frame", "view-scores-sparse")
 }
 for name, specimen in (specimens() | again).items():
     answers = {question: plain(answer(specimen, question)) for question in questions(specimen)}

@@ -3,10 +3,8 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "format/densities.hpp"
-#include "format/envelope.hpp"
-#include "format/pool.hpp"
 #include "lindep/model.hpp"
+#include "model/file/envelope.hpp"
 
 namespace lindep {
 namespace {
@@ -33,32 +31,35 @@ void exercise(const Model& model) {
   if (Model::from_bytes(saved).to_bytes() != saved) std::abort();
 }
 
-template <class Load>
-auto unless_refused(const Load& load, std::string_view bytes)
-    -> std::optional<decltype(load(bytes))> {
-  try {
-    return load(bytes);
-  } catch (const std::invalid_argument&) {
-    return std::nullopt;
+// A model may state any number of inputs, and then takes memory in proportion.
+bool has_many_inputs(std::string_view file) {
+  const auto exceeds = [&](std::size_t at, std::size_t size) {
+    std::uint64_t n = 0;
+    if (at + size <= file.size()) std::memcpy(&n, &file[at], size);
+    return n > 10'000;
+  };
+  for (auto at = file.find("inputs"); at != std::string_view::npos;
+       at = file.find("inputs", at + 1)) {
+    if (exceeds(at + 15, 8)) return true;
   }
+  return file[12] == static_cast<char>(format::Content::pool) && exceeds(40, 4);
 }
 
 void fuzz(std::string_view file) {
-  if (file.size() < format::kHeaderSize + 4) {
-    unless_refused(Model::from_bytes, file);
+  std::string sealed(file);
+  if (file.size() >= format::kHeaderSize + 4) {
+    if (has_many_inputs(file)) return;
+    const auto content = static_cast<format::Content>(std::clamp<int>(file[12], 1, 3));
+    sealed = format::seal({sealed.substr(0, file.size() - 4)}, content,
+                          std::clamp<int>(file[8], 1, format::kVersion));
+  }
+  std::optional<Model> model;
+  try {
+    model = Model::from_bytes(sealed);
+  } catch (const std::invalid_argument&) {
     return;
   }
-  const format::Writer content{std::string(file.substr(0, file.size() - 4))};
-  const auto sealed = [&](format::Content kind) {
-    return seal(content, kind, file[8] == 1 ? 1 : format::kVersion);
-  };
-  if (file[12] == static_cast<char>(format::Content::densities)) {
-    unless_refused(format::decode_densities, sealed(format::Content::densities));
-  } else if (file[12] == static_cast<char>(format::Content::pool)) {
-    unless_refused(format::decode_pool, sealed(format::Content::pool));
-  } else if (const auto model = unless_refused(Model::from_bytes, sealed(format::Content::model))) {
-    exercise(*model);
-  }
+  exercise(*model);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import lindep
+from blobs import blobs, posteriors
 from lindep.datasets import load_digit_views
 
 FOLDER = os.environ.get("LINDEP_EXAMPLES")
@@ -77,3 +78,26 @@ def test_cpp_takes_a_level_as_its_place_among_the_sorted_ones(kind, tmp_path):
     model = kind()
     lindep.save(model.fit(table, 1 * ((codes == 1) + sizes > 0.5)), tmp_path / "model")
     assert_cpp_agrees(model, tmp_path / "model", table, np.column_stack([codes, sizes]))
+
+
+@pytest.mark.parametrize("method", ["views", "lfdm", "blend", "lcdm"])
+def test_both_languages_fit_the_same_model(method, tmp_path):
+    X, y = blobs(90, spread=2) if method in ("views", "lfdm") else posteriors()
+    X[::7, 3] = np.nan
+    widths = [3, 2, 4] if X.ndim == 2 else [3] * 4
+    lines = (
+        " ".join(map(repr, [label, *row.ravel().tolist()]))
+        for label, row in zip(y.tolist(), X, strict=True)
+    )
+    command = [f"{FOLDER}/fit_table", method, tmp_path / "model", *map(str, widths)]
+    subprocess.run(command, input="\n".join(lines), text=True, check=True)
+    theirs = lindep.load(tmp_path / "model")
+    ours = type(theirs)(solver="interior-point")
+    (ours.set_params(views=widths) if X.ndim == 2 else ours).fit(X, y)
+    np.testing.assert_allclose(theirs.predict_proba(X), ours.predict_proba(X), atol=1e-5)
+    np.testing.assert_allclose(theirs.weights_, ours.weights_, atol=1e-4)
+    assert theirs.explain(X).feature_names == ours.explain(X).feature_names
+    if X.ndim == 2:
+        np.testing.assert_allclose(
+            theirs.feature_importances_, ours.feature_importances_, atol=1e-5
+        )

@@ -10,13 +10,13 @@ ROOT = Path(__file__).parents[2]
 PACKAGE, CORE = ROOT / "python" / "lindep", ROOT / "cpp" / "src"
 
 PYTHON_LAYERS = """
-    _core _input _runtime _base datasets metrics lp combiners _estimators _diagnostics _storage
-    _compare plot _benchmark _cli _legacy pickling __init__ __main__
+    _core _input _runtime _base datasets metrics lp combiners _members _estimators _diagnostics
+    _storage _compare plot _benchmark _cli _legacy pickling __init__ __main__
 """.split()  # noqa: SIM905
 CPP_LAYERS = """
-    base numeric sources
+    base numeric model
     lp/tuning lp/log lp/problem lp/quantized lp/screen lp/sift lp/refine lp/finish lp
-    fusion rivals format api library
+    fit rivals library
 """.split()  # noqa: SIM905
 
 
@@ -62,3 +62,17 @@ def test_public_headers_include_no_private_ones():
     headers = list((ROOT / "cpp" / "include").rglob("*.hpp"))
     assert headers
     assert not [(file.name, used) for file in headers for used in includes(file)]
+
+
+def test_no_code_reads_another_objects_private_attributes():
+    def is_foreign(node):
+        private = isinstance(node, ast.Attribute) and re.match("_[a-z]", node.attr)
+        return private and ast.unparse(node.value) not in ("self", "cls", "super()")
+
+    trees = {file: ast.parse(file.read_text(encoding="utf-8")) for file in PACKAGE.rglob("*.py")}
+    assert not [
+        (name, node.lineno)
+        for name, tree in trees.items()
+        for node in ast.walk(tree)
+        if is_foreign(node)
+    ]

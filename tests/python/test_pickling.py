@@ -1,13 +1,13 @@
 """The compiled core's models survive pickling and copying, bit for bit."""
 
 import copy
+import inspect
 import pickle
 
 import numpy as np
 import pytest
 
-from lindep import _core
-from lindep._runtime.calls import control
+from lindep import KDEPosteriors, LCDMClassifier, LFDMClassifier, load
 
 COPIES = [copy.deepcopy] + [
     lambda x, protocol=protocol: pickle.loads(pickle.dumps(x, protocol))
@@ -28,19 +28,37 @@ def features(seed):
 @pytest.mark.parametrize("duplicate", COPIES)
 @pytest.mark.parametrize("exact", [False, True])
 def test_a_copy_gives_the_same_bits(duplicate, exact):
-    density = _core.DensityOptions(
-        bandwidth="diffusion", kernel="triangle", shrinkage=None, leave_one_out=True, exact=exact
-    )
-    fusion = _core.FusionOptions(
-        path=[(0.3, 0.8)], link="log", solver="highs", tol=1e-8, class_weight=[1, 2, 3]
-    )
+    density = {"bandwidth": "diffusion", "kernel": "triangle", "exact": exact}
+    model = LFDMClassifier(nu=0.3, max_deviation=0.8, link="log", class_weight={1: 2}, **density)
+    model.fit(*features(0))
+    densities, (new, _) = KDEPosteriors(**density).fit(*features(0)), features(1)
+    twin = duplicate(model)
+    assert np.array_equal(twin.decision_function(new), model.decision_function(new))
+    assert np.array_equal(duplicate(densities).transform(new), densities.transform(new))
+    assert duplicate(densities).n_fallbacks_ == densities.n_fallbacks_ > 0
+    assert (twin.nu_, twin.max_deviation_, twin.margin_) == (0.3, 0.8, model.margin_)
+    assert twin.report_ == model.report_
+
+
+@pytest.mark.parametrize("Classifier", [LFDMClassifier, LCDMClassifier])
+def test_a_pickle_is_the_parameters_and_the_model_files_bytes(Classifier, tmp_path):
+    model = Classifier().fit(*features(0))
+    fitted = vars(model).keys() - model.get_params().keys() - {"members_"}
+    assert fitted == {"model_"}
+    (tmp_path / "model").write_bytes(model.model_.__getstate__())
+    assert (tmp_path / "model").read_bytes() in pickle.dumps(model)
     new, _ = features(1)
-    with control() as run:
-        (model,) = _core.fit_features(*features(0), 3, None, density, fusion, run)
-        twin, densities = duplicate(model), duplicate(model.densities)
-        assert np.array_equal(twin.scores(new, run), model.scores(new, run))
-        assert np.array_equal(densities.transform(new, run), model.densities.transform(new, run))
-    assert densities.n_fallbacks == model.densities.n_fallbacks > 0
-    assert (twin.nu, twin.max_deviation, twin.margin) == (0.3, 0.8, model.margin)
-    for name in dir(model.report):
-        assert name.startswith("_") or getattr(twin.report, name) == getattr(model.report, name)
+    assert np.array_equal(load(tmp_path / "model").predict_proba(new), model.predict_proba(new))
+
+
+class Subclass(LFDMClassifier):
+    pass
+
+
+def test_a_subclass_keeps_its_type():
+    assert type(copy.deepcopy(Subclass().fit(*features(0)))) is Subclass
+
+
+def test_the_source_of_a_public_name_can_be_read():
+    assert "def fit" in inspect.getsource(LCDMClassifier)
+    assert "def load" in inspect.getsource(load)

@@ -22,6 +22,9 @@ struct Control {
 
   /// Given each line of the solver's log, without its end, on the calling thread.
   std::function<void(std::string_view line)> log = nullptr;
+
+  /// Told, on the calling thread, of input that can be used but is probably not what was meant.
+  std::function<void(std::string_view warning)> warn = nullptr;
 };
 
 struct Cancelled : std::runtime_error {

@@ -32,11 +32,12 @@ struct FitOptions {
 
   /// LFDM only: whether a weight may go below 0, down to 1 - `max_deviation`.
   std::optional<bool> signed_weights{};
+
+  Combiner combiner = Combiner::automatic;  ///< `fit_views` only.
 };
 
 /// The most accurate model, which Python calls `LCDMClassifier()`: kernel members on each of
-/// `options.views`, blended on their held-out scores. If `options.link` or `options.max_deviation`
-/// is given, the members keep equal weights before the LP. Of `options.density` it reads only
+/// `options.views`, blended on their held-out scores. Of `options.density` it reads only
 /// `categorical`.
 [[nodiscard]] Model fit_views(const MatrixView& features, const Targets& targets,
                               const FitOptions& options = {}, const Control& control = {});

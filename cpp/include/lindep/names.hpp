@@ -25,12 +25,14 @@ struct View {
 /// The levels of each categorical column, strictly ascending. A level's code is its position.
 using Levels = std::map<std::int32_t, std::vector<std::string>>;
 
-/// `sources`, `views` and `levels` may be empty.
+/// All but `labels` may be empty.
 struct Names {
-  std::vector<Label> labels;         ///< One per class: distinct, and all of one type.
-  std::vector<std::string> sources;  ///< One per feature (LFDM) or classifier (LCDM).
-  std::vector<View> views;           ///< If there are any, they cover every feature that is read.
-  Levels levels = {};                ///< By the column of the input.
+  std::vector<Label> labels;  ///< One per class: distinct, and all of one type.
+  /// One per feature (LFDM), classifier (LCDM, a blend) or member (the default model).
+  std::vector<std::string> sources;
+  std::vector<View> views;  ///< If there are any, they cover every feature that is read.
+  Levels levels = {};       ///< By the column of the input.
+  std::vector<std::string> inputs = {};  ///< One per column, if the model reads features.
 };
 
 /// The number to put in a categorical column for a level. It is NaN, which marks a missing value,

@@ -14,23 +14,25 @@ enum class Bandwidth : std::uint8_t { automatic, pooled, normal, diffusion, give
 enum class Kernel : std::uint8_t { gaussian, epanechnikov, box, triangle };
 enum class Link : std::uint8_t { linear, log };
 
+/// What fuses the default model's members. Automatic is the blend, unless the link is linear.
+enum class Combiner : std::uint8_t { automatic, blend, lcdm };
+
 struct DensityOptions {
   Bandwidth bandwidth = Bandwidth::automatic;
   std::vector<double> given_bandwidths;  ///< Classes by features. Only for `Bandwidth::given`.
   Kernel kernel = Kernel::gaussian;
   std::optional<double> shrinkage;  ///< Samples' worth of pull to the prior; automatic if empty.
-  bool leave_one_out = true;        ///< Drop a training row's own kernel from its posteriors.
-  bool exact = false;               ///< Sum the kernels for every value, and keep no tables.
+  /// Drop a training row's own kernel from its posteriors. If empty, `Posteriors` does, and LFDM
+  /// chooses.
+  std::optional<bool> leave_one_out;
+  bool exact = false;  ///< Sum the kernels for every value, and keep no tables.
 
   // What an empty option picks may improve between releases.
   std::optional<bool> ranks{};   ///< Estimate the densities of each feature's ranks, from 0 to 1.
   std::optional<bool> hold{};    ///< Beyond the training range, keep the posteriors of its end.
   std::optional<bool> centre{};  ///< LFDM only: take each feature's mean score off its scores.
-  /// With an automatic `max_deviation`, LFDM on wide data ignores `leave_one_out` unless this is
-  /// set.
-  bool always_leave_out = false;
-  std::vector<Index>
-      categorical{};  ///< Columns of level codes 0, 1, 2, ... An unseen one is missing.
+  /// Columns of level codes 0, 1, 2, ... An unseen one is missing.
+  std::vector<Index> categorical{};
 };
 
 /// How a fit ended: within the tolerance, out of time, or stopped short of it by rounding errors.

@@ -18,6 +18,7 @@ constexpr auto names_of(Kernel) {
   return std::array{"gaussian", "epanechnikov", "box", "triangle"};
 }
 constexpr auto names_of(Link) { return std::array{"linear", "log"}; }
+constexpr auto names_of(Combiner) { return std::array{"auto", "blend", "lcdm"}; }
 constexpr auto names_of(SolverName) {
   return std::array{"highs", "highs-full", "interior-point", "highs-vertex"};
 }

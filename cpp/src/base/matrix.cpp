@@ -75,11 +75,22 @@ void validate_structure(const MatrixView& x) {
   std::visit([&](const auto& storage) { check(x, storage); }, x.storage);
 }
 
-void validate(const MatrixView& x) {
+void validate(const MatrixView& x, Positions columns) {
   validate_structure(x);
-  if (!std::visit([&](const auto& storage) { return has_infinity(x, storage); }, x.storage)) return;
-  for_each_nonzero(x, [](Index row, Index column, double value) {
+  const auto check_cell = [](Index row, Index column, double value) {
     require(!std::isinf(value), "X contains infinity in row ", row, ", column ", column);
+  };
+  if (!columns.empty() && is_dense(x)) {
+    return with_dense(x, [&](const auto& dense) {
+      for (Index i = 0; i < x.rows; ++i) {
+        for (const Index k : columns)
+          check_cell(i, k, dense.values[i * dense.row_stride + k * dense.column_stride]);
+      }
+    });
+  }
+  if (!std::visit([&](const auto& storage) { return has_infinity(x, storage); }, x.storage)) return;
+  for_each_nonzero(x, [&](Index row, Index column, double value) {
+    if (columns.empty() || place_of(column, columns) >= 0) check_cell(row, column, value);
   });
 }
 

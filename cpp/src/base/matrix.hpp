@@ -34,8 +34,8 @@ inline Index n_stored_lines(const MatrixView& x) { return stored_by_rows(x) ? x.
 /// Throws unless the sizes and any sparse indices are in range.
 void validate_structure(const MatrixView& x);
 
-/// Also throws if a value is infinite.
-void validate(const MatrixView& x);
+/// Also throws if a value is infinite: in some ascending columns, if any are given.
+void validate(const MatrixView& x, Positions columns = {});
 
 /// Calls `visit(row, column, value)` on the non-zeros of some stored lines, in storage order.
 template <class Visit>
@@ -86,6 +86,14 @@ inline void read_column(const MatrixView& x, Index column, Index first_row,
       values[i] = first[i * dense.row_stride];
       __builtin_prefetch(first + i * dense.row_stride + 8);  // For the columns that come next.
     }
+  });
+}
+
+/// Likewise from a row, starting at `first_column`.
+inline void read_row(const MatrixView& x, Index row, Index first_column, std::span<double> values) {
+  with_dense(x, [=](const auto& dense) {
+    const auto* first = dense.values + row * dense.row_stride + first_column * dense.column_stride;
+    for (Index k = 0; k < ssize(values); ++k) values[k] = first[k * dense.column_stride];
   });
 }
 

@@ -37,4 +37,28 @@ Samples::Samples(Index n_rows, Positions all_labels, Index n_classes, Values all
   for (double& weight : weights) weight /= largest;
 }
 
+Samples Samples::take(Positions places) const {
+  Samples some = *this;
+  some.rows = gather(rows, places);
+  some.labels = gather(labels, places);
+  some.weights = gather(weights, places);
+  const double largest = places.empty() ? 1 : std::ranges::max(some.weights);
+  for (double& weight : some.weights) weight /= largest;
+  return some;
+}
+
+Vector Samples::class_totals() const {
+  Vector totals(n_classes);
+  for (Index j = 0; j < size(); ++j) totals[labels[j]] += weights[j];
+  return totals;
+}
+
+double Samples::median_class_size() const {
+  Vector sizes(n_classes);
+  for (const Index label : labels) ++sizes[label];
+  std::erase(sizes, 0);
+  std::ranges::sort(sizes);
+  return (sizes[sizes.size() / 2] + sizes[(sizes.size() - 1) / 2]) / 2;
+}
+
 }  // namespace lindep

@@ -5,9 +5,6 @@
 
 namespace lindep {
 
-/// Prediction keeps one row of posteriors on the stack.
-constexpr Index kMaxClasses = 4096;
-
 struct Samples {
   /// Checks the labels and the weights, which may be empty for all ones.
   Samples(Index n_rows, Positions all_labels, Index n_classes, Values all_weights);
@@ -17,10 +14,24 @@ struct Samples {
 
   [[nodiscard]] Index size() const { return ssize(rows); }
 
+  /// The samples at these places, which may be none.
+  [[nodiscard]] Samples take(Positions places) const;
+
+  /// Each class's total weight.
+  [[nodiscard]] Vector class_totals() const;
+
+  /// In rows, of the classes that have any.
+  [[nodiscard]] double median_class_size() const;
+
   Index n_classes;
   Indices rows;  ///< The rows of X that have a positive weight; the others are left out.
   Indices labels;
   Vector weights;  ///< Scaled so that the largest is 1.
+};
+
+/// A fold, as rows of X.
+struct Split {
+  Indices train, test;
 };
 
 }  // namespace lindep

@@ -1,6 +1,7 @@
 // The few names that every layer uses.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <iterator>
 #include <numeric>
@@ -8,6 +9,8 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "lindep/matrix.hpp"
@@ -23,6 +26,23 @@ using std::ssize;
 constexpr Index ceil_div(Index n, Index d) { return (n + d - 1) / d; }
 constexpr Index round_up(Index n, Index multiple) { return ceil_div(n, multiple) * multiple; }
 constexpr double square(double x) { return x * x; }
+
+/// Prediction keeps one row of posteriors on the stack.
+constexpr Index kMaxClasses = 4096;
+
+/// Lines of class scores are padded to whole vectors. The padding is finite and means nothing.
+constexpr Index line_width(Index n_classes) { return round_up(n_classes, 4); }
+
+/// The base of a class with virtual methods.
+class Interface {
+ public:
+  Interface() = default;
+  virtual ~Interface() = default;
+
+ protected:
+  Interface(const Interface&) = default;
+  Interface& operator=(const Interface&) = default;
+};
 
 /// Text or a number, as part of a message. Formatting is out of line, so a check costs little code.
 class MessagePart {
@@ -81,6 +101,13 @@ inline Indices up_to(Index n) {
   Indices all(n);
   std::iota(all.begin(), all.end(), 0);
   return all;
+}
+
+/// Where a value is among ascending ones, or -1.
+inline std::int32_t place_of(Index value, Positions ascending) {
+  const auto at = std::lower_bound(ascending.begin(), ascending.end(), value);
+  return at != ascending.end() && *at == value ? static_cast<std::int32_t>(at - ascending.begin())
+                                               : -1;
 }
 
 /// `values[positions]`.

@@ -30,6 +30,21 @@ class Team {
   [[nodiscard]] bool out_of_time() const { return seconds() + reserved_ >= control_.max_time; }
   [[nodiscard]] bool logs() const { return static_cast<bool>(control_.log); }
   void log(std::string_view line) const { control_.log(line); }
+  [[nodiscard]] bool warns() const { return static_cast<bool>(control_.warn); }
+  void warn(std::string_view warning) const {
+    if (warns()) control_.warn(warning);
+  }
+
+  /// The seconds until this share of max_time has passed.
+  [[nodiscard]] double seconds_left(double share = 1) const {
+    return std::max(share * control_.max_time - seconds(), 0.0);
+  }
+
+  /// For a team that does a part of this one's work in `max_time`, and keeps its stages, its log
+  /// and its warnings to itself.
+  [[nodiscard]] Control part(double max_time) {
+    return {size_, max_time, [this](std::string_view, double) { return poll(), true; }};
+  }
 
   /// Runs every task once, in order of start. `operations` is a rough cost of the whole loop: a
   /// cheap one stays on this thread. The first exception is rethrown here.

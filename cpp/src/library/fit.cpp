@@ -1,92 +1,77 @@
 #include "lindep/fit.hpp"
 
-#include "api/blend.hpp"
-#include "api/lcdm.hpp"
-#include "api/lfdm.hpp"
-#include "api/pool.hpp"
-#include "fusion/defaults.hpp"
-#include "fusion/names.hpp"
+#include "base/memory.hpp"
+#include "fit/defaults.hpp"
+#include "fit/fit.hpp"
 #include "library/input.hpp"
 #include "library/model.hpp"
 #include "library/parameters.hpp"
 #include "library/serial_blas.hpp"
 #include "library/vertex_solver.hpp"
-#include "sources/given/probabilities.hpp"
 
 namespace lindep {
 namespace {
 
-FusionOptions fusion_options(const FitOptions& options) {
-  FusionOptions fusion;
-  fusion.path = {{options.nu, options.max_deviation}};
-  fusion.link = options.link;
-  fusion.signed_weights = options.signed_weights;
-  fusion.tolerance = options.tolerance;
-  fusion.class_weights = options.class_weights;
-  if (options.solver) fusion.route = options.solver->route;
-  return fusion;
+FitSettings settings_of(Method method, const FitOptions& options) {
+  FitSettings settings;
+  settings.method = method;
+  settings.fusion.path = {{options.nu, options.max_deviation}};
+  settings.fusion.link = options.link;
+  settings.fusion.signed_weights = options.signed_weights;
+  settings.fusion.tolerance = options.tolerance;
+  settings.fusion.class_weights = options.class_weights;
+  if (options.solver) settings.fusion.route = options.solver->route;
+  settings.density = options.density;
+  settings.combiner = options.combiner;
+  return settings;
 }
 
-std::pair<Names, Samples> checked_features(const MatrixView& features, const Targets& targets,
-                                           const FitOptions& options) {
-  check_features(features);
-  auto [classes, samples] = encode_targets(targets, features.rows);
-  Names names{std::move(classes), options.source_names, options.views};
-  check_names(names, samples.n_classes, features.columns, [](Index) { return true; });
-  return {std::move(names), std::move(samples)};
+Model fit_model(const MatrixView& x, const Targets& targets, const FitOptions& options,
+                const FitSettings& settings, const Control& control) {
+  Team team(control);
+  const bool reads_features = settings.method <= Method::members;
+  reads_features ? check_features(x) : validate_structure(x);
+  require(reads_features || options.views.empty(), "only LFDM and the default model have views");
+  auto [classes, samples] = encode_targets(targets, x.rows);
+  require_memory(16 * static_cast<double>(x.columns), "Indexing the features", "Use fewer.");
+  Layout layout{x.columns, up_to(x.columns), {std::move(classes), {}, options.views}};
+  (reads_features ? layout.names.inputs : layout.names.sources) = options.source_names;
+  const SerialBlas serial;
+  FittedModel model =
+      fit({x, std::move(layout), std::move(samples), targets.groups}, settings, team).model;
+  model.metadata =
+      settings.method == Method::features ? lfdm_metadata(options) : lcdm_metadata(options);
+  return ModelFactory::make(std::move(model));
 }
 
 }  // namespace
 
 Model fit_views(const MatrixView& features, const Targets& targets, const FitOptions& options,
                 const Control& control) {
-  Team team(control);
-  auto [names, samples] = checked_features(features, targets, options);
-  PoolOptions pool;
-  for (const View& view : options.views) pool.views.push_back(view.columns);
-  if (pool.views.empty()) pool.views = {up_to(features.columns)};
-  pool.categorical.assign(options.density.categorical.begin(), options.density.categorical.end());
-  pool.groups = targets.groups;
-  const SerialBlas serial;
-  return ModelFactory::make(
-      {fit_pool_and_fuse(features, samples, pool, fusion_options(options), team), std::move(names),
-       lcdm_metadata(options)});
+  FitSettings settings = settings_of(Method::members, options);
+  settings.pooled_views = up_to(std::max<Index>(ssize(options.views), 1));
+  return fit_model(features, targets, options, settings, control);
 }
 
 Model fit_lfdm(const MatrixView& features, const Targets& targets, const FitOptions& options,
                const Control& control) {
-  Team team(control);
-  auto [names, samples] = checked_features(features, targets, options);
-  const SerialBlas serial;
-  auto fusions = fit_features(features, samples, options.density, fusion_options(options), team);
-  return ModelFactory::make({std::move(fusions.front()), std::move(names), lfdm_metadata(options)});
+  return fit_model(features, targets, options, settings_of(Method::features, options), control);
 }
 
 Model fit_blend(const MatrixView& x, const std::vector<Output>& outputs, const Targets& targets,
                 const FitOptions& options, const Control& control) {
-  Team team(control);
-  auto [classes, samples] = encode_targets(targets, x.rows);
-  Names names{std::move(classes), options.source_names, options.views};
-  check_names(names, samples.n_classes, ssize(outputs), nullptr);
-  const SerialBlas serial;
-  auto fusions = fit_outputs(x, samples, outputs, fusion_options(options), team);
-  return ModelFactory::make({std::move(fusions.front()), std::move(names), lcdm_metadata(options)});
+  FitSettings settings = settings_of(Method::outputs, options);
+  settings.outputs = outputs;
+  return fit_model(x, targets, options, settings, control);
 }
 
 Model fit_lcdm(const MatrixView& probabilities, const Targets& targets, const FitOptions& options,
                const Control& control) {
-  Team team(control);
-  auto [classes, samples] = encode_targets(targets, probabilities.rows);
-  check_tensor(probabilities, samples.n_classes);
-  Names names{std::move(classes), options.source_names, options.views};
-  check_names(names, samples.n_classes, probabilities.columns / samples.n_classes, nullptr);
-  const SerialBlas serial;
-  FusionOptions fusion = fusion_options(options);
-  fusion.path = {{options.nu.value_or(kPaperSetting.nu),
-                  options.max_deviation.value_or(kPaperSetting.max_deviation)}};
-  fusion.link = options.link.value_or(Link::linear);
-  auto fusions = fit_scores(probabilities, samples, fusion, team);
-  return ModelFactory::make({std::move(fusions.front()), std::move(names), lcdm_metadata(options)});
+  FitSettings settings = settings_of(Method::posteriors, options);
+  settings.fusion.path = {{options.nu.value_or(defaults::kPaper.nu),
+                           options.max_deviation.value_or(defaults::kPaper.max_deviation)}};
+  settings.fusion.link = options.link.value_or(Link::linear);
+  return fit_model(probabilities, targets, options, settings, control);
 }
 
 }  // namespace lindep

@@ -7,7 +7,7 @@
 
 #include "base/matrix.hpp"
 #include "base/memory.hpp"
-#include "fusion/names.hpp"
+#include "model/layout.hpp"
 
 namespace lindep {
 namespace {
@@ -90,9 +90,9 @@ void check_features(const MatrixView& x) {
   std::visit(check, x.storage);
 }
 
-Vector new_output(const MatrixView& x, Index per_row, Index more_bytes) {
+Vector new_output(const MatrixView& x, Index per_row) {
   validate_structure(x);
-  const auto row_bytes = static_cast<double>(per_row * Index{sizeof(double)} + more_bytes);
+  const auto row_bytes = static_cast<double>(per_row * sizeof(double));
   require_memory(static_cast<double>(x.rows) * row_bytes, "The result",
                  "Pass fewer rows at a time.");
   return Vector(x.rows * per_row);

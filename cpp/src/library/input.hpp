@@ -17,8 +17,7 @@ Encoded encode_targets(const Targets& targets, Index n_rows);
 /// Throws if sparse `x` is malformed, or stores an entry twice. Allocates nothing.
 void check_features(const MatrixView& x);
 
-/// `per_row` zeros for each row of `x`, after a check that there is memory for them, and for
-/// `more_bytes` a row besides.
-Vector new_output(const MatrixView& x, Index per_row, Index more_bytes = 0);
+/// `per_row` zeros for each row of `x`, after a check that there is memory for them.
+Vector new_output(const MatrixView& x, Index per_row);
 
 }  // namespace lindep

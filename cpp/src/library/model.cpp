@@ -1,35 +1,54 @@
 #include "library/model.hpp"
 
-#include "format/file.hpp"
-#include "fusion/predictor.hpp"
+#include "base/memory.hpp"
 #include "library/input.hpp"
 #include "library/serial_blas.hpp"
+#include "model/densities/feature_sources.hpp"
+#include "model/file/file.hpp"
+#include "model/file/model.hpp"
+#include "model/members/members.hpp"
+#include "model/predictor.hpp"
 
 namespace lindep {
 
 namespace {
 
-void check_prediction(const Model& model, const MatrixView& x, const double* out) {
+void check_prediction(const MatrixView& x, const void* out) {
   require(out != nullptr || x.rows == 0, "the output buffer is null");
-  if (x.columns == model.n_inputs()) check_features(x);  // The predictor refuses any other width.
+  check_features(x);
 }
 
 // Only kernel members call BLAS when they predict.
 std::optional<SerialBlas> hold_blas(const Predictor& predictor) {
-  return predictor.fusion().pool ? std::make_optional<SerialBlas>() : std::nullopt;
+  return predictor.fusion().sources_as<MemberSources>() != nullptr
+             ? std::make_optional<SerialBlas>()
+             : std::nullopt;
 }
 
 }  // namespace
 
 struct Model::Parts {
+  // LFDM is shown with a source for every input, and zero weights for those that it does not read.
+  explicit Parts(FittedModel model) : predictor(std::move(model)) {
+    const Fusion& fusion = predictor.fusion();
+    const Layout& layout = predictor.model().layout;
+    if (fusion.sources_as<FeatureSources>() == nullptr) return;
+    if (!layout.names.inputs.empty()) (names = layout.names)->sources = layout.names.inputs;
+    if (fusion.n_sources() == layout.n_inputs) return;
+    require_memory(static_cast<double>(fusion.n_classes * layout.n_inputs * sizeof(double)),
+                   "Loading the model", "Free some memory first.");
+    weights.emplace(fusion.n_classes * layout.n_inputs);
+    for (Index e = 0, k = 0; e < ssize(fusion.weights); ++e, k = e % fusion.n_sources())
+      (*weights)[e / fusion.n_sources() * layout.n_inputs + layout.columns[k]] = fusion.weights[e];
+  }
+
   Predictor predictor;
-  Names names;
-  format::Metadata metadata;
+  std::optional<Names> names;
+  std::optional<Vector> weights;
 };
 
-Model ModelFactory::make(format::Saved saved) {
-  return Model(std::make_shared<Model::Parts>(Model::Parts{
-      Predictor(std::move(saved.fusion)), std::move(saved.names), std::move(saved.metadata)}));
+Model ModelFactory::make(FittedModel model) {
+  return Model(std::make_shared<Model::Parts>(std::move(model)));
 }
 
 Model::Model(std::shared_ptr<const Parts> parts) : parts_(std::move(parts)) {}
@@ -37,7 +56,7 @@ Model::Model(std::shared_ptr<const Parts> parts) : parts_(std::move(parts)) {}
 Model Model::load(const std::filesystem::path& path) { return from_bytes(format::read_file(path)); }
 
 Model Model::from_bytes(std::string_view bytes) {
-  return ModelFactory::make(format::decode_model(bytes));
+  return ModelFactory::make(format::decode(bytes));
 }
 
 void Model::save(const std::filesystem::path& path) const {
@@ -45,49 +64,55 @@ void Model::save(const std::filesystem::path& path) const {
 }
 
 std::string Model::to_bytes() const {
-  return format::encode(parts_->predictor.fusion(), parts_->names, parts_->metadata);
+  return format::encode(parts_->predictor.model(), parts_->predictor.model().metadata);
 }
 
 void Model::scores(const MatrixView& x, double* out, const Control& control) const {
-  check_prediction(*this, x, out);
+  check_prediction(x, out);
   const auto serial = hold_blas(parts_->predictor);
   Team team(control);
-  parts_->predictor.scores(x, out, team);
+  parts_->predictor.scores({x}, out, team);
 }
 
 void Model::probabilities(const MatrixView& x, double* out, const Control& control) const {
-  check_prediction(*this, x, out);
+  check_prediction(x, out);
   const auto serial = hold_blas(parts_->predictor);
   Team team(control);
-  parts_->predictor.probabilities(x, out, team);
+  parts_->predictor.probabilities({x}, out, team);
 }
 
 void Model::log_likelihood_ratios(const MatrixView& x, double* out, const Control& control) const {
-  check_prediction(*this, x, out);
+  check_prediction(x, out);
   const auto serial = hold_blas(parts_->predictor);
   Team team(control);
-  parts_->predictor.log_likelihood_ratios(x, out, team);
+  parts_->predictor.log_likelihood_ratios({x}, out, team);
 }
 
 std::vector<Label> Model::predict(const MatrixView& x, const Control& control) const {
-  Vector all = new_output(x, n_classes(), sizeof(Label));
-  scores(x, all.data(), control);
-  std::vector<Label> labels;
-  labels.reserve(x.rows);
-  for (Index i = 0; i < x.rows; ++i) labels.push_back(best_label(&all[i * n_classes()]));
-  return labels;
+  check_features(x);
+  require_memory(static_cast<double>(x.rows) * (sizeof(Label) + 4), "The result",
+                 "Pass fewer rows at a time.");
+  const auto serial = hold_blas(parts_->predictor);
+  Team team(control);
+  Indices places(x.rows);
+  parts_->predictor.labels({x}, places.data(), team);
+  return gather(names().labels, places);
 }
 
 const Label& Model::best_label(const double* scores) const {
   require(scores != nullptr, "the scores are null");
-  return parts_->names.labels[std::max_element(scores, scores + n_classes()) - scores];
+  return names().labels[std::max_element(scores, scores + n_classes()) - scores];
 }
 
 Index Model::n_classes() const { return parts_->predictor.fusion().n_classes; }
-Index Model::n_sources() const { return parts_->predictor.fusion().n_sources(); }
-Index Model::n_inputs() const { return parts_->predictor.fusion().n_inputs(); }
-const Names& Model::names() const { return parts_->names; }
-const Vector& Model::weights() const { return parts_->predictor.fusion().weights; }
+Index Model::n_sources() const { return ssize(weights()) / n_classes(); }
+Index Model::n_inputs() const { return parts_->predictor.model().layout.n_inputs; }
+const Names& Model::names() const {
+  return parts_->names ? *parts_->names : parts_->predictor.model().layout.names;
+}
+const Vector& Model::weights() const {
+  return parts_->weights ? *parts_->weights : parts_->predictor.fusion().weights;
+}
 const Vector& Model::source_weights() const { return parts_->predictor.fusion().source_weights; }
 Vector Model::intercepts() const { return parts_->predictor.fusion().intercepts(); }
 double Model::temperature() const { return parts_->predictor.fusion().temperature; }

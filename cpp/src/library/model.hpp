@@ -1,13 +1,13 @@
 // How the library makes the public Model.
 #pragma once
 
-#include "format/model.hpp"
 #include "lindep/model.hpp"
+#include "model/fusion.hpp"
 
 namespace lindep {
 
 struct ModelFactory {
-  static Model make(format::Saved saved);
+  static Model make(FittedModel model);
 };
 
 }  // namespace lindep

@@ -20,21 +20,21 @@ SolverName solver_name(const FitOptions& options) {
 
 }  // namespace
 
-format::Metadata lcdm_metadata(const FitOptions& options) {
+Metadata lcdm_metadata(const FitOptions& options) {
   return {{"parameter.solver", quoted(solver_name(options))},
           {"parameter.tol", json(options.tolerance)}};
 }
 
-format::Metadata lfdm_metadata(const FitOptions& options) {
+Metadata lfdm_metadata(const FitOptions& options) {
   const DensityOptions& density = options.density;
-  format::Metadata metadata = lcdm_metadata(options);
+  Metadata metadata = lcdm_metadata(options);
   if (density.bandwidth != Bandwidth::given) {
     metadata["parameter.bandwidth"] = quoted(density.bandwidth);
   }
   metadata["parameter.kernel"] = quoted(density.kernel);
   if (density.shrinkage) metadata["parameter.shrinkage"] = json(*density.shrinkage);
-  if (!density.leave_one_out || density.always_leave_out)
-    metadata["parameter.leave_one_out"] = to_string(density.leave_one_out);
+  if (density.leave_one_out)
+    metadata["parameter.leave_one_out"] = to_string(*density.leave_one_out);
   if (density.ranks) metadata["parameter.ranks"] = to_string(*density.ranks);
   if (density.hold)
     metadata["parameter.extrapolation"] = *density.hold ? R"("hold")" : R"("prior")";

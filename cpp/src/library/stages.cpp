@@ -1,8 +1,9 @@
 #include "lindep/stages.hpp"
 
-#include "api/lcdm.hpp"
-#include "api/lfdm.hpp"
+#include "fit/densities/lfdm.hpp"
+#include "fit/outputs/combiners.hpp"
 #include "library/input.hpp"
+#include "model/densities/feature_sources.hpp"
 
 namespace lindep {
 
@@ -14,7 +15,7 @@ Posteriors::Posteriors(const MatrixView& features, const Targets& targets,
   classes_ = std::move(classes);
   Vector own = new_output(features, training != nullptr ? features.columns * samples.n_classes : 0);
   DensityOptions literal = options;
-  literal.always_leave_out = true;
+  literal.leave_one_out = options.leave_one_out.value_or(true);
   densities_ = fit_densities(features, samples, literal, own.empty() ? nullptr : own.data(), team);
   if (training != nullptr) *training = std::move(own);
 }
@@ -23,6 +24,9 @@ Vector Posteriors::transform(const MatrixView& features, const Control& control)
   Team team(control);
   check_features(features);
   Vector posteriors = new_output(features, densities_->n_columns() * densities_->n_classes);
+  require(features.columns == densities_->n_columns(), "X has ", features.columns,
+          " features, but the model was fitted on ", densities_->n_columns());
+  validate(features);
   team.announce("predict", 0);
   densities_->transform(features, std::nullopt, posteriors.data(), team);
   return posteriors;

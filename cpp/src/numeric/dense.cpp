@@ -53,6 +53,10 @@ void gram(const double* a, Index n, Index depth, double* out, Index stride) {
   blas().dsyrk("L", "T", Size(n), Size(depth), &kOne, a, Size(depth), &kZero, out, Size(stride));
 }
 
+void add_gram(const double* a, Index n, Index depth, double* out, Index stride) {
+  blas().dsyrk("L", "T", Size(n), Size(depth), &kOne, a, Size(depth), &kOne, out, Size(stride));
+}
+
 void gram_of_columns(const double* a, Index n, Index depth, double* out, Index stride) {
   blas().dsyrk("L", "N", Size(n), Size(depth), &kOne, a, Size(n), &kZero, out, Size(stride));
 }

@@ -15,6 +15,9 @@ void add_scaled(double a, const double* x, double* y, Index n);
 /// The upper triangle of A A' for `a` of shape (n, depth), into `out` with row stride `stride`.
 void gram(const double* a, Index n, Index depth, double* out, Index stride);
 
+/// Adds that to `out`.
+void add_gram(const double* a, Index n, Index depth, double* out, Index stride);
+
 /// The upper triangle of A' A for `a` of shape (depth, n).
 void gram_of_columns(const double* a, Index n, Index depth, double* out, Index stride);
 

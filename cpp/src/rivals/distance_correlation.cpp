@@ -13,7 +13,7 @@ namespace lindep {
 namespace {
 
 constexpr Index kSide = 32;  // Of a tile of distances.
-constexpr Index kTile = kSide * kSide;
+constexpr Index kPairTile = kSide * kSide;
 constexpr Index kSortFrom = 256;  // The samples from which sorting beats tiles on scalar views.
 
 // c[i] = (sum of row i) / row - (sum of all) / (2 all).
@@ -67,7 +67,7 @@ class Panels {
       });
       a += width * kSide;
       b += width * kSide;
-      tiles += kTile;
+      tiles += kPairTile;
     }
   }
 
@@ -88,7 +88,7 @@ class TiledProducts {
         bias_corrected_(bias_corrected),
         operations_(static_cast<double>(n) * static_cast<double>(ssize(columns))),
         team_(team),
-        tiles_(team.size(), Vector(n_views_ * kTile)),
+        tiles_(team.size(), Vector(n_views_ * kPairTile)),
         offsets_(n_views_, Vector(n)) {}
 
   Products compute() {
@@ -125,7 +125,7 @@ class TiledProducts {
       const double* distances = tiles(left, right, worker);
       for (Index m = 0; m < n_views_; ++m) {
         for (Index i = 0; i < panels_.count(left); ++i) {
-          const double* row = distances + m * kTile + i * kSide;
+          const double* row = distances + m * kPairTile + i * kSide;
           offsets_[m][left * kSide + i] += std::reduce(row, row + panels_.count(right));
         }
       }
@@ -138,8 +138,9 @@ class TiledProducts {
     Vector term(sum.size());
     for (Index right = 0; right <= left; ++right) {
       double* distances = tiles(left, right, worker);
-      for (Index m = 0; m < n_views_; ++m) centre(offsets_[m], left, right, distances + m * kTile);
-      gram(distances, n_views_, kTile, term.data(), n_views_);
+      for (Index m = 0; m < n_views_; ++m)
+        centre(offsets_[m], left, right, distances + m * kPairTile);
+      gram(distances, n_views_, kPairTile, term.data(), n_views_);
       add_scaled(right == left ? 1 : 2, term.data(), sum.data(), ssize(sum));
     }
     return sum;
@@ -155,7 +156,7 @@ class TiledProducts {
       std::fill(row + columns, row + kSide, 0.0);
       if (bias_corrected_ && left == right) row[i] = 0;
     }
-    std::fill(tile + rows * kSide, tile + kTile, 0.0);
+    std::fill(tile + rows * kSide, tile + kPairTile, 0.0);
   }
 
   Panels panels_;

@@ -47,15 +47,11 @@ class ScoreTransformer(TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
-        tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = True
         return tags
 
 
 class ScoringClassifier(ClassifierMixin, BaseEstimator):
     """A classifier that gives each class a score, and predicts the largest."""
-
-    classes_: np.ndarray
 
     def _class_scores(self, X: Any) -> np.ndarray:
         """Check X and return its (n, L) scores."""

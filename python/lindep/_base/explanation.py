@@ -1,6 +1,5 @@
 """Class scores, taken apart."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -32,20 +31,6 @@ class Explanation:
     view_names: list[str]
     feature_names: list[str] = field(repr=False)
     classes: np.ndarray
-
-    @classmethod
-    def of(
-        cls,
-        by_feature: np.ndarray,
-        feature_names: list[str],
-        views: Mapping[str, Sequence[int] | np.ndarray],
-        intercept: np.ndarray,
-        classes: np.ndarray,
-    ) -> "Explanation":
-        """Sum the features' contributions over each view's positions among them."""
-        shares = 1 / np.bincount(np.concatenate(list(views.values())).astype(int))
-        by_view = np.stack([shares[at] @ by_feature[:, at] for at in views.values()], axis=1)
-        return cls(by_view, by_feature, intercept, list(views), feature_names, classes)
 
     @property
     def view_importances(self) -> np.ndarray:

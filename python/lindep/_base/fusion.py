@@ -1,157 +1,131 @@
 """What the classifiers that solve the LP share: the course of a fit, and its results."""
 
 import warnings
-from collections.abc import Sequence
-from itertools import product, starmap
+from itertools import product
 from time import monotonic
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
 
 from lindep import _core
+from lindep._base.compiled import Compiled
 from lindep._base.estimator import ScoringClassifier
+from lindep._base.handle import Handle
 from lindep._base.report import ADVICE, Report
-from lindep._base.selection import cross_validate, parameter_table
 from lindep._input.folds import make_folds
-from lindep._input.parameters import (
-    Setting,
-    candidates,
-    class_factors,
-    flag,
-    fusion_options,
-    number,
-)
-from lindep._input.tables import Table
+from lindep._input.parameters import candidates, class_factors, flag, number, switch, text
 from lindep._input.targets import Targets
-from lindep._runtime.calls import control, serial_blas, thread_count
-
-FOLDS_SHARE = 0.75  # of max_time, so that some is left for the final fit
+from lindep._runtime.calls import control, serial_blas
 
 
-class FusedClassifier(ScoringClassifier):
-    """A classifier whose fitted attributes are those of a model of the compiled core."""
-
-    _model: _core.Model
-
-    def _keep_parameters(self, arguments: dict[str, Any]) -> None:
-        """Store a constructor's arguments under their own names, as scikit-learn requires."""
-        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
+class FusedClassifier(Compiled, ScoringClassifier):
+    """A classifier with the parameters and the attributes of `combiners.LCDM`."""
 
     @property
     def weights_(self) -> np.ndarray:
-        return self._model.weights
+        return self.model_.core.weights
 
     @property
     def intercept_(self) -> np.ndarray:
-        return self._model.intercept
+        return self.model_.core.intercept
 
     @property
     def margin_(self) -> float:
-        return self._model.margin
+        return self.model_.core.margin
 
     @property
     def temperature_(self) -> float:
-        return self._model.temperature
+        return self.model_.core.temperature
 
     @property
     def nu_(self) -> float:
-        return self._model.nu
+        return self.model_.core.nu
 
     @property
     def max_deviation_(self) -> float:
-        return self._model.max_deviation
+        return self.model_.core.max_deviation
 
     @property
     def link_(self) -> str:
-        return self._model.link
+        return self.model_.core.link
 
     @property
     def report_(self) -> Report:
-        return Report(**vars(self._model.report))
+        return Report(**self.model_.core.report)
 
-    def _model_input(self, X: Any) -> Table:
-        """Check X, and return the matrix that the model reads."""
-        raise NotImplementedError
+    @property
+    def cv_results_(self) -> dict[str, np.ndarray]:
+        if (results := self.model_.note("cv_results")) is None:
+            raise AttributeError("The fit ran no folds, so it has no cv_results_.")
+        return results
 
     def _class_scores(self, X: Any) -> np.ndarray:
-        with control(self.n_threads) as running:
-            return self._model.scores(self._model_input(X), running)
+        return self._call("scores", X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return each row's label, of shape (n_samples,)."""
+        places = self._call("labels", X)
+        return self.classes_[places]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return probabilities of shape (n_samples, n_classes), in the order of ``classes_``."""
-        check_is_fitted(self)
-        with control(self.n_threads) as running:
-            return self._model.probabilities(self._model_input(X), running)
+        return self._call("probabilities", X)
 
+    def _set_fusion(self, job: _core.Job, targets: Targets, cv: Any) -> None:
+        path, calibrate = self._path(), flag(self.calibrate, "calibrate")
+        balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
+        if self.max_time is not None and not number(self.max_time, "max_time") > 0:
+            raise ValueError(f"max_time must be positive; got {self.max_time}.")
+        job.set_fusion(
+            path=path,
+            link=text(self.link, "link"),
+            solver=text(self.solver, "solver"),
+            tol=number(self.tol, "tol"),
+            class_weight=None if balanced else class_factors(self.class_weight, targets),
+            balanced=balanced,
+            signed_weights=switch(getattr(self, "signed_weights", False), "signed_weights"),
+            calibrate=calibrate,
+            folds=make_folds(cv, targets, self.random_state) if calibrate or len(path) > 1 else [],
+        )
 
-class LPClassifier(FusedClassifier):
-    """One that fits that model itself, with the parameters of `combiners.LCDM`."""
+    def _solve(self, job: _core.Job, targets: Targets, started: float, **notes: Any) -> Handle:
+        """Run the fit in what is left of max_time, and warn if it stops short."""
+        limit = self.max_time and max(self.max_time - (monotonic() - started), 1e-9)
+        with serial_blas, control(self.n_threads, limit, self.verbose or 0) as running:
+            core, figures, status_of_folds = job.fit(running)
+        report, short = (
+            Report(**core.report),
+            f"short of tol={self.tol:g}, with the best weights found",
+        )
+        if not report.converged and report.gap <= self.tol:
+            _warn("The members were fitted to only some of the rows", report.status)
+        elif not report.converged:
+            _warn(f"The fit stopped at a gap of {report.gap:.2g}, {short}", report.status)
+        elif status_of_folds != "optimal":
+            _warn(f"Some fits of the cross-validation stopped, {short}", status_of_folds)
+        results = self._tabulate(core, figures) if figures else None
+        return Handle.of(core, targets.classes, cv_results=results, **notes)
 
-    def _fit_path(
-        self, X: Table, targets: Targets, path: Sequence[Setting], running: _core.Control
-    ) -> list[_core.Model]:
-        raise NotImplementedError
-
-    def _solve(self, X: Table, targets: Targets) -> None:
-        """Choose a setting if there are several, fit it on all the rows, and calibrate."""
-        started, settings = monotonic(), self._settings()
-        calibrate = flag(self.calibrate, "calibrate")
-
-        def fit(
-            X: Table, targets: Targets, path: Sequence[Setting], final: bool = False
-        ) -> list[_core.Model]:
-            limit = time_left(self.max_time, started, 1 if final else FOLDS_SHARE)
-            verbose = self.verbose if final else min(self.verbose or 0, 0)
-            with serial_blas, control(self.n_threads, limit, verbose or 0) as running:
-                return self._fit_path(X, targets, path, running)
-
-        selection = None
-        self.__dict__.pop("cv_results_", None)
-        if len(settings) > 1 or calibrate:
-            factors = class_factors(self.class_weight, targets)
-            folds = make_folds(self.cv, targets, self.random_state)
-            with control(self.n_threads) as running:
-                selection = cross_validate(
-                    fit, settings, X, targets, factors, folds, running, self.verbose
-                )
-        (model,) = fit(X, targets, [selection.setting] if selection else settings, final=True)
-        if selection:
-            self.cv_results_ = parameter_table(settings, model) | selection.results
-        if selection and calibrate:
-            held_out = targets.take(selection.rows)
-            weights = held_out.weights * factors[held_out.labels]
-            model = model.calibrated(selection.scores, held_out.labels, weights)
-        self._model = model
-
-        if not model.report.converged:
-            self._warn(f"The fit stopped at a gap of {model.report.gap:.2g}", model.report.status)
-        elif selection and selection.status != "optimal":
-            self._warn("Some fits of the cross-validation stopped", selection.status)
-
-    def _check_parameters(self, y: Any, sample_weight: Any) -> None:
-        """Raise now what a fit would raise, for a caller that has costly work to do first."""
-        targets = Targets.of(y, len(np.atleast_1d(np.asarray(y, dtype=object))), sample_weight)
-        for setting in self._settings():
-            fusion_options(self, [setting], targets)
-        flag(self.calibrate, "calibrate")
-        time_left(self.max_time, 0)
-        thread_count(self.n_threads)
-
-    def _settings(self) -> list[Setting]:
+    def _path(self) -> list[tuple[float | None, float | None]]:
+        """Each candidate's nu and max_deviation. None leaves a value to the core."""
         deviations = candidates(self.max_deviation, "max_deviation")
-        return list(starmap(Setting, product([self.link], deviations, candidates(self.nu, "nu"))))
+        return [(nu, each) for each, nu in product(deviations, candidates(self.nu, "nu"))]
 
-    def _warn(self, what: str, status: str) -> None:
-        message = f"{what}, short of tol={self.tol:g}, with the best weights found."
-        warnings.warn(f"{message} {ADVICE[status]}", ConvergenceWarning, stacklevel=4)
+    def _tabulate(self, core: _core.Model, figures: list[Any]) -> dict[str, np.ndarray]:
+        """Each fold resolves "auto" anew: the table shows the model's value."""
+        asked = np.array(self._path(), dtype=float)
+        settings = np.where(np.isnan(asked), [core.nu, core.max_deviation], asked)
+        accuracy, deviation, loss = np.transpose(figures)
+        return {
+            "param_nu": settings[:, 0],
+            "param_max_deviation": settings[:, 1],
+            "param_link": np.full(len(asked), core.link),
+            "mean_test_score": accuracy,
+            "std_test_score": deviation,
+            "mean_test_log_loss": loss,
+        }
 
 
-def time_left(max_time: Any, started: float, share: float = 1.0) -> float | None:
-    """The seconds that remain of a share of `max_time`; never quite none, which is refused."""
-    if max_time is None:
-        return None
-    if not number(max_time, "max_time") > 0:
-        raise ValueError(f"max_time must be positive; got {max_time}.")
-    return max(share * max_time - (monotonic() - started), 1e-9)
+def _warn(what: str, status: str) -> None:
+    warnings.warn(f"{what}. {ADVICE[status]}", ConvergenceWarning, stacklevel=4)

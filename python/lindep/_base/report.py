@@ -6,6 +6,7 @@ from typing import Any
 from lindep import _core
 
 Report: Any = make_dataclass("Report", _core.report_fields, frozen=True)
+Report.__module__ = __name__
 Report.__doc__ = """How the LP was solved, and the proof of its optimality.
 
     Attributes

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from lindep._benchmark import DEFAULT_METHODS, METHODS, Data, Given, Synthetic, run, table
 from lindep._cli.progress import stage
+from lindep._input.features import Features
 from lindep._input.levels import with_indicators
-from lindep._input.views import Layout
 
 _LINE = "{:{width}}  {:>17}  {:>10}  {:>11}  {}"
 SIZES = {"features": 100_000, "samples": 1000, "classes": 10}
@@ -43,7 +43,7 @@ def _given(options: Namespace) -> tuple[Data, str]:
         raise ValueError("Name the column of labels with --target.")
     samples = read_training(options)
     assert samples.y is not None
-    layout = Layout.of(samples.views, levels=True)
-    X = with_indicators(layout.matrix(samples.views), layout.levels)
+    features = Features.of(samples.views).with_levels()
+    X = with_indicators(features.matrix(), features.layout.levels)
     title = f"{X.shape[1]:,} features, {len(X):,} rows of which a quarter are held out"
     return Given(X, samples.y, seed=options.seed or 0), title

@@ -24,7 +24,7 @@ from lindep._compare import trials
 from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
 from lindep._input.views import default_names
-from lindep._storage.model_file import fuser, load, save
+from lindep._storage import load, save
 
 METHODS = {"lcdm": "LCDM", "lfdm": "LFDM", "blend": "Blend"}  # as a comparison names them
 
@@ -43,7 +43,9 @@ def fit(options: Namespace) -> None:
         model.fit(samples.views, samples.y, groups=samples.groups)
         model.set_params(n_threads=kept["n_threads"], verbose=kept["verbose"])
     seconds = perf_counter() - started
-    fuser(model)._reading = {"id": options.id, "missing": options.missing}
+    model.model_ = model.model_.with_notes(
+        command_line={"id": options.id, "missing": options.missing}
+    )
     save(model, options.output)
     print(f"Fitted {_counted(samples)} in {seconds:.2g} s, and saved {options.output}.")
 
@@ -51,12 +53,12 @@ def fit(options: Namespace) -> None:
 def predict(options: Namespace) -> None:
     _check_outputs(options, options.output)
     model = _load(options.model).set_params(n_threads=options.threads)
-    remembered = getattr(fuser(model), "_reading", {})
+    remembered = model.model_.note("command_line", {})
     options.missing = [*options.missing, *remembered.get("missing", [])]
     if options.id is None:
         options.id, options.needs_id = remembered.get("id"), False
     if hasattr(model, "views_"):
-        samples = read_new(options, model.views_, fitted_features(model._layout))
+        samples = read_new(options, model.views_, fitted_features(model.layout_))
     else:
         names = model.source_names_ or default_names(model.n_features_in_)
         read = partial(read_fitted_source, model=model, shared=bool(options.table))

@@ -29,7 +29,7 @@ def read_source(file: File, columns: list[int], classes: list[Any]) -> pa.Table:
 
 def read_fitted_source(file: File, view: str, model: Any, shared: bool) -> pa.Table:
     """The columns that a source had in fit or, in a file of its own, whatever it has."""
-    found = map(file.sheet.find, (model._columns or {}).get(view) or [])
+    found = map(file.sheet.find, (model.source_columns_ or {}).get(view) or [])
     columns = [j for j in found if j is not None]
     if not columns and shared:
         raise ValueError(f"{file.sheet.path} has none of the columns of the source {view!r}.")

@@ -19,7 +19,7 @@ def describe(model: Any, top: int) -> str:
 
 
 def _features(model: Any, top: int) -> list[str]:
-    layout, levels = model._layout, model._layout.levels or {}
+    layout, levels = model.layout_, model.layout_.levels or {}
     is_ranked = hasattr(model, "feature_importances_")
     shares = {view.name: f"{view.share:.1%}" for view in ranked_views(model)} if is_ranked else {}
     views = [[view, f"{len(at):,}", shares.get(view, "")] for view, at in layout.views.items()]

@@ -92,7 +92,7 @@ class Comparison:
             if metric != self.scoring
         }
 
-    def _main_probabilities(self) -> tuple[np.ndarray, dict[str, np.ndarray], np.ndarray]:
+    def main_probabilities(self) -> tuple[np.ndarray, dict[str, np.ndarray], np.ndarray]:
         """The labels, the probabilities of the methods worth a curve, and the classes."""
         best_view = next(iter(self.results.values())).reference
         shown = {

@@ -7,24 +7,22 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from lindep._estimators.member import listed
-from lindep._estimators.routing import fit_to
 from lindep._estimators.view_scores import ViewScores
-from lindep._estimators.wrappers import is_pairwise
-from lindep._input.items import Items, item_views, set_aside
+from lindep._input.features import Features
+from lindep._input.items import Items
 from lindep._input.levels import with_indicators
 from lindep._input.outputs import Outputs
-from lindep._input.probabilities import as_probabilities
-from lindep._input.scores import read_scores
 from lindep._input.tables import (
     Table,
-    as_table,
     count_missing,
     take_columns,
     take_rows,
 )
 from lindep._input.targets import Targets
-from lindep._input.views import Layout, Views, is_views
+from lindep._input.views import Views
+from lindep._members.member import listed
+from lindep._members.routing import fit_to
+from lindep._members.wrappers import is_pairwise
 from lindep.combiners import Blend
 
 
@@ -56,8 +54,9 @@ class GivenScores:
         self.proper = [name for name, kind in kinds.items() if kind == "probabilities"]
         self.scores = np.full((self.n_rows, len(kinds), len(self.classes)), np.nan)
         if self.proper:
-            scores = read_scores({name: self.tables[name] for name in self.proper}, self.classes)
-            scores = as_probabilities(scores, len(self.classes), self.proper)
+            scores = Outputs.of({name: self.tables[name] for name in self.proper}).probabilities(
+                self.classes
+            )
             self.scores[:, [name in self.proper for name in kinds]] = scores
 
     def fold_scores(self, train: np.ndarray, test: np.ndarray, targets: Targets) -> FoldScores:
@@ -85,15 +84,14 @@ class GivenViews:
     """Views, and the classifiers that turn them into scores."""
 
     def __init__(self, X: Any, views: Views, base: ViewScores) -> None:
-        X, items = set_aside(X, [] if isinstance(base.estimators, str) else item_views(X))
-        self.base, self.tables = base, Layout.of(X, views).split(X) | items
-        self.n_rows = next(iter(self.tables.values())).shape[0]
+        features = Features.of(X, views, items=not isinstance(base.estimators, str))
+        self.base, self.tables, self.n_rows = base, features.split(), features.n_rows
         self.pairwise = {view for view in self.tables if _is_pairwise(base.estimators, view)}
         for view in self.pairwise:
             if (shape := self.tables[view].shape) != (self.n_rows, self.n_rows):
                 raise ValueError(f"View {view!r} must be a square kernel or distance; got {shape}.")
-        self.whole = None if is_views(X) or self.pairwise else as_table(X, "X")
-        self.has_features = not (self.pairwise or items) and _are_features(self.tables)
+        self.whole = None if self.pairwise else features.whole
+        self.has_features = not (self.pairwise or features.items) and _are_features(self.tables)
 
     def fold_scores(self, train: np.ndarray, test: np.ndarray, targets: Targets) -> FoldScores:
         base, known = clone(self.base), targets.take(train)
@@ -120,8 +118,8 @@ class GivenViews:
 
 def _side_by_side(tables: dict[str, Table], like: dict[str, Table]) -> Table:
     """One numeric matrix, with an indicator for each level that the tables `like` have."""
-    layout = Layout.of(like, levels=True)
-    return with_indicators(layout.matrix(tables), layout.levels)
+    layout = Features.of(like).with_levels().layout
+    return with_indicators(Features.like(tables, layout).matrix(), layout.levels)
 
 
 def _is_pairwise(estimators: Any, view: str) -> bool:
@@ -133,7 +131,7 @@ def _is_pairwise(estimators: Any, view: str) -> bool:
 def _are_features(tables: dict[str, Table]) -> bool:
     """Whether every column holds numbers or levels."""
     try:
-        Layout.of(tables, levels=True).matrix(tables)
+        Features.of(tables).with_levels().matrix()
     except (TypeError, ValueError):
         return False
     return True

@@ -19,15 +19,15 @@ from lindep._compare.comparison import FIXED_RULES, STACKING, Comparison, Result
 from lindep._compare.inputs import FoldScores, GivenScores, GivenViews
 from lindep._compare.outcomes import Judge, Outcome, out_of_fold, read_scoring, warn_if_unweighted
 from lindep._estimators.lfdm import LFDMClassifier
-from lindep._estimators.member import listed
-from lindep._estimators.routing import fit_to
 from lindep._estimators.view_scores import ViewScores
 from lindep._input.folds import Folds, make_folds
+from lindep._input.outputs import fill_missing
 from lindep._input.samples import check_paired
-from lindep._input.scores import fill_missing
 from lindep._input.targets import Targets
 from lindep._input.views import Views
-from lindep.combiners._base import Combiner
+from lindep._members.member import listed
+from lindep._members.routing import fit_to
+from lindep.combiners._base import OnOutputs
 
 NONE_DROPPED = "none dropped"
 
@@ -193,7 +193,7 @@ def _trials(
     if data.has_features:
         yield on_features("LFDM", LFDMClassifier())
     for name, model in extras:
-        is_combiner = isinstance(model, Combiner | combiners.Blend)
+        is_combiner = isinstance(model, OnOutputs)
         yield on_scores("fusion", name, model) if is_combiner else on_features(name, model)
     # A source that reads every view would bring the dropped one back, so none takes part here.
     if len(views) > 1:
@@ -224,7 +224,7 @@ def _run_fold(
     for trial in _trials(data, scores, (train, test), extras, random_state):
         if trial.name in outcomes:
             raise ValueError(f"Two methods are named {trial.name!r}. Name models in a dict.")
-        takes_scores = isinstance(trial.model, Combiner | combiners.Blend)
+        takes_scores = isinstance(trial.model, OnOutputs)
         classes = {"classes": scores.classes} if takes_scores else {}
         start = perf_counter()
         try:

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from lindep import _core
+from lindep._input.features import Features
+from lindep._input.outputs import Outputs
 from lindep._input.samples import check_paired
-from lindep._input.scores import read_scores
 from lindep._input.tables import as_matrix
 from lindep._input.targets import Targets
-from lindep._input.views import Layout, Views, default_names, is_views
+from lindep._input.views import Views, default_names, is_views
 from lindep._runtime.calls import control, serial_blas
 
 
@@ -72,7 +73,7 @@ def dependence(
     1.0
     """
     if not is_views(X) and np.ndim(X) == 3:
-        scores = read_scores(X)
+        scores = Outputs.of(X).tensor(np.empty(0))
         targets = Targets.of(y, len(scores))
         if views is not None or scores.shape[2] != targets.n_classes:
             raise ValueError(
@@ -83,7 +84,7 @@ def dependence(
         tables = dict(zip(default_names(own.shape[1]), own.T[:, :, None], strict=True))
     else:
         check_paired(X, y)
-        split = Layout.of(X, views).split(X)
+        split = Features.of(X, views).split()
         tables = {name: as_matrix(view, f"view {name!r}") for name, view in split.items()}
         targets = Targets.of(y, next(iter(tables.values())).shape[0])
     if len(tables) < 2:

@@ -1,31 +1,24 @@
 """Linear feature dependency modelling: every feature's posteriors, weighted by the LP."""
 
-from collections.abc import Sequence
+from time import monotonic
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from lindep import _core
-from lindep._base.estimator import all_or_nothing
 from lindep._base.explanation import Explanation
-from lindep._base.fusion import LPClassifier
-from lindep._input.parameters import Choice, Setting, density_options, fusion_options
-from lindep._input.samples import check_paired
-from lindep._input.tables import Table
-from lindep._input.targets import Targets
-from lindep._input.views import Layout, LayoutMixin, Views
-from lindep._runtime.calls import control
+from lindep._base.fusion import FusedClassifier
+from lindep._estimators.posteriors import WithDensities
+from lindep._input.parameters import Choice
+from lindep._input.views import Views
 
 
-class LFDMClassifier(LayoutMixin, LPClassifier):
+class LFDMClassifier(WithDensities, FusedClassifier):
     """Fuse features: one kernel density per feature and class, and one weight for each.
 
     It needs no scaling, keeps sparse input sparse, and scores a row from the cells that are not
-    NaN. Given a ``max_deviation``, it equals `KDEPosteriors` followed by `combiners.LCDM`, except
-    that constant features stay out of the LP and the score tensor is never stored.
+    NaN. It solves the LP of `combiners.LCDM` on the scores of `KDEPosteriors`, except that constant
+    features stay out of the LP and the score tensor is never stored.
 
     Parameters
     ----------
@@ -33,16 +26,18 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
         The views among the columns of X, for `explain`. Columns in no view are ignored. Leave it
         out if X is a dict or list of views.
     bandwidth, kernel, shrinkage, exact, ranks, extrapolation
-        As in `KDEPosteriors`.
+        As in `KDEPosteriors`. The paper's ``shrinkage=0`` also keeps ``"auto"`` from choosing
+        any of the additions to the paper below.
     leave_one_out : "auto" or bool, default="auto"
         Whether the LP sees each training row without its own kernel. ``"auto"`` is True, unless the
-        weights are signed, or wide data are ranked and ``max_deviation`` is ``"auto"``.
+        weights are signed, or wide data are ranked and ``max_deviation`` is above 1.
     signed_weights : "auto" or bool, default="auto"
         Whether a weight may go below 0, down to ``1 - max_deviation``. ``"auto"`` is True for
-        dense, wide, ranked data, if ``max_deviation`` and ``leave_one_out`` are left alone.
+        dense, wide, ranked data, unless ``leave_one_out`` is True or ``max_deviation`` is at
+        most 1.
     centre : "auto" or bool, default="auto"
         Whether each feature's mean training score is taken off its scores. ``"auto"`` is True if
-        the weights are signed and ``max_deviation`` is ``"auto"``.
+        the weights are signed.
     nu, max_deviation, link : default="auto"
         As in `combiners.LCDM`, but ``"auto"`` means values that suit features. It runs no folds.
     solver, tol, max_time, class_weight, cv, calibrate, n_threads, random_state, verbose
@@ -116,53 +111,18 @@ class LFDMClassifier(LayoutMixin, LPClassifier):
         groups : array of shape (n_samples,), optional
             Rows of one group stay together in any folds.
         """
-        with all_or_nothing(self):
-            check_paired(X, y, sample_weight=sample_weight, groups=groups)
-            self._layout = Layout.of(X, self.views, levels=True)
-            matrix = self._layout.matrix(X)
-            targets = Targets.of(y, matrix.shape[0], sample_weight, groups)
-            self.classes_ = targets.classes
-            self._solve(matrix, targets)
+        started = monotonic()
+        job, targets = self._new_job(X, y, sample_weight, groups, self.views)
+        self._set_fusion(job, targets, self.cv)
+        self.model_ = self._solve(job, targets, started)
         return self
 
     def explain(self, X: Any) -> Explanation:
         """Return each view's and each feature's exact contribution to the class scores of X."""
-        check_is_fitted(self)
-        layout = self._layout
-        with control(self.n_threads) as running:
-            terms = self._model.contributions(layout.matrix(X), running)
-        return Explanation.of(
-            terms, layout.used_names(), layout.used_views, self.intercept_, self.classes_
-        )
+        terms, by_view = self._call("explain", X)
+        names = self.layout_.used_names()
+        return Explanation(by_view, terms, self.intercept_, list(self.views_), names, self.classes_)
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        if not len(values := self._model.importances):
-            raise AttributeError("This model has no importances: use explain(X).")
-        return self._layout.over_input(values)
-
-    @property
-    def bandwidths_(self) -> np.ndarray:
-        assert self._model.densities is not None
-        return self._model.densities.bandwidths
-
-    @property
-    def ranks_(self) -> bool:
-        assert self._model.densities is not None
-        return self._model.densities.on_ranks
-
-    def _fit_path(
-        self, X: Table, targets: Targets, path: Sequence[Setting], running: _core.Control
-    ) -> list[_core.Model]:
-        density = density_options(self, (targets.n_classes, X.shape[1]), self._layout.categorical)
-        fusion = fusion_options(self, path, targets)
-        return _core.fit_features(X, *targets.encoded, density, fusion, running)
-
-    def _model_input(self, X: Any) -> Table:
-        return self._layout.matrix(X)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = True
-        return tags
+        return self.model_.importances

@@ -22,10 +22,11 @@ from sklearn.svm import SVC
 from sklearn.utils import Tags, gen_batches
 
 from lindep._base.estimator import ScoringClassifier, all_or_nothing
+from lindep._input.features import Features
 from lindep._input.samples import check_paired
 from lindep._input.tables import as_matrix, count_missing
 from lindep._input.targets import Targets
-from lindep._input.views import Layout, LayoutMixin, Views
+from lindep._input.views import LayoutMixin, Views
 
 _KERNELS = ("rbf", "linear", "precomputed")
 _MAX_ENTRIES = 1 << 29  # of all the training kernels together: 4 GiB
@@ -104,8 +105,8 @@ class MKLClassifier(LayoutMixin, ScoringClassifier):
                 raise ValueError(f"{name} must be a positive number; got {value!r}.")
         with all_or_nothing(self):
             check_paired(X, y, sample_weight=sample_weight, groups=groups)
-            self._layout = Layout.of(X, self.views)
-            views = self._read(X)
+            features = Features.of(X, self.views)
+            self.layout_, views = features.layout, self._read(features)
             targets = Targets.of(y, next(iter(views.values())).shape[0], sample_weight, groups)
             rows = np.flatnonzero(targets.weights)
             if len(views) * len(rows) ** 2 > _MAX_ENTRIES:
@@ -134,12 +135,12 @@ class MKLClassifier(LayoutMixin, ScoringClassifier):
                 warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
-    def _read(self, X: Any) -> dict[str, Any]:
-        views = self._layout.split(X)
+    def _read(self, features: Features) -> dict[str, Any]:
+        views = features.split()
         return {name: as_matrix(view, f"view {name!r}") for name, view in views.items()}
 
     def _class_scores(self, X: Any) -> np.ndarray:
-        views = list(self._read(X).values())
+        views = list(self._read(Features.like(X, self.layout_)).values())
         terms = [t for t in zip(self.weights_, self._kernels, views, strict=True) if t[0] > 0]
         scores = np.concatenate(
             [

@@ -4,18 +4,44 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
 from lindep import _core
+from lindep._base.compiled import OnFeatures
 from lindep._base.estimator import ScoreTransformer
-from lindep._input.parameters import density_options
+from lindep._base.handle import Handle, core_layout
+from lindep._input.features import Features
+from lindep._input.parameters import set_densities
 from lindep._input.samples import check_paired
 from lindep._input.targets import Targets
-from lindep._input.views import Layout, LayoutMixin
+from lindep._input.views import Views
 from lindep._runtime.calls import control
 
 
-class KDEPosteriors(LayoutMixin, ScoreTransformer):
+class WithDensities(OnFeatures):
+    """What KDEPosteriors and LFDMClassifier share."""
+
+    @property
+    def bandwidths_(self) -> np.ndarray:
+        return self.model_.core.bandwidths
+
+    @property
+    def ranks_(self) -> bool:
+        return self.model_.core.on_ranks
+
+    def _new_job(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any = None, views: Views = None
+    ) -> tuple[_core.Job, Targets]:
+        check_paired(X, y, sample_weight=sample_weight, groups=groups)
+        features = Features.of(X, views).with_levels()
+        matrix = features.matrix()
+        targets = Targets.of(y, features.n_rows, sample_weight, groups)
+        layout = core_layout(targets.classes, features.layout)
+        job = _core.Job("features", matrix, layout, targets.labels, targets.sample_weight)
+        set_densities(job, self, (targets.n_classes, matrix.shape[1]))
+        return job, targets
+
+
+class KDEPosteriors(WithDensities, ScoreTransformer):
     """Turn each feature into a source of class posteriors, under equal priors.
 
     X is a matrix, dense or sparse, or a dict or list of views. A NaN gets the prior. Each level
@@ -74,14 +100,7 @@ class KDEPosteriors(LayoutMixin, ScoreTransformer):
         ranks: bool | str = "auto",
         extrapolation: str = "auto",
     ) -> None:
-        self.bandwidth = bandwidth
-        self.kernel = kernel
-        self.shrinkage = shrinkage
-        self.leave_one_out = leave_one_out
-        self.exact = exact
-        self.n_threads = n_threads
-        self.ranks = ranks
-        self.extrapolation = extrapolation
+        self._keep_parameters(locals())
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Estimate each class's density of each feature."""
@@ -96,31 +115,15 @@ class KDEPosteriors(LayoutMixin, ScoreTransformer):
 
     def transform(self, X: Any) -> np.ndarray:
         """Return posteriors of shape (n_samples, n_features, n_classes)."""
-        check_is_fitted(self)
-        with control(self.n_threads) as running:
-            return self._densities.transform(self._layout.matrix(X), running)
-
-    def _fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, posteriors: bool) -> Any:
-        check_paired(X, y, sample_weight=sample_weight)
-        layout = Layout.of(X, levels=True)
-        matrix = layout.matrix(X)
-        targets = Targets.of(y, matrix.shape[0], sample_weight)
-        options = density_options(self, (targets.n_classes, matrix.shape[1]), layout.categorical)
-        with control(self.n_threads) as running:
-            densities, scores = _core.fit_densities(
-                matrix, *targets.encoded, options, running, posteriors=posteriors
-            )
-        self._densities, self._layout, self.classes_ = densities, layout, targets.classes
-        return scores
-
-    @property
-    def bandwidths_(self) -> np.ndarray:
-        return self._densities.bandwidths
-
-    @property
-    def ranks_(self) -> bool:
-        return self._densities.on_ranks
+        return self._call("source_probabilities", X)
 
     @property
     def n_fallbacks_(self) -> int:
-        return self._densities.n_fallbacks
+        return self.model_.core.n_fallbacks
+
+    def _fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, posteriors: bool) -> Any:
+        job, targets = self._new_job(X, y, sample_weight)
+        with control(self.n_threads) as running:
+            core, scores = job.fit_sources(running, posteriors)
+        self.model_ = Handle.of(core, targets.classes)
+        return scores

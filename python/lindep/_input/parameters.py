@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -10,14 +10,6 @@ from lindep import _core
 from lindep._input.targets import Targets
 
 Choice: TypeAlias = float | Sequence[float] | str  # a value, values to choose from, or "auto"
-
-
-class Setting(NamedTuple):
-    """One candidate LP. None leaves a value to the core's defaults."""
-
-    link: Any
-    max_deviation: float | None
-    nu: float | None
 
 
 def is_auto(value: Any) -> bool:
@@ -59,9 +51,7 @@ def candidates(value: Any, name: str) -> Sequence[float | None]:
     return [float(each) for each in values]
 
 
-def density_options(
-    estimator: Any, shape: tuple[int, int], categorical: Sequence[int]
-) -> _core.DensityOptions:
+def set_densities(job: _core.Job, estimator: Any, shape: tuple[int, int]) -> None:
     holds = {"auto": None, "hold": True, "prior": False}
     if text(estimator.extrapolation, "extrapolation") not in holds:
         raise ValueError(
@@ -75,7 +65,7 @@ def density_options(
             raise ValueError(
                 f"bandwidth must name a rule, or be numbers of shape {shape}: {error}"
             ) from error
-    return _core.DensityOptions(
+    job.set_densities(
         bandwidth=bandwidth,
         kernel=text(estimator.kernel, "kernel"),
         shrinkage=None if is_auto(shrinkage) else number(shrinkage, "shrinkage"),
@@ -84,32 +74,13 @@ def density_options(
         ranks=switch(estimator.ranks, "ranks"),
         hold=holds[estimator.extrapolation],
         centre=switch(getattr(estimator, "centre", False), "centre"),
-        categorical=list(categorical),
     )
 
 
-def fusion_options(
-    estimator: Any, path: Sequence[Setting], targets: Targets
-) -> _core.FusionOptions:
-    """The options for a path of settings that share their link."""
-    return _core.FusionOptions(
-        path=[(setting.nu, setting.max_deviation) for setting in path],
-        link=text(path[0].link, "link"),
-        solver=text(estimator.solver, "solver"),
-        tol=number(estimator.tol, "tol"),
-        class_weight=class_factors(estimator.class_weight, targets),
-        vertex=len(path) == 1,  # several are only scored against each other
-        signed_weights=switch(getattr(estimator, "signed_weights", False), "signed_weights"),
-    )
-
-
-def class_factors(class_weight: Any, targets: Targets) -> np.ndarray:
+def class_factors(class_weight: Any, targets: Targets) -> np.ndarray | None:
     """One factor per class. Unlike scikit-learn's helper, this allows a class with no rows."""
     if class_weight is None:
-        return np.ones(targets.n_classes)
-    if isinstance(class_weight, str) and class_weight == "balanced":
-        totals = targets.class_totals
-        return totals.mean() / np.where(totals > 0, totals, totals.mean())
+        return None
     if not isinstance(class_weight, Mapping):
         raise ValueError(f'class_weight must be "balanced" or a dict; got {class_weight!r}.')
     labels = targets.classes.tolist()

@@ -60,11 +60,6 @@ class Targets:
         return None if (self.weights == self.weights[0]).all() else self.weights
 
     @property
-    def encoded(self) -> tuple[np.ndarray, int, np.ndarray | None]:
-        """The labels, the number of classes and the weights, as the compiled core takes them."""
-        return self.labels, self.n_classes, self.sample_weight
-
-    @property
     def class_totals(self) -> np.ndarray:
         return np.bincount(self.labels, self.weights, self.n_classes)
 

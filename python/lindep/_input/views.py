@@ -1,8 +1,8 @@
 """The two ways of passing views: one matrix with named columns, or one matrix per view."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from fnmatch import filter as matching
 from functools import cached_property
 from itertools import accumulate
@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from lindep._input.levels import Levels, among, encode, find_levels
+from lindep._input.levels import Levels
 from lindep._input.samples import check_views_paired
 from lindep._input.tables import (
     Table,
@@ -19,42 +19,11 @@ from lindep._input.tables import (
     column_names,
     header,
     is_frame,
-    join,
     match_columns,
     mismatch,
-    take_columns,
 )
 
 Views: TypeAlias = Sequence[int] | Mapping[Any, Any] | None  # the `views` parameter
-
-
-def stack_views(views: Mapping[Any, Table] | Sequence[Table]) -> tuple[Table, dict[str, slice]]:
-    """Turn one matrix per view into one matrix and the ``views`` that name its columns.
-
-    scikit-learn's splitters and searches need this form.
-
-    Parameters
-    ----------
-    views : dict or list of matrices of shape (n_samples, view's width)
-        The views of a list are named ``view_0``, ``view_1`` and so on.
-
-    Returns
-    -------
-    X : array or sparse matrix of shape (n_samples, n_features)
-        Sparse if any view is.
-    views : dict of slices
-
-    Examples
-    --------
-    >>> X, views = stack_views({"colour": np.ones((4, 3)), "shape": np.ones((4, 2))})
-    >>> X.shape, views["shape"]
-    ((4, 5), slice(3, 5, None))
-    """
-    if not is_views(views):
-        raise ValueError("views must be a dict or a list of two-dimensional matrices.")
-    layout = Layout.of(views)
-    slices = {name: slice(int(at[0]), int(at[-1]) + 1) for name, at in layout.views.items()}
-    return layout.matrix(views), slices
 
 
 def is_views(X: Any) -> bool:
@@ -120,43 +89,20 @@ class Layout:
     levels: Levels | None = None  # of the categorical columns
 
     @classmethod
-    def of(cls, X: Any, views: Views = None, *, levels: bool = False) -> "Layout":
-        """Read the layout of training input and, if asked, the levels of its text columns."""
-        if not is_views(X):
-            table = as_table(X, "X")
-            width, names = table.shape[1], column_names(table)
-            layout = cls(width, _resolve(views, width, names), names)
-            parts = [("X", take_columns(table, layout.used), layout.used)] if levels else []
-        elif views is not None:
-            raise ValueError("X is already a dict or list of views, so views must be None.")
-        else:
-            tables = read_views(X)
-            widths = [table.shape[1] for table in tables.values()]
+    def of_table(cls, table: Table, views: Views = None) -> "Layout":
+        width, names = table.shape[1], column_names(table)
+        return _with_distinct_names(cls(width, _resolve(views, width, names), names))
+
+    @classmethod
+    def of_views(cls, tables: Mapping[str, Table]) -> "Layout":
+        widths, names = [table.shape[1] for table in tables.values()], None
+        if any(map(column_names, tables.values())):
             names = [
                 column
                 for name, table in tables.items()
                 for column in column_names(table) or _numbered(name, table.shape[1])
             ]
-            named = any(map(column_names, tables.values()))
-            layout = cls(sum(widths), _runs(tables, widths), names if named else None)
-            parts = [(f"view {v!r}", tables[v], at) for v, at in layout.views.items() if levels]
-        found = {
-            int(columns[j]): own
-            for what, table, columns in parts
-            for j, own in find_levels(table, what).items()
-        }
-        return cls(layout.n_features, layout.views, layout._distinct_names(), found or None)
-
-    def _distinct_names(self) -> list[str] | None:
-        """The names, with its view's in front of each that another view has too."""
-        if self.feature_names is None or len(set(self.feature_names)) == self.n_features:
-            return self.feature_names
-        names, owners = list(self.feature_names), self.owners()
-        holders = Counter(name for name, _ in {(names[j], view) for j, view in owners.items()})
-        for j, view in owners.items():
-            if holders[names[j]] > 1:
-                names[j] = f"{view}: {names[j]}"
-        return names
+        return _with_distinct_names(cls(sum(widths), _runs(tables, widths), names))
 
     def owners(self) -> dict[int, str]:
         """The first view of each used column."""
@@ -172,26 +118,21 @@ class Layout:
         holders = Counter(bare.values())
         return [bare[j] if j in bare and holders[bare[j]] > 1 else x for j, x in enumerate(names)]
 
-    @property
-    def categorical(self) -> list[int]:
-        """The positions, among the used columns, of those that `matrix` gives as level codes."""
-        return list(among(self.levels, self.used))
-
     @cached_property
     def used(self) -> np.ndarray:
         """The columns that belong to a view, in order."""
         return np.flatnonzero(np.bincount(np.concatenate(list(self.views.values()))))
 
+    def columns_of(self, views: Collection[str] | None) -> np.ndarray:
+        """The same for some of the views."""
+        if views is None or len(views) == len(self.views):
+            return self.used
+        return np.unique(np.concatenate([np.empty(0, int), *(self.views[name] for name in views)]))
+
     @property
     def used_views(self) -> dict[str, np.ndarray]:
         """Each view's positions among the used columns."""
         return {name: np.searchsorted(self.used, at) for name, at in self.views.items()}
-
-    def over_input(self, values: np.ndarray) -> np.ndarray:
-        """Spread a value for each used column over all the columns, with 0 for the others."""
-        spread = np.zeros(self.n_features)
-        spread[self.used] = values
-        return spread
 
     def used_names(self) -> list[str]:
         """A name for each used column: its own, or its view's with its place there."""
@@ -202,36 +143,10 @@ class Layout:
         }
         return [names[column] for column in self.used]
 
-    def split(self, X: Any) -> dict[str, Table]:
-        """One table per view, matched to fit's by name. Data frames stay data frames."""
-        if not is_views(X):
-            table = self._match(as_table(X, "X"), np.arange(self.n_features), "X")
-            return {name: take_columns(table, at) for name, at in self.views.items()}
-        tables = read_views(X, list(self.views))
-        n_rows = next(table.shape[0] for table in tables.values() if table is not None)
-        return {
-            name: np.full((n_rows, len(at)), np.nan)
-            if tables[name] is None
-            else self._match(tables[name], at, f"view {name!r}")
-            for name, at in self.views.items()
-        }
-
-    def matrix(self, X: Any) -> Table:
-        """The used columns as one numeric matrix, which is X itself where possible."""
-        if not is_views(X):
-            table = self._match(as_table(X, "X"), np.arange(self.n_features), "X")
-            levels = among(self.levels, self.used)
-            return encode(take_columns(table, self.used), levels, "X", check_finite=False)
-        stacked = join(
-            [
-                encode(view, among(self.levels, self.views[name]), f"view {name!r}")
-                for name, view in self.split(X).items()
-            ]
-        )
-        _, first = np.unique(np.concatenate(list(self.views.values())), return_index=True)
-        return take_columns(stacked, first)
-
-    def _match(self, table: Table, columns: np.ndarray, what: str) -> Table:
+    def match(self, table: Table, view: str | None = None) -> Table:
+        """All of X, or one view, with its columns in fit's order."""
+        columns = range(self.n_features) if view is None else self.views[view].tolist()
+        what = "X" if view is None else f"view {view!r}"
         if is_frame(table) and self.feature_names and self.headers:
             expected = [self.feature_names[i] for i in columns]
             if self.headers != self.feature_names and set(header(table)) != set(expected):
@@ -255,21 +170,33 @@ class Layout:
 class LayoutMixin:
     """The fitted attributes that describe the input, for an estimator that keeps a layout."""
 
-    _layout: Layout
+    layout_: Layout
 
     @property
     def n_features_in_(self) -> int:
-        return self._layout.n_features
+        return self.layout_.n_features
 
     @property
     def feature_names_in_(self) -> np.ndarray:
-        if self._layout.feature_names is None:
+        if self.layout_.feature_names is None:
             raise AttributeError("The features had no names in fit.")
-        return np.array(self._layout.feature_names, dtype=object)
+        return np.array(self.layout_.feature_names, dtype=object)
 
     @property
     def views_(self) -> dict[str, np.ndarray]:
-        return self._layout.views
+        return self.layout_.views
+
+
+def _with_distinct_names(layout: Layout) -> Layout:
+    """Put its view's name in front of each column's that another view has too."""
+    if layout.feature_names is None or len(set(layout.feature_names)) == layout.n_features:
+        return layout
+    names, owners = list(layout.feature_names), layout.owners()
+    holders = Counter(name for name, _ in {(names[j], view) for j, view in owners.items()})
+    for j, view in owners.items():
+        if holders[names[j]] > 1:
+            names[j] = f"{view}: {names[j]}"
+    return replace(layout, feature_names=names)
 
 
 def _numbered(name: str, width: int) -> list[str]:

@@ -9,14 +9,17 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import numpy as np
-
-from lindep._base.estimator import ScoreTransformer, ScoringClassifier
+from lindep._base.compiled import Compiled
+from lindep._base.estimator import ScoringClassifier
 from lindep._base.report import Report
 from lindep._compare.comparison import Comparison
+from lindep._estimators.kernel_member import KernelMember
 from lindep._estimators.lcdm import LCDMClassifier
+from lindep._estimators.mkl import MKLClassifier
 from lindep._estimators.view_scores import ViewScores
-from lindep._legacy.priors import PriorDividingModel
+from lindep._input.parameters import is_auto
+from lindep._legacy import parts
+from lindep.combiners._base import Combiner
 
 State: TypeAlias = dict[str, Any]
 Migration: TypeAlias = Callable[[State], None]
@@ -51,7 +54,7 @@ def _set_state(thing: Any, pickled: State) -> None:
     vars(thing).update(state)
 
 
-_intercept(ScoringClassifier, ScoreTransformer)
+_intercept(ScoringClassifier)
 
 
 @migrates(Report)
@@ -63,14 +66,6 @@ def _add_ending(state: State) -> None:
     state.setdefault("finished_by", next(ran, "sum-rule"))
 
 
-@migrates(ViewScores)
-def _add_priors(state: State) -> None:
-    """Release 0.1.0 took only tables, and its members score every class, so no prior is used."""
-    if "classes_" in state:
-        state.setdefault("_item_views", [])
-        state.setdefault("_priors", 0.0)
-
-
 @migrates(Comparison)
 def _add_metrics(state: State) -> None:
     """Release 0.1.0 took one metric, and kept no predictions."""
@@ -79,6 +74,34 @@ def _add_metrics(state: State) -> None:
 
 
 @migrates(LCDMClassifier)
-def _keep_dividing_by_priors(state: State) -> None:
-    if np.ptp(totals := state.pop("_totals", 0)):
-        state["_model"] = PriorDividingModel(state["_model"], totals)
+def _join_classifier(state: State) -> None:
+    """Before there was `combiner`, any link or max_deviation meant LCDM."""
+    given = not all(is_auto(state[name]) for name in ("link", "max_deviation"))
+    state.setdefault("combiner", "lcdm" if given and state["link"] != "linear" else "auto")
+    if "view_scores_" in state:
+        parts.join_classifier(state)
+
+
+@migrates(ViewScores)
+def _join_view_scores(state: State) -> None:
+    if "_members" in state:
+        parts.join_view_scores(state)
+
+
+@migrates(Compiled)
+def _join_fused(state: State) -> None:
+    if "_model" in state or "_densities" in state:
+        parts.join_fused(state)
+
+
+@migrates(KernelMember)
+def _join_member(state: State) -> None:
+    if "pool" in state:
+        parts.join_member(state)
+
+
+@migrates(MKLClassifier, Combiner)
+def _rename(state: State) -> None:
+    for old, new in ("_layout", "layout_"), ("_columns", "source_columns_"):
+        if old in state:
+            state[new] = state.pop(old)

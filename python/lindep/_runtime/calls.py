@@ -2,6 +2,7 @@
 
 import math
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
@@ -45,13 +46,17 @@ def thread_count(n_threads: int | None) -> int:
 
 @contextmanager
 def control(
-    n_threads: int | None = None, max_time: float | None = None, verbose: int = QUIET
+    n_threads: int | None = None,
+    max_time: float | None = None,
+    verbose: int = QUIET,
+    where: str = "",
 ) -> Iterator[_core.Control]:
     """Yield the Control for calls into the core; `max_time` counts from the start of each.
 
     A `verbose` of 1 shows a progress bar, and more prints the solver's log. 0 shows the bar only
-    for a long call on a terminal.
+    for a long call on a terminal. The core's warnings are issued at the end, after `where`.
     """
+    messages: list[str] = []
     with ExitStack() as stack:
         logs = verbose > 1
         progress = StageBar(stack, bool(verbose)) if not logs and is_shown(verbose) else None
@@ -61,6 +66,9 @@ def control(
             progress=progress,
             log=partial(print, flush=True) if logs else None,
             backend=highs.solve,
+            warn=messages.append,
         )
         if progress:
             progress("done", 1.0)
+    for message in messages:
+        warnings.warn(where + message, stacklevel=5)

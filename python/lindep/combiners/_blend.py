@@ -1,32 +1,24 @@
 """Any models' outputs, weighted by log loss and then by the LP."""
 
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from lindep import _core
+from lindep._base.compiled import Block
 from lindep._base.estimator import all_or_nothing
-from lindep._base.explanation import Explanation
-from lindep._base.fusion import LPClassifier
-from lindep._input.outputs import Outputs, per_source
-from lindep._input.parameters import Choice, Setting, fusion_options, number, text
+from lindep._input.outputs import Outputs, only_scored, per_source, read_training
+from lindep._input.parameters import Choice, number, text
 from lindep._input.probabilities import warn_below_chance
-from lindep._input.samples import check_paired
-from lindep._input.tables import Table, column_names
 from lindep._input.targets import Targets, positive_position
-from lindep._input.views import default_names
-from lindep._runtime.calls import control
+from lindep.combiners._fused import FusedCombiner
 
 _ROWS_TO_CHECK = 300  # enough to tell a source whose columns are in the wrong order
 
 
-class Blend(LPClassifier):
+class Blend(FusedCombiner):
     """Blend any models' held-out outputs into one calibrated decision.
 
     One weight for each source and one offset for each class are fitted by log loss. LCDM's LP then
@@ -73,9 +65,6 @@ class Blend(LPClassifier):
     ({'match': 'scores', 'coin': 'labels'}, 0.0)
     """
 
-    source_names_: list[str] | None  # None when fit was given one array
-    _columns: dict[str, list[str] | None] | None = None
-    _checks_order = True  # False where the caller has aligned the columns by their classes.
     link = "log"  # Probabilities always count by their logarithms.
 
     def __init__(
@@ -119,38 +108,29 @@ class Blend(LPClassifier):
             As in `LCDM.fit`.
         """
         with all_or_nothing(self):
-            check_paired(X, y, sample_weight=sample_weight, groups=groups)
-            outputs = Outputs.of(X)
-            names, tables = list(outputs.tables), outputs.tables.values()
-            targets = Targets.of(y, outputs.n_rows, sample_weight, groups, classes)
-            if classes is None and any(table.shape[1] != targets.n_classes for table in tables):
-                every_class = Targets.of(y, outputs.n_rows).classes  # those without weight too
-                targets = Targets.of(y, outputs.n_rows, sample_weight, groups, every_class)
-            self.classes_, self.n_features_in_ = targets.classes, len(names)
-            self.source_names_ = names if outputs.named else None
-            self._columns = {name: column_names(table) for name, table in outputs.tables.items()}
-            self._forms = self._asked_forms(outputs)
-            matrix = outputs.matrix(self._forms, self.classes_, {})
-            sources = np.hsplit(matrix, np.cumsum([width for _, width in self._forms[:-1]]))
-            targets = targets.only(np.any([~np.isnan(s).any(axis=1) for s in sources], axis=0))
-            if np.count_nonzero(targets.class_totals) < 2:
-                raise ValueError(
-                    "X has outputs for fewer than two classes' rows; the rest are NaN."
-                )
-            with _naming(names):
-                self._solve(matrix, targets)
-            del self._forms
-            if self._checks_order:
-                self._warn_below_chance(sources, targets)
+            outputs, targets = read_training(X, y, sample_weight, groups, classes)
+            forms = self._asked_forms(outputs, targets.classes)
+            matrix = outputs.matrix(forms, targets.classes, {})
+            sources = np.hsplit(matrix, np.cumsum([width for _, width in forms[:-1]]))
+            targets = only_scored(
+                targets, np.any([~np.isnan(s).any(axis=1) for s in sources], axis=0)
+            )
+            pins = per_source(self.source_weights, list(outputs.tables), None, "source_weights")
+            pins = [None if pin is None else number(pin, "source_weights") for pin in pins]
+            job = self._new_job("outputs", outputs, matrix, targets)
+            described = [(*form, pin) for form, pin in zip(forms, pins, strict=True)]
+            job.set_outputs(described, self._positive(targets.classes))
+            self.model_ = self._fit_job(job, outputs, targets)
+            self._warn_below_chance(sources, targets)
         return self
 
     @property
     def source_weights_(self) -> dict[str, float]:
-        return dict(zip(self._names, self._model.source_weights, strict=True))
+        return dict(zip(self._names, self.model_.core.source_weights, strict=True))
 
     @property
     def kinds_(self) -> dict[str, str]:
-        return dict(zip(self._names, (kind for kind, _ in self._model.outputs), strict=True))
+        return dict(zip(self._names, (kind for kind, _ in self.model_.core.outputs), strict=True))
 
     def log_likelihood_ratio(self, X: Any) -> np.ndarray:
         """Return the calibrated evidence for ``pos_label``, of two classes, of shape (n_samples,).
@@ -158,61 +138,25 @@ class Blend(LPClassifier):
         It is a natural logarithm, and is free of the training priors and of ``class_weight``. It
         never falls when a source's score for that class rises.
         """
-        check_is_fitted(self)
-        with control(self.n_threads) as running, _naming(self._names):
-            ratios = self._model.log_likelihood_ratios(self._model_input(X), running)
-        return ratios if self._positive else -ratios
+        ratios = self._call("log_likelihood_ratios", X)
+        return ratios if self._positive(self.classes_) else -ratios
 
-    def explain(self, X: Any) -> Explanation:
-        """Return each source's exact contribution to the class scores of X."""
-        check_is_fitted(self)
-        with control(self.n_threads) as running, _naming(self._names):
-            terms = self._model.contributions(self._model_input(X), running)
-        return Explanation(terms, terms, self.intercept_, self._names, self._names, self.classes_)
+    def _positive(self, classes: np.ndarray) -> int:
+        return positive_position(classes.tolist(), self.pos_label) if len(classes) == 2 else 1
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Return probabilities of shape (n_samples, n_classes), in the order of ``classes_``."""
-        check_is_fitted(self)
-        with _naming(self._names):
-            return super().predict_proba(X)
-
-    def _class_scores(self, X: Any) -> np.ndarray:
-        with _naming(self._names):
-            return super()._class_scores(X)
-
-    @property
-    def _names(self) -> list[str]:
-        return self.source_names_ or default_names(self.n_features_in_)
-
-    @property
-    def _positive(self) -> int:
-        labels = self.classes_.tolist()
-        return positive_position(labels, self.pos_label) if len(labels) == 2 else 1
-
-    def _asked_forms(self, outputs: Outputs) -> list[tuple[str, int]]:
+    def _asked_forms(self, outputs: Outputs, classes: np.ndarray) -> list[tuple[str, int]]:
         """Each source's kind and number of columns. The core resolves what is still "auto"."""
-        forms, kinds = [], per_source(self.kind, self._names, "auto", "kind")
+        forms, kinds = [], per_source(self.kind, list(outputs.tables), "auto", "kind")
         for (name, table), kind in zip(outputs.tables.items(), kinds, strict=True):
-            if text(kind, "kind") == "auto" and outputs.guess_labels(name, self.classes_):
+            if text(kind, "kind") == "auto" and outputs.guess_labels(name, classes):
                 kind = "labels"
-            single = kind == "labels" or (table.shape[1] == 1 and len(self.classes_) == 2)
-            forms.append((kind, 1 if single else len(self.classes_)))
+            single = kind == "labels" or (table.shape[1] == 1 and len(classes) == 2)
+            forms.append((kind, 1 if single else len(classes)))
         return forms
 
-    def _fit_path(
-        self, X: Table, targets: Targets, path: Sequence[Setting], running: _core.Control
-    ) -> list[_core.Model]:
-        pins = per_source(self.source_weights, self._names, None, "source_weights")
-        sources = [
-            (kind, width, None if pin is None else number(pin, "source_weights"))
-            for (kind, width), pin in zip(self._forms, pins, strict=True)
-        ]
-        options = fusion_options(self, path, targets)
-        return _core.fit_outputs(X, *targets.encoded, sources, self._positive, options, running)
-
-    def _model_input(self, X: Any) -> np.ndarray:
-        outputs = Outputs.of(X, self._names)
-        return outputs.matrix(self._model.outputs, self.classes_, self._columns or {})
+    def _blocks(self, X: Any) -> Iterable[Block]:
+        forms, columns = self.model_.core.outputs, self.source_columns_ or {}
+        return [(self._read(X).matrix(forms, self.classes_, columns), None)]
 
     def _warn_below_chance(self, sources: list[np.ndarray], targets: Targets) -> None:
         """Check the sources that got no weight: their columns may be in another order."""
@@ -234,7 +178,7 @@ class Blend(LPClassifier):
                         if at.any()
                     ]
                     middle = np.mean(medians or 0)
-                    some = (some - middle) * np.roll([1, -1], self._positive)
+                    some = (some - middle) * np.roll([1, -1], self._positive(self.classes_))
                 best = some == some.max(axis=1, keepdims=True)
                 with np.errstate(invalid="ignore"):  # an absent row has no best class
                     votes = best / best.sum(axis=1, keepdims=True)
@@ -242,16 +186,5 @@ class Blend(LPClassifier):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = True
-        tags.input_tags.allow_nan = True
+        tags.input_tags.two_d_array = True
         return tags
-
-
-@contextmanager
-def _naming(names: Sequence[str]) -> Iterator[None]:
-    """The core knows the sources by number. Put their names into its messages."""
-    try:
-        yield
-    except ValueError as error:
-        error.args = (re.sub(r"(?<=of source )\d+", lambda k: repr(names[int(k[0])]), str(error)),)
-        raise

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lindep._input.scores import fill_missing
+from lindep._input.outputs import fill_missing
 from lindep.combiners._base import Combiner
 
 

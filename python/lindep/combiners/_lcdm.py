@@ -1,23 +1,19 @@
 """Linear classifier dependency modelling: the LP on a score tensor."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
-from lindep import _core
-from lindep._base.explanation import Explanation
-from lindep._base.fusion import LPClassifier
-from lindep._input.parameters import Choice, Setting, fusion_options, text
-from lindep._input.tables import Table
+from lindep._base.compiled import Block
+from lindep._input.outputs import Outputs
+from lindep._input.parameters import Choice, text
 from lindep._input.targets import Targets
-from lindep._input.views import default_names
-from lindep._runtime.calls import control
 from lindep.combiners._base import Combiner
+from lindep.combiners._fused import FusedCombiner
 
 
-class LCDM(LPClassifier, Combiner):
+class LCDM(FusedCombiner, Combiner):  # type: ignore[override]
     """Weight each source for each class so as to maximise a soft margin (equation 18).
 
     A class's score is the weighted sum of its posteriors, less their prior. Each class's weights
@@ -104,29 +100,11 @@ class LCDM(LPClassifier, Combiner):
     ) -> None:
         self._keep_parameters(locals())
 
-    def explain(self, X: Any) -> Explanation:
-        """Return each source's exact contribution to the class scores of X."""
-        check_is_fitted(self)
-        with control(self.n_threads) as running:
-            terms = self._model.contributions(self._model_input(X), running)
-        names = self.source_names_ or default_names(self.n_features_in_)
-        return Explanation(terms, terms, self.intercept_, names, names, self.classes_)
+    def _fit_outputs(self, outputs: Outputs, scores: np.ndarray, targets: Targets) -> None:
+        job = self._new_job("posteriors", outputs, scores.reshape(len(scores), -1), targets)
+        job.set_priors(text(self.source_priors, "source_priors"))
+        self.model_ = self._fit_job(job, outputs, targets)
 
-    def _fit_rows(self, scores: np.ndarray, targets: Targets) -> None:
-        self._solve(_flat(scores), targets)
-
-    def _fit_path(
-        self, X: Table, targets: Targets, path: Sequence[Setting], running: _core.Control
-    ) -> list[_core.Model]:
-        options, priors = (
-            fusion_options(self, path, targets),
-            text(self.source_priors, "source_priors"),
-        )
-        return _core.fit_scores(X, *targets.encoded, options, running, priors)
-
-    def _model_input(self, X: Any) -> np.ndarray:
-        return _flat(self._read(X))
-
-
-def _flat(scores: np.ndarray) -> np.ndarray:
-    return scores.reshape(len(scores), -1)
+    def _blocks(self, X: Any) -> Iterable[Block]:
+        scores = self._read(X).probabilities(self.classes_, self.source_columns_)
+        return [(scores.reshape(len(scores), -1), None)]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logsumexp
 from sklearn.utils import gen_batches
 
-from lindep._input.scores import fill_missing
+from lindep._input.outputs import fill_missing
 from lindep._input.targets import Targets
 from lindep.combiners._base import Combiner
 from lindep.combiners._weighted import varying

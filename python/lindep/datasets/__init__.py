@@ -5,7 +5,7 @@ from importlib.resources import files
 import numpy as np
 from sklearn.utils import Bunch
 
-from lindep._input.views import stack_views
+from lindep._input.features import stack_views
 
 __all__ = ["load_digit_views"]
 

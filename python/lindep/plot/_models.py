@@ -13,6 +13,7 @@ from lindep._base.importances import ranked_features, ranked_views
 from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
 from lindep._estimators.posteriors import KDEPosteriors
+from lindep._input.features import Features
 from lindep._runtime.calls import control
 from lindep.plot._drawing import (
     AGAINST,
@@ -52,23 +53,23 @@ def weights(model: Any, *, ax: Axes | None = None) -> Axes:
     if values is None or np.ndim(values) != 2:
         raise ValueError(f"{type(model).__name__} has no weights by class and source.")
     centre, label = values.mean(), "Weight"
-    if isinstance(model, LCDMClassifier) and not model.view_scores_._members:
+    if isinstance(model, LCDMClassifier) and not model.members_:
         what, names, label = "View", list(model.views_), "Importance"
         values = _weighted_importances(model)
         centre = values.mean()
     elif not isinstance(model, LFDMClassifier):
         what, names = "Source", model.source_names_ or list(map(str, range(values.shape[1])))
-    elif len(views := model._layout.used_views) > 1:
+    elif len(views := model.layout_.used_views) > 1:
         what, names, label = "View", list(views), "Mean weight"
         values = np.column_stack([values[:, at].mean(axis=1) for at in views.values()])
     else:
-        what, names = "Feature", model._layout.used_names()
+        what, names = "Feature", model.layout_.used_names()
     reach = np.abs(values - centre).max() or centre
     ax = new_axes(ax, rows=min(len(values), 30) + 10, width=9)
     scale = {"cmap": "RdBu", "vmin": centre - reach, "vmax": centre + reach}
     heat_map(ax, values, model.classes_, names, label, scale)
     ax.set(xlabel=what, ylabel="Class")
-    if what == "Source" and (factors := getattr(getattr(model, "_model", 0), "source_weights", [])):
+    if what == "Source" and (factors := list(getattr(model, "source_weights_", {}).values())):
         top = ax.secondary_xaxis("top")
         ticks = ax.get_xticks().astype(int)
         top.set_xticks(ticks, [f"{factors[k]:.2g}" for k in ticks], rotation=90)
@@ -81,7 +82,7 @@ def _weighted_importances(model: LCDMClassifier) -> np.ndarray:
     shares, columns = {view: share for view, share, _ in ranked_views(model)}, []
     for view in model.views_:
         reads = [each in (view, None) for each in model.view_scores_.source_views_]
-        factors = model._factors()[:, reads].sum(axis=1)
+        factors = (model.weights_ * list(model.source_weights_.values()))[:, reads].sum(axis=1)
         columns.append(shares[view] * factors / (factors.mean() or 1))
     return np.column_stack(columns)
 
@@ -141,12 +142,12 @@ def posteriors(
     if not isinstance(model, LFDMClassifier | KDEPosteriors):
         raise ValueError(f"model must be an LFDMClassifier or KDEPosteriors; got {model!r}.")
     check_is_fitted(model)
-    names = model._layout.used_names()
-    known: list[Any] = names if isinstance(feature, str) else model._layout.used.tolist()
+    names = model.layout_.used_names()
+    known: list[Any] = names if isinstance(feature, str) else model.layout_.used.tolist()
     if feature not in known:
         raise ValueError(f"The model has no feature {feature!r}; its first ones are {known[:5]}.")
     at = known.index(feature)
-    column = model._layout.matrix(X)[:, [at]]
+    column = Features.like(X, model.layout_).matrix(model.layout_.used[[at]])
     seen = np.ravel(column.toarray() if sparse.issparse(column) else column).astype(float)
     seen = seen[np.isfinite(seen)]
     if not seen.size:
@@ -155,14 +156,12 @@ def posteriors(
     # Quantiles keep the bulk resolved when a few values lie far out.
     steps = np.linspace(0, 1, 128)
     grid = np.union1d(np.quantile(seen, steps), seen.min() + np.ptp(seen) * steps)
-    if levels := (model._layout.levels or {}).get(model._layout.used[at]):
+    if levels := (model.layout_.levels or {}).get(model.layout_.used[at]):
         grid = np.arange(len(levels), dtype=float)
-    densities = model._densities if isinstance(model, KDEPosteriors) else model._model.densities
-    assert densities is not None
     row, curves = np.full((1, len(names)), np.nan), np.empty((len(grid), len(model.classes_)))
     with control(model.n_threads) as running:
         for i, row[0, at] in enumerate(grid):  # Row by row, as K may be large.
-            curves[i] = densities.transform(row, running)[0, at]
+            curves[i] = model.model_.core.source_probabilities(row, None, running)[0, at]
 
     ax = new_axes(ax, rows=min(len(model.classes_), 35), width=8)
     lines = ax.plot(grid, curves, "o" if levels else "-")

@@ -89,14 +89,14 @@ def roc(
     'ours, AUC 0.750'
     """
     if isinstance(y_true, Comparison):
-        y_true, scores, classes = y_true._main_probabilities()
+        y_true, scores, classes = y_true.main_probabilities()
     if scores is None:
         raise ValueError("scores must be given, unless y_true is the result of compare.")
     truth = np.ravel(y_true)
     labels = np.unique(truth) if classes is None else np.asarray(classes)
     systems = scores if isinstance(scores, Mapping) else {"": scores}
     if len(labels) == 2:
-        pos_label = metrics._genuine_label(truth, pos_label)
+        pos_label = metrics.genuine_label(truth, pos_label)
     curves: list[tuple[str, np.ndarray]] = []
     for name, given in systems.items():
         own = _class_curves(truth, np.asarray(given, dtype=float), labels, pos_label)
@@ -174,7 +174,7 @@ def det(
         raise ValueError("scores must be a dict from each system's name to its scores.")
     curves, labels = [], []
     for name, score in scores.items():
-        far, tar, _ = metrics._roc(y_true, score, pos_label, None)
+        far, tar, _ = metrics.operating_points(y_true, score, pos_label, None)
         curves.append(np.array([far, 1 - tar]))
         labels.append(
             f"{name}, EER {metrics.equal_error_rate(y_true, score, pos_label=pos_label):.2%}"

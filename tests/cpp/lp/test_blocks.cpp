@@ -4,12 +4,12 @@
 #include <numeric>
 #include <random>
 
+#include "fit/densities/training.hpp"
 #include "lp/problem/problem.hpp"
 #include "lp/quantized/quantized.hpp"
 #include "lp/screen/pdhg.hpp"
 #include "lp/screen/scaling.hpp"
 #include "numeric/dense.hpp"
-#include "sources/density/training.hpp"
 
 namespace lindep {
 namespace {

@@ -4,15 +4,14 @@ LINDEP_SEEDS=200 tries more problems of each kind.
 """
 
 import os
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy.special import softmax
 
 import oracle
-from lindep import KDEPosteriors, LFDMClassifier, _core
-from lindep._runtime import calls
+from bench._path import fit_path
+from lindep import KDEPosteriors, LFDMClassifier
 from lindep.combiners import LCDM
 from lindep.datasets import load_digit_views
 
@@ -153,16 +152,11 @@ def test_every_setting_of_a_path(n_classes, vertex):
     y = np.arange(48) % n_classes
     P = softmax(np.eye(n_classes)[y][:, None] + 2 * rng.normal(size=(48, 30, n_classes)), axis=2)
     path = [tuple(draw_settings(rng, n_classes).values()) for _ in range(12)] + [(0.5, 0)]
-    options = _core.FusionOptions(
-        path=path, link="linear", solver="highs", tol=1e-8, class_weight=None, vertex=vertex
-    )
-    with calls.control() as control:
-        models = _core.fit_scores(P.reshape(48, -1), y, n_classes, None, options, control)
+    models = fit_path("posteriors", P.reshape(48, -1), y, path, vertex)
     p = P - 1 / n_classes
     for model, (nu, deviation) in zip(models, path, strict=True):
-        fitted = SimpleNamespace(weights_=model.weights, report_=model.report)
-        check(fitted, p, y, oracle.optimum(p, y, nu, max_deviation=deviation), nu, deviation)
-    assert any(model.report.seconds["finish"] > 0 for model in models) == vertex
+        check(model, p, y, oracle.optimum(p, y, nu, max_deviation=deviation), nu, deviation)
+    assert any(model.report_.seconds["finish"] > 0 for model in models) == vertex
 
 
 @pytest.mark.parametrize("solver", SOLVERS)

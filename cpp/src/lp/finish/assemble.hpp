@@ -5,8 +5,8 @@
 #pragma once
 
 #include "lp/finish/backend.hpp"
+#include "lp/problem/scores.hpp"
 #include "lp/problem/subproblem.hpp"
-#include "sources/scores.hpp"
 
 namespace lindep {
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/team.hpp"
-#include "sources/scores.hpp"
+#include "lp/problem/scores.hpp"
 
 namespace lindep {
 

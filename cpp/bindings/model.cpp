@@ -1,0 +1,222 @@
+// The handle of a fitted model: its predictions, its attributes and its file.
+#include "model/file/model.hpp"
+
+#include <pybind11/stl/filesystem.h>
+
+#include "convert.hpp"
+#include "model/densities/feature_sources.hpp"
+#include "model/file/file.hpp"
+#include "model/members/members.hpp"
+#include "model/report.hpp"
+
+namespace lindep::bindings {
+namespace {
+
+using py::literals::operator""_a;
+
+// A method that writes an array of `shape(rows)`.
+template <class T, class Shape>
+auto prediction(void (Predictor::*method)(const Input&, T*, Team&) const, Shape shape) {
+  return [=](const Predictor& model, const py::object& x, const py::object& outside,
+             const Control& control) {
+    const Matrix features(x);
+    const Matrix logits(outside);
+    Array<T> result = new_array<T>(shape(model.fusion(), features.view().rows));
+    T* out = result.mutable_data();
+    control.run([&](Team& team) { (model.*method)({features.view(), logits.view()}, out, team); });
+    return result;
+  };
+}
+
+std::vector<Index> by_row(const Fusion& /*fusion*/, Index rows) { return {rows}; }
+std::vector<Index> by_class(const Fusion& fusion, Index rows) { return {rows, fusion.n_classes}; }
+std::vector<Index> by_source(const Fusion& fusion, Index rows) {
+  return {rows, fusion.n_sources(), fusion.n_classes};
+}
+
+py::tuple explain(const Predictor& model, const py::object& x, const py::object& outside,
+                  const Control& control) {
+  const Matrix features(x);
+  const Matrix logits(outside);
+  const Index rows = features.view().rows;
+  const Index n_views = std::max<Index>(ssize(model.model().layout.names.views), 1);
+  Array<double> terms = new_array(by_source(model.fusion(), rows));
+  Array<double> sums = new_array({rows, n_views, model.fusion().n_classes});
+  control.run([&, terms = terms.mutable_data(), sums = sums.mutable_data()](Team& team) {
+    model.explain({features.view(), logits.view()}, terms, sums, team);
+  });
+  return py::make_tuple(terms, sums);
+}
+
+// A name with a dot, such as "seconds.screen", becomes an entry of an inner dict.
+py::dict to_dict(const Report& report) {
+  py::dict fields;
+  for_each_figure(report, [&]<class Figure>(std::string_view name, Figure figure) {
+    py::dict into = fields;
+    if (const auto dot = name.find('.'); dot != std::string_view::npos) {
+      into = fields.attr("setdefault")(name.substr(0, dot), py::dict());
+      name.remove_prefix(dot + 1);
+    }
+    if constexpr (std::is_enum_v<Figure>) {
+      into[py::str(name)] = name_of(figure);
+    } else {
+      into[py::str(name)] = figure;
+    }
+  });
+  return fields;
+}
+
+// What the sources are and, for members, what fuses them.
+py::tuple methods(const Predictor& model) {
+  const Fusion& fusion = model.fusion();
+  if (fusion.sources_as<FeatureSources>() != nullptr) return py::make_tuple("features", "features");
+  const auto* members = fusion.sources_as<MemberSources>();
+  const Outputs& reader = members != nullptr ? members->reader() : *fusion.sources_as<Outputs>();
+  const char* combiner = reader.as_posteriors() ? "posteriors" : "outputs";
+  return py::make_tuple(members != nullptr ? "members" : combiner, combiner);
+}
+
+const Densities& densities_of(const Predictor& model) {
+  const auto* features = model.fusion().sources_as<FeatureSources>();
+  require(features != nullptr, "the model has no densities");
+  return features->densities();
+}
+
+py::list outputs_of(const Predictor& model) {
+  py::list all;
+  if (const auto* outputs = model.fusion().sources_as<Outputs>()) {
+    for (const auto& source : outputs->sources())
+      all.append(py::make_tuple(name_of(source.kind), source.n_columns));
+  }
+  return all;
+}
+
+py::list members_of(const Predictor& model) {
+  py::list all;
+  for (const auto& member : describe_members(model.fusion()))
+    all.append(py::make_tuple(member.view, member.temperature));
+  return all;
+}
+
+template <class T>
+auto field(T Fusion::* member) {
+  return [member](const Predictor& model) { return model.fusion().*member; };
+}
+
+// OSError picks its subclass by the number.
+void raise_os_error(std::exception_ptr raised) {  // NOLINT(performance-unnecessary-value-param)
+  try {
+    if (raised) std::rethrow_exception(raised);
+  } catch (const std::filesystem::filesystem_error& error) {
+    const py::str path(py::cast(error.path1()));
+    py::set_error(PyExc_OSError,
+                  py::make_tuple(error.code().value(), error.code().message(), path));
+  }
+}
+
+// The labels come as a list of one Python type, which alone does not tell int64 from uint64.
+Layout make_layout(Index n_inputs, const Array<std::int32_t>& columns, const py::list& labels,
+                   bool is_unsigned, std::vector<std::string> inputs,
+                   std::vector<std::string> sources, const py::dict& views, Levels levels) {
+  Layout layout{n_inputs,
+                to_vector(columns),
+                {{}, std::move(sources), {}, std::move(levels), std::move(inputs)}};
+  for (const py::handle label : labels) {
+    layout.names.labels.push_back(py::isinstance<py::bool_>(label) ? Label(label.cast<bool>())
+                                  : is_unsigned ? Label(label.cast<std::uint64_t>())
+                                                : label.cast<Label>());
+  }
+  for (const auto& [name, own] : views)
+    layout.names.views.push_back(
+        {name.cast<std::string>(), to_vector(own.cast<Array<std::int32_t>>())});
+  return layout;
+}
+
+void bind_layout(py::module_& module) {
+  py::class_<Layout>(module, "Layout")
+      .def(py::init(&make_layout), "n_inputs"_a, "columns"_a, "labels"_a, "unsigned"_a, "inputs"_a,
+           "sources"_a, "views"_a, "levels"_a)
+      .def_readonly("n_inputs", &Layout::n_inputs)
+      .def_property_readonly("columns", [](const Layout& self) { return to_array(self.columns); })
+      .def_property_readonly("labels", [](const Layout& self) { return self.names.labels; })
+      .def_property_readonly("inputs", [](const Layout& self) { return self.names.inputs; })
+      .def_property_readonly("sources", [](const Layout& self) { return self.names.sources; })
+      .def_property_readonly("levels", [](const Layout& self) { return self.names.levels; })
+      .def_property_readonly("views", [](const Layout& self) {
+        py::dict views;
+        for (const View& view : self.names.views)
+          views[py::str(view.name)] = to_array(view.columns);
+        return views;
+      });
+}
+
+}  // namespace
+
+void bind_model(py::module_& module) {
+  py::register_local_exception_translator(raise_os_error);
+  module.attr("report_fields") = py::tuple(to_dict({}));
+  bind_layout(module);
+  py::class_<Predictor>(module, "Model")
+      .def(py::init([](std::string_view saved) { return Predictor(format::decode(saved)); }),
+           "saved"_a)
+      .def_static("load",
+                  [](const std::filesystem::path& path) {
+                    const py::gil_scoped_release unlocked;
+                    return Predictor(format::decode(format::read_file(path)));
+                  })
+      .def("save",
+           [](const Predictor& self, const std::filesystem::path& path, const Metadata& metadata) {
+             const py::gil_scoped_release unlocked;
+             format::replace_file(path, format::encode(self.model(), metadata));
+           })
+      .def("to_bytes",
+           [](const Predictor& self, const Metadata& metadata) {
+             return py::bytes(format::encode(self.model(), metadata));
+           })
+      .def("combiner", [](const Predictor& self) { return Predictor(combiner_of(self.model())); })
+      .def("scores", prediction(&Predictor::scores, by_class))
+      .def("probabilities", prediction(&Predictor::probabilities, by_class))
+      .def("labels", prediction(&Predictor::labels, by_row))
+      .def("log_likelihood_ratios", prediction(&Predictor::log_likelihood_ratios, by_row))
+      .def("source_probabilities", prediction(&Predictor::source_probabilities, by_source))
+      .def("explain", explain)
+      .def_property_readonly("layout",
+                             [](const Predictor& self) -> auto& { return self.model().layout; })
+      .def_property_readonly("metadata",
+                             [](const Predictor& self) { return self.model().metadata; })
+      .def_property_readonly(
+          "importances", [](const Predictor& self) { return to_array(self.model().importances); })
+      .def_property_readonly("n_sources",
+                             [](const Predictor& self) { return self.fusion().n_sources(); })
+      .def_property_readonly("methods", methods)
+      .def_property_readonly("outputs", outputs_of)
+      .def_property_readonly("members", members_of)
+      .def_property_readonly("weights",
+                             [](const Predictor& self) {
+                               return to_array(self.fusion().weights, {self.fusion().n_classes,
+                                                                       self.fusion().n_sources()});
+                             })
+      .def_property_readonly(
+          "intercept", [](const Predictor& self) { return to_array(self.fusion().intercepts()); })
+      .def_property_readonly("link",
+                             [](const Predictor& self) { return name_of(self.fusion().link); })
+      .def_property_readonly("source_weights", field(&Fusion::source_weights))
+      .def_property_readonly("temperature", field(&Fusion::temperature))
+      .def_property_readonly("margin", field(&Fusion::margin))
+      .def_property_readonly("nu", field(&Fusion::nu))
+      .def_property_readonly("max_deviation", field(&Fusion::max_deviation))
+      .def_property_readonly("report",
+                             [](const Predictor& self) { return to_dict(self.fusion().report); })
+      .def_property_readonly("bandwidths",
+                             [](const Predictor& self) {
+                               const Densities& densities = densities_of(self);
+                               return to_array(densities.bandwidths(),
+                                               {densities.n_classes, densities.n_columns()});
+                             })
+      .def_property_readonly("on_ranks",
+                             [](const Predictor& self) { return densities_of(self).on_ranks(); })
+      .def_property_readonly("n_fallbacks",
+                             [](const Predictor& self) { return densities_of(self).n_fallbacks; });
+}
+
+}  // namespace lindep::bindings

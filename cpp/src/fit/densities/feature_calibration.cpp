@@ -1,0 +1,73 @@
+#include "fit/densities/feature_calibration.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "fit/defaults.hpp"
+
+namespace lindep {
+namespace {
+
+// Samples by classes, less each class's mean and each sample's, and with unit spread.
+struct StandardScores {
+  StandardScores(Values scores, Values costs) : means(scores.size() / costs.size()) {
+    const Index n = ssize(costs);
+    const Index n_classes = ssize(means);
+    const double mass = std::reduce(costs.begin(), costs.end());
+    for (Index l = 0; l < n_classes; ++l)
+      means[l] = std::inner_product(costs.begin(), costs.end(), &scores[l * n], 0.0) / mass;
+    values.resize(scores.size());
+    for (Index j = 0; j < n; ++j) {
+      const std::span row(&values[j * n_classes], n_classes);
+      for (Index l = 0; l < n_classes; ++l) row[l] = scores[l * n + j] - means[l];
+      const double mean = std::reduce(row.begin(), row.end()) / static_cast<double>(n_classes);
+      for (double& value : row) spread += costs[j] * square(value -= mean);
+    }
+    spread = std::sqrt(spread / mass / static_cast<double>(n_classes));
+    for (double& value : values) value = varies() ? value / spread : 0;
+  }
+
+  [[nodiscard]] bool varies() const { return spread > 1e-12; }
+
+  Vector means;
+  Vector values;
+  double spread = 0;
+};
+
+}  // namespace
+
+void calibrate_features(Values fused, Values summed, const Outcomes& outcomes, bool with_offsets,
+                        Fusion& fusion, Team& team) {
+  const double n = effective_size(outcomes.costs);
+  const double precision = defaults::kFeatureOffsetPrecision *
+                           std::min(n / static_cast<double>(fusion.n_classes), 100.0);
+  const auto fit = [&](const StandardScores& scores, WeightPrior prior) {
+    return fit_log_loss(std::array{ClassScores::by_row(scores.values, fusion.n_classes)}, outcomes,
+                        std::array{prior}, precision, team);
+  };
+  const StandardScores scores(fused, outcomes.costs);
+  if (!scores.varies()) return;
+  const double of_fused =
+      with_offsets
+          ? std::max(fit(scores, {}).weights[0], 1e-3)
+          : scores.spread /
+                fit_temperature(ClassScores::by_class(fused, ssize(outcomes.costs)), outcomes);
+
+  double sharpness = of_fused;
+  const double freedom = static_cast<double>(fusion.weights.size()) / n;
+  if (freedom > 0.01) {
+    const StandardScores plain(summed, outcomes.costs);
+    const double of_sum = plain.varies() ? fit(plain, {}).weights[0] : 0;
+    const double between =
+        std::min(std::sqrt(of_fused * of_sum), defaults::kMostSharpnessGain * of_sum);
+    const double discounted = std::max(between, std::min(of_fused, defaults::kLeastSharpness));
+    sharpness *= std::pow(discounted / of_fused, std::min(freedom, 1.0));
+  }
+  fusion.temperature = scores.spread / sharpness;
+  if (!with_offsets) return;
+  fusion.offsets = fit(scores, {sharpness, HUGE_VAL}).offsets;
+  for (Index l = 0; l < fusion.n_classes; ++l)
+    fusion.offsets[l] -= scores.means[l] / fusion.temperature;
+}
+
+}  // namespace lindep

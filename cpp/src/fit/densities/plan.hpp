@@ -1,0 +1,20 @@
+// How to fit the densities: DensityOptions with every automatic choice made.
+#pragma once
+
+#include "fit/densities/bandwidth.hpp"
+
+namespace lindep {
+
+struct DensityPlan {
+  const DensityOptions* options = nullptr;  ///< For the bandwidth, kernel, exact and categorical.
+  double shrinkage = 0;
+  double widening = 1;                  ///< Of the pooled rule.
+  std::optional<RankRule> rank_rule{};  ///< If present, it stands in for any other.
+  bool ranks = false;
+  bool hold = false;
+  bool leave_one_out = false;
+  bool centre = false;
+  std::optional<Link> link{};  ///< Without one, the training scores are the posteriors themselves.
+};
+
+}  // namespace lindep

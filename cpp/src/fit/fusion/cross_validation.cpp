@@ -1,0 +1,101 @@
+#include "fit/fusion/cross_validation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "fit/defaults.hpp"
+#include "model/predictor.hpp"
+
+namespace lindep {
+
+CrossValidation::CrossValidation(const PathFitter& fit, const MatrixView& x, const Samples& samples,
+                                 const FusionOptions& options, std::span<const Split> folds,
+                                 Team& team)
+    : samples_(samples),
+      costs_(Fuser(samples, options).costs()),
+      validations_(options.path.size()),
+      scores_(options.path.size()) {
+  const auto samples_at = [&](Indices rows) {
+    for (std::int32_t& row : rows) row = place_of(row, samples.rows);
+    std::erase(rows, -1);
+    return rows;
+  };
+  FusionOptions on_folds = options;
+  on_folds.route.vertex = options.path.size() == 1;  // Several are only scored against each other.
+  const RowMatrix by_rows(x);
+  double n_folds = 0;
+  for (Index i = 0; i < ssize(folds); ++i) {
+    team.announce("folds", static_cast<double>(i) / static_cast<double>(folds.size()));
+    Indices train = samples_at(folds[i].train);
+    const Indices test = samples_at(folds[i].test);
+    std::ranges::sort(train);
+    const Samples seen = samples.take(train);
+    if (std::ranges::count(seen.class_totals(), 0.0) + 1 >= samples.n_classes ||
+        std::ranges::all_of(test, [&](Index j) { return costs_[j] == 0; }))
+      continue;
+    std::vector<FittedModel> models;
+    {
+      Team own(team.part(team.seconds_left(defaults::kFoldsShare)));
+      models = fit(seen, on_folds, own);
+    }
+    Team own(team.part(HUGE_VAL));
+    score(std::move(models),
+          RowMatrix::take_rows(by_rows.view(), gather(samples.rows, test)).view(), test, own);
+    ++n_folds;
+  }
+  require(n_folds > 0, "No fold of cv has both held-out rows and training rows of two classes.");
+  for (auto& [accuracy, deviation, log_loss] : validations_) {
+    accuracy /= n_folds;
+    deviation = std::sqrt(std::max(deviation / n_folds - square(accuracy), 0.0));
+    log_loss /= n_folds;
+  }
+}
+
+// Adds to each setting's sums of accuracies, of their squares, and of log losses.
+void CrossValidation::score(std::vector<FittedModel> models, const MatrixView& x, Positions test,
+                            Team& team) {
+  const Index n = samples_.n_classes;
+  held_out_.insert(held_out_.end(), test.begin(), test.end());
+  for (Index s = 0; s < ssize(models); ++s) {
+    const Predictor predictor(std::move(models[s]));
+    const Fusion& fusion = predictor.fusion();
+    if (!fusion.report.converged) status_ = fusion.report.status;
+    scores_[s].resize(held_out_.size() * n);
+    double* line = &scores_[s][(held_out_.size() - test.size()) * n];
+    predictor.scores({x}, line, team);
+    double mass = 0;
+    double right = 0;
+    double loss = 0;
+    for (const Index j : test) {
+      const double* top = std::max_element(line, line + n);
+      double total = 0;
+      for (Index l = 0; l < n; ++l) total += std::exp((line[l] - *top) / fusion.temperature);
+      mass += costs_[j];
+      right += top - line == samples_.labels[j] ? costs_[j] : 0;
+      loss +=
+          costs_[j] * (std::log(total) + (*top - line[samples_.labels[j]]) / fusion.temperature);
+      for (Index l = 0; l < n; ++l) *line++ -= fusion.temperature * fusion.log_priors[l];
+    }
+    validations_[s].accuracy += right / mass;
+    validations_[s].accuracy_deviation += square(right / mass);
+    validations_[s].log_loss += loss / mass;
+  }
+}
+
+Index CrossValidation::best() const {
+  const auto rank = [](const Validation& v) {
+    return std::pair(-std::round(v.accuracy * 1e12), v.log_loss);
+  };
+  return std::ranges::min_element(validations_, {}, rank) - validations_.begin();
+}
+
+void CrossValidation::calibrate(Fusion& fusion) const {
+  const double before = fusion.temperature;
+  fusion.temperature = fit_temperature(
+      ClassScores::by_row(scores_[best()], fusion.n_classes),
+      {gather(samples_.labels, held_out_), gather(costs_, held_out_), fusion.log_priors});
+  // The offsets belong to the scores, and are scaled with them.
+  for (double& offset : fusion.offsets) offset *= before / fusion.temperature;
+}
+
+}  // namespace lindep

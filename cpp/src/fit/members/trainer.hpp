@@ -1,0 +1,68 @@
+// What a fit needs of a kind of member, and what the kinds share.
+#pragma once
+
+#include "fit/options.hpp"
+#include "model/members/members.hpp"
+
+namespace lindep {
+
+/// Some members' part of a (rows of X, members, classes) tensor.
+struct HeldOut {
+  double* first;
+  Index row_size;
+  Index n_classes;
+
+  [[nodiscard]] double* line(Index row, Index member) const {
+    return first + row * row_size + member * n_classes;
+  }
+
+  /// Whether any of the first members has scored a row.
+  [[nodiscard]] bool has_scores(Index row, Index n_members) const {
+    return !std::all_of(line(row, 0), line(row, n_members), [](double p) { return std::isnan(p); });
+  }
+};
+
+/// Its constructor checks and plans, and does nothing that takes long.
+class MemberTrainer : Interface {
+ public:
+  struct Memory {
+    double kept = 0;     ///< The bytes of the fitted members.
+    double working = 0;  ///< What training takes besides.
+  };
+
+  [[nodiscard]] virtual Memory memory() const = 0;
+
+  /// Fits the members, and writes their held-out probabilities: NaN for a row that has none.
+  virtual std::shared_ptr<const Members> train(const HeldOut& held_out, Team& team) = 0;
+
+  /// Whether max_time left them with less than all the rows.
+  [[nodiscard]] virtual bool was_cut_short() const { return false; }
+
+  /// How the fitted members' importance is divided among the inputs, up to a factor. For each
+  /// member, `factors` has the sum of its weights, and `leads` its importance on held-out rows.
+  [[nodiscard]] virtual Vector input_shares(Values factors, Values leads) const = 0;
+};
+
+/// A share for each input. `combiner` fuses the members' held-out probabilities, which are `x`.
+Vector member_importances(std::span<const std::unique_ptr<MemberTrainer>> trainers,
+                          const MemberSets& sets, const Fusion& combiner, const MatrixView& x,
+                          const Samples& samples, Index n_inputs, Team& team);
+
+/// One member's held-out logits, of the samples that have one for their own class, and of the
+/// classes that any of those has one for.
+struct ScoredLogits {
+  ScoredLogits(const HeldOut& logits, Index member, const Samples& samples);
+
+  /// Of least log loss; 1 if the samples are not of two classes.
+  [[nodiscard]] double temperature() const;
+
+  Index n_classes = 0;
+  Vector lines;
+  Indices labels;
+  Vector weights;
+};
+
+/// Each class's share of the samples' weight.
+Vector class_shares(const Samples& samples);
+
+}  // namespace lindep

@@ -1,0 +1,70 @@
+// What a fit is given, in either language.
+#pragma once
+
+#include <optional>
+
+#include "base/samples.hpp"
+#include "lindep/blend.hpp"
+#include "lp/solver.hpp"
+#include "model/layout.hpp"
+
+namespace lindep {
+
+/// A member that the caller runs itself.
+struct OutsideMember {
+  Index view;
+  Vector column_shares;  ///< How its importance is divided among its view's columns.
+};
+
+struct TrainingData {
+  MatrixView x;  ///< The columns that `layout` reads.
+  Layout layout;
+  Samples samples;
+  Indices groups{};  ///< One number for each row, or none. Members hold a group out whole.
+  std::vector<Split> splits{};  ///< If there are any, members hold out these instead.
+  std::vector<Split> folds{};   ///< To choose among settings, and to calibrate.
+  std::vector<OutsideMember> outside_members{};
+  MatrixView outside{};  ///< Their held-out logits, as in model/members/outside.hpp.
+};
+
+struct FusionOptions {
+  struct Choice {
+    std::optional<double> nu, max_deviation;  ///< Automatic if empty.
+  };
+  std::vector<Choice> path{{}};  ///< One fusion is fitted for each, starting from the one before.
+  std::optional<Link> link;      ///< Automatic if empty.
+  double tolerance = 1e-8;
+  Vector class_weights;   ///< On the slacks' costs and the class shares; empty for all ones.
+  bool balanced = false;  ///< In their place, weights that give the classes equal totals.
+  Route route;
+  std::optional<bool> signed_weights;  ///< Only for features. Automatic if empty.
+};
+
+/// What the sources are.
+enum class Method : std::uint8_t { features, members, outputs, posteriors };
+
+constexpr auto names_of(Method) {
+  return std::array{"features", "members", "outputs", "posteriors"};
+}
+
+/// The class priors that the sources' probabilities hold: equal ones, or as the rows show.
+enum class SourcePriors : std::uint8_t { equal, fitted };
+
+constexpr auto names_of(SourcePriors) { return std::array{"equal", "fit"}; }
+
+struct FitSettings {
+  Method method = Method::features;
+  FusionOptions fusion;
+  bool calibrate = false;  ///< Fit the temperature on the folds' held-out rows.
+
+  DensityOptions density;  ///< For features. Members read its `categorical`.
+
+  Combiner combiner = Combiner::automatic;  ///< For members.
+  Indices pooled_views;                     ///< Those that get kernel members.
+  Index max_centres = 0;                    ///< Automatic if zero.
+
+  std::vector<Output> outputs;                ///< For outputs.
+  SourcePriors priors = SourcePriors::equal;  ///< For posteriors.
+};
+
+}  // namespace lindep

@@ -1,0 +1,115 @@
+#include "fit/outputs/combiners.hpp"
+
+#include "fit/defaults.hpp"
+#include "fit/fusion/blend.hpp"
+#include "fit/outputs/evidence.hpp"
+#include "fit/outputs/output_scores.hpp"
+#include "fit/outputs/source_priors.hpp"
+#include "lp/finish/assemble.hpp"
+#include "numeric/dense.hpp"
+
+namespace lindep {
+namespace {
+
+Scores::Shape shape_of(const Samples& samples, Index n_sources) {
+  return {samples.size(), n_sources, samples.n_classes, 0, {}};
+}
+
+double lcdm_bytes(const Fuser& fuser, const Scores::Shape& shape) {
+  return fuser.bytes(shape, static_cast<double>(shape.n_samples * shape.n_sources));
+}
+
+double blend_bytes(const Fuser& fuser, const Scores::Shape& shape) {
+  const auto n_lines = static_cast<double>(shape.n_samples * (shape.n_sources + 2));
+  return lcdm_bytes(fuser, shape) + log_loss_bytes(shape.n_sources, shape.n_classes) +
+         n_lines * static_cast<double>(shape.n_classes * sizeof(double));
+}
+
+Index count_posteriors(const MatrixView& x, Index n_classes) {
+  require(is_dense(x), "scores must be dense");
+  require(x.columns % n_classes == 0, "scores have ", x.columns, " columns, which is not ",
+          n_classes, " classes for each source");
+  validate_structure(x);
+  return x.columns / n_classes;
+}
+
+}  // namespace
+
+double combining_bytes(const Samples& samples, Index n_sources, const FitSettings& settings) {
+  const Fuser fuser(samples, settings.fusion);
+  return (settings.method == Method::outputs ? blend_bytes : lcdm_bytes)(
+      fuser, shape_of(samples, n_sources));
+}
+
+std::vector<FittedModel> fit_blend(const MatrixView& x, const Samples& samples,
+                                   std::span<const Output> outputs, const FusionOptions& options,
+                                   Team& team) {
+  const Fuser fuser(samples, options);
+  std::vector<std::optional<double>> pinned;
+  for (const Output& output : outputs) {
+    const double weight = output.weight.value_or(0);
+    require(0 <= weight && weight <= 1e50, "the weight of source ", pinned.size(),
+            " must be finite and not negative, but is ", weight);
+    pinned.push_back(output.weight);
+  }
+  const Scores::Shape shape = shape_of(samples, ssize(outputs));
+  require_room(shape, blend_bytes(fuser, shape));
+
+  const Evidence evidence(x, samples, outputs, team);
+  std::vector<FittedModel> models;
+  for (Fusion& fusion : blend(evidence.scores, samples, fuser, pinned, team)) {
+    Vector centres = evidence.centres;
+    add_scaled(-1, share_out_offsets(evidence.scores, fusion).data(), centres.data(),
+               ssize(centres));
+    fusion.sources = {
+        std::make_shared<Outputs>(evidence.sources, std::move(centres), samples.n_classes)};
+    models.push_back({std::move(fusion), Layout::unnamed(x.columns, samples.n_classes)});
+  }
+  return models;
+}
+
+std::vector<FittedModel> fit_lcdm(const MatrixView& x, const Samples& samples, SourcePriors priors,
+                                  const FusionOptions& options, Team& team) {
+  const Fuser fuser(samples, options);
+  const Index n_classes = samples.n_classes;
+  const Scores::Shape shape = shape_of(samples, count_posteriors(x, n_classes));
+  require_room(shape, lcdm_bytes(fuser, shape));
+  const Link link = options.link.value_or(Link::log);
+  Outputs(shape.n_sources, n_classes, link).check({x}, {});
+  const auto sources = std::make_shared<Outputs>(
+      shape.n_sources, n_classes, link,
+      priors == SourcePriors::fitted ? fit_source_priors(x, samples, team) : Vector());
+
+  // With few classes, freer weights would collapse onto few sources.
+  const double deviation =
+      std::min({std::sqrt(samples.median_class_size()) / defaults::kRootRowsPerDeviation,
+                static_cast<double>(n_classes - 1) / 2, defaults::kMostDeviation});
+  std::vector<FittedModel> models;
+  for (Fusion& fusion : fuser.fuse(OutputScores(*sources, x, samples.rows),
+                                   {defaults::kPaper.nu, deviation}, team)) {
+    fusion.sources = {sources};
+    fusion.link = link;
+    models.push_back({std::move(fusion), Layout::unnamed(x.columns, n_classes)});
+  }
+  return models;
+}
+
+LinearProgram whole_program(const MatrixView& x, const Samples& samples, Setting setting,
+                            Team& team) {
+  constexpr double kBytesPerEntry = 20;  // Measured, with this library's copies.
+  FusionOptions options;
+  options.path = {{setting.nu, setting.max_deviation}};
+  check_options(options, samples.n_classes);
+  const Outputs sources(count_posteriors(x, samples.n_classes), samples.n_classes, Link::linear);
+  const OutputScores scores(sources, x, samples.rows);
+  require_whole_lp(scores.shape(), kBytesPerEntry);
+  sources.check({x}, {});
+  const MergedSources unmerged(scores, false, team);
+  const Problem problem(unmerged, samples.labels, samples.weights, setting);
+  LinearProgram lp =
+      assemble(problem.subproblem(problem.origin(), problem.everything(), team), 1, team);
+  for (double& cost : lp.cost) cost /= problem.budget();
+  return lp;
+}
+
+}  // namespace lindep

@@ -1,0 +1,23 @@
+// The two fits on saved outputs. Each row of `x` holds the sources' outputs in turn, and each
+// returns one model for each setting of the path.
+#pragma once
+
+#include "fit/fusion/fuse.hpp"
+
+namespace lindep {
+
+std::vector<FittedModel> fit_blend(const MatrixView& x, const Samples& samples,
+                                   std::span<const Output> outputs, const FusionOptions& options,
+                                   Team& team);
+
+std::vector<FittedModel> fit_lcdm(const MatrixView& x, const Samples& samples, SourcePriors priors,
+                                  const FusionOptions& options, Team& team);
+
+/// The memory that the settings' method takes. Throws if their options are not valid.
+double combining_bytes(const Samples& samples, Index n_sources, const FitSettings& settings);
+
+/// The whole of equation 18, as the paper states it.
+LinearProgram whole_program(const MatrixView& x, const Samples& samples, Setting setting,
+                            Team& team);
+
+}  // namespace lindep

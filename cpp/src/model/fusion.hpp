@@ -1,0 +1,96 @@
+// A fitted model: a list of sources, one fusion of them, and the layout of their input.
+//
+//     score[l] = sum over sources k of weights[l, k] source_weights[k] p[k, l]
+//                + temperature * (log_priors[l] + offsets[l])
+//
+// The label has the largest score, and the probabilities are softmax(score / temperature).
+#pragma once
+
+#include <map>
+
+#include "lindep/options.hpp"
+#include "model/layout.hpp"
+#include "model/sources.hpp"
+
+namespace lindep {
+
+struct Fusion {
+  std::vector<std::shared_ptr<const Sources>> sources;  ///< At least one set.
+  Index n_classes = 0;
+  Link link = Link::linear;
+  Vector weights;         ///< Classes by sources, set after set.
+  Vector log_priors;      ///< log(L * share) of each class.
+  Vector offsets;         ///< One for each class, or none for zeros.
+  Vector source_weights;  ///< One for each source, or none for ones.
+  double temperature = 1;
+  double margin = 0;
+  double nu = 0;
+  double max_deviation = 0;
+  bool signed_weights = false;
+  Report report;
+
+  /// With equal weights and priors, for sources that are wanted for their own probabilities.
+  static Fusion sum_rule(std::vector<std::shared_ptr<const Sources>> sources, Index n_classes) {
+    Fusion fusion;
+    for (const auto& set : sources)
+      fusion.weights.resize(ssize(fusion.weights) + set->size() * n_classes, 1.0);
+    fusion.sources = std::move(sources);
+    fusion.n_classes = n_classes;
+    fusion.log_priors.resize(n_classes);
+    return fusion;
+  }
+
+  [[nodiscard]] Index n_sources() const { return ssize(weights) / n_classes; }
+
+  /// What multiplies a source's score for a class.
+  [[nodiscard]] double factor(Index label, Index source) const {
+    return weights[label * n_sources() + source] *
+           (source_weights.empty() ? 1 : source_weights[source]);
+  }
+
+  /// Those of some consecutive sources, in a line of `width` for each.
+  [[nodiscard]] Vector factors(Index first, Index count, Index width) const {
+    Vector lines(count * width);
+    for (Index l = 0; l < n_classes; ++l) {
+      for (Index k = 0; k < count; ++k) lines[k * width + l] = factor(l, first + k);
+    }
+    return lines;
+  }
+
+  /// Each source's, summed over the classes.
+  [[nodiscard]] Vector total_factors() const {
+    Vector totals(n_sources());
+    for (Index l = 0; l < n_classes; ++l) {
+      for (Index k = 0; k < ssize(totals); ++k) totals[k] += factor(l, k);
+    }
+    return totals;
+  }
+
+  [[nodiscard]] Vector intercepts() const {
+    Vector all = log_priors;
+    for (Index l = 0; l < ssize(offsets); ++l) all[l] += offsets[l];
+    for (double& intercept : all) intercept *= temperature;
+    return all;
+  }
+
+  /// The first set of sources, if it is of this kind; otherwise null.
+  template <class Kind>
+  [[nodiscard]] const Kind* sources_as() const {
+    return dynamic_cast<const Kind*>(sources.front().get());
+  }
+};
+
+/// Text by key, which prediction never reads.
+using Metadata = std::map<std::string, std::string>;
+
+struct FittedModel {
+  Fusion fusion;
+  Layout layout;
+  Vector importances{};  ///< One for each input, or none. They change no score.
+  Metadata metadata{};
+
+  /// Throws unless the parts agree with each other.
+  void check() const;
+};
+
+}  // namespace lindep

@@ -1,0 +1,37 @@
+// What a model's classes and inputs are called, and which of the inputs it reads.
+#pragma once
+
+#include <string_view>
+
+#include "base/support.hpp"
+#include "lindep/names.hpp"
+
+namespace lindep {
+
+struct Layout {
+  Index n_inputs = 0;  ///< The columns of a whole row.
+  Indices columns;     ///< Those that the sources read, ascending. They know them by their places.
+  Names names;
+
+  /// With every column read, and the classes' numbers for labels.
+  static Layout unnamed(Index n_inputs, Index n_classes);
+
+  /// Each view's places in `columns`. Without views, there is one of them all.
+  [[nodiscard]] std::vector<Indices> views() const;
+
+  /// The places in `columns` of those that have levels.
+  [[nodiscard]] Indices categorical() const;
+
+  /// Throws unless the rules of lindep/names.hpp hold.
+  void check(Index n_classes) const;
+};
+
+bool is_utf8(std::string_view text);
+
+/// Throws unless the label is finite or UTF-8, and of the type of `first`.
+void check_label(const Label& label, const Label& first);
+
+/// Also throws if a label is repeated.
+void check_labels(const std::vector<Label>& labels);
+
+}  // namespace lindep

@@ -1,0 +1,139 @@
+#include "model/predictor.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/members/members.hpp"
+
+namespace lindep {
+
+Predictor::Predictor(FittedModel model)
+    : model_(std::move(model)), intercepts_(fusion().intercepts()) {
+  model_.check();
+  for (Index first = 0; const auto& sources : fusion().sources) {
+    const Index width = line_width(fusion().n_classes);
+    sums_.push_back(sources->weighted(fusion().factors(first, sources->size(), width)));
+    first += sources->size();
+  }
+}
+
+void Predictor::for_each_block(const Input& input, Index values_per_row, Team& team,
+                               Callback<const Input&, Index> visit) const {
+  constexpr Index kBlockValues = Index{1} << 22U;
+  const Layout& layout = model_.layout;
+  const bool has_others = input.x.columns != ssize(layout.columns);
+  require(!has_others || input.x.columns == layout.n_inputs, "X has ", input.x.columns,
+          " columns, but the model was fitted on ", layout.n_inputs);
+  for (const auto& sources : fusion().sources)
+    sources->check(input, has_others ? Positions(layout.columns) : Positions());
+  team.announce("predict", 0);
+  if (team.warns() && fusion().sources_as<MemberSources>() != nullptr)
+    warn_of_abstentions(input, team);
+
+  if (has_others) values_per_row += ssize(layout.columns);
+  const Index n_rows = std::max<Index>(kBlockValues / std::max<Index>(values_per_row, 1), 32);
+  if (!has_others && (values_per_row == 0 || input.x.rows <= n_rows)) return visit(input, 0);
+  const RowMatrix x(input.x);
+  for (Index first = 0; first < input.x.rows; first += n_rows) {
+    const Input block =
+        Input{x.view(), input.outside}.slice(first, std::min(first + n_rows, input.x.rows));
+    const RowMatrix read =
+        has_others ? RowMatrix::take_columns(block.x, layout.columns) : RowMatrix(block.x);
+    visit({read.view(), block.outside}, first);
+  }
+}
+
+void Predictor::score_block(const Input& block, double* out, Team& team) const {
+  for (Index i = 0; i < block.x.rows; ++i)
+    std::ranges::copy(intercepts_, out + i * fusion().n_classes);
+  for (const auto& sum : sums_) sum->add(block, out, team);
+}
+
+void Predictor::scores(const Input& input, double* out, Team& team) const {
+  for_each_block(input, 0, team, [&](const Input& block, Index first) {
+    score_block(block, out + first * fusion().n_classes, team);
+  });
+}
+
+void Predictor::probabilities(const Input& input, double* out, Team& team) const {
+  scores(input, out, team);
+  for (Index i = 0; i < input.x.rows; ++i) {
+    const std::span row(out + i * fusion().n_classes, fusion().n_classes);
+    const double top = std::ranges::max(row);
+    double total = 0;
+    for (double& value : row) total += value = std::exp((value - top) / fusion().temperature);
+    for (double& value : row) value /= total;
+  }
+}
+
+void Predictor::labels(const Input& input, std::int32_t* out, Team& team) const {
+  const Index n = fusion().n_classes;
+  Vector lines;
+  for_each_block(input, n, team, [&](const Input& block, Index first) {
+    lines.resize(block.x.rows * n);
+    score_block(block, lines.data(), team);
+    for (Index i = 0; i < block.x.rows; ++i) {
+      const double* line = &lines[i * n];
+      out[first + i] = static_cast<std::int32_t>(std::max_element(line, line + n) - line);
+    }
+  });
+}
+
+void Predictor::log_likelihood_ratios(const Input& input, double* out, Team& team) const {
+  require(fusion().n_classes == 2, "a likelihood ratio needs two classes, but there are ",
+          fusion().n_classes);
+  const double prior = fusion().log_priors[1] - fusion().log_priors[0];
+  Vector both;
+  for_each_block(input, 2, team, [&](const Input& block, Index first) {
+    both.resize(2 * block.x.rows);
+    score_block(block, both.data(), team);
+    for (Index i = 0; i < block.x.rows; ++i)
+      out[first + i] = (both[2 * i + 1] - both[2 * i]) / fusion().temperature - prior;
+  });
+}
+
+void Predictor::write_tensor(
+    const Input& input, double* out, Team& team,
+    Callback<const Sources&, Index, const Input&, Index, double*> write) const {
+  const Index n = fusion().n_classes;
+  const Index row_size = fusion().n_sources() * n;
+  const bool in_place = fusion().sources.size() == 1;
+  Vector part;
+  for_each_block(input, in_place ? 0 : row_size, team, [&](const Input& block, Index row) {
+    if (in_place) return write(*fusion().sources[0], 0, block, row, out + row * row_size);
+    for (Index first = 0; const auto& sources : fusion().sources) {
+      const Index size = sources->size() * n;
+      part.resize(block.x.rows * size);
+      write(*sources, first, block, row, part.data());
+      for (Index i = 0; i < block.x.rows; ++i)
+        std::copy_n(&part[i * size], size, out + (row + i) * row_size + first * n);
+      first += sources->size();
+    }
+  });
+}
+
+void Predictor::source_probabilities(const Input& input, double* out, Team& team) const {
+  write_tensor(input, out, team,
+               [&](const Sources& sources, Index, const Input& block, Index, double* part) {
+                 sources.write_probabilities(block, part, team);
+               });
+}
+
+void Predictor::explain(const Input& input, double* by_source, double* by_view, Team& team) const {
+  const Index n = fusion().n_classes;
+  const auto views = by_view != nullptr ? model_.layout.views() : std::vector<Indices>();
+  std::fill_n(by_view, input.x.rows * ssize(views) * n, 0.0);
+  write_tensor(
+      input, by_source, team,
+      [&](const Sources& sources, Index first, const Input& block, Index row, double* terms) {
+        sources.write_scores(block, terms, team);
+        const Vector factors = fusion().factors(first, sources.size(), n);
+        for (Index i = 0; i < block.x.rows; ++i) {
+          for (Index e = 0; e < ssize(factors); ++e) terms[i * ssize(factors) + e] *= factors[e];
+        }
+        if (views.empty()) return;
+        sources.sum_by_view(block, {terms, factors, views, by_view + row * ssize(views) * n}, team);
+      });
+}
+
+}  // namespace lindep

@@ -1,0 +1,54 @@
+// A fitted model, arranged for prediction. It knows no solver, and is safe to share between
+// threads.
+//
+// The input has either all the layout's columns or just those that are read. Long input is taken in
+// blocks of rows, so a call needs little more memory than its answer.
+#pragma once
+
+#include "model/fusion.hpp"
+
+namespace lindep {
+
+class Predictor {
+ public:
+  explicit Predictor(FittedModel model);
+
+  [[nodiscard]] const FittedModel& model() const { return model_; }
+  [[nodiscard]] const Fusion& fusion() const { return model_.fusion; }
+
+  /// Writes the (rows, classes) scores, with the intercepts.
+  void scores(const Input& input, double* out, Team& team) const;
+
+  /// Writes their softmax at the model's temperature.
+  void probabilities(const Input& input, double* out, Team& team) const;
+
+  /// Writes the position of each row's largest score.
+  void labels(const Input& input, std::int32_t* out, Team& team) const;
+
+  /// For two classes, writes each row's log odds of the second, less those of the priors.
+  void log_likelihood_ratios(const Input& input, double* out, Team& team) const;
+
+  /// Writes each source's own probabilities, as (rows, sources, classes).
+  void source_probabilities(const Input& input, double* out, Team& team) const;
+
+  /// Writes the terms of the scores, without the intercepts, as (rows, sources, classes). Unless it
+  /// is null, `by_view` gets their sums as (rows, views, classes).
+  void explain(const Input& input, double* by_source, double* by_view, Team& team) const;
+
+ private:
+  /// Checks the input, and calls `visit(block, first_row)` on blocks of the columns that are read.
+  /// The visitor needs `values_per_row` of scratch space.
+  void for_each_block(const Input& input, Index values_per_row, Team& team,
+                      Callback<const Input&, Index> visit) const;
+  void score_block(const Input& block, double* out, Team& team) const;
+
+  /// Fills a (rows, sources, classes) tensor by `write(sources, first_source, block, row, part)`.
+  void write_tensor(const Input& input, double* out, Team& team,
+                    Callback<const Sources&, Index, const Input&, Index, double*> write) const;
+
+  FittedModel model_;
+  Vector intercepts_;
+  std::vector<std::shared_ptr<const WeightedSum>> sums_;  // One for each set of sources.
+};
+
+}  // namespace lindep

@@ -1,0 +1,112 @@
+"""The one object that holds a fitted model, and its names in Python's types."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from lindep import _core
+from lindep._base.notes import dumps, loads
+from lindep._input.views import Layout, default_names
+
+_LABEL_DTYPE = re.compile(r"[<>|]([biuf](16|[1248])|U[1-9]\d*|O|[mM]8\[\w+\])|T")
+_MOST_LABEL_BYTES = 1 << 26  # beyond it, text labels load as objects, which are not padded
+
+
+class Handle:
+    """A model of the compiled core. It pickles as the bytes of its model file.
+
+    Its notes are the file's metadata: JSON by key, for what only Python needs.
+    """
+
+    def __init__(self, model: _core.Model | bytes, notes: Mapping[str, str] | None = None) -> None:
+        self.core = _core.Model(model) if isinstance(model, bytes) else model
+        self.notes = self.core.metadata | dict(notes or {})
+
+    def __getstate__(self) -> bytes:
+        return self.core.to_bytes(self.notes)
+
+    def __setstate__(self, saved: bytes) -> None:
+        Handle.__init__(self, saved)
+
+    @classmethod
+    def of(cls, core: _core.Model, classes: np.ndarray, **notes: Any) -> "Handle":
+        code = "T" if classes.dtype.kind == "T" else classes.dtype.str
+        return cls(core).with_notes(label_dtype=code, **notes)
+
+    def with_notes(self, **notes: Any) -> "Handle":
+        """A handle of the same model. A note that is None is left out."""
+        added = {key: dumps(value) for key, value in notes.items() if value is not None}
+        return Handle(self.core, self.notes | added)
+
+    def note(self, key: str, default: Any = None) -> Any:
+        return loads(self.notes[key]) if key in self.notes else default
+
+    @cached_property
+    def classes(self) -> np.ndarray:
+        """The labels in the recorded dtype, or else in the plainest one that holds them."""
+        labels, code = self.core.layout.labels, self.note("label_dtype")
+        if code is None:
+            code = "|O" if isinstance(labels[0], str) else np.asarray(max(labels)).dtype.str
+        if not _LABEL_DTYPE.fullmatch(code):
+            raise ValueError(f"{code} is not a dtype of labels")
+        padded = np.dtype(code).itemsize * len(labels)
+        classes = np.array(labels, code if padded <= _MOST_LABEL_BYTES else object)
+        if _plain(classes) != labels:
+            raise ValueError(f"the dtype {code} does not hold the labels")
+        return classes
+
+    @cached_property
+    def layout(self) -> Layout:
+        own = self.core.layout
+        views: dict[str, np.ndarray] = own.views or {default_names(1)[0]: np.arange(own.n_inputs)}
+        positions = {name: at.astype(np.intp) for name, at in views.items()}
+        return Layout(own.n_inputs, positions, own.inputs or None, own.levels or None)
+
+    @cached_property
+    def columns(self) -> np.ndarray:
+        """The columns of X that the core reads."""
+        return self.core.layout.columns.astype(np.intp)
+
+    @property
+    def importances(self) -> np.ndarray:
+        if not len(values := self.core.importances):
+            raise AttributeError("This model has no importances: use explain(X).")
+        return values
+
+    @cached_property
+    def source_names(self) -> list[str]:
+        return self.core.layout.sources
+
+    @cached_property
+    def combiner(self) -> "Handle":
+        return Handle(self.core.combiner(), self.notes)
+
+
+def core_layout(
+    classes: np.ndarray,
+    layout: Layout | int,
+    columns: np.ndarray | None = None,
+    sources: Sequence[str] | None = None,
+) -> _core.Layout:
+    """The core's form of a layout, or of a number of columns that have none."""
+    if isinstance(layout, int):
+        columns = np.arange(layout)
+        layout = Layout(layout, {})
+    labels, inputs, levels = _plain(classes), layout.feature_names or [], dict(layout.levels or {})
+    texts = chain(map(str, labels), inputs, sources or [], layout.views, *levels.values())
+    "".join(texts).encode()  # a lone surrogate raises a ValueError
+    columns = layout.used if columns is None else columns
+    unsigned = classes.dtype.str.endswith("u8")
+    return _core.Layout(
+        layout.n_features, columns, labels, unsigned, inputs, sources or [], layout.views, levels
+    )
+
+
+def _plain(classes: np.ndarray) -> list[Any]:
+    """Dates and durations count as their ticks."""
+    types: dict[str, type] = {"m": np.int64, "M": np.int64, "f": float}
+    return classes.astype(types.get(classes.dtype.kind, classes.dtype)).tolist()

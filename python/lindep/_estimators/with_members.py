@@ -1,0 +1,113 @@
+"""What ViewScores and LCDMClassifier share: members on views, the user's and the core's."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.utils import Tags
+
+from lindep import _core
+from lindep._base.compiled import Block, OnFeatures
+from lindep._base.handle import core_layout
+from lindep._input.features import Features
+from lindep._input.folds import Folds, check_fold_count, make_folds
+from lindep._input.parameters import is_auto, text
+from lindep._input.samples import check_paired
+from lindep._input.targets import Targets
+from lindep._members import own
+from lindep._members.importances import column_shares
+from lindep._members.member import Member
+from lindep._members.parameters import MemberParameters, member_paths
+from lindep._members.wrappers import is_pairwise
+
+_BLOCK_LOGITS = 1 << 24  # The user's members are asked for about this many at a time.
+
+
+@dataclass(frozen=True)
+class Training:
+    job: _core.Job
+    features: Features
+    targets: Targets
+    members: list[Member]  # the user's, not yet fitted
+    cv: Any
+
+
+class WithMembers(OnFeatures, MemberParameters):
+    members_: list[Member]  # The user's own, which come before the core's.
+    _calls_blas = True
+
+    @property
+    def source_names_(self) -> list[str]:
+        return self.model_.source_names
+
+    def _plan(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Training:
+        """Check all the input, before any member is fitted."""
+        check_paired(X, y, sample_weight=sample_weight, groups=groups)
+        has_own = not all(is_auto(each) for _, each in member_paths(self.estimators))
+        features = Features.of(X, self.views, items=has_own)
+        views = list(features.layout.views)
+        members, pooled = own.plan(self.estimators, views, self.random_state)
+        if items := [view for view in pooled if view in features.items]:
+            raise ValueError(f'"auto" takes only tables: give view {items[0]!r} a classifier.')
+        features = features.with_levels(pooled)
+        columns = features.layout.columns_of(pooled)
+        matrix = features.matrix(columns)
+        targets = Targets.of(y, features.n_rows, sample_weight, groups)
+        layout = core_layout(targets.classes, features.layout, columns, [m.name for m in members])
+        job = _core.Job("members", matrix, layout, targets.labels, targets.sample_weight)
+
+        cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv  # It serves several steps.
+        numbers, splits = self._hold_outs(cv, targets) if pooled else (np.empty(0), [])
+        place = {view: i for i, view in enumerate(views)}
+        job.set_members(
+            outside_views=[place[str(member.view)] for member in members],
+            pooled_views=[place[view] for view in pooled],
+            groups=numbers,
+            splits=splits,
+            combiner=text(getattr(self, "combiner", "auto"), "combiner"),
+        )
+        return Training(job, features, targets, members, cv)
+
+    def _hold_outs(self, cv: Any, targets: Targets) -> tuple[np.ndarray, Folds]:
+        """Kernel members need no folds for a number as cv: only each row's group, if any."""
+        groups = targets.groups
+        if isinstance(cv, Integral | None) and (groups is None or groups.ndim == 1):
+            check_fold_count(cv)
+            return np.empty(0) if groups is None else np.unique(groups, return_inverse=True)[1], []
+        if not (splits := make_folds(cv, targets, self.random_state)):
+            raise ValueError("cv holds out no rows.")
+        return np.empty(0), splits
+
+    def _fit_own(self, training: Training, *, with_shares: bool) -> list[Member]:
+        """Fit the user's members, and hand the job their held-out logits."""
+        members, targets = training.members, training.targets
+        if not members:
+            return []
+        rows, tables = np.flatnonzero(targets.weights), own.tables_of(members, training.features)
+        refitted = not all(member.frozen for member in members)
+        folds = make_folds(training.cv, targets, self.random_state) if refitted else [(rows, rows)]
+        members, logits = own.cross_fit(members, tables, targets, folds, self.n_jobs)
+        shares = column_shares(members, tables, targets) if with_shares else []
+        training.job.set_outside(logits, shares)
+        return members
+
+    def _blocks(self, X: Any) -> Iterator[Block]:
+        if not self.members_:
+            yield from super()._blocks(X)
+            return
+        features = Features.like(X, self.layout_, self.model_.note("item_views", ()))
+        size = max(_BLOCK_LOGITS // (len(self.members_) * len(self.classes_)), 1)
+        for first in range(0, features.n_rows, size):
+            rows = np.arange(first, min(first + size, features.n_rows))
+            block = features if len(rows) == features.n_rows else features.take(rows)
+            logits = own.logits_of(self.members_, block, self.classes_)
+            yield block.matrix(self.model_.columns), logits
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = any(
+            is_pairwise(each) for _, each in member_paths(self.estimators)
+        )
+        return tags

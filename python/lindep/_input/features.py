@@ -1,0 +1,137 @@
+"""X, read once: its tables are checked, and matched to a layout."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lindep._input.items import Items, item_views, set_aside
+from lindep._input.levels import among, encode, find_levels
+from lindep._input.tables import Table, as_table, join, take_columns, take_rows
+from lindep._input.views import Layout, Views, is_views, read_views
+
+
+def stack_views(views: Mapping[Any, Table] | Sequence[Table]) -> tuple[Table, dict[str, slice]]:
+    """Turn one matrix per view into one matrix and the ``views`` that name its columns.
+
+    scikit-learn's splitters and searches need this form.
+
+    Parameters
+    ----------
+    views : dict or list of matrices of shape (n_samples, view's width)
+        The views of a list are named ``view_0``, ``view_1`` and so on.
+
+    Returns
+    -------
+    X : array or sparse matrix of shape (n_samples, n_features)
+        Sparse if any view is.
+    views : dict of slices
+
+    Examples
+    --------
+    >>> X, views = stack_views({"colour": np.ones((4, 3)), "shape": np.ones((4, 2))})
+    >>> X.shape, views["shape"]
+    ((4, 5), slice(3, 5, None))
+    """
+    if not is_views(views):
+        raise ValueError("views must be a dict or a list of two-dimensional matrices.")
+    features = Features.of(views)
+    runs = features.layout.views
+    return features.matrix(), {
+        name: slice(int(at[0]), int(at[-1]) + 1) for name, at in runs.items()
+    }
+
+
+@dataclass(frozen=True)
+class Features:
+    layout: Layout
+    whole: Table | None  # X, if it came as one table
+    tables: dict[str, Table]  # or else each view's
+    items: dict[str, Items]  # the views that are no tables; one column of zeros stands in for each
+
+    @classmethod
+    def of(cls, X: Any, views: Views = None, *, items: bool = False) -> "Features":
+        """Read training input. If `items` is set, a view may hold texts or other objects."""
+        X, aside = set_aside(X, item_views(X) if items else [])
+        if not is_views(X):
+            whole = as_table(X, "X")
+            return cls(Layout.of_table(whole, views), whole, {}, aside)
+        if views is not None:
+            raise ValueError("X is already a dict or list of views, so views must be None.")
+        tables = read_views(X)
+        return cls(Layout.of_views(tables), None, tables, aside)
+
+    @classmethod
+    def like(cls, X: Any, layout: Layout, items: Collection[str] = ()) -> "Features":
+        """Read new rows, matched to fit's views and columns by name."""
+        X, aside = set_aside(X, items)
+        if not is_views(X):
+            return cls(layout, layout.match(as_table(X, "X")), {}, aside)
+        given = read_views(X, list(layout.views))
+        n_rows = next(table.shape[0] for table in given.values() if table is not None)
+        tables = {
+            name: np.full((n_rows, len(layout.views[name])), np.nan)
+            if table is None
+            else layout.match(table, name)
+            for name, table in given.items()
+        }
+        return cls(layout, None, tables, aside)
+
+    @property
+    def n_rows(self) -> int:
+        return (next(iter(self.tables.values())) if self.whole is None else self.whole).shape[0]
+
+    def with_levels(self, views: Collection[str] | None = None) -> "Features":
+        """Find the levels of the text and categorical columns, in all the views or in some."""
+        found = {
+            int(at[j]): levels
+            for what, table, at in self._parts(self.layout.columns_of(views))
+            for j, levels in find_levels(table, what).items()
+        }
+        return replace(self, layout=replace(self.layout, levels=found or None))
+
+    def view(self, name: str) -> Table | Items:
+        """A view as it came. A data frame stays one."""
+        if self.whole is not None:
+            return take_columns(self.whole, self.layout.views[name])
+        return self.items.get(name, self.tables[name])
+
+    def split(self) -> dict[str, Table | Items]:
+        return {name: self.view(name) for name in self.layout.views}
+
+    def matrix(self, columns: np.ndarray | None = None) -> Table:
+        """Some ascending columns, or all those in a view, as numbers: X itself where possible."""
+        parts = self._parts(self.layout.used if columns is None else columns)
+        if not parts:
+            return np.empty((self.n_rows, 0))
+        levels, in_views = self.layout.levels, self.whole is None
+        stacked = join(
+            [
+                encode(table, among(levels, at), what, check_finite=in_views)
+                for what, table, at in parts
+            ]
+        )
+        if not in_views:
+            return stacked
+        return take_columns(stacked, np.argsort(np.concatenate([at for *_, at in parts])))
+
+    def take(self, rows: np.ndarray) -> "Features":
+        return Features(
+            self.layout,
+            None if self.whole is None else take_rows(self.whole, rows),
+            {name: take_rows(table, rows) for name, table in self.tables.items()},
+            {name: items[rows] for name, items in self.items.items()},
+        )
+
+    def _parts(self, columns: np.ndarray) -> list[tuple[str, Table, np.ndarray]]:
+        """The tables that hold these columns, each with its name in messages and its columns."""
+        if self.whole is not None:
+            return [("X", take_columns(self.whole, columns), columns)] if len(columns) else []
+        parts, wanted = [], np.zeros(self.layout.n_features, bool)
+        wanted[columns] = True
+        for name, at in self.layout.views.items():
+            if (own := np.flatnonzero(wanted[at])).size:
+                parts.append((f"view {name!r}", take_columns(self.tables[name], own), at[own]))
+                wanted[at] = False
+        return parts

@@ -1,0 +1,249 @@
+"""The lindep command, from files to a model and its predictions."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import lindep
+from lindep._cli.main import main
+
+rng = np.random.default_rng(0)
+IDS = pd.Index(["007", "=1+1", *(f"P{i}" for i in range(58))], name="patient")
+y = pd.Series(np.array(["=ill", "mild", "well"])[np.arange(60) % 3], IDS, name="diagnosis")
+RNA = pd.DataFrame(rng.normal(2 * np.eye(3, 5)[np.arange(60) % 3]), IDS, list("abcde")).round(3)
+CLINIC = pd.DataFrame({"a": rng.normal(size=60).round(3), "sex": ["f", "m"] * 30}, IDS)[:3:-1]
+VIEWS = "--view rna=rna.csv --view clinic=clinic.tsv --id patient"
+TRAINING = f"{VIEWS} --labels labels.csv --target diagnosis"
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    RNA.to_csv("rna.csv")
+    CLINIC.to_csv("clinic.tsv", sep="\t")
+    y.sample(frac=1, random_state=0).to_csv("labels.csv")
+    RNA.join(y).to_csv("table.csv", index=False)
+
+
+@pytest.fixture
+def run(capsys):
+    def run(line, status=0):
+        try:
+            assert main([*line.split(), "--quiet"]) == status, capsys.readouterr().err
+        except SystemExit as ending:
+            assert ending.code == status  # noqa: PT017
+        return capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize("method", ["lcdm", "lfdm"])
+def test_the_command_does_what_the_library_does(run, method):
+    notes = run(f"fit {TRAINING} --method {method} -o model").err
+    assert "clinic.tsv lacks 4 of the 60 samples" in notes
+    assert "read 'sex' as categories" in notes
+    run(f"predict model {VIEWS} -o out.csv")
+    found = pd.read_csv("out.csv", dtype={"patient": str})
+    views, labels = lindep.join_views({"rna": RNA, "clinic": CLINIC}, y)
+    model = getattr(lindep, f"{method.upper()}Classifier")().fit(views, labels)
+    assert list(found) == ["patient", "prediction", "p_=ill", "p_mild", "p_well"]
+    assert list(found.patient[:3]) == ["007", "'=1+1", "P0"]
+    assert_array_equal(found.prediction.str.lstrip("'"), model.predict(views))
+    assert_allclose(found.iloc[:, 2:], model.predict_proba(views), rtol=1e-9)
+    assert_array_equal(lindep.load("model").predict_proba(views), model.predict_proba(views))
+
+
+def test_features_in_rows_beside_a_clinical_sheet(run):
+    run(f"fit {TRAINING} --method lfdm -o model")
+    expected = run(f"predict model {VIEWS}").out
+    RNA.T[::-1].to_csv("rna.csv", index_label="gene")
+    assert run(f"predict model {VIEWS} --transpose").out == expected
+    RNA.T.to_csv("rna.csv", index_label="patient")
+    assert run(f"predict model {VIEWS} --transpose-view rna").out == expected
+
+
+def test_columns_are_found_by_name_and_a_view_may_be_absent(run):
+    run("fit table.csv --target diagnosis --view x=[ab] --view z=c,d --method lfdm -o model")
+    assert {view: len(at) for view, at in lindep.load("model").views_.items()} == {"x": 2, "z": 2}
+    RNA.iloc[:, ::-1].rename(columns=str.upper).assign(note="any").to_csv("new.csv", index=False)
+    assert run("predict model new.csv").out == run("predict model table.csv").out
+    out, notes = run("predict model --view x=new.csv")
+    assert "without 'z'" in notes
+    expected = lindep.load("model").predict({"x": RNA[["a", "b"]], "z": None})
+    assert [line.split(",")[0].lstrip("'") for line in out.splitlines()[1:]] == list(expected)
+
+
+@pytest.mark.parametrize("method", ["lcdm", "lfdm"])
+def test_predict_reads_files_as_fit_did(run, method):
+    table = RNA.join(y)
+    table.where(RNA < 1, -999).assign(diagnosis=y).to_csv("table.csv")
+    flags = f"--missing -999 --ignore d,e --target diagnosis --method {method}"
+    run(f"fit --id patient table.csv {flags} -o model")
+    run("predict model -o out.parquet table.csv")
+    gappy = RNA.where(RNA < 1)[list("abc")]
+    model = getattr(lindep, f"{method.upper()}Classifier")()
+    expected = model.fit(gappy, y).predict_proba(gappy)
+    assert_allclose(pd.read_parquet("out.parquet").set_index("patient").iloc[:, 1:], expected)
+
+
+def test_labels_that_two_files_disagree_on_are_refused(run):
+    RNA.join(y).to_csv("rna.csv")
+    CLINIC.assign(diagnosis="well").to_csv("clinic.tsv", sep="\t")
+    error = run(f"fit {VIEWS} --target diagnosis -o model", 1).err
+    assert "clinic.tsv, row 3, column 'diagnosis': it is 'well', but" in error
+
+
+def test_a_model_of_unnamed_columns_reads_them_in_order(run):
+    model = lindep.LFDMClassifier(views=[2, 3]).fit(RNA.to_numpy(), np.arange(60) % 3)
+    lindep.save(model, "model")
+    run("predict model rna.csv --id patient -o out.parquet")
+    found = pd.read_parquet("out.parquet")
+    assert list(found.patient) == list(IDS)
+    assert_array_equal(found.prediction, model.predict(RNA.to_numpy()))
+
+
+def test_text_stays_text_in_a_workbook(run):
+    run("fit table.csv --target diagnosis --method lfdm -o model")
+    run("predict model rna.csv --id patient -o out.xlsx")
+    page = openpyxl.load_workbook("out.xlsx").active
+    cells = [(page[place].value, page[place].data_type) for place in ("A2", "A3", "B2")]
+    assert cells == [("007", "s"), ("=1+1", "s"), ("=ill", "s")]
+
+
+def test_saved_outputs_are_blended(run):
+    classes, logits = sorted(set(y)), RNA.iloc[:, :3].to_numpy()
+    outputs = {
+        "net": pd.DataFrame(logits, IDS, classes).iloc[::-1, ::-1],
+        "vote": y.where(np.arange(60) % 5 > 0, "well").rename("said").to_frame()[2:],
+    }
+    for name, table in outputs.items():
+        table.to_csv(f"{name}.csv")
+    run(f"fit {TRAINING} --method lfdm -o first")
+    run(f"predict first {VIEWS} -o own.csv")
+    outputs["own"] = pd.read_csv("own.csv").set_index(IDS).iloc[:, 2:]
+    sources = "--id patient " + " ".join(f"--view {name}={name}.csv" for name in outputs)
+    training = f"{sources} --labels labels.csv --target diagnosis --method blend"
+    run(f"fit {training} -o model")
+    run(f"predict model {sources} -o out.parquet")
+    views, labels = lindep.join_views(outputs, y)
+    expected = lindep.combiners.Blend().fit(views, labels).predict_proba(views)
+    assert_allclose(pd.read_parquet("out.parquet").iloc[:, 2:], expected, atol=1e-6)
+    assert "vote    labels" in run("show model").out
+    assert "Blend" in run(f"compare {training} --folds 2").out
+
+
+def test_each_column_of_one_table_is_a_source(run):
+    ill = y == "=ill"
+    chance = 1 / (1 + np.exp(1 - RNA.a))
+    table = pd.DataFrame({"p_case": chance, "distance": rng.normal(5 - 2 * ill)})
+    table.assign(truth=np.where(ill, "case", "control")).to_csv("scores.csv", index=False)
+    flags = "--method blend --positive case --kind distance=distances"
+    run(f"fit scores.csv --target truth {flags} -o model")
+    assert min(lindep.load("model").source_weights_.values()) > 0
+    run("predict model scores.csv -o out.csv")
+    assert np.mean((pd.read_csv("out.csv").prediction == "case") == ill.to_numpy()) > 0.85
+
+
+def test_show(run):
+    run(f"fit {TRAINING} --method lfdm -o model")
+    out = run("show model --top 3 -o all.csv --plot top.svg").out
+    assert "'f', 'm'" in out
+    table = pd.read_csv("all.csv")
+    assert set(table.feature[:3]) == {"rna: a", "b", "c"}
+    assert table.importance.sum() == pytest.approx(1)
+    assert "rna: a" in Path("top.svg").read_text()
+
+
+def test_compare(run):
+    pd.concat([y, pd.Series(np.arange(60) // 6, IDS, name="ward")], axis=1).to_csv("labels.csv")
+    flags = "--metric auc,accuracy --groups ward --folds 2 --method lfdm"
+    out = run(f"compare {TRAINING} {flags} -o all.csv --predictions held.csv --plots plots").out
+    views, labels = lindep.join_views({"rna": RNA, "clinic": CLINIC}, y)
+    expected = lindep.compare(views, labels, groups=np.arange(60) // 6, cv=2, verbose=False)
+    assert_allclose(pd.read_csv("all.csv").accuracy, expected.to_frame().score)
+    assert_allclose(pd.read_csv("held.csv").iloc[:, 3:], expected.probabilities["LFDM"])
+    assert "rna alone" in out
+    assert sorted(os.listdir("plots")) == ["comparison.png", "roc.png", "views.png"]
+
+
+@pytest.mark.parametrize("data", ["--features 300 --samples 60 --classes 2", TRAINING])
+def test_bench(run, data):
+    *_, lfdm, logistic = run(f"bench {data} --methods lfdm,logistic").out.splitlines()
+    for line, name in (lfdm, "LFDM"), (logistic, "Logistic regression"):
+        assert float(line.removeprefix(name).partition("%")[0]) > 60
+
+
+def test_the_manuals_worked_example(run):
+    page = (Path(__file__).parents[3] / "docs" / "command-line.md").read_text(encoding="utf-8")
+    example = page.partition("## A worked example")[2].partition("\n## ")[0]
+    exec(re.findall(r"```python\n(.*?)```", example, re.DOTALL)[0], {})
+    commands = "".join(re.findall(r"```sh\n(.*?)```", example, re.DOTALL)).replace("\\\n", "")
+    for line in commands.splitlines():
+        run(line.removeprefix("lindep "))
+    found, truth = (pd.read_csv(name, index_col=0) for name in ("predictions.csv", "labels.csv"))
+    assert len(found) == 20
+    assert not set(found.index) & set(truth.index)
+    assert set(pd.read_csv("importances.csv").feature[:4]) == {"gene0", "gene1", "gene2", "smoking"}
+    assert Path("importances.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fit none.csv --target diagnosis -o old", "none.csv: No such file"),
+        ("fit table.csv --target a -o old", "they are no classes"),
+        ("fit rna.csv --labels labels.csv --target diagnosis -o old", "with --id"),
+        ("fit table.csv --target diagnosis --ignore z -o old", "No file has a column 'z'"),
+        ("fit table.csv --target diagnosis --view v=z* -o old", "that match 'z*'"),
+        ("fit table.csv --target diagnosis -o table.csv", "one of the inputs"),
+        ("fit table.csv --target diagnosis -o none/old", "no folder none"),
+        ("fit numbered.csv --target diagnosis -o old", "'PatientID': it seems to hold IDs"),
+        ("compare table.csv --target diagnosis --metric luck", "no metric 'luck'"),
+        ("predict model --view dna=rna.csv -o old", "no view 'dna'"),
+        ("predict model clinic.tsv -o old", "lacks the features 'b', 'c'"),
+        ("predict table.csv rna.csv -o old", "table.csv: "),
+    ],
+)
+def test_an_error_is_one_line_and_leaves_the_old_file(run, line, message):
+    lindep.save(lindep.LFDMClassifier().fit(RNA, y), "model")
+    RNA.join(y).assign(PatientID=rng.permutation(60)).to_csv("numbered.csv", index=False)
+    Path("old").write_text("whole")
+    (error,) = run(line, 1).err.splitlines()
+    assert error.startswith("lindep: error: ")
+    assert message in error
+    assert Path("old").read_text() == "whole"
+
+
+def test_a_wrong_flag_is_one_line(run):
+    assert run("fit table.csv --view rna", 2).err.count("\n") == 1
+
+
+def test_a_full_disk_leaves_the_old_file(run, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    lindep.save(lindep.LFDMClassifier().fit(RNA, y), "model")
+    Path("old").write_text("whole")
+    before = sorted(os.listdir())
+    monkeypatch.setattr(os, "fsync", full)
+    assert "Cannot write old: No space" in run("predict model table.csv -o old", 1).err
+    assert (Path("old").read_text(), sorted(os.listdir())) == ("whole", before)
+
+
+def test_without_its_extra_the_command_says_what_to_install():
+    program = (
+        "import runpy, sys; sys.modules['pyarrow.csv'] = None; "
+        "runpy.run_module('lindep', run_name='__main__')"
+    )
+    arguments = ["fit", "table.csv", "--target", "diagnosis", "-o", "model"]
+    done = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True)
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
+    assert b"pip install 'lindep[cli]'" in done.stderr
