@@ -117,7 +117,8 @@ void raise_os_error(std::exception_ptr raised) {  // NOLINT(performance-unnecess
 // The labels come as a list of one Python type, which alone does not tell int64 from uint64.
 Layout make_layout(Index n_inputs, const Array<std::int32_t>& columns, const py::list& labels,
                    bool is_unsigned, std::vector<std::string> inputs,
-                   std::vector<std::string> sources, const py::dict& views, Levels levels) {
+                   std::vector<std::string> sources, const py::dict& views, Levels levels,
+                   const std::map<std::int32_t, std::string>& times) {
   Layout layout{n_inputs,
                 to_vector(columns),
                 {{}, std::move(sources), {}, std::move(levels), std::move(inputs)}};
@@ -129,19 +130,27 @@ Layout make_layout(Index n_inputs, const Array<std::int32_t>& columns, const py:
   for (const auto& [name, own] : views)
     layout.names.views.push_back(
         {name.cast<std::string>(), to_vector(own.cast<Array<std::int32_t>>())});
+  for (const auto& [column, time] : times) layout.names.times[column] = parse<Time>("times", time);
   return layout;
 }
 
 void bind_layout(py::module_& module) {
   py::class_<Layout>(module, "Layout")
       .def(py::init(&make_layout), "n_inputs"_a, "columns"_a, "labels"_a, "unsigned"_a, "inputs"_a,
-           "sources"_a, "views"_a, "levels"_a)
+           "sources"_a, "views"_a, "levels"_a, "times"_a)
       .def_readonly("n_inputs", &Layout::n_inputs)
       .def_property_readonly("columns", [](const Layout& self) { return to_array(self.columns); })
       .def_property_readonly("labels", [](const Layout& self) { return self.names.labels; })
       .def_property_readonly("inputs", [](const Layout& self) { return self.names.inputs; })
       .def_property_readonly("sources", [](const Layout& self) { return self.names.sources; })
       .def_property_readonly("levels", [](const Layout& self) { return self.names.levels; })
+      .def_property_readonly("times",
+                             [](const Layout& self) {
+                               py::dict times;
+                               for (const auto& [column, time] : self.names.times)
+                                 times[py::int_(column)] = name_of(time);
+                               return times;
+                             })
       .def_property_readonly("views", [](const Layout& self) {
         py::dict views;
         for (const View& view : self.names.views)

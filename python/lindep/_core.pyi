@@ -55,6 +55,7 @@ class Layout:
     sources: list[str]
     views: dict[str, NDArray[np.int32]]
     levels: dict[int, list[str]]
+    times: dict[int, str]
     def __init__(
         self,
         n_inputs: int,
@@ -65,6 +66,7 @@ class Layout:
         sources: Sequence[str],
         views: dict[str, np.ndarray],
         levels: dict[int, list[str]],
+        times: dict[int, str],
     ) -> None: ...
 
 # (X, the logits of the user's members or None, control). X has all the columns, or those read.

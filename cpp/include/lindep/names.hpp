@@ -25,6 +25,9 @@ struct View {
 /// The levels of each categorical column, strictly ascending. A level's code is its position.
 using Levels = std::map<std::int32_t, std::vector<std::string>>;
 
+/// A column of dates holds the seconds since 1970-01-01 00:00 UTC, and one of durations seconds.
+enum class Time : std::uint8_t { date, duration };
+
 /// All but `labels` may be empty.
 struct Names {
   std::vector<Label> labels;  ///< One per class: distinct, and all of one type.
@@ -32,7 +35,8 @@ struct Names {
   std::vector<std::string> sources;
   std::vector<View> views;  ///< If there are any, they cover every feature that is read.
   Levels levels = {};       ///< By the column of the input.
-  std::vector<std::string> inputs = {};  ///< One per column, if the model reads features.
+  std::vector<std::string> inputs = {};     ///< One per column, if the model reads features.
+  std::map<std::int32_t, Time> times = {};  ///< By the column of the input.
 };
 
 /// The number to put in a categorical column for a level. It is NaN, which marks a missing value,

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/support.hpp"
+#include "lindep/names.hpp"
 #include "lindep/options.hpp"
 
 namespace lindep {
@@ -19,6 +20,7 @@ constexpr auto names_of(Kernel) {
 }
 constexpr auto names_of(Link) { return std::array{"linear", "log"}; }
 constexpr auto names_of(Combiner) { return std::array{"auto", "blend", "lcdm"}; }
+constexpr auto names_of(Time) { return std::array{"date", "duration"}; }
 constexpr auto names_of(SolverName) {
   return std::array{"highs", "highs-full", "interior-point", "highs-vertex"};
 }

@@ -128,6 +128,9 @@ void Layout::check(Index n_classes) const {
   require(std::ranges::all_of(names.inputs, is_utf8) && std::ranges::all_of(names.sources, is_utf8),
           "a source's name is not UTF-8");
   check_levels(names.levels, n_inputs);
+  for (const auto& [column, time] : names.times)
+    require(0 <= column && column < n_inputs && !names.levels.contains(column), "column ", column,
+            " cannot hold times");
   if (!names.views.empty()) check_views(names.views, n_inputs, columns);
 }
 

@@ -64,7 +64,9 @@ class Handle:
         own = self.core.layout
         views: dict[str, np.ndarray] = own.views or {default_names(1)[0]: np.arange(own.n_inputs)}
         positions = {name: at.astype(np.intp) for name, at in views.items()}
-        return Layout(own.n_inputs, positions, own.inputs or None, own.levels or None)
+        return Layout(
+            own.n_inputs, positions, own.inputs or None, own.levels or None, own.times or None
+        )
 
     @cached_property
     def columns(self) -> np.ndarray:
@@ -102,7 +104,15 @@ def core_layout(
     columns = layout.used if columns is None else columns
     unsigned = classes.dtype.str.endswith("u8")
     return _core.Layout(
-        layout.n_features, columns, labels, unsigned, inputs, sources or [], layout.views, levels
+        layout.n_features,
+        columns,
+        labels,
+        unsigned,
+        inputs,
+        sources or [],
+        layout.views,
+        levels,
+        layout.times or {},
     )
 
 

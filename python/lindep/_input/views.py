@@ -87,6 +87,7 @@ class Layout:
     views: dict[str, np.ndarray]
     feature_names: list[str] | None = None  # One that two views share is "view: name" in each.
     levels: Levels | None = None  # of the categorical columns
+    times: dict[int, str] | None = None  # "date" or "duration", by the column's position
 
     @classmethod
     def of_table(cls, table: Table, views: Views = None) -> "Layout":

@@ -120,6 +120,11 @@ void write_inputs(Writer& out, const Layout& layout) {
   out.count(layout.n_inputs);
   write_runs(out, layout.columns);
   write_texts(out, layout.names.inputs);
+  out.count(layout.names.times.size());
+  for (const auto& [column, time] : layout.names.times) {
+    out.number<std::int32_t>(column);
+    out.choice(time);
+  }
 }
 
 void read_inputs(Reader& in, Layout& layout) {
@@ -128,6 +133,10 @@ void read_inputs(Reader& in, Layout& layout) {
                  "Free some memory first.");
   layout.columns = read_runs(in, layout.n_inputs);
   layout.names.inputs = read_texts(in);
+  for (Index n = in.count(sizeof(std::int32_t)); n > 0; --n) {
+    const auto column = in.number<std::int32_t>();
+    layout.names.times[column] = in.choice(Time::duration, "a column's kind of time");
+  }
 }
 
 void write(Writer& out, const Names& names) {
