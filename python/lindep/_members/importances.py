@@ -60,10 +60,13 @@ def _separation(X: Table, categorical: list[int], targets: Targets) -> np.ndarra
     between, total = _sums_of_squares(X, targets)
     freedom = np.ones(X.shape[1])
     for j in categorical:  # Its levels' indicators count together, as in the chi-squared test.
-        indicators = X[:, [j]] == np.unique(X[:, j][~np.isnan(X[:, j])])
-        own, whole = _sums_of_squares(indicators.astype(float), targets)
-        between[j], total[j] = (own / indicators.mean(axis=0)).sum(), targets.weights.sum()
-        freedom[j] = len(whole) - 1
+        present = ~np.isnan(X[:, j])
+        codes = np.unique(X[present, j], return_inverse=True)[1]
+        cells = targets.weights[present], (targets.labels[present], codes)
+        counts = sparse.coo_array(cells, (targets.n_classes, codes.max(initial=0) + 1)).toarray()
+        total[j], freedom[j] = targets.weights.sum(), counts.shape[1] - 1
+        expected = np.outer(targets.class_totals, counts.sum(axis=0)) / total[j]
+        between[j] = ((counts - expected) ** 2 / expected.clip(1e-300)).sum()
     chance = freedom * (targets.n_classes - 1) / np.count_nonzero(targets.weights)
     return (between / np.where(total > 0, total, np.inf) - chance).clip(0)
 

@@ -43,7 +43,7 @@ class Member:
     def table(self, features: Features) -> Table:
         """Its view. Only a numeric matrix is cast."""
         table = features.view(str(self.view))
-        if isinstance(table, Items) or is_frame(table) or table.dtype.kind in "OTU":
+        if isinstance(table, Items) or is_frame(table) or table.dtype.kind in "OTUmM":
             return table
         return as_matrix(table, f"view {self.view!r}").astype(float, copy=False)
 

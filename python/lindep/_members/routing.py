@@ -1,4 +1,8 @@
-"""Getting the rows' weights and groups to the parts of a classifier that take them."""
+"""Getting the rows' weights and groups to the parts of a classifier that take them.
+
+A splitter that sees all the rows is replaced by its splits. Everything else goes by scikit-learn's
+metadata routing or, where a part does not support that, as arguments of `fit`.
+"""
 
 import warnings
 from contextlib import suppress
@@ -6,94 +10,144 @@ from typing import Any
 
 from sklearn import config_context
 from sklearn.exceptions import UnsetMetadataPassedError
+from sklearn.feature_selection import RFECV
+from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from lindep._base.estimator import ScoreTransformer
 from lindep._input.targets import Targets
-from lindep._members.wrappers import classifies, parts
+from lindep._members.wrappers import candidates, classifies, named_parts, parts
 
-WEIGHTS = "sample_weight"
+WEIGHTS, GROUPS = "sample_weight", "groups"
 
 
 def fit_to(estimator: Any, X: Any, targets: Targets, **more: Any) -> Any:
-    """Fit a copy of the caller's estimator on the original labels, and return it.
-
-    scikit-learn's metadata routing carries the weights and groups through wrappers. Where some part
-    does not support it, they go by the steps' names.
-    """
+    """Fit a copy of the caller's estimator on the original labels, and return it."""
     y = targets.classes[targets.labels]
-    offered = {WEIGHTS: targets.sample_weight, "groups": targets.groups}
+    offered = {WEIGHTS: targets.sample_weight, GROUPS: targets.groups}
     offered = {key: value for key, value in offered.items() if value is not None}
-    takers = [part for part in parts(estimator) if classifies(part) and _asks(part, WEIGHTS)]
-    if any(hasattr(part, "fit_resample") for part in parts(estimator)):
-        if WEIGHTS in offered and takers:
-            _warn_of_lost_weights(estimator, "its sampler changes the rows")
-        offered.pop(WEIGHTS, None)
     if not offered:
         estimator.fit(X, y, **more)
         return estimator
-    if all(hasattr(part, "set_fit_request") for part in takers):
-        unsupported = suppress(NotImplementedError, UnsetMetadataPassedError)
-        with config_context(enable_metadata_routing=True), unsupported:
-            if isinstance(get_routing_for_object(estimator), MetadataRouter):
-                _complete_requests(estimator, list(offered))
-                consumed = get_routing_for_object(estimator).consumes("fit", offered)
-                estimator.fit(X, y, **{key: offered[key] for key in consumed}, **more)
-                return estimator
-    named = _by_name(estimator, offered)
-    if WEIGHTS in offered and takers and not any(key.endswith(WEIGHTS) for key in named):
-        _warn_of_lost_weights(estimator, "it does not pass them on to its classifiers")
-    with config_context(enable_metadata_routing=False):
-        estimator.fit(X, y, **named, **more)
+    takers = [part for part in parts(estimator) if classifies(part) and _takes(part, WEIGHTS)]
+    is_wanted, obstacle = WEIGHTS in offered and takers, _obstacle(estimator)
+    if obstacle or not takers:
+        offered.pop(WEIGHTS, None)
+    if GROUPS in offered:
+        _split_ahead(estimator, X, y, offered[GROUPS])
+
+    given = _fit_routed(estimator, X, y, offered, more)
+    if given is None:
+        given = _arguments(estimator, offered)
+        if (
+            GROUPS in offered
+            and any(map(_splits_by_groups, parts(estimator)))
+            and not any(key.endswith(GROUPS) for key in given)
+        ):
+            raise ValueError(
+                "An inner splitter needs groups, but its wrappers do not pass them on."
+            )
+        with config_context(enable_metadata_routing=False):
+            estimator.fit(X, y, **given, **more)
+    if is_wanted and not any(key.endswith(WEIGHTS) for key in given):
+        reason = obstacle or "it does not pass them on to its classifiers"
+        name = type(estimator).__name__
+        warnings.warn(f"A {name} is fitted without sample_weight, since {reason}.", stacklevel=2)
     return estimator
 
 
-def _warn_of_lost_weights(estimator: Any, reason: str) -> None:
-    name = type(estimator).__name__
-    warnings.warn(f"A {name} is fitted without sample_weight, since {reason}.", stacklevel=3)
-
-
-def _request(part: Any, method: str, key: str) -> Any:
-    """What the user set with ``set_fit_request`` or the like, or None."""
-    with suppress(NotImplementedError):
-        routing = get_routing_for_object(part)
-        if not isinstance(routing, MetadataRouter):
-            return getattr(routing, method).requests.get(key)
+def _obstacle(estimator: Any) -> str | None:
+    if any(hasattr(part, "fit_resample") for part in parts(estimator)):
+        return "its sampler changes the rows"
+    for candidate in (each for part in parts(estimator) for each in candidates(part)):
+        if classifies(candidate) and not any(_takes(part, WEIGHTS) for part in parts(candidate)):
+            return f"its search also tries a {type(candidate).__name__}, which takes none"
     return None
 
 
-def _asks(part: Any, key: str) -> bool:
-    return has_fit_parameter(part, key) and _request(part, "fit", key) is not False
+def _split_ahead(estimator: Any, X: Any, y: Any, groups: Any) -> None:
+    if _splits_by_groups(estimator):
+        if not _takes(estimator, GROUPS):
+            estimator.cv = list(estimator.cv.split(X, y, groups))
+    elif not hasattr(estimator, "cv"):
+        for part in named_parts(estimator):
+            if hasattr(part, "fit_resample"):
+                return
+            _split_ahead(part, X, y, groups)
 
 
-def _complete_requests(estimator: Any, keys: list[str]) -> None:
-    """Where the user set no request, classifiers take the weights and preprocessing does not."""
-    for part in parts(estimator):
-        learns = classifies(part) or isinstance(part, ScoreTransformer)
+def _supports_routing(part: Any) -> bool:
+    if isinstance(part, TargetEncoder):  # In scikit-learn 1.9, it does only if it takes groups.
+        return _splits_by_groups(part)
+    return hasattr(part, "set_fit_request") or not has_fit_parameter(part, WEIGHTS)
+
+
+def _fit_routed(
+    estimator: Any, X: Any, y: Any, offered: dict[str, Any], more: dict[str, Any]
+) -> dict[str, Any] | None:
+    """Fit a wrapper by routing, and return what it took; or None if that is not possible."""
+    if not all(map(_supports_routing, parts(estimator))):
+        return None
+    unsupported = suppress(NotImplementedError, UnsetMetadataPassedError)
+    with config_context(enable_metadata_routing=True), unsupported:
+        if offered and isinstance(get_routing_for_object(estimator), MetadataRouter):
+            for part in list(parts(estimator)):
+                _complete_requests(part, list(offered))
+            consumed = get_routing_for_object(estimator).consumes("fit", offered)
+            if given := {key: offered[key] for key in consumed}:
+                estimator.fit(X, y, **given, **more)
+                return given
+    return None
+
+
+def _requests(part: Any, method: str) -> dict[str, Any]:
+    """What a part that wraps no other can ask for, with what the user set or else None."""
+    with config_context(enable_metadata_routing=True), suppress(NotImplementedError):
+        routing = get_routing_for_object(part)
+        if isinstance(routing, MetadataRouter):
+            routing = dict(routing).get("$self_request", (None, None))[1]
+        return getattr(routing, method).requests if routing else {}
+    return {}
+
+
+def _takes(part: Any, key: str) -> bool:
+    return has_fit_parameter(part, key) and _requests(part, "fit").get(key) is not False
+
+
+def _splits_by_groups(part: Any) -> bool:
+    """A splitter of the user's own may read groups without saying so."""
+    cv = getattr(part, "cv", None)
+    is_own = not type(cv).__module__.startswith("sklearn.")
+    return hasattr(cv, "get_n_splits") and (is_own or GROUPS in _requests(cv, "split"))
+
+
+def _complete_requests(part: Any, keys: list[str]) -> None:
+    """Where the user set none, classifiers and scorers take the weights, and preprocessing not."""
+    learns = classifies(part) or isinstance(part, ScoreTransformer)
+    wraps = isinstance(get_routing_for_object(part), MetadataRouter)
+    for method in "fit", "score":
         for key in keys:
-            settable = hasattr(part, "set_fit_request") and has_fit_parameter(part, key)
-            if settable and _request(part, "fit", key) is None:
-                part.set_fit_request(**{key: learns or key != WEIGHTS})
-        if hasattr(part, "set_score_request") and _request(part, "score", WEIGHTS) is None:
-            part.set_score_request(sample_weight=True)
+            if _requests(part, method).get(key, True) is None:
+                wants = learns or wraps or key != WEIGHTS or method == "score"
+                getattr(part, f"set_{method}_request")(**{key: wants})
+    scoring = getattr(part, "scoring", None) or ("accuracy" if isinstance(part, RFECV) else None)
+    if wraps and WEIGHTS in keys and scoring in get_scorer_names():
+        part.scoring = get_scorer(scoring).set_score_request(sample_weight=True)
 
 
-def _by_name(estimator: Any, offered: dict[str, Any]) -> dict[str, Any]:
-    """The weights and groups, for an estimator or last step that takes them."""
+def _arguments(estimator: Any, offered: dict[str, Any]) -> dict[str, Any]:
+    """The weights and groups as `fit` takes them without routing."""
     if isinstance(estimator, Pipeline):
         step, last = estimator.steps[-1]
-        return {f"{step}__{key}": value for key, value in _by_name(last, offered).items()}
+        return {f"{step}__{key}": value for key, value in _arguments(last, offered).items()}
     if hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions"):
-        groups = {key: value for key, value in offered.items() if key != WEIGHTS}
-        return _by_name(estimator.estimator, offered) | groups
-    return {key: value for key, value in offered.items() if _takes(estimator, key)}
-
-
-def _takes(estimator: Any, key: str) -> bool:
-    """Voting and stacking name no weights in their signatures, but pass them to all their parts."""
-    if key == WEIGHTS and hasattr(type(estimator), "named_estimators"):
+        return _arguments(estimator.estimator, {k: x for k, x in offered.items() if k == WEIGHTS})
+    inner = [estimator]
+    if hasattr(type(estimator), "named_estimators"):  # Voting and stacking pass weights to all.
         inner = [*estimator.named_estimators.values(), getattr(estimator, "final_estimator", None)]
-        return all(_takes(part, key) for part in inner if part not in (None, "drop"))
-    return _asks(estimator, key)
+        offered = {key: value for key, value in offered.items() if key == WEIGHTS}
+    inner = [part for part in inner if part not in (None, "drop")]
+    return {key: x for key, x in offered.items() if all(_takes(part, key) for part in inner)}

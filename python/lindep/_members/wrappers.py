@@ -38,6 +38,27 @@ def parts(value: Any) -> Iterator[Any]:
         yield from parts(value.get_params(deep=False))
 
 
+def named_parts(estimator: Any) -> list[Any]:
+    """The steps of a pipeline, or the parts of a union or an ensemble."""
+    for name in "steps", "transformer_list", "estimators":
+        if isinstance(named := getattr(estimator, name, None), list):
+            return [x[1] for x in named if isinstance(x, tuple | list) and hasattr(x[1], "fit")]
+    return []
+
+
+def candidates(search: Any) -> list[Any]:
+    """The estimators that a search swaps in."""
+    grids = getattr(search, "param_grid", None) or getattr(search, "param_distributions", [])
+    return [
+        value
+        for grid in ([grids] if isinstance(grids, Mapping) else grids)
+        for values in grid.values()
+        if isinstance(values, list | tuple)
+        for value in values
+        if hasattr(value, "fit")
+    ]
+
+
 def innermost(estimator: Any) -> Any:
     """The classifier inside any pipelines and frozen wrappers."""
     if isinstance(estimator, Pipeline):
@@ -47,9 +68,9 @@ def innermost(estimator: Any) -> Any:
 
 def takes_vectors(estimator: Any) -> bool:
     """Whether its first step reads one item a row and no table, as a text vectoriser does."""
-    if isinstance(estimator, Pipeline):
-        return takes_vectors(estimator[0])
-    if hasattr(estimator, "estimator"):
+    if inner := named_parts(estimator):
+        return takes_vectors(inner[0])
+    if getattr(estimator, "estimator", None) is not None:
         return takes_vectors(estimator.estimator)
     tags = _tags(estimator)
     return tags is not None and not tags.input_tags.two_d_array

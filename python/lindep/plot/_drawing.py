@@ -44,7 +44,7 @@ def label_rows(ax: Axes, labels: Sequence[str]) -> None:
     """Name the rows from the top down, and mark zero."""
     ax.set_yticks(range(len(labels)), shortened(labels), **LITERAL)
     ax.yaxis.set_inverted(True)
-    ax.axvline(0, color="black", linewidth=0.8)
+    ax.axvline(0, color=NEUTRAL, linewidth=0.8)
 
 
 def add_legend(ax: Axes, lines: Sequence[Any], labels: Iterable[Any], **style: Any) -> None:
@@ -68,9 +68,10 @@ def shortened(names: Iterable[Any]) -> list[str]:
 
 
 def colours(n: int) -> list[Any]:
-    """Distinct colours: matplotlib's usual ones while they last."""
-    from matplotlib import colormaps
+    """Distinct colours: the style's own while they last."""
+    from matplotlib import colormaps, rcParams
 
-    if n <= 10:
-        return [f"C{i}" for i in range(n)]
+    own = list(dict.fromkeys(rcParams["axes.prop_cycle"].by_key().get("color", [])))
+    if n <= len(own):
+        return own[:n]
     return list(colormaps["turbo"](np.linspace(0.03, 0.97, n)))

@@ -163,6 +163,9 @@ def posteriors(
         for i, row[0, at] in enumerate(grid):  # Row by row, as K may be large.
             curves[i] = model.model_.core.source_probabilities(row, None, running)[0, at]
 
+    rug = np.unique(seen)
+    if (model.layout_.times or {}).get(model.layout_.used[at]) == "date":
+        grid, rug = (grid * 1e6).astype("M8[us]"), (rug * 1e6).astype("M8[us]")
     ax = new_axes(ax, rows=min(len(model.classes_), 35), width=8)
     lines = ax.plot(grid, curves, "o" if levels else "-")
     for line, colour in zip(lines, colours(len(lines)), strict=True):
@@ -171,8 +174,7 @@ def posteriors(
         slanted: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
         ax.set_xticks(grid, shortened(levels), **slanted, **LITERAL)
     ax.axhline(1 / len(model.classes_), color=NEUTRAL, linestyle=":")
-    rug = np.unique(seen)
-    ax.plot(rug, np.zeros(len(rug)), "|", color="black", alpha=0.3)
+    ax.plot(rug, np.zeros(len(rug)), "|", color=NEUTRAL, alpha=0.5)
     ax.set_xlabel(shortened([names[at]])[0], **LITERAL)
     ax.set_ylabel("Posterior under equal priors")
     add_legend(ax, lines, shortened(model.classes_), title="Class", **BESIDE)
@@ -232,12 +234,13 @@ def nu_path(model: Any, *, ax: Axes | None = None) -> Axes:
     settings = zip(results["param_link"], results["param_max_deviation"], strict=True)
     curves = np.array([f"{link} link, max_deviation {size:g}" for link, size in settings])
     ax = new_axes(ax)
-    for curve in dict.fromkeys(curves):
+    names = dict.fromkeys(curves)
+    for curve, colour in zip(names, colours(len(names)), strict=True):
         at = np.flatnonzero(curves == curve)
         at = at[np.argsort(nu[at])]
-        (line,) = ax.plot(nu[at], mean[at], marker="o", label=curve)
+        ax.plot(nu[at], mean[at], marker="o", color=colour, label=curve)
         band = np.clip([mean[at] - spread[at], mean[at] + spread[at]], 0, 1)
-        ax.fill_between(nu[at], *band, color=line.get_color(), alpha=0.12, linewidth=0)
+        ax.fill_between(nu[at], *band, color=colour, alpha=0.12, linewidth=0)
     ax.axvline(model.nu_, color=NEUTRAL, linestyle=":", label="chosen")
     ax.set(xlabel="nu", ylabel="Cross-validated accuracy")
     ax.legend()

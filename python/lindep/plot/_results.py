@@ -182,7 +182,10 @@ def det(
 
     ax = new_axes(ax)
     edge = 1e-9  # The axes have no place for rates of 0 and 1.
-    lines = [ax.plot(*np.clip(_through_ties(curve), edge, 1 - edge))[0] for curve in curves]
+    lines = [
+        ax.plot(*np.clip(_through_ties(curve), edge, 1 - edge), color=colour)[0]
+        for curve, colour in zip(curves, colours(len(curves)), strict=True)
+    ]
     ax.set_xscale("function", functions=(ndtri, ndtr))
     ax.set_yscale("function", functions=(ndtri, ndtr))
     ticks = np.array([1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8])
