@@ -28,6 +28,8 @@ class Result:
     seconds : float
         The mean time per fold to fit, without the base classifiers'.
     fold_scores : array of shape (n_folds,)
+    score_low, score_high : float
+        The 95% interval of ``score`` itself; NaN for a single fold.
     """
 
     kind: str
@@ -38,6 +40,8 @@ class Result:
     high: float
     seconds: float
     fold_scores: np.ndarray
+    score_low: float = np.nan
+    score_high: float = np.nan
 
     @property
     def verdict(self) -> str:
@@ -121,11 +125,13 @@ class Comparison:
         for i, (name, result) in enumerate(self.results.items()):
             if result.reference != reference:
                 reference = result.reference
-                header = ["", self.scoring, f"against {reference}", "95% interval", "seconds", ""]
-                header += others
+                interval = "95% interval"
+                header = ["", self.scoring, interval, f"against {reference}", interval, "seconds"]
+                header += ["", *others]
                 lines += [[""] * len(header), header]
             paired = [f"{result.difference:+z.4f}", f"[{result.low:+z.4f}, {result.high:+z.4f}]"]
-            cells = [f"{result.score:.4f}", *(["", ""] if name == reference else paired)]
+            own = [f"{result.score:.4f}", f"[{result.score_low:.4f}, {result.score_high:.4f}]"]
+            cells = [*own, *(["", ""] if name == reference else paired)]
             more = [f"{scores[i]:.4f}" for scores in others.values()]
             lines.append([name, *cells, f"{result.seconds:.3f}", result.verdict, *more])
         first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
@@ -138,7 +144,7 @@ class Comparison:
 
 
 def paired_interval(differences: np.ndarray, test_to_train: float) -> tuple[float, float, float]:
-    """The mean of per-fold differences, and its confidence interval.
+    """The mean of per-fold scores or differences, and its confidence interval.
 
     Folds share training rows, so the plain t interval is too narrow. Nadeau and Bengio's correction
     adds the ratio of test rows to training rows to the variance's factor of 1 / folds.

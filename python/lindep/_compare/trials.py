@@ -9,10 +9,10 @@ from joblib import effective_n_jobs, parallel_config
 from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import get_scorer_names
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.parallel import Parallel, delayed
-from tqdm.auto import tqdm
 
 from lindep import combiners
 from lindep._compare.comparison import FIXED_RULES, STACKING, Comparison, Result, paired_interval
@@ -27,6 +27,7 @@ from lindep._input.targets import Targets
 from lindep._input.views import Views
 from lindep._members.member import listed
 from lindep._members.routing import fit_to
+from lindep._runtime.progress import QUIET, Progress
 from lindep.combiners._base import OnOutputs
 
 NONE_DROPPED = "none dropped"
@@ -59,9 +60,10 @@ def compare(
 ) -> Comparison:
     """Cross-validate each view alone and each way of fusing them, on the same folds.
 
-    The methods are the six fixed rules, logistic stacking, LCDM, the blend and, on features, LFDM.
-    Each is paired with the best view alone. LCDM is also fitted with each view dropped in turn.
-    Everything is fitted on a fold's training rows only, and the base scores once per fold.
+    The methods are the six fixed rules, logistic stacking, LCDM, and LFDM on features or the blend
+    on saved outputs. Each is paired with the best view alone. LCDM is also fitted with each view
+    dropped in turn. Everything is fitted on a fold's training rows only, and the base scores once
+    per fold.
 
     Parameters
     ----------
@@ -124,13 +126,21 @@ def compare(
     if not folds:
         raise ValueError("cv holds out no rows.")
 
-    run = _run_fold if effective_n_jobs(n_jobs) == 1 else _run_fold_in_worker
-    running = Parallel(n_jobs=n_jobs, return_as="generator")(
-        delayed(run)(data, targets, train, test, extras, judge, random_state)
-        for train, test in folds
-    )
-    progress = tqdm(running, "compare", len(folds), leave=False, unit="fold", disable=not verbose)
-    outcomes, base_seconds = zip(*progress, strict=True)
+    n_workers = effective_n_jobs(n_jobs)
+    run = delayed(_run_fold if n_workers == 1 else _run_fold_in_worker)
+    results: list[tuple[dict[str, Outcome], float]] = []
+    # One fold for each worker at a time, as not every back end can report them one by one.
+    with (
+        Parallel(n_jobs=n_jobs) as parallel,
+        Progress(1 if verbose else QUIET, stays=False) as progress,
+    ):
+        for first in range(0, len(folds), n_workers):
+            progress("compare", first / len(folds))
+            results += parallel(
+                run(data, targets, train, test, extras, judge, random_state)
+                for train, test in folds[first : first + n_workers]
+            )
+    outcomes, base_seconds = zip(*results, strict=True)
     warn_if_unweighted(outcomes)
     return _summarise(outcomes, folds, judge, float(np.mean(base_seconds)))
 
@@ -171,13 +181,12 @@ def _trials(
         return Trial("fusion", name, model, *(data.inputs(model, part, rows[0]) for part in rows))
 
     views = [view for view in dict.fromkeys(scores.source_views) if view is not None]
+    # LCDMClassifier is this blend of the base scores.
     lcdm: Any = combiners.Blend(kind="probabilities", random_state=random_state)
-    blend = lcdm  # LCDMClassifier is this blend of the base scores.
     if isinstance(data, GivenScores):
         lcdm = combiners.LCDM(
             nu="auto", max_deviation="auto", link="auto", random_state=random_state
         )
-        blend = combiners.Blend(kind=data.kinds, random_state=random_state)
         if len(data.proper) < len(views):  # Calibration has brought in the training priors.
             lcdm.set_params(source_priors="fit")
     stacking = make_pipeline(FunctionTransformer(_log_scores), LogisticRegression(max_iter=1000))
@@ -188,7 +197,8 @@ def _trials(
         yield on_scores("fusion", rule, getattr(combiners, rule)())
     yield on_scores("fusion", STACKING, stacking)
     yield on_scores("fusion", "LCDM", lcdm)
-    if "Blend" not in dict(extras):
+    if isinstance(data, GivenScores) and "Blend" not in dict(extras):
+        blend = combiners.Blend(kind=data.kinds, random_state=random_state)
         yield on_scores("fusion", "Blend", blend)
     if data.has_features:
         yield on_features("LFDM", LFDMClassifier())
@@ -272,11 +282,15 @@ def _pair(
     kinds = {name: outcome.kind for name, outcome in folds[0].items()}
     scores = {name: np.array([fold[name].scores[metric] for fold in folds]) for name in kinds}
     best_view = max((n for n in kinds if kinds[n] == "view"), key=lambda n: scores[n].mean())
+    # All scikit-learn's metrics but one end at 1, or at 0 if they are negated losses.
+    is_bounded = metric in get_scorer_names() and metric != "positive_likelihood_ratio"
+    ceiling = float(not metric.startswith("neg_")) if is_bounded else np.inf
     results = {}
     for name, kind in kinds.items():
         reference = NONE_DROPPED if kind == "drop" else best_view
         interval = paired_interval(scores[name] - scores[reference], test_to_train)
         seconds = float(np.mean([fold[name].seconds for fold in folds]))
-        mean = float(scores[name].mean())
-        results[name] = Result(kind, mean, reference, *interval, seconds, scores[name])
+        mean, low, high = paired_interval(scores[name], test_to_train)
+        own = low, min(high, max(ceiling, *scores[name]))
+        results[name] = Result(kind, mean, reference, *interval, seconds, scores[name], *own)
     return results

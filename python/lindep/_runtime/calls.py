@@ -4,7 +4,7 @@ import math
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache, partial
 from numbers import Integral
 
@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 
 from lindep import _core
 from lindep._runtime import highs
-from lindep._runtime.progress import QUIET, StageBar, is_shown
+from lindep._runtime.progress import QUIET, Progress
 from lindep._runtime.threads import SerialBlas
 
 serial_blas = SerialBlas(ThreadpoolController())
@@ -57,18 +57,16 @@ def control(
     for a long call on a terminal. The core's warnings are issued at the end, after `where`.
     """
     messages: list[str] = []
-    with ExitStack() as stack:
-        logs = verbose > 1
-        progress = StageBar(stack, bool(verbose)) if not logs and is_shown(verbose) else None
+    logs = verbose > 1
+    with Progress(QUIET if logs else verbose) as progress:
         yield _core.Control(
             n_threads=thread_count(n_threads),
             max_time=max_time,
-            progress=progress,
+            progress=progress if progress.is_shown else None,
             log=partial(print, flush=True) if logs else None,
             backend=highs.solve,
             warn=messages.append,
         )
-        if progress:
-            progress("done", 1.0)
+        progress("done", 1.0)
     for message in messages:
         warnings.warn(where + message, stacklevel=5)

@@ -47,7 +47,7 @@ def test_ctrl_c_in_any_stage_and_the_next_fit_works(stage, monkeypatch):
         if now == stage:
             signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(progress.StageBar, "__call__", press)
+    monkeypatch.setattr(progress.Progress, "__call__", press)
     model = LFDMClassifier(verbose=True, n_threads=2)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, y)
