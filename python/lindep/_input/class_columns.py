@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
 import numpy as np
+from scipy import sparse
 
-from lindep._input.tables import Table, column_names, header, match_columns, take_columns
+from lindep._input.levels import FEW
+from lindep._input.tables import Table, as_matrix, column_names, header, match_columns, take_columns
 
 
 def order_by_class(
@@ -30,6 +32,7 @@ def order_by_class(
             ordered[source] = match_columns(table, fitted[source], f"source {source!r}")
         elif not fitted:
             _check_unmatched(source, header(table), labels, first_seen)
+            _check_alike(source, table)
     return ordered
 
 
@@ -53,6 +56,26 @@ def _places(names: Sequence[str], labels: Sequence[str]) -> list[int] | None:
         if len(place) == len(labels) and place.keys() == set(wanted):
             return [place[label] for label in wanted]
     return None
+
+
+def _check_alike(source: str, table: Table) -> None:
+    """Refuse columns that are no scores of one kind, as a fold's number beside a probability."""
+    values = as_matrix(table, f"source {source!r}", check_finite=False)
+    if sparse.issparse(values) or len(values := values[np.isfinite(values).all(axis=1)]) <= FEW:
+        return
+    are_whole, in_unit = (values % 1 == 0).all(axis=0), ((values >= 0) & (values <= 1)).all(axis=0)
+    is_mixed = len(set(are_whole[np.ptp(values, axis=0) > 0])) > 1
+    are_numbered = all(stem.isdecimal() for stem in _stems(header(table)))
+    if (
+        values.shape[1] == 2 and not are_numbered
+    ):  # One class's probability falls as the other's rises.
+        is_mixed |= in_unit[0] != in_unit[1] or (in_unit.all() and np.cov(values.T)[0, 1] > 0)
+    if is_mixed:
+        raise ValueError(
+            f"The columns {header(table)[:5]} of source {source!r} are not alike, as one score for "
+            "each class would be. Leave out those that hold no scores (on the command line, with "
+            "--ignore), or name them after the classes."
+        )
 
 
 def _check_unmatched(

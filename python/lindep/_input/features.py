@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from lindep._input.items import Items, item_views, set_aside
-from lindep._input.levels import among, encode, find_levels
-from lindep._input.tables import Table, as_table, join, take_columns, take_rows
+from lindep._input.levels import among, encode, find_codings
+from lindep._input.tables import Table, as_table, join, join_frames, take_columns, take_rows
 from lindep._input.views import Layout, Views, is_views, read_views
 
 
@@ -24,8 +25,9 @@ def stack_views(views: Mapping[Any, Table] | Sequence[Table]) -> tuple[Table, di
 
     Returns
     -------
-    X : array or sparse matrix of shape (n_samples, n_features)
-        Sparse if any view is.
+    X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        Sparse if any view is. Otherwise a data frame, with the columns' names and types, if any
+        view has names.
     views : dict of slices
 
     Examples
@@ -37,10 +39,11 @@ def stack_views(views: Mapping[Any, Table] | Sequence[Table]) -> tuple[Table, di
     if not is_views(views):
         raise ValueError("views must be a dict or a list of two-dimensional matrices.")
     features = Features.of(views)
-    runs = features.layout.views
-    return features.matrix(), {
-        name: slice(int(at[0]), int(at[-1]) + 1) for name, at in runs.items()
-    }
+    tables, names = list(features.tables.values()), features.layout.feature_names
+    runs = {name: slice(int(at[0]), int(at[-1]) + 1) for name, at in features.layout.views.items()}
+    if names and not any(map(sparse.issparse, tables)):
+        return join_frames(tables, names), runs
+    return features.matrix(), runs
 
 
 @dataclass(frozen=True)
@@ -83,13 +86,16 @@ class Features:
         return (next(iter(self.tables.values())) if self.whole is None else self.whole).shape[0]
 
     def with_levels(self, views: Collection[str] | None = None) -> "Features":
-        """Find the levels of the text and categorical columns, in all the views or in some."""
-        found = {
-            int(at[j]): levels
-            for what, table, at in self._parts(self.layout.columns_of(views))
-            for j, levels in find_levels(table, what).items()
-        }
-        return replace(self, layout=replace(self.layout, levels=found or None))
+        """Find the columns of levels, dates and durations, in all the views or in some."""
+        levels: dict[int, list[str]] = {}
+        times: dict[int, str] = {}
+        for what, table, at in self._parts(self.layout.columns_of(views)):
+            own_levels, own_times = find_codings(table, what)
+            levels |= {int(at[j]): each for j, each in own_levels.items()}
+            times |= {int(at[j]): each for j, each in own_times.items()}
+        return replace(
+            self, layout=replace(self.layout, levels=levels or None, times=times or None)
+        )
 
     def view(self, name: str) -> Table | Items:
         """A view as it came. A data frame stays one."""
@@ -105,10 +111,10 @@ class Features:
         parts = self._parts(self.layout.used if columns is None else columns)
         if not parts:
             return np.empty((self.n_rows, 0))
-        levels, in_views = self.layout.levels, self.whole is None
+        codings, in_views = self.layout.codings, self.whole is None
         stacked = join(
             [
-                encode(table, among(levels, at), what, check_finite=in_views)
+                encode(table, among(codings, at), what, check_finite=in_views)
                 for what, table, at in parts
             ]
         )

@@ -8,7 +8,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.stable.v2.dependencies import is_pandas_dataframe, is_pandas_series
+from narwhals.stable.v2.dependencies import is_pandas_dataframe, is_pandas_series, is_pyarrow_table
 
 from lindep._input.samples import index_of, is_default
 from lindep._input.tables import (
@@ -20,6 +20,7 @@ from lindep._input.tables import (
     is_lazy,
     is_missing,
     take_columns,
+    take_rows,
 )
 
 EXAMPLES = 3  # IDs in a message
@@ -131,6 +132,8 @@ def take_ids(table: Table, own: Sequence[Any], ids: list[Any], name: Hashable = 
         return rows.set_axis(_index(ids, name or table.index.name))
     if list(own) == ids:
         return table
+    if is_pyarrow_table(table):
+        return take_rows(table, list(map(position.get, ids)))
     frame = nw.from_native(table, eager_only=True)
     at = nw.new_series("row", list(map(position.get, ids)), nw.Int64, backend=frame.implementation)
     return frame[at].to_native()

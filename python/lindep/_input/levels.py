@@ -1,83 +1,151 @@
-"""Categorical columns: finding their levels in fit, and turning levels into codes.
+"""Columns that hold no plain numbers: what each is, in fit, and the numbers that stand for it.
 
 A level is text, whatever held it, so that a model does not depend on the kind of table. Its code
-is its place among the column's sorted levels.
+is its place among the column's sorted levels. All work is done once for each distinct value.
 """
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from lindep._input.tables import (
+    Column,
     Table,
     as_matrix,
-    column,
     column_kinds,
     column_names,
+    distinct,
     is_frame,
     join,
+    single_columns,
     take_columns,
+    time_array,
 )
+from lindep._input.times import CellError, array_seconds, seconds, time_kind
 
 Levels: TypeAlias = Mapping[int, list[str]]  # by the column's position
+# How a column becomes numbers: by each level's code, or as a "date" or a "duration".
+Coding: TypeAlias = Mapping[str, int] | str
+T = TypeVar("T")
 
 FEW = 10  # So many distinct values can always be levels.
 NEARLY_ALL = 0.9  # of a column's cells, if distinct, make it IDs or free text
 RARELY = 0.05  # of a column's cells, if words among numbers, are slips
 
+_CODED = "text", "category", "date", "duration"
+_WHOLE = re.compile(r"(-?\d+)\.0+")
+_TRUTHS = {"true": "True", "false": "False"}
+_REMEDIES = {
+    "stray": "Correct that, mark it as missing, or make the column categorical.",
+    "distinct": "Leave it out, make it the index, make it categorical, or give it to a classifier "
+    "of your own that reads text.",
+    "order": "Convert the column to a type of dates, or write them as 2024-01-31.",
+    "date": "Write dates as 2024-01-31, or make the column categorical.",
+}
 
-def find_levels(table: Table, what: str) -> dict[int, list[str]]:
-    """The levels of each categorical or text column. Text that spells numbers is numbers."""
+
+def text_kind(counts: Mapping[Any, int]) -> str:
+    """What a column of texts or objects is: "number", "date", "duration" or "category".
+
+    This is the one rule for Python's tables and the command's files. `counts` has how often each
+    value occurs, without the missing ones.
+    """
+    total = sum(counts.values())
+    words = {cell: count for cell, count in counts.items() if not is_number(str(cell))}
+    if not words:
+        return "number"
+    times = Counter[str | None]()
+    for cell, count in words.items():
+        times[time_kind(cell)] += count
+    if (kind := max(times, key=times.__getitem__)) and 2 * times[kind] > total:
+        return kind
+    in_words = sum(words.values())
+    rare = in_words <= max(2, RARELY * total) and 2 * in_words < total
+    # Grades such as 1, 2 and 3+ are levels.
+    if rare or len(counts) - len(words) > max(FEW, len(words) / 3):
+        word = next(iter(words))
+        raise CellError(f"it holds numbers, and also {word!r}", word, "stray")
+    if are_identifiers(counts):
+        problem = f"{len(counts)} of its {total} values are distinct, as in IDs or free text"
+        raise CellError(problem, None, "distinct")
+    return "category"
+
+
+def find_codings(table: Table, what: str) -> tuple[dict[int, list[str]], dict[int, str]]:
+    """The levels of each categorical column, and the kind of each column of dates or durations."""
     levels: dict[int, list[str]] = {}
+    times: dict[int, str] = {}
     if not is_frame(table) and table.dtype.kind == "f":
-        return levels
-    for j, kind in enumerate(column_kinds(table)):
-        if kind not in ("text", "category"):
-            continue
-        cells = column(table, j)
-        if kind == "text" and not any(isinstance(cell, str) for cell in cells):
-            continue
-        counts = Counter(filter(None, map(as_level, cells)))
-        if kind == "text" and all(map(is_number, counts)):
-            continue
-        if kind == "text" and (word := stray_word(counts)):
-            raise ValueError(
-                f"Cannot use {_named(table, j, what)}: it holds numbers, and also {word!r}. "
-                "Correct that, mark it as missing, or make the column categorical."
-            )
-        if are_identifiers(counts):
-            raise ValueError(
-                f"Cannot use {_named(table, j, what)}: {len(counts)} of its {counts.total()} "
-                "values are distinct, as in IDs or free text. Leave it out, make it the index, or "
-                "give it to a classifier of your own that reads text."
-            )
-        levels[j] = sorted(counts)
-    return levels
+        return levels, times
+    kinds = {j: kind for j, kind in enumerate(column_kinds(table)) if kind in _CODED}
+    for j, cells in zip(kinds, single_columns(table, [*kinds]), strict=True):
+        kind: str = kinds[j]
+        if kind in ("text", "category"):
+            try:
+                values, places = distinct(cells)
+            except TypeError:  # Lists and dicts are no levels, and as_matrix says so.
+                continue
+        if kind == "text" and any(isinstance(x, str) or time_kind(x) for x in values):
+            counts = zip(values, np.bincount(places + 1)[1:].tolist(), strict=True)
+            try:
+                kind = text_kind({cell: count for cell, count in counts if as_level(cell)})
+            except CellError as error:
+                raise _refusal(table, j, what, error) from error
+        if kind == "category":
+            levels[j] = sorted(set(map(as_level, values)) - {""})
+        elif kind in ("date", "duration"):
+            times[j] = kind
+    return levels, times
 
 
-def encode(table: Table, levels: Levels, what: str, *, check_finite: bool = True) -> Table:
-    """A numeric matrix with codes in the columns that have levels; NaN for an unseen level."""
-    if not levels:
+def encode(
+    table: Table, codings: Mapping[int, Coding], what: str, *, check_finite: bool = True
+) -> Table:
+    """A numeric matrix, with seconds for times, codes for levels, and NaN for an unseen level."""
+    if not codings:
         return as_matrix(table, what, check_finite=check_finite)
     matrix = np.empty(table.shape, order="F")
-    others = np.setdiff1d(np.arange(table.shape[1]), list(levels))
-    if len(others):
+    if len(others := np.delete(np.arange(table.shape[1]), list(codings))):
         numbers = as_matrix(take_columns(table, others), what, check_finite=check_finite)
         matrix[:, others] = numbers.toarray() if sparse.issparse(numbers) else numbers
-    for j, known in levels.items():
-        cells, codes = column(table, j), {level: code for code, level in enumerate(known)}
-        matrix[:, j] = [codes.get(as_level(cell), np.nan) for cell in cells]
-        if not known or not np.isnan(matrix[:, j]).all() or any(map(is_number, known)):
-            continue
-        if (number := next((x for x in cells if type(x) in (int, float)), None)) is not None:
-            raise ValueError(
-                f"Cannot use {_named(table, j, what)}: it holds numbers such as {number}, but in "
-                f"fit it held levels such as {known[:3]}."
-            )
+    for (j, by), cells in zip(codings.items(), single_columns(table, [*codings]), strict=True):
+        try:
+            matrix[:, j] = _seconds(cells, by) if isinstance(by, str) else _codes(cells, by)
+        except (CellError, TypeError) as error:
+            raise _refusal(table, j, what, error) from error
     return matrix
+
+
+def _seconds(cells: Column, kind: str) -> np.ndarray:
+    if (typed := time_array(cells, kind)) is not None:
+        return array_seconds(typed)
+    values, places = distinct(cells)
+    present = [i for i, cell in enumerate(values) if not isinstance(cell, str) or cell.strip()]
+    numbers = np.full(len(values) + 1, np.nan)
+    numbers[present] = seconds([values[i] for i in present], kind)
+    return numbers[places]
+
+
+def _codes(cells: Column, codes: Mapping[str, int]) -> np.ndarray:
+    values, places = distinct(cells)
+    found = [codes[x] if x in codes else codes.get(as_level(x)) for x in values]
+    if codes and found.count(None) == len(found):
+        other = next((x for x in values if not isinstance(x, str)), None)
+        if other is not None and not any(is_number(x) or time_kind(x) for x in codes):
+            held = f"{time_kind(other) or 'number'}s such as {other}"
+            raise CellError(f"it holds {held}, but in fit it held levels such as {[*codes][:3]}")
+    return np.array([*found, None], float)[places]
+
+
+def level_codes(levels: list[str]) -> dict[str, int]:
+    """Each level's code, under its own spelling and under the usual one."""
+    own = {level: code for code, level in enumerate(levels)}
+    return own | {as_level(x): code for x, code in own.items() if as_level(x) not in own}
 
 
 def with_indicators(matrix: Table, levels: Levels | None) -> Table:
@@ -92,10 +160,15 @@ def with_indicators(matrix: Table, levels: Levels | None) -> Table:
 
 
 def as_level(cell: Any) -> str:
-    """A cell's text, which is empty for a missing one. 1 and 1.0 are the same level."""
+    """A cell's text, which is empty for a missing one.
+
+    Spellings of one value agree: 1 and 1.0, True and true, an accent in one character or two, and
+    any kind of space.
+    """
     if isinstance(cell, float | np.floating) and cell.is_integer():
         return str(int(cell))
-    return "" if cell is None else str(cell)
+    text = "" if cell is None else " ".join(unicodedata.normalize("NFC", str(cell)).split())
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else _TRUTHS.get(text.lower(), text)
 
 
 def is_number(text: str) -> bool:
@@ -106,25 +179,18 @@ def is_number(text: str) -> bool:
     return "_" not in text  # Python reads 1_2 as 12.
 
 
-def stray_word(counts: Counter[str]) -> str | None:
-    """A word in a column that is otherwise measurements. Grades such as 1, 2 and 3+ have none."""
-    words = Counter({text: count for text, count in counts.items() if not is_number(text)})
-    in_words, in_all = words.total(), counts.total()
-    rare = in_words <= max(2, RARELY * in_all) and 2 * in_words < in_all
-    many_numbers = len(counts) - len(words) > max(FEW, len(words) / 3)
-    return next(iter(words), None) if rare or many_numbers else None
+def are_identifiers(counts: Mapping[Any, int]) -> bool:
+    return len(counts) > max(FEW, NEARLY_ALL * sum(counts.values()))
 
 
-def are_identifiers(counts: Counter[str]) -> bool:
-    return len(counts) > max(FEW, NEARLY_ALL * counts.total())
-
-
-def among(levels: Levels | None, columns: np.ndarray) -> dict[int, list[str]]:
-    """The levels by position within a selection of the columns."""
-    if not levels:
+def among(by_column: Mapping[int, T], columns: np.ndarray) -> dict[int, T]:
+    """The same by position within a selection of the columns."""
+    if not by_column:
         return {}
-    return {int(i): levels[columns[i]] for i in np.flatnonzero(np.isin(columns, list(levels)))}
+    return {i: by_column[j] for i, j in enumerate(columns.tolist()) if j in by_column}
 
 
-def _named(table: Table, j: int, what: str) -> str:
-    return f"{what}, column {(column_names(table) or range(j + 1))[j]!r}"
+def _refusal(table: Table, j: int, what: str, error: Exception) -> ValueError:
+    name = (column_names(table) or range(j + 1))[j]
+    remedy = _REMEDIES.get(getattr(error, "cause", ""), "")
+    return ValueError(f"Cannot use {what}, column {name!r}: {error}. {remedy}".strip())

@@ -1,25 +1,37 @@
 """One table of input (array, sparse matrix or data frame): its names, and its numbers.
 
-Data frames are read through narwhals. pandas alone has labels that may repeat, which narwhals
-refuses, and cells of any Python type; the few branches on pandas are for those.
+Data frames are read through narwhals. pandas and Arrow allow repeated names, which narwhals
+refuses, and pandas is slow through it; the branches on those two are for that.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.stable.v2.dependencies import get_pandas, is_into_dataframe, is_pandas_dataframe
+from narwhals.stable.v2.dependencies import (
+    get_pandas,
+    get_pyarrow,
+    is_into_dataframe,
+    is_pandas_dataframe,
+    is_pyarrow_table,
+)
 from scipy import sparse
 from sklearn.utils import check_array
 
 Table: TypeAlias = Any  # two-dimensional: an array, a sparse matrix or a data frame
-Kind: TypeAlias = Literal["number", "text", "category", "time", "other"]
+Column: TypeAlias = Any  # one of pandas' one-dimensional arrays, or a table of one column
+Kind: TypeAlias = Literal["number", "text", "category", "date", "duration", "other"]
+
+_TEXTS = nw.String, nw.Categorical, nw.Enum
+_KINDS: dict[str, Kind] = {"M": "date", "m": "duration", "O": "text", "T": "text", "U": "text"}
 
 
 def is_frame(table: Table) -> bool:
-    return not isinstance(table, np.ndarray) and is_into_dataframe(table)
+    return not isinstance(table, np.ndarray) and (
+        is_pandas_dataframe(table) or is_into_dataframe(table)
+    )
 
 
 def is_lazy(table: Table) -> bool:
@@ -32,11 +44,15 @@ def _frame(table: Table) -> nw.DataFrame[Any]:
     """narwhals' view of a data frame, for reading columns by position."""
     if is_pandas_dataframe(table):
         table = table.set_axis(range(table.shape[1]), axis=1)
+    elif is_pyarrow_table(table):
+        table = table.rename_columns(list(map(str, range(table.shape[1]))))
     return nw.from_native(table, eager_only=True)
 
 
 def _labels(table: Table) -> list[Any]:
-    return list(table.columns if is_pandas_dataframe(table) else _frame(table).columns)
+    if is_pandas_dataframe(table):
+        return table.columns.tolist()
+    return table.column_names if is_pyarrow_table(table) else _frame(table).columns
 
 
 def header(table: Table) -> list[str]:
@@ -54,16 +70,15 @@ def column_names(table: Table) -> list[str] | None:
 def column_kinds(table: Table) -> list[Kind]:
     """What each column's type can hold. Booleans are numbers, and Python objects may be text."""
     if not is_frame(table):
-        kinds: dict[str, Kind] = {"O": "text", "T": "text", "U": "text", "m": "time", "M": "time"}
-        return [kinds.get(table.dtype.kind, "number")] * table.shape[1]
+        return [_KINDS.get(table.dtype.kind, "number")] * table.shape[1]
     if not is_pandas_dataframe(table):
         return [_kind(type(dtype)) for dtype in _frame(table).schema.values()]
-    # narwhals takes 10 microseconds for each pandas column, so it sees one of each type.
-    dtypes = table.dtypes.tolist()
-    sample = {dtype: j for j, dtype in enumerate(dtypes)}
-    schema = _frame(table.iloc[:0, list(sample.values())]).schema
-    of_dtype = {dtype: _kind(type(own)) for dtype, own in zip(sample, schema.values(), strict=True)}
-    return [of_dtype[dtype] for dtype in dtypes]
+    return [
+        "category"
+        if dtype.kind == "O" and dtype.name.startswith(("category", "dictionary"))
+        else _KINDS.get(dtype.kind, "number")
+        for dtype in table.dtypes.tolist()
+    ]
 
 
 @lru_cache
@@ -72,7 +87,9 @@ def _kind(dtype: type[nw.dtypes.DType]) -> Kind:
         return "number"
     if dtype in (nw.Categorical, nw.Enum):
         return "category"
-    return "text" if dtype in (nw.String, nw.Object) else "time" if dtype.is_temporal() else "other"
+    if dtype.is_temporal():
+        return "date" if dtype in (nw.Date, nw.Datetime) else "duration"
+    return "text" if dtype in (nw.String, nw.Object) else "other"
 
 
 def column(table: Table, j: int) -> np.ndarray:
@@ -81,36 +98,81 @@ def column(table: Table, j: int) -> np.ndarray:
     if is_frame(cells):
         values = _frame(cells)[:, 0].to_list()
     else:
-        values = (cells.toarray() if sparse.issparse(cells) else cells)[:, 0].tolist()
+        values = (cells.toarray() if sparse.issparse(cells) else cells)[:, 0]
+        values = values if values.dtype.kind in "mM" else values.tolist()  # It would give ticks.
     objects = np.fromiter(values, object, len(values))
     objects[is_missing(objects)] = None
     return objects
+
+
+def single_columns(table: Table, columns: Sequence[int]) -> Iterator[Column]:
+    """Some columns, one by one."""
+    if is_pandas_dataframe(table):
+        return (cells.array for _, cells in table.take(columns, axis=1).items())
+    return (take_columns(table, np.array([j])) for j in columns)
+
+
+def distinct(cells: Column) -> tuple[list[Any], np.ndarray]:
+    """A column's distinct values, and each cell's place among them: -1 for a missing one."""
+    if len(cells.shape) == 1 and cells.dtype.name == "category":
+        occurs = np.zeros(len(cells.categories) + 1, bool)
+        occurs[cells.codes] = True
+        used, places = np.flatnonzero(occurs[:-1]), np.append(occurs[:-1].cumsum() - 1, -1)
+        return cells.categories.array.take(used).tolist(), places[cells.codes]
+    if len(cells.shape) == 1:
+        places, values = cells.factorize()
+        return values.tolist(), places
+    if is_frame(cells) and (series := _frame(cells)[:, 0]).dtype in _TEXTS:
+        series = series.cast(nw.String)
+        if texts := series.drop_nulls().unique(maintain_order=True).to_list():
+            codes = series.replace_strict(texts, range(len(texts)), return_dtype=nw.Int64)
+            return texts, codes.fill_null(-1).to_numpy()
+    objects = column(cells, 0).tolist()
+    place = {cell: i for i, cell in enumerate(dict.fromkeys([None, *objects]), -1)}
+    return list(place)[1:], np.fromiter(map(place.__getitem__, objects), int, len(objects))
+
+
+def time_array(cells: Column, kind: str) -> np.ndarray | None:
+    """A column as NumPy's dates in UTC, or its durations, if its type is of that kind."""
+    if len(cells.shape) == 1:
+        if _KINDS.get(cells.dtype.kind) != kind:
+            return None
+        pandas = get_pandas()
+        return (pandas.DatetimeIndex if kind == "date" else pandas.TimedeltaIndex)(cells).values
+    if column_kinds(cells) != [kind]:
+        return None
+    values = _frame(cells)[:, 0].to_numpy() if is_frame(cells) else cells[:, 0]
+    return values if values.dtype.kind in "mM" else None
 
 
 def is_missing(objects: np.ndarray) -> np.ndarray:
     """Where an array of objects holds None, NaN or one of pandas' own marks."""
     if pandas := get_pandas():
         return pandas.isna(objects)
-    gap = np.frompyfunc(
-        lambda x: x is None or (isinstance(x, float | np.floating) and x != x), 1, 1
-    )
+    gap = np.frompyfunc(lambda x: x is None or (isinstance(x, float | np.generic) and x != x), 1, 1)
     return gap(objects).astype(bool)
 
 
-def take_rows(table: Table, rows: np.ndarray) -> Table:
+def take_rows(table: Table, rows: Any) -> Table:
     if is_pandas_dataframe(table):
         return table.take(rows)
+    if is_pyarrow_table(table):  # Arrow cannot take from its string views.
+        pa = get_pyarrow()
+        plain = [c.cast(pa.large_string()) if c.type == pa.string_view() else c for c in table]
+        return pa.table(plain, table.column_names).take(pa.array(rows, pa.int64()))
     return _frame(table)[rows].to_native() if is_frame(table) else table[rows]
 
 
 def take_columns(table: Table, columns: np.ndarray) -> Table:
     """Select columns by position; a run of an array's columns is not copied."""
-    is_run = (np.diff(columns) == 1).all()
+    is_run = (columns[1:] - columns[:-1] == 1).all()
     if is_run and len(columns) == table.shape[1]:
         return table
     at: Any = slice(int(columns[0]), int(columns[-1]) + 1) if is_run else columns
     if is_pandas_dataframe(table):
-        return table.iloc[:, at]
+        return table.iloc[:, at] if is_run else table.take(at, axis=1)
+    if is_pyarrow_table(table):
+        return table.select(columns.tolist())
     return _frame(table)[:, at].to_native() if is_frame(table) else table[:, at]
 
 
@@ -135,13 +197,13 @@ def mismatch(given: Sequence[str], expected: Sequence[str]) -> str:
 
 
 def as_table(table: Table, what: str) -> Table:
-    """Leave a data frame, or an array that may hold text, as it is. Turn the rest into a matrix."""
-    if not hasattr(table, "dtype") and is_lazy(table):
+    """Leave a data frame, or an array of text or times, as it is. Turn the rest into a matrix."""
+    if not isinstance(table, np.ndarray) and is_lazy(table):
         table = nw.from_native(table).collect().to_native()
     is_rows = isinstance(table, list | tuple) and table and isinstance(table[0], list | tuple)
     if is_rows and any(isinstance(cell, str) for cell in table[0]):
         table = np.array(table, dtype=object)
-    is_text = type(table) is np.ndarray and table.ndim == 2 and table.dtype.kind in "OTU"
+    is_text = type(table) is np.ndarray and table.ndim == 2 and table.dtype.kind in _KINDS
     if not is_text and not is_frame(table):
         return as_matrix(table, what, check_finite=False)
     if 0 in table.shape:
@@ -151,8 +213,6 @@ def as_table(table: Table, what: str) -> Table:
 
 def as_matrix(table: Table, what: str, *, check_finite: bool = True) -> Table:
     """Convert to float32 or float64, dense or canonical CSR or CSC, copying only if needed."""
-    if is_frame(table) or (isinstance(table, np.ndarray) and table.ndim == 2):
-        _refuse_times(table, what)
     try:
         matrix = _check(table, check_finite)
     except (TypeError, ValueError) as error:
@@ -166,27 +226,29 @@ def as_matrix(table: Table, what: str, *, check_finite: bool = True) -> Table:
 
 
 def _check(table: Table, check_finite: bool) -> Table:
+    cells = _cells(table)
+    is_plain = type(cells) is np.ndarray and cells.ndim == 2 and cells.dtype in ("f8", "f4")
+    if is_plain and cells.size and not check_finite:  # scikit-learn takes long to find that.
+        return cells
     return check_array(
-        _cells(table),
+        cells,
         accept_sparse=("csr", "csc"),
         dtype=(np.float64, np.float32),
         ensure_all_finite="allow-nan" if check_finite else False,
     )
 
 
-def _refuse_times(table: Table, what: str) -> None:
+def _refuse_times(kinds: Iterable[str | None]) -> None:
     """Dates and durations would convert in whatever unit they have, and NaT to a huge number."""
-    if (is_frame(table) or table.dtype.kind in "mM") and "time" in (kinds := column_kinds(table)):
-        name = (column_names(table) or range(len(kinds)))[kinds.index("time")]
-        raise ValueError(
-            f"Cannot use {what}, column {name!r}: it holds dates or times. Convert them to numbers."
-        )
+    if not {"date", "duration"}.isdisjoint(kinds):
+        raise ValueError("it holds dates or times, where numbers are needed.")
 
 
 def _cells(table: Table) -> Table:
     """The cells in a form that scikit-learn converts, with NaN for every mark of a missing one."""
     if is_pandas_dataframe(table):
-        dtypes = set(table.dtypes)
+        dtypes = set(table.dtypes.tolist())
+        _refuse_times(_KINDS.get(dtype.kind) for dtype in dtypes)
         if all(isinstance(dtype, get_pandas().SparseDtype) for dtype in dtypes):
             fills = _cells(np.array([dtype.fill_value for dtype in dtypes]))
             return table.sparse.to_coo() if not fills.any() else _cells(table.sparse.to_dense())
@@ -196,7 +258,10 @@ def _cells(table: Table) -> Table:
             return table if table.dtype != object else table.astype(float)
         table = table.to_numpy(object)
     elif is_frame(table):
+        _refuse_times(column_kinds(table))
         table = _frame(table).to_numpy()
+    elif isinstance(table, np.ndarray):
+        _refuse_times([_KINDS.get(table.dtype.kind)])
     if np.ma.isMaskedArray(table):
         return np.ma.filled(table.astype(float), np.nan)
     if isinstance(table, np.ndarray) and table.dtype == object:
@@ -205,8 +270,8 @@ def _cells(table: Table) -> Table:
 
 
 def _faulty_column(table: Table) -> str:
-    """Name the first column that holds text or infinity."""
-    source = table if is_frame(table) else np.asarray(table, dtype=object)
+    """Name the first column that holds text, times or infinity."""
+    source = table if is_frame(table) or type(table) is np.ndarray else np.asarray(table, object)
     if len(source.shape) != 2 or 0 in source.shape:
         return ""
 
@@ -232,6 +297,25 @@ def join(matrices: Sequence[Table]) -> Table:
     if any(map(sparse.issparse, matrices)):
         return sparse.hstack([sparse.csr_array(matrix) for matrix in matrices], format="csr")
     return np.hstack(matrices)
+
+
+def join_frames(tables: Sequence[Table], names: list[str]) -> Table:
+    """Put tables side by side under new names, in the library of the first data frame."""
+    first = next(filter(is_frame, tables))
+    backend = _frame(first).implementation
+    parts = [
+        x
+        if type(x) is type(first)
+        else nw.from_numpy(as_matrix(x, "a view"), backend=backend).to_native()
+        for x in tables
+    ]
+    if is_pandas_dataframe(first):
+        whole = get_pandas().concat([part.set_axis(first.index) for part in parts], axis=1)
+        return whole.set_axis(names, axis=1)
+    if is_pyarrow_table(first):
+        return get_pyarrow().table([cells for part in parts for cells in part], names)
+    columns = (cells for part in parts for cells in _frame(part).iter_columns())
+    return nw.from_dict(dict(zip(names, columns, strict=True)), backend=backend).to_native()
 
 
 def count_missing(table: Table) -> np.ndarray:

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from lindep._input.levels import Levels
+from lindep._input.levels import Coding, Levels, level_codes
 from lindep._input.samples import check_views_paired
 from lindep._input.tables import (
     Table,
@@ -118,6 +118,12 @@ class Layout:
         bare = {j: names[j].removeprefix(f"{view}: ") for j, view in owners.items()}
         holders = Counter(bare.values())
         return [bare[j] if j in bare and holders[bare[j]] > 1 else x for j, x in enumerate(names)]
+
+    @cached_property
+    def codings(self) -> dict[int, Coding]:
+        """How each column that holds no plain numbers is turned into some."""
+        codes = {j: level_codes(levels) for j, levels in (self.levels or {}).items()}
+        return {**codes, **(self.times or {})}
 
     @cached_property
     def used(self) -> np.ndarray:
