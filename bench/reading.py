@@ -11,7 +11,6 @@ import pandas as pd
 import polars as pl
 
 from bench import _report
-from lindep._cli import progress
 from lindep._cli.inputs import read_training
 from lindep._cli.main import parse
 
@@ -38,7 +37,6 @@ def main() -> None:
         "Decimal commas": (pl.from_numpy(X), german, {"sep": ";", "decimal": ","}, []),
         "Features in rows": (pl.from_numpy(X.T, by_number, orient="row"), {}, {}, ["--transpose"]),
     }
-    progress.is_shown.set(False)
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         path, labels = Path(folder, "table.csv"), Path(folder, "labels.csv")
@@ -47,7 +45,7 @@ def main() -> None:
         for name, (table, writing, reading, flags) in forms.items():
             table.with_row_index("id").write_csv(path, **writing)
             theirs = seconds(partial(pd.read_csv, path, **reading))
-            ours = seconds(partial(read_training, parse(command + flags)))
+            ours = seconds(partial(read_training, parse([*command, *flags, "-q"])))
             figures = {"pandas, s": theirs, "lindep, s": ours, "Ratio": ours / theirs}
             rows.append({"File": name} | {key: f"{x:.2f}" for key, x in figures.items()})
     print(_report.table(rows))

@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from lindep._benchmark import DEFAULT_METHODS, METHODS, Data, Given, Synthetic, run, table
-from lindep._cli.progress import stage
 from lindep._input.features import Features
 from lindep._input.levels import with_indicators
+from lindep._runtime.progress import stage
 
 _LINE = "{:{width}}  {:>17}  {:>10}  {:>11}  {}"
 SIZES = {"features": 100_000, "samples": 1000, "classes": 10}
@@ -20,7 +20,7 @@ def bench(options: Namespace) -> None:
     print(f"{title}; {options.threads} thread{'s' * (options.threads > 1)}\n", flush=True)
     width = max(len(METHODS[name].title) for name in methods)
     for i, name in enumerate(methods):
-        with stage(f"Running {METHODS[name].title}"):
+        with stage(f"Running {METHODS[name].title}", options.quiet):
             (row,) = table([next(running)])
         for cells in [list(row)] * (i == 0) + [list(row.values())]:
             print(_LINE.format(*cells, width=width).rstrip(), flush=True)

@@ -1,7 +1,6 @@
 """What each subcommand does, given its parsed arguments."""
 
 import io
-import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -14,16 +13,18 @@ from sklearn.metrics import get_scorer_names
 
 from lindep import combiners, plot
 from lindep._base.importances import ranked_features
+from lindep._cli.flags import Flags, given_flags
 from lindep._cli.inputs import Samples, fitted_features, read_new, read_training
 from lindep._cli.outputs import read_fitted_source, read_source
-from lindep._cli.progress import stage
+from lindep._cli.readers import file_of
 from lindep._cli.summary import describe, sources
 from lindep._cli.text import listing
-from lindep._cli.writers import check_writable, write_bytes, write_table
+from lindep._cli.writers import check_writable, is_stream, write_bytes, write_table
 from lindep._compare import trials
 from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
 from lindep._input.views import default_names
+from lindep._runtime.progress import on_terminal, stage
 from lindep._storage import load, save
 
 METHODS = {"lcdm": "LCDM", "lfdm": "LFDM", "blend": "Blend"}  # as a comparison names them
@@ -31,11 +32,13 @@ METHODS = {"lcdm": "LCDM", "lfdm": "LFDM", "blend": "Blend"}  # as a comparison 
 
 def fit(options: Namespace) -> None:
     _check_outputs(options, options.output)
+    if is_stream(options.output):
+        raise ValueError(f"Cannot write {options.output}: a model needs a file of its own.")
     samples = _read_training(options)
     model = _model(options, samples).set_params(
         class_weight="balanced" if options.balanced else None, max_time=options.max_time
     )
-    with stage("Fitting", has_own_bar=True):
+    with stage("Fitting", options.quiet or on_terminal()):
         started, kept = perf_counter(), model.get_params()
         model.set_params(
             n_threads=options.threads, verbose=-1 if options.quiet else options.verbose
@@ -43,9 +46,8 @@ def fit(options: Namespace) -> None:
         model.fit(samples.views, samples.y, groups=samples.groups)
         model.set_params(n_threads=kept["n_threads"], verbose=kept["verbose"])
     seconds = perf_counter() - started
-    model.model_ = model.model_.with_notes(
-        command_line={"id": options.id, "missing": options.missing}
-    )
+    flags = given_flags(options) | {"saw_commas": samples.saw_commas}
+    model.model_ = model.model_.with_notes(command_line=flags)
     save(model, options.output)
     print(f"Fitted {_counted(samples)} in {seconds:.2g} s, and saved {options.output}.")
 
@@ -53,17 +55,16 @@ def fit(options: Namespace) -> None:
 def predict(options: Namespace) -> None:
     _check_outputs(options, options.output)
     model = _load(options.model).set_params(n_threads=options.threads)
-    remembered = model.model_.note("command_line", {})
-    options.missing = [*options.missing, *remembered.get("missing", [])]
-    if options.id is None:
-        options.id, options.needs_id = remembered.get("id"), False
+    options.remembered = model.model_.note("command_line", {})
     if hasattr(model, "views_"):
-        samples = read_new(options, model.views_, fitted_features(model.layout_))
+        layout = model.layout_
+        read = partial(fitted_features, layout=layout, may_lack=options.allow_missing_columns)
+        samples = read_new(options, model.views_, read, layout.headers or [])
     else:
         names = model.source_names_ or default_names(model.n_features_in_)
         read = partial(read_fitted_source, model=model, shared=bool(options.table))
-        samples = read_new(options, names, read, are_outputs=True)
-    with stage("Predicting"):
+        samples = read_new(options, names, read, [], are_outputs=True)
+    with stage("Predicting", options.quiet):
         probabilities = model.predict_proba(samples.views)
     labels = model.classes_[probabilities.argmax(axis=1)]
     columns = _identified(samples.ids, options) | {"prediction": labels.tolist()}
@@ -78,7 +79,7 @@ def compare(options: Namespace) -> None:
         Path(options.plots).mkdir(parents=True, exist_ok=True)
     samples = _read_training(options)
     assert samples.y is not None
-    with stage("Comparing", has_own_bar=True):
+    with stage("Comparing", options.quiet or on_terminal()):
         result = trials.compare(
             samples.views,
             samples.y,
@@ -87,7 +88,7 @@ def compare(options: Namespace) -> None:
             cv=options.folds,
             groups=samples.groups,
             random_state=options.seed,
-            verbose=not options.quiet and bool(options.verbose or sys.stderr.isatty()),
+            verbose=not options.quiet and bool(options.verbose or on_terminal()),
         )
     n_folds = len(result.results["LCDM"].fold_scores)
     print(f"{_counted(samples)}, in {n_folds} folds\n\n{result}")
@@ -95,7 +96,8 @@ def compare(options: Namespace) -> None:
         fields = "reference", "difference", "low", "high", "verdict", "seconds"
         table: dict[str, Any] = {"method": list(result.results)}
         table |= {m: [r.score for r in own.values()] for m, own in result.by_metric.items()}
-        table |= {name: [getattr(r, name) for r in result.results.values()] for name in fields}
+        for name in *fields, "score_low", "score_high":
+            table[name] = [getattr(r, name) for r in result.results.values()]
         write_table(table, options.output)
     if options.predictions:
         method = METHODS[options.method]
@@ -154,8 +156,11 @@ def _load(path: str) -> Any:
 def _check_outputs(options: Namespace, *paths: str | None) -> None:
     inputs = [getattr(options, name, None) for name in ("table", "labels", "model")]
     inputs += [path for _, path in getattr(options, "view", [])]
-    for path in filter(None, paths):
-        check_writable(path, list(filter(None, inputs)))
+    outputs = list(filter(None, paths))
+    for path in outputs:
+        check_writable(path, list(map(file_of, filter(None, inputs))))
+    if len({Path(path).resolve() for path in outputs}) < len(outputs):
+        raise ValueError(f"Cannot write {outputs[0]}: two outputs would share it.")
 
 
 def _counted(samples: Samples) -> str:
@@ -167,7 +172,7 @@ def _counted(samples: Samples) -> str:
 
 
 def _identified(ids: Sequence[str] | None, options: Namespace) -> dict[str, Any]:
-    name = options.id or "id"
+    name = Flags.of(options)["id"] or "id"
     return {} if ids is None else {name if name not in ("prediction", "label") else "id": ids}
 
 

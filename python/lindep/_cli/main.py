@@ -1,16 +1,14 @@
 """The command's arguments, and how it ends: notes and errors are one line each."""
 
 import argparse
-import codecs
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
-
-from lindep._cli import progress
 
 EXTRA = ("matplotlib", "openpyxl", "pyarrow")
 
@@ -23,7 +21,6 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     options = parse(sys.argv[1:] if arguments is None else arguments)
-    progress.is_shown.set(not options.quiet)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -53,7 +50,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser, commands = _parsers()
     if arguments and arguments[0] in commands:
         named = argparse.Namespace(command=arguments[0])
-        return commands[arguments[0]].parse_intermixed_args(arguments[1:], named)
+        # argparse would take a mark such as -Inf for a flag.
+        joined = re.sub("\0(--missing|--comment)\0", "\0\\1=", "\0".join(arguments)).split("\0")
+        return commands[arguments[0]].parse_intermixed_args(joined[1:], named)
     parser.parse_args(arguments)
     parser.print_help()
     raise SystemExit(0)
@@ -77,7 +76,8 @@ def _explain(error: Exception) -> str:
 
 def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     parser = _Parser(prog="lindep", description="Fit, compare and apply fusions of tables.")
-    parser.add_argument("--version", action="version", version=f"lindep {_version()}")
+    version = sys.modules["lindep"].__version__
+    parser.add_argument("--version", action="version", version=f"lindep {version}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, purpose: str) -> Any:
@@ -104,6 +104,8 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     predict.add_argument("model", help="a file from lindep fit or lindep.save")
     _add_tables(predict)
     predict.add_argument("-o", "--output", metavar="FILE", help="by default, CSV is printed")
+    lacking = "take the features that a file lacks as missing"
+    predict.add_argument("--allow-missing-columns", action="store_true", help=lacking)
 
     compare = command("compare", "cross-validate each view alone and each way of fusing them")
     _add_tables(compare)
@@ -124,7 +126,6 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     bench = command("bench", "time LFDM and its peers on generated features, or on your tables")
     _add_tables(bench)
     _add_labels(bench, required=False)
-    bench.set_defaults(groups=None)
     add = bench.add_argument
     add("--features", type=_positive, metavar="K", help="to generate; by default, 100000")
     add("--samples", type=_positive, metavar="N", help="by default, 1000")
@@ -143,22 +144,38 @@ _MANY: dict[str, Any] = {"action": "append", "default": []}
 
 def _add_tables(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("tables (CSV or TSV, also .gz; Parquet; xlsx)").add_argument
-    parser.set_defaults(needs_id=True)
+    parser.set_defaults(remembered={}, target=None, groups=None, categorical=[])
     add("table", nargs="?", help="one file with all the features")
     add("--view", **_MANY, type=_pair, metavar="NAME=FILE", help="or, beside a table, NAME=PATTERN")
-    add("--id", metavar="COLUMN", help="the samples' IDs, by which the files are matched")
     add("--transpose", action="store_true", help="the features are in rows")
     add("--transpose-view", **_MANY, metavar="NAME", help="likewise, for one view's file")
+    add("--ignore", **_MANY, metavar="COLUMN", help="a name or pattern to leave out")
     add("--missing", **_MANY, metavar="TEXT", help="a mark of a missing value, besides NA")
-    add("--decimal", choices=[".", ","], metavar="MARK", help=". or , if a file does not show it")
-    add("--encoding", type=_encoding, default="utf-8", metavar="NAME", help="by default, utf-8")
+    add = parser.add_argument_group(
+        "for all files, or as VIEW=VALUE or labels=VALUE for one"
+    ).add_argument
+    add("--id", **_MANY, metavar="COLUMN", help="the samples' IDs, by which the files are matched")
+    add("--header", **_like(r"\d+"), metavar="ROW", help="the row of the headings; 0 for none")
+    add("--comment", **_MANY, metavar="TEXT", help="skip the lines that begin so")
+    add("--delimiter", **_like("tab|space|[ -~\t]"), metavar="MARK", help="a sign, tab or space")
+    add("--decimal", **_like("[.,]"), metavar="MARK", help=". or , if a file does not show it")
+    add("--dates", **_like("dmy|mdy"), metavar="ORDER", help="dmy or mdy, likewise")
+    add("--encoding", **_MANY, metavar="NAME", help="by default, utf-8")
+
+
+def _like(pattern: str) -> dict[str, Any]:
+    def valid(text: str) -> str:
+        if not re.fullmatch(f"(.+=)?({pattern})", text):
+            raise argparse.ArgumentTypeError(f"cannot take {text!r}")
+        return text
+
+    return _MANY | {"type": valid}
 
 
 def _add_labels(parser: argparse.ArgumentParser, required: bool) -> Any:
     add = parser.add_argument_group("training").add_argument
     add("--target", required=required, metavar="COLUMN", help="the labels")
     add("--labels", metavar="FILE", help="the file that has them, if no view's does")
-    add("--ignore", **_MANY, metavar="COLUMN", help="a name or pattern to leave out")
     add("--categorical", **_MANY, metavar="COLUMN", help="a name or pattern to read as levels")
     add("--seed", type=int, metavar="N", help="shuffle the rows before they are split")
     return add
@@ -182,14 +199,3 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"expected a positive whole number, got {text!r}")
     return int(text)
-
-
-def _encoding(name: str) -> str:
-    try:
-        return codecs.lookup(name).name
-    except LookupError as error:
-        raise argparse.ArgumentTypeError(str(error)) from error
-
-
-def _version() -> str:
-    return sys.modules["lindep"].__version__

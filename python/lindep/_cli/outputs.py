@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from lindep._cli.inputs import File
+from lindep._cli.files import File
 from lindep._cli.sheet import folded
+from lindep._input.levels import as_level
 
 _BESIDE_PROBABILITIES = ("label", "prediction")  # in the files that this command writes
 
@@ -15,8 +16,10 @@ _BESIDE_PROBABILITIES = ("label", "prediction")  # in the files that this comman
 def read_source(file: File, columns: list[int], classes: list[Any]) -> pa.Table:
     """One model's outputs: a column for each class, or a single one."""
     names = file.sheet.names
-    if len(columns) > len(classes):
-        columns = [j for j in columns if folded(names[j]) not in _BESIDE_PROBABILITIES]
+    if not {names[j] for j in columns} <= set(map(str, classes)):
+        columns = [j for j in columns if folded(names[j]) not in _BESIDE_PROBABILITIES] or columns[
+            -1:
+        ]
     if len(columns) == 1:
         return _single(file, columns[0], classes)
     if len(columns) != len(classes):
@@ -24,7 +27,7 @@ def read_source(file: File, columns: list[int], classes: list[Any]) -> pa.Table:
             f"{file.sheet.path} has {len(columns)} columns of outputs for {len(classes)} classes. "
             "Give one for each class or a single one, and leave others out with --ignore."
         )
-    return pa.table([file.cells.numbers(j) for j in columns], [names[j] for j in columns])
+    return pa.table([file.cells.feature(j, "number") for j in columns], [names[j] for j in columns])
 
 
 def read_fitted_source(file: File, view: str, model: Any, shared: bool) -> pa.Table:
@@ -33,13 +36,14 @@ def read_fitted_source(file: File, view: str, model: Any, shared: bool) -> pa.Ta
     columns = [j for j in found if j is not None]
     if not columns and shared:
         raise ValueError(f"{file.sheet.path} has none of the columns of the source {view!r}.")
-    return read_source(file, columns or [*range(len(file.sheet.names))], model.classes_.tolist())
+    own = [j for j in range(len(file.sheet.names)) if j not in file.ignored]
+    return read_source(file, columns or own, model.classes_.tolist())
 
 
 def _single(file: File, j: int, classes: list[Any]) -> pa.Table:
     """Predicted labels or, for two classes, a score for one of them."""
-    name, by_text = file.sheet.names[j], {str(label): label for label in classes}
-    texts = [None if label is None else str(label) for label in file.cells.labels(j)]
+    name, by_text = file.sheet.names[j], {as_level(label): label for label in classes}
+    texts = [None if label is None else as_level(label) for label in file.cells.labels(j)]
     unknown = [i for i, text in enumerate(texts) if text is not None and text not in by_text]
     if not unknown:
         return pa.table({name: [text and by_text[text] for text in texts]})
@@ -47,7 +51,7 @@ def _single(file: File, j: int, classes: list[Any]) -> pa.Table:
         raise ValueError(
             f"{file.sheet.place(j, unknown[0])}: {texts[unknown[0]]!r} is none of the classes."
         )
-    values = file.cells.numbers(j).to_numpy(zero_copy_only=False)
+    values = file.cells.feature(j, "number").to_numpy(zero_copy_only=False)
     are_probabilities = not np.any((values < 0) | (values > 1))
     for own, other in list(by_text), list(by_text)[::-1]:
         stem = re.fullmatch(rf"(?i)(|(?:p|prob|proba|probability)[\W_]){re.escape(own)}", name)

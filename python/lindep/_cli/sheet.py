@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lindep._cli.text import listing
+from lindep._input.levels import as_level
+
+WORKBOOK_CELL = pa.struct({"text": pa.string(), "number": pa.float64()})
 
 
 def folded(name: str) -> str:
@@ -22,17 +26,13 @@ def folded(name: str) -> str:
 class Sheet:
     path: str
     names: list[str]  # empty for a column without a heading
-    columns: list[pa.Array]  # text, unless the format has types
+    columns: list[pa.Array]  # text, workbook cells, or any of Parquet's types
     row_numbers: np.ndarray  # as a spreadsheet counts them
     column_numbers: np.ndarray
     header_number: int
-    delimiter: str = ""
+    delimiter: str = ""  # none for a format with types
     null_text: str = ""  # what the file has where a column is null
     transposed: bool = False  # if so, the rows here are the file's columns
-
-    @property
-    def n_rows(self) -> int:
-        return len(self.row_numbers)
 
     def place(self, j: int, i: int | None = None) -> str:
         """Where a column or one of its cells is, in the file's own directions."""
@@ -44,9 +44,21 @@ class Sheet:
     def text(self, j: int) -> pa.Array:
         """A column as text without spaces around it; empty for an empty cell."""
         cells = self.columns[j]
-        if pa.types.is_nested(cells.type):
-            raise ValueError(f"{self.place(j)}: it holds {cells.type}, not single values.")
+        if cells.type == WORKBOOK_CELL:
+            cells = cells.field("text")
+        elif pa.types.is_nested(cells.type):
+            raise ValueError(f"{self.place(j)}: it holds {cells.type}. Leave it out with --ignore.")
+        elif pa.types.is_floating(cells.type):  # Arrow would write a long ID with an exponent.
+            values = cells.to_numpy(zero_copy_only=False)
+            cells = pa.array(list(map(as_level, values)), mask=np.isnan(values))
+        elif isinstance(cells.type, pa.BaseExtensionType):  # such as UUIDs
+            cells = pa.array(map(as_level, cells.to_pylist()))
         return pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(self.null_text))
+
+    def is_empty(self, j: int) -> np.ndarray:
+        if not self.delimiter and self.columns[j].type != WORKBOOK_CELL:
+            return self.columns[j].is_null().to_numpy(zero_copy_only=False)
+        return pc.equal(self.text(j), "").to_numpy(zero_copy_only=False)
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:
@@ -55,9 +67,9 @@ class Sheet:
             positions.setdefault(folded(name), []).append(j)
         return positions
 
-    def find(self, name: str) -> int | None:
+    def find(self, name: str | None) -> int | None:
         """A column's position. Letter case counts only where it tells two columns apart."""
-        alike = self._positions.get(folded(name), [])
+        alike = self._positions.get(folded(name), []) if name else []
         found = [j for j in alike if self.names[j] == name] or alike
         if len(found) > 1:
             numbers = " and ".join(str(self.column_numbers[j]) for j in found[:2])
@@ -69,54 +81,57 @@ class Sheet:
         if (j := self.find(name)) is None:
             raise ValueError(
                 f"{self.path} has no {'row' if self.transposed else 'column'} {name!r} {purpose}; "
-                f"it has {listing(get_close_matches(name, self.names[:1000]) or self.names)}."
+                f"it has {listing(get_close_matches(name, self.names[:1000]) or self.names)}. If "
+                "those are not its headings, see --header and --delimiter."
             )
         return j
 
-    def take(self, columns: Iterable[int]) -> "Sheet":
-        at = list(columns)
-        return replace(
-            self,
-            names=[self.names[j] for j in at],
-            columns=[self.columns[j] for j in at],
-            column_numbers=self.column_numbers[at],
-        )
+    def select(self, patterns: Iterable[str]) -> set[int]:
+        """The columns that have one of the names, or match one as a pattern or a list of them."""
+        found: set[int] = set()
+        for pattern in patterns:
+            if exact := self._positions.get(wanted := folded(pattern)):
+                found.update([j for j in exact if self.names[j] == pattern] or exact)
+            elif "," in pattern:
+                found |= self.select(filter(None, pattern.split(",")))
+            else:
+                named = self._positions.items()
+                found.update(j for name, at in named if fnmatchcase(name, wanted) for j in at)
+        return found
 
-    def without_blanks(self) -> "Sheet":
-        """Leave out the empty rows, and the empty columns that have no heading."""
-        blank = np.ones(self.n_rows, bool)
-        for j in range(len(self.columns)):
-            blank &= self._is_empty(j)
-            if not blank.any():
-                break
-        sheet = self.take(j for j, x in enumerate(self.names) if x or not self._is_empty(j).all())
-        if not blank.any():
-            return sheet
-        keep = pa.array(~blank)
-        columns = [cells.filter(keep) for cells in sheet.columns]
-        return replace(sheet, columns=columns, row_numbers=self.row_numbers[~blank])
+    def without(self, columns: set[int]) -> "Sheet":
+        at = [j for j in range(len(self.names)) if j not in columns]
+        names, cells = [self.names[j] for j in at], [self.columns[j] for j in at]
+        return replace(self, names=names, columns=cells, column_numbers=self.column_numbers[at])
 
-    def _is_empty(self, j: int) -> np.ndarray:
-        return pc.equal(self.text(j), "").to_numpy(zero_copy_only=False)
+    def only_rows(self, keep: np.ndarray) -> "Sheet":
+        if keep.all():
+            return self
+        mask = pa.array(keep)
+        columns = [cells.filter(mask) for cells in self.columns]
+        return replace(self, columns=columns, row_numbers=self.row_numbers[keep])
 
     def transpose(self) -> "Sheet":
         """Turn it over. The first column gives the names, and the header becomes that column."""
         if len(self.columns) < 2:
             raise ValueError(f"{self.path} has one column, so there is nothing to transpose.")
-        is_small = sum(cells.nbytes for cells in self.columns) < 1 << 29  # also as text
-        kind = pa.string() if is_small else pa.large_string()
-        texts = [cells.cast(kind) for cells in self.columns[1:]]
-        cells, starts = pa.concat_arrays(texts), np.arange(len(texts)) * self.n_rows
-        rows = [cells.take(starts + i) for i in range(self.n_rows)]
-        rows = rows if is_small else [row.cast(pa.string()) for row in rows]
-        return Sheet(
-            self.path,
-            ["", *self.text(0).to_pylist()],
-            [pa.array(self.names[1:]), *rows],
-            self.column_numbers[1:],
-            np.r_[self.header_number, self.row_numbers],
-            self.column_numbers[0],
-            self.delimiter,
-            self.null_text,
+        body, n_rows = self.columns[1:], len(self.row_numbers)
+        kinds = {cells.type for cells in body}
+        if all(pa.types.is_integer(kind) or pa.types.is_floating(kind) for kind in kinds):
+            body = [cells.cast(pa.float64(), safe=False) for cells in body]
+        elif kinds != {WORKBOOK_CELL}:
+            is_small = sum(cells.nbytes for cells in body) < 1 << 29  # also as text
+            body = [cells.cast(pa.string() if is_small else pa.large_string()) for cells in body]
+        cells, starts = pa.concat_arrays(body), np.arange(len(body)) * n_rows
+        rows = [cells.take(starts + i) for i in range(n_rows)]
+        if cells.type == pa.large_string():
+            rows = [row.cast(pa.string()) for row in rows]
+        return replace(
+            self,
+            names=["", *self.text(0).to_pylist()],
+            columns=[pa.array(self.names[1:]), *rows],
+            row_numbers=self.column_numbers[1:],
+            column_numbers=np.r_[self.header_number, self.row_numbers],
+            header_number=self.column_numbers[0],
             transposed=True,
-        ).without_blanks()
+        )

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from lindep._input.levels import is_number
@@ -55,9 +56,17 @@ def write_table(columns: Mapping[str, Sequence[Any]], path: str | None) -> None:
     write_bytes(data, path)
 
 
+def is_stream(path: str | Path) -> bool:
+    """A pipe, a device, or a file that the shell has opened. None of these may be replaced."""
+    is_open = re.fullmatch(r"/dev/std\w+|/(dev|proc/\w+)/fd/\d+", os.path.abspath(path))
+    return bool(is_open) or (Path(path).exists() and not Path(path).is_file())
+
+
 def write_bytes(data: bytes, path: str | Path) -> None:
-    if Path(path).exists() and not Path(path).is_file():  # a pipe or a device
-        Path(path).write_bytes(data)
+    if is_stream(path):
+        sys.stdout.flush()
+        with open(path, "ab") as file:  # The shell may have opened a file to add to it.
+            file.write(data)
         return
     target = Path(path).resolve()
     try:
@@ -78,10 +87,11 @@ def _rows(columns: Mapping[str, Sequence[Any]]) -> list[Sequence[Any]]:
 
 
 def _delimited(columns: Mapping[str, Sequence[Any]], delimiter: str) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
+    # The csv module quotes a carriage return only if its own lines end in one.
+    lines: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter)
     writer.writerows([guarded(x) if isinstance(x, str) else x for x in r] for r in _rows(columns))
-    return text.getvalue()
+    return "".join(line[:-2] + "\n" for line in lines)
 
 
 def _parquet(columns: Mapping[str, Sequence[Any]]) -> bytes:

@@ -1,0 +1,123 @@
+"""Delimited text as rows of cells. Python's csv module and Arrow do the splitting."""
+
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+
+from lindep._cli.flags import Flags
+
+DELIMITERS = "\t;|,"  # Among equally regular ones the first wins, as commas may be decimal.
+BLOCK_BYTES = 1 << 28  # Arrow pays for each column in each block, so wide files need large ones.
+_OTHER_FORMATS = {"ARFF": r"(?i)@relation\s", "libsvm": r"\S+( qid:\d+)?( \d+:[-+\d.eE]+){2,}\s*$"}
+
+
+def read_lines(path: str, flags: Flags) -> list[str]:
+    """The file's lines, with an empty one for each comment."""
+    data = Path(path).read_bytes()
+    try:
+        data = gzip.decompress(data) if path.lower().endswith(".gz") else data
+    except (EOFError, OSError, zlib.error) as error:
+        raise ValueError(f"{path} is not a whole gzip file: {error}") from error
+    for encoding in flags.given.get("encoding", "utf-8"), flags["encoding"] or "utf-8":
+        try:
+            lines = io.TextIOWrapper(io.BytesIO(data), encoding, newline="").readlines()
+        except LookupError as error:
+            raise ValueError(f"--encoding: {error}.") from error
+        except UnicodeError:
+            continue
+        if not any("\0" in line for line in lines):
+            break
+    else:
+        row = data.decode(encoding, "replace").partition("\ufffd")[0].partition("\0")[0].count("\n")
+        raise ValueError(
+            f"{path}, row {row + 1}: it is not {encoding} text. Save it as UTF-8, or give its "
+            "encoding, as in --encoding cp1252 or --encoding utf-16."
+        )
+    lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
+    if mark := flags["comment"]:
+        lines = ["\n" if line.startswith((mark, f'"{mark}')) else line for line in lines]
+    first = next((line for line in lines if line.strip() and line[0] not in "%#"), "")
+    for name, pattern in _OTHER_FORMATS.items():
+        if re.match(pattern, first):
+            raise ValueError(f"{path} is in the {name} format. Convert it to CSV or Parquet.")
+    return lines
+
+
+def find_delimiter(head: list[str]) -> str:
+    """The one that gives the most rows the same number of cells."""
+
+    def regularity(delimiter: str) -> tuple[int, int]:
+        widths = [len(row) for _, row in split(head, delimiter) if len(row) > 1]
+        width, count = Counter(widths or [0]).most_common(1)[0]
+        return count + (widths[:1] == [width - 1]) if widths else 0, width  # R's header is short.
+
+    text = "".join(head)
+    votes = {mark: regularity(mark) for mark in DELIMITERS if mark in text} or {",": (0, 0)}
+    best = max(votes, key=lambda mark: votes[mark][0])
+    # Spaces also part words, so they count only between numbers or quotes.
+    if 2 * sum(bool(re.search(r'["\d] +["\d.-]', line)) for line in head) >= len(head):
+        count, width = regularity(" ")
+        return " " if count > votes[best][0] and width > votes[best][1] else best
+    return best
+
+
+def split(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row's cells, after the number of lines up to its end.
+
+    A quoted cell may span lines. But if each of those is a whole row, its quote was a stray one.
+    """
+    reader = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+
+    def alone(line: str) -> list[str]:
+        row = next(reader([line.rstrip("\r\n") + "\n"]), [])
+        if row and row[-1].endswith("\n"):  # The cell is still open.
+            rest = alone(row.pop())
+            row += ['"' + "".join(rest[:1]), *rest[1:]]
+        return row
+
+    csv.field_size_limit(2**31 - 1)
+    rows, start = reader(lines), 0
+    for row in rows:
+        found = [(rows.line_num, row)]
+        if rows.line_num > start + 1:
+            own = list(map(alone, lines[start : rows.line_num]))
+            widths = Counter(len(cells) for cells in own if cells)
+            width, count = widths.most_common(1)[0]
+            if width >= len(row) and count > 0.7 * widths.total():
+                found = list(enumerate(own, start + 1))
+        yield from found
+        start = rows.line_num
+
+
+def regular_columns(
+    lines: list[str], delimiter: str, width: int, gap: str
+) -> list[pa.Array] | None:
+    """The columns as text, with nulls for `gap`, if each line is one row of that width."""
+    if any('"' in line and f'{delimiter} "' in line for line in lines):  # Arrow keeps such quotes.
+        return None
+    keys = list(map(str, range(width)))
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader("".join(lines).encode()),
+            pyarrow.csv.ReadOptions(column_names=keys, block_size=BLOCK_BYTES, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(keys, pa.string()),
+                null_values=[gap],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+    return columns if len(table) == len(lines) else None

@@ -1,0 +1,142 @@
+"""The command's files, opened: each the right way up, with its IDs taken out."""
+
+import warnings
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lindep._cli.cells import Cells
+from lindep._cli.flags import LABELS, Flags
+from lindep._cli.readers import file_of, read_sheet
+from lindep._cli.sheet import Sheet, folded
+from lindep._cli.text import listing
+from lindep._cli.writers import unguarded
+from lindep._input.levels import as_level
+from lindep._runtime.progress import stage
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    sheet: Sheet  # without the IDs
+    headings: Sheet  # as it was read, without its cells
+    flags: Flags
+    ids: dict[Any, str]  # each row's ID as matched, and as written; or its position, and ""
+    ignored: set[int]
+    not_numbers: set[int]  # the ignored columns, the labels, the groups and the categories
+
+    @property
+    def has_ids(self) -> bool:
+        return any(self.ids.values())
+
+    @cached_property
+    def cells(self) -> Cells:
+        return Cells(self.sheet, self.flags, self.not_numbers)
+
+    def only(self, samples: Collection[Any]) -> "File":
+        keep = np.array([sample in samples for sample in self.ids])
+        ids = {sample: text for sample, text in self.ids.items() if sample in samples}
+        return self if keep.all() else replace(self, sheet=self.sheet.only_rows(keep), ids=ids)
+
+
+def open_views(options: Namespace, expected: list[str], are_outputs: bool) -> dict[str, File]:
+    """Each view's file. Beside one table, --view selects among its columns."""
+    paths = dict(options.view)
+    if len(paths) < len(options.view):
+        raise ValueError(f"Each --view needs its own name; got {[v for v, _ in options.view]}.")
+    if options.table:
+        if files := [path for path in paths.values() if Path(file_of(path)).is_file()]:
+            raise ValueError(f"Give {options.table} a --view of its own, as {files[0]} has.")
+        paths = {"": options.table}
+    if not paths:
+        raise ValueError("Give a table, or a file for each view with --view NAME=FILE.")
+    if unknown := [view for view in options.transpose_view if view not in paths]:
+        raise ValueError(f"--transpose-view {unknown[0]} names no --view that has a file.")
+    turned = set(paths if options.transpose else options.transpose_view)
+    sheets = {
+        view: _read(path, options, view, [] if view in turned else expected, are_outputs)
+        for view, path in paths.items()
+    }
+    headings = {view: set(map(as_level, sheets[view].names)) for view in turned if len(paths) > 1}
+    for view in headings.keys() - set(options.transpose_view):
+        j = sheets[view].find(Flags.of(options, view)["id"]) or 0
+        own = set(map(as_level, sheets[view].text(j).to_pylist()))
+        others = (names for other, names in headings.items() if other != view)
+        if any(2 * len(own & names) >= min(len(own), len(names)) for names in others):
+            turned.remove(view)  # Its rows are the samples that another file's header lists.
+    opened = {
+        view: _identify(sheet, options, view, view in turned) for view, sheet in sheets.items()
+    }
+    names = dict(options.view) or [Path(options.table).name.partition(".")[0]]
+    return dict.fromkeys(names, opened[""]) if options.table else opened
+
+
+def open_labels(options: Namespace) -> File:
+    sheet = _read(options.labels, options, LABELS, [options.target], False)
+    return _identify(sheet, options, LABELS, False)
+
+
+def numbered_apart(names: list[str]) -> list[str]:
+    """Repeated names, which gene symbols often are, become "a", "a (2)", and so on."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return distinct
+
+
+def _read(path: str, options: Namespace, view: str, expected: list[str], bare: bool) -> Sheet:
+    flags = Flags.of(options, view)
+    with stage(f"Reading {path}", options.quiet):
+        return read_sheet(path, flags, list(filter(None, [*expected, flags["id"]])), bare)
+
+
+def _identify(sheet: Sheet, options: Namespace, view: str, transpose: bool) -> File:
+    """The IDs are in the column that --id names, or else in a first one without a heading."""
+    flags = Flags.of(options, view)
+    ignore, name, headings = flags.all("ignore"), flags["id"], replace(sheet, columns=[])
+    if transpose:  # A pattern that is meant for features must not take their names away.
+        named = set(map(folded, ",".join(ignore).split(",")))
+        kept = set() if folded(sheet.names[0]) in named else {0}
+        sheet = sheet.without(sheet.select(ignore) - kept).transpose()
+    at = sheet.find(name)
+    at = 0 if at is None and not sheet.names[0] else at
+    if at is None and "id" in flags.given:
+        sheet.require(name, "of IDs (see --transpose, or --id VIEW=COLUMN for one file's)")
+    unnamed = [j for j, heading in enumerate(sheet.names) if j and not heading]
+    if unnamed and not transpose:
+        raise ValueError(f"{sheet.place(unnamed[0])}: it has values but no heading.")
+    if unnamed:
+        numbers = listing(sheet.column_numbers[unnamed].tolist())
+        warnings.warn(f"{sheet.path}: left out the rows {numbers}, with no name.", stacklevel=1)
+    ids = dict.fromkeys(range(1, len(sheet.row_numbers) + 1), "") if at is None else _ids(sheet, at)
+    is_group = at == sheet.find(options.groups)
+    sheet = sheet.without(
+        {j for j, x in enumerate(sheet.names) if not x or (j == at and not is_group)}
+    )
+    roles = {j for j in map(sheet.find, [options.target, options.groups]) if j is not None}
+    sheet = replace(sheet, names=numbered_apart(sheet.names))
+    ignored = sheet.select(ignore)
+    words = ignored | roles | sheet.select(options.categorical)
+    return File(sheet, headings, flags, ids, ignored, words)
+
+
+def _ids(sheet: Sheet, j: int) -> dict[Any, str]:
+    ids: dict[str, str] = {}
+    for i, text in enumerate(map(unguarded, sheet.text(j).to_pylist())):
+        if not text:
+            raise ValueError(f"{sheet.place(j, i)}: the ID is empty.")
+        if (sample := as_level(text)) in ids:
+            raise ValueError(
+                f"{sheet.place(j, i)}: the ID {text!r} is repeated from "
+                f"{'column' if sheet.transposed else 'row'} "
+                f"{sheet.row_numbers[list(ids).index(sample)]}. Keep one of the two."
+            )
+        ids[sample] = text
+    return ids
