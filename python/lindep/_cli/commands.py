@@ -18,11 +18,11 @@ from lindep._cli.inputs import Samples, fitted_features, read_new, read_training
 from lindep._cli.outputs import read_fitted_source, read_source
 from lindep._cli.readers import file_of
 from lindep._cli.summary import describe, sources
-from lindep._cli.text import listing
 from lindep._cli.writers import check_writable, is_stream, write_bytes, write_table
 from lindep._compare import trials
 from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
+from lindep._input.text import listing
 from lindep._input.views import default_names
 from lindep._runtime.progress import on_terminal, stage
 from lindep._storage import load, save

@@ -8,6 +8,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from operator import gt
 from pathlib import Path
 
 import pyarrow as pa
@@ -60,13 +61,11 @@ def find_delimiter(head: list[str]) -> str:
         width, count = Counter(widths or [0]).most_common(1)[0]
         return count + (widths[:1] == [width - 1]) if widths else 0, width  # R's header is short.
 
-    text = "".join(head)
-    votes = {mark: regularity(mark) for mark in DELIMITERS if mark in text} or {",": (0, 0)}
-    best = max(votes, key=lambda mark: votes[mark][0])
+    marks = [mark for mark in DELIMITERS if any(mark in line for line in head)] or [","]
+    best = max(marks, key=lambda mark: regularity(mark)[0]) if marks[1:] else marks[0]
     # Spaces also part words, so they count only between numbers or quotes.
-    if 2 * sum(bool(re.search(r'["\d] +["\d.-]', line)) for line in head) >= len(head):
-        count, width = regularity(" ")
-        return " " if count > votes[best][0] and width > votes[best][1] else best
+    if 2 * sum(bool(re.search(r'["\d] +["\d.-]', line[:200])) for line in head) >= len(head):
+        return " " if all(map(gt, regularity(" "), regularity(best))) else best
     return best
 
 
@@ -88,7 +87,7 @@ def split(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     rows, start = reader(lines), 0
     for row in rows:
         found = [(rows.line_num, row)]
-        if rows.line_num > start + 1:
+        if rows.line_num > start + 1 or "".join(row[-1:]).endswith("\n"):
             own = list(map(alone, lines[start : rows.line_num]))
             widths = Counter(len(cells) for cells in own if cells)
             width, count = widths.most_common(1)[0]

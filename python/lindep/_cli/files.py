@@ -15,9 +15,9 @@ from lindep._cli.cells import Cells
 from lindep._cli.flags import LABELS, Flags
 from lindep._cli.readers import file_of, read_sheet
 from lindep._cli.sheet import Sheet, folded
-from lindep._cli.text import listing
 from lindep._cli.writers import unguarded
 from lindep._input.levels import as_level
+from lindep._input.text import listing
 from lindep._runtime.progress import stage
 
 

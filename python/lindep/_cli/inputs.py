@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,9 +15,9 @@ import pyarrow as pa
 from lindep._cli.cells import MISSING
 from lindep._cli.files import File, numbered_apart, open_labels, open_views
 from lindep._cli.sheet import folded
-from lindep._cli.text import listing
 from lindep._input.join import match_ids, take_ids
 from lindep._input.levels import FEW, are_identifiers, as_level, is_number
+from lindep._input.text import listing
 from lindep._input.views import Layout
 from lindep._runtime.progress import stage
 
@@ -178,11 +179,12 @@ def _check_pairable(files: list[File], are_outputs: bool) -> None:
 def _by_id(files: list[File], name: str, flag: str) -> dict[Any, Any]:
     """One column's values, from all the files that have it."""
     known: dict[Any, Any] = {}
-    spellings: dict[str, Any] = {}
+    first: dict[str, Any] = {}
+    spelt = cache(lambda value: None if value is None else first.setdefault(as_level(value), value))
     for file in [file for file in files if file.sheet.find(name) is not None] or files[:1]:
         j = file.sheet.require(name, f"for {flag}")
-        for i, (sample, value) in enumerate(zip(file.ids, file.cells.labels(j), strict=True)):
-            value = None if value is None else spellings.setdefault(as_level(value), value)
+        values = map(spelt, file.cells.labels(j))
+        for i, (sample, value) in enumerate(zip(file.ids, values, strict=True)):
             if value is not None and known.setdefault(sample, value) != value:
                 raise ValueError(
                     f"{file.sheet.place(j, i)}: it is {value!r}, but an earlier file gives "

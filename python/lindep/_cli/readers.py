@@ -13,8 +13,8 @@ import pyarrow as pa
 from lindep._cli import delimited
 from lindep._cli.flags import Flags
 from lindep._cli.sheet import WORKBOOK_CELL, Sheet, folded
-from lindep._cli.text import listing
 from lindep._input.levels import is_number
+from lindep._input.text import listing
 
 HEAD = 40  # the rows with content that are searched for the header
 _OTHER_SUFFIXES = ".xls .ods .npy .npz .json .zip .lindep .arff .libsvm .svmlight .h5 .rds"
@@ -78,7 +78,8 @@ def _read_parquet(path: str) -> Sheet:
             steps = np.arange(index["start"], index["stop"], index["step"])
             named[:0] = [(str(index["name"]), pa.array(steps))] * (len(steps) == len(table))
     names = [name.strip().replace("__index_level_0__", "") for name, _ in named]
-    columns = [c.cast(pa.string()) if c.type == pa.string_view() else c for _, c in named]
+    texts = pa.string_view(), pa.large_string()
+    columns = [cells.cast(pa.string()) if cells.type in texts else cells for _, cells in named]
     return Sheet(path, names, columns, np.arange(len(table)) + 1, np.arange(len(names)) + 1, 0)
 
 
@@ -191,7 +192,7 @@ def _find_header(path: str, rows: list[list[str]], flags: Flags, expected: Colle
 
     def is_named(i: int) -> bool:
         """In a wide table the first cell does not count: it may name a transposed column."""
-        cells = rows[i] if width < 6 else rows[i][1:]
+        cells = rows[i][width >= 6 : 100]
         return 2 * _filled(rows[i]) >= width and not wanted.isdisjoint(map(folded, cells))
 
     wanted = set(map(folded, expected))

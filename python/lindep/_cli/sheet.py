@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lindep._cli.text import listing
 from lindep._input.levels import as_level
+from lindep._input.text import listing
 
 WORKBOOK_CELL = pa.struct({"text": pa.string(), "number": pa.float64()})
 
@@ -41,11 +41,12 @@ class Sheet:
         cell = "" if i is None else f"{row} {self.row_numbers[i]}, "
         return f"{self.path}, {cell}{column} {name}"
 
-    def text(self, j: int) -> pa.Array:
-        """A column as text without spaces around it; empty for an empty cell."""
+    def text(self, j: int, without_numbers: bool = False) -> pa.Array:
+        """A column as text without spaces around it; empty for a gap, or a workbook's numbers."""
         cells = self.columns[j]
         if cells.type == WORKBOOK_CELL:
-            cells = cells.field("text")
+            text, number = cells.flatten()
+            cells = pc.if_else(number.is_null(), text, "") if without_numbers else text
         elif pa.types.is_nested(cells.type):
             raise ValueError(f"{self.place(j)}: it holds {cells.type}. Leave it out with --ignore.")
         elif pa.types.is_floating(cells.type):  # Arrow would write a long ID with an exponent.
@@ -56,7 +57,7 @@ class Sheet:
         return pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(self.null_text))
 
     def is_empty(self, j: int) -> np.ndarray:
-        if not self.delimiter and self.columns[j].type != WORKBOOK_CELL:
+        if self.columns[j].type not in (pa.string(), WORKBOOK_CELL):
             return self.columns[j].is_null().to_numpy(zero_copy_only=False)
         return pc.equal(self.text(j), "").to_numpy(zero_copy_only=False)
 
@@ -124,8 +125,7 @@ class Sheet:
             body = [cells.cast(pa.string() if is_small else pa.large_string()) for cells in body]
         cells, starts = pa.concat_arrays(body), np.arange(len(body)) * n_rows
         rows = [cells.take(starts + i) for i in range(n_rows)]
-        if cells.type == pa.large_string():
-            rows = [row.cast(pa.string()) for row in rows]
+        rows = [row.cast(pa.string()) for row in rows] if cells.type == pa.large_string() else rows
         return replace(
             self,
             names=["", *self.text(0).to_pylist()],

@@ -3,7 +3,7 @@
 from typing import Any
 
 from lindep._base.importances import ranked_features, ranked_views
-from lindep._cli.text import aligned, listing
+from lindep._input.text import aligned, listing
 from lindep._input.views import default_names
 
 

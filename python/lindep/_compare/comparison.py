@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from lindep._input.text import aligned
+
 CONFIDENCE = 0.95
 FIXED_RULES = ("Sum", "Product", "Max", "Min", "Median", "Vote")
 STACKING = "Logistic stacking"
@@ -134,13 +136,8 @@ class Comparison:
             cells = [*own, *(["", ""] if name == reference else paired)]
             more = [f"{scores[i]:.4f}" for scores in others.values()]
             lines.append([name, *cells, f"{result.seconds:.3f}", result.verdict, *more])
-        first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
-        text = [
-            "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
-            for name, *cells in lines[1:]
-        ]
         footer = f"Seconds are per fold; the base scores took {self.base_seconds:.3f} more."
-        return "\n".join([*text, "", footer])
+        return f"{aligned(lines[1:], 1)}\n\n{footer}"
 
 
 def paired_interval(differences: np.ndarray, test_to_train: float) -> tuple[float, float, float]:

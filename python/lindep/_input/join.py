@@ -22,6 +22,7 @@ from lindep._input.tables import (
     take_columns,
     take_rows,
 )
+from lindep._input.text import listing
 
 EXAMPLES = 3  # IDs in a message
 
@@ -231,7 +232,4 @@ def _warn_left_out(ids: list[Any], why: str) -> None:
 
 
 def _some(items: Sequence[Any] | np.ndarray) -> str:
-    shown = [repr(x.item() if isinstance(x, np.generic) else x) for x in items[:EXAMPLES]]
-    return ", ".join(shown) + (
-        f" and {len(items) - EXAMPLES} more" if len(items) > EXAMPLES else ""
-    )
+    return listing([x.item() if isinstance(x, np.generic) else x for x in items], EXAMPLES)

@@ -41,7 +41,7 @@ _CODED = "text", "category", "date", "duration"
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 _TRUTHS = {"true": "True", "false": "False"}
 _REMEDIES = {
-    "stray": "Correct that, mark it as missing, or make the column categorical.",
+    "word": "Correct that, mark it as missing, or make the column categorical.",
     "distinct": "Leave it out, make it the index, make it categorical, or give it to a classifier "
     "of your own that reads text.",
     "order": "Convert the column to a type of dates, or write them as 2024-01-31.",
@@ -69,7 +69,7 @@ def text_kind(counts: Mapping[Any, int]) -> str:
     # Grades such as 1, 2 and 3+ are levels.
     if rare or len(counts) - len(words) > max(FEW, len(words) / 3):
         word = next(iter(words))
-        raise CellError(f"it holds numbers, and also {word!r}", word, "stray")
+        raise CellError(f"it holds numbers, and also {word!r}", word, "word")
     if are_identifiers(counts):
         problem = f"{len(counts)} of its {total} values are distinct, as in IDs or free text"
         raise CellError(problem, None, "distinct")

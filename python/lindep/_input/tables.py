@@ -5,6 +5,7 @@ refuses, and pandas is slow through it; the branches on those two are for that.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, timedelta
 from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
@@ -201,7 +202,7 @@ def as_table(table: Table, what: str) -> Table:
     if not isinstance(table, np.ndarray) and is_lazy(table):
         table = nw.from_native(table).collect().to_native()
     is_rows = isinstance(table, list | tuple) and table and isinstance(table[0], list | tuple)
-    if is_rows and any(isinstance(cell, str) for cell in table[0]):
+    if is_rows and any(isinstance(cell, str | date | timedelta) for cell in table[0]):
         table = np.array(table, dtype=object)
     is_text = type(table) is np.ndarray and table.ndim == 2 and table.dtype.kind in _KINDS
     if not is_text and not is_frame(table):

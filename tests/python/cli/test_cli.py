@@ -68,6 +68,97 @@ def test_features_in_rows_beside_a_clinical_sheet(run):
     assert run(f"predict model {VIEWS} --transpose").out == expected
     RNA.T.to_csv("rna.csv", index_label="patient")
     assert run(f"predict model {VIEWS} --transpose-view rna").out == expected
+    assert run(f"predict model {VIEWS} --transpose").out == expected
+
+
+def test_each_file_may_have_flags_of_its_own_which_predict_keeps(run):
+    run(f"fit {TRAINING} --method lfdm -o model")
+    expected = run(f"predict model {VIEWS}").out
+    text = CLINIC.rename_axis("N°").to_csv(sep="\t").replace("\nP9\t", "\n!moved\nP9\t")
+    Path("clinic.tsv").write_text(text, encoding="cp1252")
+    run(
+        f"fit {TRAINING} --id clinic=n° --comment clinic=! --encoding cp1252 --method lfdm -o model"
+    )
+    assert run("predict model --view rna=rna.csv --view clinic=clinic.tsv").out == expected
+
+
+def test_a_model_of_the_last_release_keeps_its_flags(run):
+    model = lindep.LFDMClassifier().fit(RNA, y)
+    model.model_ = model.model_.with_notes(command_line={"id": "patient", "missing": ["x"]})
+    lindep.save(model, "model")
+    RNA.assign(e="x").to_csv("new.csv")
+    assert run("predict model new.csv").out.splitlines()[1].startswith("007,")
+
+
+def test_doubtful_numbers_are_read_as_in_fit_or_asked_about(run):
+    table = (RNA[["a"]] + 5).join(y)
+    table.to_csv("new.tsv", sep="\t", float_format="%.3f")
+    table.to_csv("german.tsv", sep="\t", decimal=",")
+    run("fit german.tsv --id patient --target diagnosis --method lfdm -o model")
+    assert "Say which mark is decimal" in run("predict model new.tsv", 1).err
+    run("fit new.tsv --id patient --target diagnosis --decimal , --method lfdm -o model")
+    assert run("predict model new.tsv").out == run("predict model new.tsv --decimal ,").out
+
+
+def test_predict_finds_the_header_by_the_models_names(run):
+    run("fit table.csv --target diagnosis --method lfdm -o model")
+    Path("new.csv").write_text("u,v,w,x,y,z\n" + Path("table.csv").read_text())
+    assert run("predict model new.csv").out == run("predict model table.csv").out
+
+
+def test_a_cohort_may_lack_columns_on_request(run):
+    run("fit table.csv --target diagnosis --method lfdm -o model")
+    RNA[["a", "c"]].to_csv("new.csv")
+    assert "--allow-missing-columns" in run("predict model new.csv", 1).err
+    assert "3 of 5" in run("predict model new.csv --allow-missing-columns -o out.csv").err
+    expected = lindep.load("model").predict_proba(RNA.assign(b=np.nan, d=np.nan, e=np.nan))
+    assert_allclose(pd.read_csv("out.csv").iloc[:, 1:], expected)
+    assert "any of the model's" in run("predict model labels.csv --allow-missing-columns", 1).err
+
+
+def test_dates_go_from_files_into_the_model(run):
+    days = pd.Timestamp("2024-01-20") + pd.to_timedelta(RNA.a * 100, "D").dt.round("D")
+    table = pd.DataFrame({"seen": days, "stay": pd.to_timedelta(RNA.b.abs().round(1), "h")})
+    table.join(y).to_csv("table.csv", date_format="%d.%m.%Y", index=False)
+    run("fit table.csv --target diagnosis --method lfdm -o model")
+    table.to_parquet("new.parquet", index=False)
+    run("predict model new.parquet -o out.csv")
+    expected = lindep.LFDMClassifier().fit(table, y).predict_proba(table)
+    assert_allclose(pd.read_csv("out.csv").iloc[:, 1:], expected)
+    table.assign(seen=45000).to_csv("new.csv")
+    assert "column 'seen': 45000.0 is not a date" in run("predict model new.csv", 1).err
+
+
+def test_outputs_may_lack_a_header_or_bear_the_targets_name(run):
+    ill, chance = (y == "=ill").astype(int), 1 / (1 + np.exp(1 - RNA.a))
+    ill.to_csv("labels.csv", index=False)
+    np.savetxt("bare.txt", np.c_[1 - chance, chance])
+    chance.rename("diagnosis").to_csv("named.csv", index=False)
+    fit = "fit --method blend --labels labels.csv --target diagnosis -o model --view one="
+    found = []
+    for name in "bare.txt", "named.csv":
+        run(fit + name)
+        run(f"predict model --view one={name} -o out.csv")
+        found.append(pd.read_csv("out.csv").p_1)
+    assert_allclose(*found, atol=1e-6)
+    pd.DataFrame({"part": np.arange(60) % 5, "chance": chance}).to_csv("two.csv", index=False)
+    assert "'part', 'chance'] of source 'one' are not alike" in run(fit + "two.csv", 1).err
+
+
+def test_a_line_break_in_an_id_is_quoted(run):
+    run("fit table.csv --target diagnosis --method lfdm -o model")
+    RNA.rename({"P0": "a\r@b"}).to_parquet("new.parquet")
+    assert '\n"a\r@b",' in run("predict model new.parquet --id patient").out
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="opens /dev/fd")
+def test_a_file_that_the_shell_opened_is_added_to(run):
+    run("fit table.csv --target diagnosis --method lfdm -o model")
+    with open("log", "a") as log:
+        print("before", file=log, flush=True)
+        run(f"predict model table.csv -o /dev/fd/{log.fileno()}")
+        run(f"fit table.csv --target diagnosis -o /dev/fd/{log.fileno()}", 1)
+    assert Path("log").read_text() == "before\n" + run("predict model table.csv").out
 
 
 def test_columns_are_found_by_name_and_a_view_may_be_absent(run):
@@ -204,6 +295,8 @@ def test_the_manuals_worked_example(run):
         ("fit table.csv --target diagnosis --ignore z -o old", "No file has a column 'z'"),
         ("fit table.csv --target diagnosis --view v=z* -o old", "that match 'z*'"),
         ("fit table.csv --target diagnosis -o table.csv", "one of the inputs"),
+        ("predict model old.xlsx#New -o old.xlsx", "one of the inputs"),
+        ("compare table.csv --target diagnosis -o old --predictions ./old", "two outputs"),
         ("fit table.csv --target diagnosis -o none/old", "no folder none"),
         ("fit numbered.csv --target diagnosis -o old", "'PatientID': it seems to hold IDs"),
         ("compare table.csv --target diagnosis --metric luck", "no metric 'luck'"),
@@ -216,6 +309,7 @@ def test_an_error_is_one_line_and_leaves_the_old_file(run, line, message):
     lindep.save(lindep.LFDMClassifier().fit(RNA, y), "model")
     RNA.join(y).assign(PatientID=rng.permutation(60)).to_csv("numbered.csv", index=False)
     Path("old").write_text("whole")
+    Path("old.xlsx").touch()
     (error,) = run(line, 1).err.splitlines()
     assert error.startswith("lindep: error: ")
     assert message in error

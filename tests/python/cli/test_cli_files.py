@@ -1,18 +1,22 @@
 """A file as people save it reads as a clean one does, or gets a message with the place."""
 
+import csv
 import gzip
 import io
 import re
+import uuid
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from lindep._cli.inputs import read_training
 from lindep._cli.main import parse
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*as categories")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(as categories|as dates|Just one|Left out)")
 
 rng = np.random.default_rng(0)
 TABLE = pd.DataFrame(
@@ -77,6 +81,15 @@ FORMS = {
     "trailing delimiters.csv": re.sub(r"(?<!sis)\n", ",\n", CLEAN),
     "row numbers.csv": TABLE.to_csv(),
     "row names.tsv": TABLE.set_index("patient").to_csv(sep="\t", index_label=False),
+    "from r.txt": TABLE.set_index("patient").to_csv(
+        sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC
+    ),
+    "spaces before quotes.csv": TABLE.to_csv(index=False, sep="|", quoting=csv.QUOTE_ALL).replace(
+        "|", ", "
+    ),
+    "some trailing tabs.tsv": TABLE.to_csv(index=False, sep="\t").replace("mild\n", "mild\t\n"),
+    "spellings.csv": CLEAN.replace("Zürich", "Zu\u0308rich", 3).replace(", old", ",\xa0old", 2),
+    "errors.csv": CLEAN.replace("000,,", "000,#VALUE!,"),
     "typed.parquet": TABLE.astype({"site": "category"}).to_parquet(),
     "indexed.parquet": TABLE.set_index("patient").rename_axis(None).to_parquet(),
     "book.xlsx": workbook([["A title"], [], *([None, *row] for row in ROWS), [], [None]]),
@@ -98,6 +111,12 @@ def test_the_form_of_a_file_changes_nothing(name, tmp_path):
     [
         (TURNED.to_csv(), "--transpose"),
         ("Expression\n" + TURNED.to_csv(sep="\t", index_label="gene"), "--transpose"),
+        ("#a,b,c,d,e,f\n" + CLEAN.replace("\n003", '\n#"\n003') + "#end\n", "--comment #"),
+        ("a,b,c,d,e,f\n" + TURNED.to_csv(), "--transpose --header 2"),
+        (TABLE.to_csv(index=False, sep="^"), "--delimiter ^"),
+        (TURNED.assign(about=list("vwxyz")).to_csv(), "--transpose --ignore about"),
+        (TABLE.assign(note="1,5")[["note", *TABLE]].to_csv(index=False), "--ignore note"),
+        (CLEAN.replace("000,,", "000,-Inf,"), "--missing -Inf"),
         (CLEAN.encode("cp1252"), "--encoding cp1252"),
         (CLEAN.encode("utf-16"), "--encoding utf-16"),
         (CLEAN.replace("000,,", "000,-999,"), "--missing -999"),
@@ -130,9 +149,118 @@ def test_numbers_that_could_be_either_follow_the_flag(tmp_path):
     assert found == [[1.234, 12], [1234, 12]]
 
 
-def changed(column, row, value):
+def column(samples, name):
+    (table,) = samples.views.values()
+    return table[name].to_pylist()
+
+
+@pytest.mark.parametrize("at", [0, 3, 6])
+@pytest.mark.parametrize("rows", [[0], [23], [4, 5], [2, 17]])
+def test_a_stray_quote_stays_in_its_cell(rows, at, tmp_path):
+    table = TABLE.copy()
+    table.insert(at, "note", ['"' if i in rows else "" for i in range(24)])
+    text = table.to_csv(index=False, sep="\t", quoting=csv.QUOTE_NONE)
+    assert_clean(read(write(tmp_path, "t.tsv", text), "--ignore", "note"))
+
+
+def test_a_quoted_cell_may_span_lines(tmp_path):
+    path = write(tmp_path, "t.csv", added(["one,\ntwo", "three"] * 12))
+    assert column(read(path), "more") == ["one, two", "three"] * 12
+
+
+def test_a_workbooks_numbers_owe_nothing_to_its_text(tmp_path):
+    rows = [["patient", "typed", "text", "mixed", "diagnosis"]]
+    rows += [["a", 2.125, "1,5", 2.125, "NA"], ["b", "#DIV/0!", "NA", "2,5", "EU"]]
+    for table, flags in (rows, []), (zip(*rows, strict=True), ["--transpose"]):
+        samples = read(write(tmp_path, "t.xlsx", workbook(table)), *flags)
+        expected = {"typed": [2.125, None], "text": [1.5, None], "mixed": [2.125, 2.5]}
+        assert (samples.views["t"].to_pydict(), list(samples.y)) == (expected, ["NA", "EU"])
+
+
+def test_cells_beside_a_table_are_left_out(tmp_path):
+    rows = [[*row, None, *{5: [3], 9: [None, "see me"]}.get(i, [])] for i, row in enumerate(ROWS)]
+    with pytest.warns(UserWarning, match="stray cells in the columns 8, 9"):
+        assert_clean(read(write(tmp_path, "t.xlsx", workbook(rows))))
+
+
+@pytest.mark.parametrize(
+    ("ids", "texts"),
+    [
+        (pa.array([2e11, 7.0]), ["200000000000", "7"]),
+        (
+            pa.array([bytes(16), b"a" * 16], pa.uuid()),
+            [str(uuid.UUID(x * 16)) for x in ("00", "61")],
+        ),
+        (pa.array(["a", "b"], pa.string_view()), ["a", "b"]),
+    ],
+)
+def test_parquets_ids_are_as_a_csv_file_has_them(ids, texts, tmp_path):
+    table = pa.table(
+        {"lists": [[1], [2]], "patient": ids, "x": [1, 2], "diagnosis": ["NA", "null"]}
+    )
+    parquet.write_table(table, tmp_path / "t.parquet")
+    samples = read(tmp_path / "t.parquet", "--ignore", "lists")
+    assert (samples.ids, list(samples.y)) == (texts, ["NA", "null"])
+
+
+def test_a_range_that_pandas_keeps_in_the_metadata_gives_ids(tmp_path):
+    table = TABLE.iloc[:, 1:].set_axis(pd.RangeIndex(5, 53, 2, name="patient"))
+    assert read(write(tmp_path, "t.parquet", table.to_parquet())).ids[:2] == ["5", "7"]
+
+
+DAYS = pd.Series(pd.date_range("2024-03-01 15:30", periods=24, freq="D")).where(TABLE.index != 3)
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["%Y-%m-%dT%H:%MZ", "%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p", "%d %b %Y %H:%M", "xlsx", "parquet"],
+)
+def test_dates_in_any_form(form, tmp_path):
+    table = TABLE.assign(more=DAYS.dt.strftime(form) if "%" in form else DAYS, stay=DAYS - DAYS[0])
+    path = tmp_path / f"t.{'csv' if '%' in form else form}"
+    getattr(table, {".csv": "to_csv", ".xlsx": "to_excel"}.get(path.suffix, "to_parquet"))(path)
+    samples = read(path)
+    assert pd.Series(column(samples, "more")).dt.as_unit("s").equals(DAYS.dt.as_unit("s"))
+    assert column(samples, "stay")[2] in (pd.Timedelta(days=2), 2)  # pandas gives a workbook days.
+
+
+def test_the_order_of_day_and_month_follows_the_flag(tmp_path):
+    path = write(tmp_path, "t.csv", added(["01/02/2024"] * 24))
+    assert [column(read(path, "--dates", x), "more")[0].month for x in ("dmy", "mdy")] == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"), [("line", range(1, 25)), ("Unnamed: 0", rng.permutation(24))]
+)
+def test_a_row_counter_is_no_feature(name, cells, tmp_path):
+    path = write(tmp_path, "t.csv", TABLE.assign(**{name: cells}).to_csv(index=False))
+    with pytest.warns(UserWarning, match=f"left out '{name}'"):
+        assert_clean(read(path))
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (["1", "1.0", "2", "?"], [1, 1, 2]),
+        (["true", "True", "FALSE", "false"], ["true", "true", "FALSE"]),
+        (["né", "ne\u0301", "a b", "a\xa0b"], ["né", "né", "a b"]),
+    ],
+)
+def test_spellings_of_a_label_are_one_class(labels, expected, tmp_path):
+    y = read(write(tmp_path, "t.csv", TABLE.assign(diagnosis=labels * 6).to_csv(index=False))).y
+    assert (list(y[:3]), len(set(y))) == (expected, 2)
+
+
+def test_a_measurement_is_no_target_unless_it_is_called_categorical(tmp_path):
+    path = write(tmp_path, "t.csv", TABLE.assign(diagnosis=np.arange(24) // 2 / 4).to_csv())
+    with pytest.raises(ValueError, match="they are no classes"):
+        read(path)
+    assert len(set(read(path, "--categorical", "diagnosis").y)) == 12
+
+
+def changed(name, row, value):
     table = TABLE.astype(object)
-    table.loc[row, column] = value
+    table.loc[row, name] = value
     return table.to_csv(index=False)
 
 
@@ -150,9 +278,14 @@ FAULTS = {
     "row 26: it has 1 cells, but the table has 6": CLEAN + "Source: the ward\n",
     "row 2: it is not utf-8 text.*--encoding": CLEAN.encode("cp1252"),
     "'more': 24 of its 24 values are distinct": added(TABLE.patient + "x"),
-    "'more': it holds dates": added(["2024-01-31", "2024-02-01"] * 12),
+    "'01/02/2024' could have the day or the month.*--dates": added(["01/02/2024"] * 24),
+    "row 3, column 'more': '31/02/2024' is not a valid": added(["13/02/2024", "31/02/2024"] * 12),
+    "row 25, column 'more': 'soon' is not a date": added(["2024-01-31"] * 23 + ["soon"]),
+    "'1/31/65' does not show its century": added(["1/31/65"] * 24),
+    "is in the ARFF format": "% a remark\n@RELATION trial\n@data\n1,2\n",
+    "is in the libsvm format": "1 3:0.5 7:1\n0 2:1 9:4\n",
     "'more': its numbers have units": added([f"{i // 2} kg" for i in range(24)]),
-    "'more': it holds '1,5', but the file's decimal mark": added(["1,5", "2,5"] * 12),
+    "'more': '1,5' is not a number if the decimal mark is '.'": added(["1,5", "2,5"] * 12),
     "columns 2 and 6 are both named 'diagnosis'": CLEAN.replace("dose", "diagnosis"),
     "column 2: it has values but no heading": CLEAN.replace("dose", ""),
     "no column 'diagnosis' for --target; it has 'diagnoses'": CLEAN.replace("osis", "oses"),

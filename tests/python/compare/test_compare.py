@@ -1,3 +1,4 @@
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,11 +100,27 @@ def test_table_and_frame_hold_every_method(plain):
         assert any(line.startswith(name) and f"{result.score:.4f}" in line for line in lines)
 
 
+def test_each_score_has_an_interval_and_each_model_one_row():
+    comparison = compare()
+    result = comparison.results["noise alone"]
+    reach = stats.t.ppf(0.975, 2) * result.fold_scores.std(ddof=1) * np.sqrt(1 / 3 + 1 / 2)
+    assert_allclose([result.score_low, result.score_high], result.score + reach * np.r_[-1, 1])
+    assert f"[{result.score_low:.4f}, {result.score_high:.4f}]" in str(comparison)
+    assert max(result.score_high for result in comparison.results.values()) <= 1
+    assert "Blend" not in comparison.results
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_back_end_that_returns_all_at_once():
+    with joblib.parallel_config(backend="multiprocessing"):
+        assert scores(compare(n_jobs=2)) == scores(compare())
+
+
 def test_progress_is_shown_unless_silenced(capsys):
     compare(cv=2)
     assert capsys.readouterr() == ("", "")
     compare(cv=2, verbose=True)
-    assert "0/2" in capsys.readouterr().err
+    assert "50%" in capsys.readouterr().err
 
 
 def test_base_scores_are_computed_once_per_fold(monkeypatch):

@@ -109,9 +109,10 @@ def test_faulty_labels_weights_and_groups_are_named(arguments, cause):
         (lambda times: pl.DataFrame({"x": X[:, 0], "t": times}), "'t'"),
     ],
 )
-def test_dates_and_durations_are_refused_in_any_table(form, column, dtype):
+def test_times_are_refused_where_fit_saw_numbers(form, column, dtype):
+    model = LFDMClassifier().fit(form(np.arange(60.0)), y)
     with pytest.raises(ValueError, match=f"column {column}: it holds dates or times"):
-        LFDMClassifier().fit(form(np.arange(60).astype(dtype)), y)
+        model.predict(form(np.arange(60).astype(dtype)))
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])

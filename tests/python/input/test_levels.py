@@ -9,7 +9,9 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from lindep import LCDMClassifier, LFDMClassifier, load, save
+from lindep import LCDMClassifier, LFDMClassifier, join_views, load, save, stack_views
+from lindep._input.features import Features
+from lindep._input.views import Layout
 
 rng = np.random.default_rng(0)
 CODES = rng.integers(6, size=120)
@@ -73,6 +75,47 @@ def test_numbered_levels_match_in_any_type():
         assert_array_equal(model.predict(pd.DataFrame({"ward": ward})), y)
 
 
+def test_spellings_of_a_level_agree():
+    cells = ["1", "1.0", "true", "TRUE", "é", "e\u0301", "a b", "a\xa0b", "01", None]
+    features = Features.of(pd.DataFrame({"x": cells})).with_levels()
+    assert features.layout.levels == {0: ["01", "1", "True", "a b", "é"]}
+    assert_array_equal(features.matrix()[:, 0], [1, 1, 2, 2, 4, 4, 3, 3, 0, np.nan])
+
+
+def test_a_stored_level_keeps_its_code_whatever_its_spelling():
+    layout = Layout(1, {"v": np.arange(1)}, levels={0: ["1", "1.0", "true"]})
+    table = np.array([["1.0"], ["1"], ["TRUE"]], object)
+    assert Features.like(table, layout).matrix().ravel().tolist() == [1, 0, 2]
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pl.from_pandas, pa.table])
+def test_a_categorical_type_may_have_any_number_of_levels(form):
+    names = [f"{i:04}" for i in range(4000)]
+    table = form(pd.DataFrame({"host": pd.Categorical(names[:999:-1], names)}))
+    features = Features.of(table).with_levels()
+    assert features.layout.levels == {0: names[1000:]}
+    assert_array_equal(features.matrix()[:, 0], np.arange(3000)[::-1])
+
+
+def test_arrow_may_repeat_names_and_hold_string_views():
+    table = pa.table([pa.array(COLUMNS["site"], pa.string_view()), COLUMNS["x"]], ["a", "a"])
+    expected = LFDMClassifier().fit(FRAME[["site", "x"]], y).weights_
+    assert_array_equal(LFDMClassifier().fit(table, y).weights_, expected)
+    views = {"p": pa.table({"id": [1, 2], "x": [0, 0]}), "q": table[1:2].append_column("id", [[2]])}
+    assert join_views(views, on="id")["q"][0].to_pylist() == [None, COLUMNS["site"][1]]
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_stacked_views_keep_their_names_and_types(form):
+    views = {"clinic": form(COLUMNS), "lab": np.c_[COLUMNS["x"]], "more": form({"x": CODES})}
+    stacked, runs = stack_views(views)
+    model = LFDMClassifier(views=runs).fit(stacked, y)
+    assert list(model.feature_names_in_) == ["site", "clinic: x", "flag", "lab[0]", "more: x"]
+    assert_array_equal(
+        model.predict_proba(stacked), LFDMClassifier().fit(views, y).predict_proba(views)
+    )
+
+
 def test_text_that_spells_numbers_is_numbers():
     expected = LFDMClassifier().fit(FRAME, y).weights_
     assert_array_equal(LFDMClassifier().fit(FRAME.astype({"x": str}), y).weights_, expected)
@@ -87,7 +130,6 @@ def test_grades_with_a_word_among_them_are_levels():
     ("cells", "message"),
     [
         ([f"P{i}" for i in range(120)], "120 of its 120 values are distinct"),
-        (pd.Categorical(range(120)), "120 of its 120 values are distinct"),
         ([*y[1:], "oops"], "numbers, and also 'oops'"),
         (["<LOD"] * 70 + list(rng.random(50)), "numbers, and also '<LOD'"),
     ],

@@ -22,13 +22,15 @@ from sklearn.ensemble import (
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import RFECV, SequentialFeatureSelector
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, RidgeClassifierCV
 from sklearn.model_selection import GridSearchCV, GroupKFold, HalvingGridSearchCV, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import CategoricalNB, GaussianNB, MultinomialNB
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler, TargetEncoder
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from xgboost import XGBClassifier
@@ -176,6 +178,19 @@ WRAPPERS = {
     "calibration": lambda inner: CalibratedClassifierCV(inner, cv=GroupKFold(2)),
     "voting": lambda inner: VotingClassifier([("a", make_pipeline(StandardScaler(), inner))]),
     "stacking": lambda inner: StackingClassifier([("a", make_pipeline(inner))], cv=2),
+    "stacking by groups": lambda inner: StackingClassifier([("a", inner)], cv=GroupKFold(2)),
+    "nested splitters": lambda inner: GridSearchCV(
+        CalibratedClassifierCV(inner, cv=GroupKFold(2)), {}, cv=GroupKFold(2)
+    ),
+    "elimination": lambda inner: RFECV(
+        inner, step=4, min_features_to_select=5, cv=GroupKFold(2), importance_getter="theta_"
+    ),
+    "selection": lambda inner: make_pipeline(
+        SequentialFeatureSelector(
+            KNeighborsClassifier(1), n_features_to_select=2, cv=GroupKFold(2)
+        ),
+        inner,
+    ),
     "one against the rest": OneVsRestClassifier,
     "boosting": lambda inner: make_pipeline(StandardScaler(), AdaBoostClassifier(inner)),
     "first step": lambda inner: make_pipeline(
@@ -200,6 +215,37 @@ def test_a_refusal_of_weights_is_respected(wrap):
     with config_context(enable_metadata_routing=True):
         scorer(wrap(inner.set_fit_request(sample_weight=False))).fit(X, y, WEIGHTS)
     assert set(weighted) == {False}
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize(
+    ("member", "step"),
+    [
+        (RidgeClassifierCV(), ""),
+        (LogisticRegressionCV(Cs=[1.0], cv=2), ""),
+        (
+            make_pipeline(TargetEncoder(cv=2, shuffle=False), LogisticRegression()),
+            "logisticregression__",
+        ),
+    ],
+)
+def test_a_weighted_member_is_what_it_would_be_alone(member, step):
+    (fitted,) = scorer(member).fit(X.round(), y, WEIGHTS / 1.5).estimators_
+    alone = clone(member).fit(X.round(), y, **{f"{step}sample_weight": WEIGHTS / 1.5})
+    assert_allclose(fitted.decision_function(X), alone.decision_function(X))
+
+
+def test_a_search_keeps_a_candidate_that_takes_no_weights():
+    grid = {"gaussiannb": [GaussianNB(), KNeighborsClassifier(1)]}
+    search = GridSearchCV(make_pipeline(GaussianNB()), grid, cv=2, error_score="raise")
+    with pytest.warns(UserWarning, match="also tries a KNeighborsClassifier"):
+        assert accuracy(scorer(search).fit_transform(X, y, WEIGHTS)) > 0.9
+
+
+def test_texts_reach_vectorisers_inside_unions_and_ensembles():
+    reader = make_pipeline(make_union(CountVectorizer()), MultinomialNB())
+    model = scorer(VotingClassifier([("none", "drop"), ("reader", reader)], voting="soft"))
+    assert accuracy(model.fit_transform(pd.DataFrame({"text": TEXTS}), y)) == 1
 
 
 def test_weights_that_a_sampler_stops_are_announced():

@@ -4,6 +4,8 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import style
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -112,9 +114,15 @@ def test_nu_path(model, ax):
 def test_comparison(ax, dropped):
     result = lindep.compare(X, Y, views=VIEWS, estimators=GaussianNB(), cv=2, verbose=False)
     names = texts(plot.comparison(result, dropped=dropped, ax=ax).get_yticklabels())
-    assert len(names) == (3 if dropped else 12)
+    assert len(names) == (3 if dropped else 11)
     expected = [[result.results[name].low, result.results[name].high] for name in names]
     assert_array_equal([line.get_xdata() for line in ax.lines[:-1:2]], expected)
+
+
+def test_colours_outlast_a_styles_short_cycle(ax):
+    with style.context("fivethirtyeight"):
+        ax = plot.det(LABELS == 0, dict.fromkeys("abcdefg", X[:, 0]), ax=ax)
+        assert len({to_hex(line.get_color()) for line in ax.lines}) == 7
 
 
 def test_det(ax):

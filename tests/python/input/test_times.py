@@ -1,0 +1,122 @@
+"""Dates and durations are seconds, whatever held them."""
+
+from datetime import date, datetime, time, timedelta
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from lindep import LCDMClassifier, LFDMClassifier, load, save
+from lindep._input.features import Features
+
+DAYS = [datetime(1969, 12, 31), None, datetime(2001, 9, 9)]
+DAY_SECONDS = [-86400, np.nan, 999_993_600]
+SPANS = [timedelta(hours=1, seconds=0.5), None, timedelta(hours=20)]
+SPAN_SECONDS = [3600.5, np.nan, 72000]
+STAMPS, DELTAS = pd.Series(DAYS), pd.Series(SPANS)
+ZONED = STAMPS.dt.tz_localize("UTC").dt.tz_convert("Asia/Kolkata")
+DATES = [day and day.date() for day in DAYS]
+
+
+def forms(cells):
+    """One column in each library."""
+    frame = pd.DataFrame({"t": cells})
+    arrow = pa.table(frame)
+    return [frame, arrow, pl.from_arrow(arrow), arrow.to_pandas(types_mapper=pd.ArrowDtype)]
+
+
+def objects(cells):
+    return np.fromiter(cells, object)[:, None]
+
+
+def read(table):
+    features = Features.of(table).with_levels()
+    return features.layout.times, features.matrix()[:, 0]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        *forms(STAMPS.dt.as_unit("s")),
+        *forms(STAMPS.dt.as_unit("ns")),
+        *forms(ZONED),
+        *forms(DATES),
+        *forms(["1969-12-31T01:00+01:00", "", "2001-09-09"]),
+        pd.DataFrame({"t": STAMPS.dt.to_period("D")}),
+        pd.DataFrame({"t": ["31/12/1969", None, "9/9/2001"]}),
+        pd.DataFrame({"t": ["Dec 31, 1969", None, "09-Sep-2001 12:00 AM"]}),
+        np.array(DAYS, "M8[D]")[:, None],
+        np.array(DAYS, "M8[ns]")[:, None],
+        objects(np.array(DAYS, "M8[ns]")),
+        objects(DAYS),
+        objects(ZONED),
+        [[day] for day in DAYS],
+    ],
+)
+def test_dates(table):
+    times, seconds = read(table)
+    assert times == {0: "date"}
+    assert_array_equal(seconds, DAY_SECONDS)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        *forms(DELTAS.dt.as_unit("ms")),
+        *forms(DELTAS.dt.as_unit("ns")),
+        *forms([time(1, 0, 0, 500_000), None, time(20)]),
+        pd.DataFrame({"t": DELTAS.astype(str)}),
+        np.array([["PT1H0.5S"], [""], ["20:00:00"]]),
+        np.array(SPANS, "m8[ms]")[:, None],
+        objects(SPANS),
+    ],
+)
+def test_durations(table):
+    times, seconds = read(table)
+    assert times == {0: "duration"}
+    assert_array_equal(seconds, SPAN_SECONDS)
+
+
+@pytest.mark.parametrize(
+    "cells", [["1.2.3", "1.2.10"], ["1:10", "1:20"], ["P", "PT"], ["May", "5-9"]]
+)
+def test_other_text_stays_levels(cells):
+    assert read(pd.DataFrame({"t": cells}))[0] is None
+
+
+def test_a_day_that_could_be_the_month_gets_a_message():
+    with pytest.raises(
+        ValueError, match="column 't': '03/04/2020' could have the day or the month"
+    ):
+        read(pd.DataFrame({"t": ["01/01/2020", "03/04/2020"]}))
+
+
+y = np.arange(80) % 2
+SEEN = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(80) + 400 * y, "D")
+TABLE = pd.DataFrame({"seen": SEEN, "stay": pd.to_timedelta(np.arange(80) % 7, "h")})
+
+
+@pytest.mark.parametrize("Classifier", [LFDMClassifier, LCDMClassifier])
+def test_a_saved_model_reads_times_and_nothing_else_there(Classifier, tmp_path):
+    save(Classifier().fit(TABLE, y), tmp_path / "model")
+    model = load(tmp_path / "model")
+    assert model.score(TABLE, y) == 1
+    assert_array_equal(model.predict_proba(TABLE.astype(str)), model.predict_proba(TABLE))
+    gaps = [model.predict_proba(TABLE.assign(seen=gap)) for gap in (np.nan, None, pd.NaT)]
+    assert_array_equal(gaps[:2], gaps[1:])
+    for wrong in 1.6e9, "recently", TABLE.stay:
+        with pytest.raises(ValueError, match=r"column 'seen': .* is not a date"):
+            model.predict(TABLE.assign(seen=wrong))
+    with pytest.raises(ValueError, match=r"column 'stay': .* is not a duration"):
+        model.predict(TABLE.assign(stay=date(2020, 1, 1)))
+
+
+def test_a_users_classifier_gets_its_dates_as_they_came():
+    member = make_pipeline(FunctionTransformer(lambda x: x.seen.dt.year.to_frame()), GaussianNB())
+    assert LCDMClassifier(estimators=[member, "auto"], cv=2).fit(TABLE, y).score(TABLE, y) == 1
