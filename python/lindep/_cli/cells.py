@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,7 @@ from lindep._cli.flags import Flags
 from lindep._cli.sheet import WORKBOOK_CELL, Sheet
 from lindep._cli.writers import unguarded
 from lindep._input.levels import FEW, as_level, is_number, text_kind
-from lindep._input.times import CellError, seconds
+from lindep._input.times import CellError, seconds, time_kind
 
 MISSING = ("NA", "N/A", "n/a", "na", "<NA>", "NaN", "nan", "NAN", "NaT", "NULL", "null")
 ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")  # of spreadsheets
@@ -84,7 +85,9 @@ class Cells:
 
     def labels(self, j: int) -> list[Any]:
         """Text, or integers if all are written as such; None where there is no label."""
-        words = self._words(j, lambda text: None if text == "?" else unguarded(text))
+        words = self._words(
+            j, lambda text: None if text == "?" else normalize("NFC", unguarded(text))
+        )
         if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", as_level(word)) for word in set(words) if word):
             return [word and int(as_level(word)) for word in words]
         return words
@@ -134,14 +137,14 @@ class Cells:
             return pa.array(values, pa.float64())
         if words and all(re.match("|".join(_NUMBER.values()), word) for word in words):
             raise _not_a_number(words[0], f" if the decimal mark is {self.mark!r}")
+        if len(words) > FEW and all(map(_QUANTITY.fullmatch, words)) and not time_kind(words[0]):
+            raise CellError(f"its numbers have units, as in {words[0]!r}", None, "stray")
         if (kind := kind or text_kind(counts)) == "number":
             raise _not_a_number(words[0])
         if kind != "category":
             known = dict(zip(counts, seconds([*counts], kind, self._flags["dates"]), strict=True))
             ticks = [None if value is None else round(known[value] * 1e6) for value in values]
             return pa.array(ticks, pa.timestamp("us") if kind == "date" else pa.duration("us"))
-        if len(words) > FEW and all(map(_QUANTITY.fullmatch, words)):
-            raise CellError(f"its numbers have units, as in {words[0]!r}", None, "stray")
         return self.levels(j)
 
     @cached_property

@@ -28,7 +28,6 @@ class File:
     flags: Flags
     ids: dict[Any, str]  # each row's ID as matched, and as written; or its position, and ""
     ignored: set[int]
-    not_numbers: set[int]  # the ignored columns, the labels, the groups and the categories
 
     @property
     def has_ids(self) -> bool:
@@ -36,7 +35,9 @@ class File:
 
     @cached_property
     def cells(self) -> Cells:
-        return Cells(self.sheet, self.flags, self.not_numbers)
+        return Cells(
+            self.sheet, self.flags, self.ignored | self.sheet.select(self.flags.all("words"))
+        )
 
     def only(self, samples: Collection[Any]) -> "File":
         keep = np.array([sample in samples for sample in self.ids])
@@ -104,7 +105,10 @@ def _identify(sheet: Sheet, options: Namespace, view: str, transpose: bool) -> F
     if transpose:  # A pattern that is meant for features must not take their names away.
         named = set(map(folded, ",".join(ignore).split(",")))
         kept = set() if folded(sheet.names[0]) in named else {0}
-        sheet = sheet.without(sheet.select(ignore) - kept).transpose()
+        if others := sheet.select(ignore) - kept:
+            names = listing([sheet.names[j] for j in sorted(others)])
+            warnings.warn(f"{sheet.path}: left out the columns {names}.", stacklevel=1)
+        sheet = sheet.without(others).transpose()
     at = sheet.find(name)
     at = 0 if at is None and not sheet.names[0] else at
     if at is None and "id" in flags.given:
@@ -120,11 +124,10 @@ def _identify(sheet: Sheet, options: Namespace, view: str, transpose: bool) -> F
     sheet = sheet.without(
         {j for j, x in enumerate(sheet.names) if not x or (j == at and not is_group)}
     )
-    roles = {j for j in map(sheet.find, [options.target, options.groups]) if j is not None}
+    sheet.find(options.target)  # It refuses one that is repeated.
     sheet = replace(sheet, names=numbered_apart(sheet.names))
     ignored = sheet.select(ignore)
-    words = ignored | roles | sheet.select(options.categorical)
-    return File(sheet, headings, flags, ids, ignored, words)
+    return File(sheet, headings, flags, ids, ignored)
 
 
 def _ids(sheet: Sheet, j: int) -> dict[Any, str]:

@@ -32,6 +32,7 @@ class Flags:
 def given_flags(options: Namespace) -> dict[str, Any]:
     """As a model file keeps them. Those written NAME=VALUE, for one file, are under "files"."""
     flags = {"missing": options.missing, "ignore": options.ignore, "files": {}}
+    flags["words"] = list(filter(None, [options.target, options.groups, *options.categorical]))
     names = {LABELS, *dict(options.view)}
     for flag in PER_FILE:
         for text in getattr(options, flag):

@@ -251,13 +251,16 @@ def _features(file: File, columns: list[int], categorical: list[str]) -> pa.Tabl
 
 def _numbers_the_rows(file: File, j: int, array: pa.Array) -> bool:
     """Distinct whole numbers that count the rows, or that their heading calls IDs."""
+    is_named = _ID_NAME.search(file.sheet.names[j])
+    if len(array) <= FEW or not (is_named or j == 0 or array[0].as_py() in (0, 1)):
+        return False
     values = array.to_numpy(zero_copy_only=False)
-    if len(values) <= FEW or values[0] % 1 or values[0] == values[1] or (values % 1).any():
+    if values[0] == values[1] or (values % 1).any() or len(np.unique(values)) < len(values):
         return False
     steps = np.diff(values)
-    if _ID_NAME.search(file.sheet.names[j]) and len(set(values)) == len(values):
+    if is_named:
         return not file.has_ids or (steps > 0).all() or np.ptp(values) < 2 * len(values)
-    return (j == 0 or values[0] in (0, 1)) and (steps > 0).all() and np.median(steps) == 1
+    return (steps > 0).all() and np.median(steps) == 1
 
 
 def _match(files: dict[str, File], labels: dict[Any, Any] | None) -> list[Any]:

@@ -3,7 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import islice, zip_longest
+from itertools import filterfalse, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,7 @@ def read_sheet(path: str, flags: Flags, expected: Collection[str], may_be_bare: 
     if suffix in _OTHER_SUFFIXES.split():
         raise ValueError(f"{path} is a {suffix[1:]} file. Convert it to CSV, Parquet or xlsx.")
     if suffix in (".parquet", ".pq"):
-        return _without_strays(_read_parquet(path))
+        return _without_strays(_read_parquet(path, expected))
     sheet = (_read_workbook if suffix == ".xlsx" else _read_delimited)(path, flags, expected)
     if not sheet.header_number and flags["header"] is None and not may_be_bare:
         raise ValueError(
@@ -60,7 +60,7 @@ def _without_strays(sheet: Sheet) -> Sheet:
     return sheet.only_rows(~blank)
 
 
-def _read_parquet(path: str) -> Sheet:
+def _read_parquet(path: str, expected: Collection[str]) -> Sheet:
     from pyarrow import parquet
 
     limits = {"thrift_string_size_limit": 2**31 - 1, "thrift_container_size_limit": 2**31 - 1}
@@ -76,7 +76,8 @@ def _read_parquet(path: str) -> Sheet:
             named.sort(key=lambda pair: pair[0] != index)
         elif index["name"] and index["name"] not in table.column_names:
             steps = np.arange(index["start"], index["stop"], index["step"])
-            named[:0] = [(str(index["name"]), pa.array(steps))] * (len(steps) == len(table))
+            name = str(index["name"]) * (folded(str(index["name"])) in map(folded, expected))
+            named[:0] = [(name, pa.array(steps))] * (len(steps) == len(table))
     names = [name.strip().replace("__index_level_0__", "") for name, _ in named]
     texts = pa.string_view(), pa.large_string()
     columns = [cells.cast(pa.string()) if cells.type in texts else cells for _, cells in named]
@@ -131,7 +132,7 @@ def _workbook_cell(cell: Any) -> tuple[str, float | None]:
 def _read_delimited(path: str, flags: Flags, expected: Collection[str]) -> Sheet:
     lines = delimited.read_lines(path, flags)
     skipped = max(int(flags.given.get("header", 0)) - 1, 0)
-    head = list(islice(filter(str.strip, lines[skipped:]), HEAD))
+    head = list(islice(filterfalse(str.isspace, lines[skipped:]), HEAD))
     delimiter = flags.given.get("delimiter") or delimited.find_delimiter(head)
     delimiter = {"tab": "\t", "space": " "}.get(delimiter, delimiter)
     reader, ends, rows, filled = delimited.split(lines, delimiter), [0], [], 0
@@ -153,7 +154,7 @@ def _read_delimited(path: str, flags: Flags, expected: Collection[str]) -> Sheet
 
     # Arrow finds one mark of a gap at no cost, and with only one the text can be restored.
     gap = max("", "NA", key=lambda mark: sum(row.count(mark) for row in below))
-    body = {i: line for i, line in enumerate(lines[ends[top] :], top + 1) if line.strip()}
+    body = {i: line for i, line in enumerate(lines[ends[top] :], top + 1) if not line.isspace()}
     if columns := delimited.regular_columns([*body.values()], delimiter, width, gap):
         numbers = np.array([*body])
     else:
@@ -172,7 +173,7 @@ def _read_delimited(path: str, flags: Flags, expected: Collection[str]) -> Sheet
 
 
 def _filled(row: Sequence[str]) -> int:
-    return sum(map(bool, map(str.strip, row)))
+    return len(row) - row.count("") - sum(map(str.isspace, row))
 
 
 def _extent(row: Sequence[str]) -> int:

@@ -1,5 +1,6 @@
 """A file's table before its cells have a meaning: named columns, and where each cell was."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -95,7 +96,7 @@ class Sheet:
                 found.update([j for j in exact if self.names[j] == pattern] or exact)
             elif "," in pattern:
                 found |= self.select(filter(None, pattern.split(",")))
-            else:
+            elif re.search(r"[*?[]", pattern):
                 named = self._positions.items()
                 found.update(j for name, at in named if fnmatchcase(name, wanted) for j in at)
         return found

@@ -39,6 +39,9 @@ RARELY = 0.05  # of a column's cells, if words among numbers, are slips
 
 _CODED = "text", "category", "date", "duration"
 _WHOLE = re.compile(r"(-?\d+)\.0+")
+_TYPED = str.maketrans(
+    "\u2018\u2019\u201c\u201d\u2013", "''\"\"-"
+)  # as a word processor curls them
 _TRUTHS = {"true": "True", "false": "False"}
 _REMEDIES = {
     "word": "Correct that, mark it as missing, or make the column categorical.",
@@ -163,11 +166,12 @@ def as_level(cell: Any) -> str:
     """A cell's text, which is empty for a missing one.
 
     Spellings of one value agree: 1 and 1.0, True and true, an accent in one character or two, and
-    any kind of space.
+    any kind of space or quotation mark.
     """
     if isinstance(cell, float | np.floating) and cell.is_integer():
         return str(int(cell))
     text = "" if cell is None else " ".join(unicodedata.normalize("NFC", str(cell)).split())
+    text = text if text.isascii() else text.translate(_TYPED)
     return whole[1] if (whole := _WHOLE.fullmatch(text)) else _TRUTHS.get(text.lower(), text)
 
 

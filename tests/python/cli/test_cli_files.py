@@ -16,7 +16,9 @@ from pyarrow import parquet
 from lindep._cli.inputs import read_training
 from lindep._cli.main import parse
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(as categories|as dates|Just one|Left out)")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*(as categories|as dates|the columns .about|Just one|Left out)"
+)
 
 rng = np.random.default_rng(0)
 TABLE = pd.DataFrame(

@@ -121,7 +121,7 @@ def test_comparison(ax, dropped):
 
 def test_colours_outlast_a_styles_short_cycle(ax):
     with style.context("fivethirtyeight"):
-        ax = plot.det(LABELS == 0, dict.fromkeys("abcdefg", X[:, 0]), ax=ax)
+        ax = plot.det(LABELS == 0, dict.fromkeys("abcdefg", LABELS), ax=ax)
         assert len({to_hex(line.get_color()) for line in ax.lines}) == 7
 
 
