@@ -28,9 +28,10 @@ def read_lines(path: str, flags: Flags) -> list[str]:
         data = gzip.decompress(data) if path.lower().endswith(".gz") else data
     except (EOFError, OSError, zlib.error) as error:
         raise ValueError(f"{path} is not a whole gzip file: {error}") from error
+    ending = "" if b"\r" in data else "\n"  # One kind of line end is found faster.
     for encoding in flags.given.get("encoding", "utf-8"), flags["encoding"] or "utf-8":
         try:
-            lines = io.TextIOWrapper(io.BytesIO(data), encoding, newline="").readlines()
+            lines = io.TextIOWrapper(io.BytesIO(data), encoding, newline=ending).readlines()
         except LookupError as error:
             raise ValueError(f"--encoding: {error}.") from error
         except UnicodeError:
@@ -103,10 +104,11 @@ def regular_columns(
     """The columns as text, with nulls for `gap`, if each line is one row of that width."""
     if any('"' in line and f'{delimiter} "' in line for line in lines):  # Arrow keeps such quotes.
         return None
-    keys = list(map(str, range(width)))
+    keys, data = list(map(str, range(width))), io.BytesIO()
+    data.writelines(map(str.encode, lines))
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader("".join(lines).encode()),
+            pa.BufferReader(data.getbuffer()),
             pyarrow.csv.ReadOptions(column_names=keys, block_size=BLOCK_BYTES, use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
             pyarrow.csv.ConvertOptions(
