@@ -46,7 +46,7 @@ include(cmake/sources.cmake)
 
 # The core leaves out the public classes and the choice of BLAS, since the extension uses SciPy's.
 lindep_add_sources(lindep_model HOT cpp/src/base cpp/src/numeric cpp/src/model)
-lindep_add_sources(lindep_solver HOT cpp/src/lp cpp/src/rivals)
+lindep_add_sources(lindep_solver HOT cpp/src/linalg cpp/src/lp cpp/src/rivals)
 lindep_add_sources(lindep_fit HOT cpp/src/fit)
 set(core_objects $<TARGET_OBJECTS:lindep_model> $<TARGET_OBJECTS:lindep_solver>
                  $<TARGET_OBJECTS:lindep_fit>)

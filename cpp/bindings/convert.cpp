@@ -51,10 +51,6 @@ Matrix::Matrix(const py::object& x) {
   py::dtype::of<float>().equal(x.attr("dtype")) ? store(0.0F) : store(0.0);
 }
 
-Samples samples_of(const Matrix& x, const Labels& labels, Index n_classes, const Weights& weights) {
-  return {x.view().rows, span_of(labels), n_classes, weights ? span_of(*weights) : Values()};
-}
-
 lindep::Control Control::for_core() const {
   lindep::Control control{n_threads, max_time.value_or(HUGE_VAL), nullptr};
   control.progress = [this](std::string_view stage, double done) {

@@ -31,8 +31,6 @@ class Matrix {
   MatrixView view_{};
 };
 
-Samples samples_of(const Matrix& x, const Labels& labels, Index n_classes, const Weights& weights);
-
 /// Uninitialised, after a check that there is memory for it.
 template <class T = double>
 Array<T> new_array(const std::vector<Index>& shape,

@@ -1,6 +1,8 @@
 // A fit's data and settings, and the calls that take them.
 #include "fit/fit.hpp"
 
+#include <deque>
+
 #include "convert.hpp"
 #include "fit/outputs/combiners.hpp"
 
@@ -18,14 +20,59 @@ std::vector<Split> to_splits(const Splits& given) {
   return splits;
 }
 
+bool is_store(const py::object& x) { return py::hasattr(x, "measure"); }
+
+// Calls the methods `measure` and `take` of lindep._input.column_store.ColumnStore.
+class PythonStore final : public ColumnStore {
+ public:
+  explicit PythonStore(py::object columns) : columns_(std::move(columns)) {}
+
+  std::vector<Statistics> measure(std::span<const Screen> screens, Team& team) override {
+    const py::gil_scoped_acquire locked;
+    py::list described;
+    for (const auto& [samples, groups] : screens) {
+      described.append(py::make_tuple(to_array(samples.rows), to_array(samples.labels), samples.n_classes, to_array(samples.weights),
+                                      Labels(ssize(groups), groups.data())));
+    }
+    const py::cpp_function progress([&team](double done) { team.announce("select", done); });
+    const auto values = columns_.attr("measure")(described, progress).cast<Array<float>>();
+    std::vector<Statistics> all(screens.size(), Statistics(values.shape(1)));
+    for (Index s = 0; s < ssize(all); ++s) std::memcpy(all[s].data(), values.data(s), all[s].size() * sizeof(Statistic));
+    return all;
+  }
+
+  MatrixView take(Positions columns) override {
+    const py::gil_scoped_acquire locked;
+    return taken_.emplace_back(columns_.attr("take")(Labels(ssize(columns), columns.data()))).view();
+  }
+
+ private:
+  py::object columns_;
+  std::deque<Matrix> taken_;
+};
+
+// The (columns, 2) statistics of one block, for a screen as PythonStore describes it.
+Array<float> measure_block(const py::object& x, const Labels& rows, const Labels& labels, Index n_classes, const Array<double>& weights, const Labels& groups) {
+  const Matrix block(x);
+  Screen screen{Samples(rows.size(), span_of(labels), n_classes, {}), span_of(groups)};
+  std::tie(screen.samples.rows, screen.samples.weights) = std::pair(to_vector(rows), to_vector(weights));
+  require(screen.samples.rows.back() < block.view().rows, "a block of X lacks some of its rows");
+  Array<float> statistics({block.view().columns, Index{2}});
+  auto* out = reinterpret_cast<Statistic*>(statistics.mutable_data());
+  const py::gil_scoped_release unlocked;
+  Team team;
+  measure(block.view(), screen, out, team);
+  return statistics;
+}
+
 // The data and the settings of one fit. Each method fills in a part.
 class Job {
  public:
   Job(std::string_view method, const py::object& x, const Layout& layout, const Labels& labels,
       const Weights& weights)
-      : x_(x),
-        outside_(py::none()),
-        data_{x_.view(), layout, samples_of(x_, labels, ssize(layout.names.labels), weights)} {
+      : x_(is_store(x) ? py::none() : x), outside_(py::none()), store_(x),
+        data_{x_.view(), layout, {x.attr("shape")[py::int_(0)].cast<Index>(), span_of(labels), ssize(layout.names.labels), weights ? span_of(*weights) : Values()}} {
+    if (is_store(x)) std::tie(data_.x.rows, data_.x.columns, data_.store) = std::tuple(labels.size(), ssize(layout.columns), &store_);
     settings_.method = parse<Method>("method", method);
   }
 
@@ -62,11 +109,10 @@ class Job {
         centre};
   }
 
-  void set_members(const Indices& outside_views, Indices pooled_views, const Labels& groups,
+  void set_members(const Indices& outside_views, Indices pooled_views,
                    const Splits& splits, std::string_view combiner, Index max_centres) {
     for (const Index view : outside_views) data_.outside_members.push_back({view, {}});
     settings_.pooled_views = std::move(pooled_views);
-    data_.groups = to_vector(groups);
     data_.splits = to_splits(splits);
     settings_.combiner = parse<Combiner>("combiner", combiner);
     settings_.max_centres = max_centres;
@@ -88,6 +134,11 @@ class Job {
                                    n_columns == 1 ? std::optional(only_class) : std::nullopt,
                                    weight});
     }
+  }
+
+  void set_selection(std::optional<Index> max_features, const Labels& groups) {
+    settings_.max_features = max_features;
+    data_.groups = to_vector(groups);
   }
 
   void set_priors(std::string_view priors) {
@@ -123,20 +174,19 @@ class Job {
     });
   }
 
-  [[nodiscard]] py::tuple fit_sources(const Control& control, bool wants_held_out) const {
-    const bool has_members = settings_.method == Method::members;
-    std::optional<Array<double>> held_out;
-    if (wants_held_out || has_members) {
-      held_out =
-          new_array({data_.x.rows, has_members ? count_members(data_, settings_) : data_.x.columns,
-                     data_.samples.n_classes},
-                    "Use fewer rows, features or views.");
-    }
-    Predictor model =
-        control.run([&, out = held_out ? held_out->mutable_data() : nullptr](Team& team) {
-          return Predictor(lindep::fit_sources(data_, settings_, out, team));
-        });
-    return py::make_tuple(std::move(model), held_out);
+  [[nodiscard]] py::tuple fit_posteriors(const Control& control, bool wants_posteriors) const {
+    std::optional<Array<double>> posteriors;
+    if (wants_posteriors) posteriors = new_array({data_.x.rows, data_.x.columns, data_.samples.n_classes}, "Use fewer rows or features.");
+    Predictor model = control.run([&, out = posteriors ? posteriors->mutable_data() : nullptr](Team& team) {
+      return Predictor(lindep::fit_posteriors(data_, settings_, out, team));
+    });
+    return py::make_tuple(std::move(model), posteriors);
+  }
+
+  [[nodiscard]] py::tuple fit_members(const Control& control) const {
+    auto [model, held_out] = control.run([&](Team& team) { return fit_members_alone(data_, settings_, team); });
+    const std::vector<Index> shape{data_.x.rows, model.fusion.n_sources(), data_.samples.n_classes};
+    return py::make_tuple(Predictor(std::move(model)), Array<double>(shape, held_out.data()));
   }
 
   [[nodiscard]] LinearProgram assemble(double nu, double max_deviation,
@@ -156,6 +206,7 @@ class Job {
   }
 
   Matrix x_, outside_;
+  PythonStore store_;
   TrainingData data_;
   FitSettings settings_;
   SolverName solver_ = SolverName::highs;
@@ -164,6 +215,8 @@ class Job {
 }  // namespace
 
 void bind_fit(py::module_& module) {
+  module.attr("all_features") = kAllFeatures;
+  module.def("measure", measure_block);
   py::class_<Job>(module, "Job")
       .def(py::init<std::string_view, const py::object&, const Layout&, const Labels&,
                     const Weights&>())
@@ -172,14 +225,16 @@ void bind_fit(py::module_& module) {
       .def("set_densities", &Job::set_densities, py::kw_only(), "bandwidth"_a, "kernel"_a,
            "shrinkage"_a, "leave_one_out"_a, "exact"_a, "ranks"_a, "hold"_a, "centre"_a)
       .def("set_members", &Job::set_members, py::kw_only(), "outside_views"_a, "pooled_views"_a,
-           "groups"_a, "splits"_a, "combiner"_a, "max_centres"_a = 0)
+           "splits"_a, "combiner"_a, "max_centres"_a = 0)
       .def("set_outside", &Job::set_outside)
       .def("set_outputs", &Job::set_outputs)
       .def("set_priors", &Job::set_priors)
       .def("check", &Job::check)
       .def("fit", &Job::fit)
       .def("fit_path", &Job::fit_path)
-      .def("fit_sources", &Job::fit_sources)
+      .def("fit_posteriors", &Job::fit_posteriors)
+      .def("fit_members", &Job::fit_members)
+      .def("set_selection", &Job::set_selection, py::kw_only(), "max_features"_a, "groups"_a)
       .def("assemble", &Job::assemble);
 }
 

@@ -34,16 +34,17 @@ std::vector<Index> by_source(const Fusion& fusion, Index rows) {
   return {rows, fusion.n_sources(), fusion.n_classes};
 }
 
-py::tuple explain(const Predictor& model, const py::object& x, const py::object& outside,
-                  const Control& control) {
+template <Predictor::Owner kOwner>
+py::tuple explain(const Predictor& model, const py::object& x, const py::object& outside, const Control& control) {
   const Matrix features(x);
   const Matrix logits(outside);
   const Index rows = features.view().rows;
-  const Index n_views = std::max<Index>(ssize(model.model().layout.names.views), 1);
+  const Layout& layout = model.model().layout;
+  const Index n_owners = kOwner == Predictor::Owner::view ? std::max<Index>(ssize(layout.names.views), 1) : ssize(layout.columns);
   Array<double> terms = new_array(by_source(model.fusion(), rows));
-  Array<double> sums = new_array({rows, n_views, model.fusion().n_classes});
+  Array<double> sums = new_array({rows, n_owners, model.fusion().n_classes});
   control.run([&, terms = terms.mutable_data(), sums = sums.mutable_data()](Team& team) {
-    model.explain({features.view(), logits.view()}, terms, sums, team);
+    model.explain({features.view(), logits.view()}, terms, kOwner, sums, team);
   });
   return py::make_tuple(terms, sums);
 }
@@ -188,7 +189,8 @@ void bind_model(py::module_& module) {
       .def("labels", prediction(&Predictor::labels, by_row))
       .def("log_likelihood_ratios", prediction(&Predictor::log_likelihood_ratios, by_row))
       .def("source_probabilities", prediction(&Predictor::source_probabilities, by_source))
-      .def("explain", explain)
+      .def("explain", explain<Predictor::Owner::view>)
+      .def("explain_columns", explain<Predictor::Owner::column>)
       .def_property_readonly("layout",
                              [](const Predictor& self) -> auto& { return self.model().layout; })
       .def_property_readonly("metadata",

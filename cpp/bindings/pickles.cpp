@@ -1,7 +1,6 @@
 // The pickles of releases 0.1.0 and 0.2.0 hold a model in parts, with its names apart. These join
 // them, for lindep/_legacy.
 #include "convert.hpp"
-#include "fit/kernels/kernel_trainer.hpp"
 #include "model/file/migration.hpp"
 #include "model/members/outside.hpp"
 
@@ -37,6 +36,28 @@ Predictor join_members(const Layout& layout, const Indices& views, const Vector&
   return Predictor(members_alone(sets, layout));
 }
 
+// Each member's weighted spread goes to its views, and within a view by squared relevance. A
+// categorical column counts as its most relevant level.
+Vector importances_of(const Pool& pool, const Fusion& fusion, const Layout& layout) {
+  Vector shares(layout.n_inputs);
+  for (Index v = 0; v < ssize(pool.views); ++v) {
+    const Pool::View& view = pool.views[v];
+    double of_view = 0;
+    for (Index k = 0; const Pool::Member& member : pool.members) {
+      const Vector factors = fusion.factors(k++, 1, fusion.n_classes);
+      const double share = member.view == Pool::kJoint ? view.joint_weight : (member.view == v ? 1 : 0);
+      of_view += share * std::reduce(factors.begin(), factors.end()) * member.spread;
+    }
+    Vector squares(view.columns.size());
+    for (Index k = 0; const Index slot : view.embedding->slots_of_dims())
+      squares[slot] = std::max(squares[slot], square(view.centres->metrics()[Pool::kFocused].weights[k++]));
+    const double total = std::reduce(squares.begin(), squares.end());
+    for (Index slot = 0; slot < ssize(squares) && total > 0; ++slot)
+      shares[layout.columns[view.columns.columns()[slot]]] += of_view * squares[slot] / total;
+  }
+  return shares;
+}
+
 // Those pickles have importances only if they have members of the user's.
 Predictor join_steps(const Predictor& members, const Predictor& combiner, const Vector& priors,
                      Vector importances) {
@@ -48,7 +69,7 @@ Predictor join_steps(const Predictor& members, const Predictor& combiner, const 
   for (const auto& sources : members.fusion().sources)
     sets.push_back(dynamic_cast<const MemberSources&>(*sources).members());
   if (const Pool* pool = pool_of(*members.fusion().sources[0])) {
-    importances = input_shares(*pool, fusion.total_factors(), members.model().layout);
+    importances = importances_of(*pool, fusion, members.model().layout);
     const double total = std::reduce(importances.begin(), importances.end());
     for (double& importance : importances) importance /= total > 0 ? total : 1;
   }

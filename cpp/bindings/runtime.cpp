@@ -2,7 +2,7 @@
 #include "base/cgroup.hpp"
 #include "convert.hpp"
 #include "lindep/options.hpp"
-#include "numeric/blas.hpp"
+#include "linalg/blas.hpp"
 #include "numeric/simd.hpp"
 
 namespace lindep {
@@ -21,7 +21,7 @@ pybind11::handle& worker_limiter() {
 
 }  // namespace
 
-const Blas& blas() {
+const Blas& blas_table() {
   thread_local bool limited = false;
   // A thread that Python knows is the caller, which sets and lifts its own limit.
   if (worker_limiter() && !limited && PyGILState_GetThisThreadState() == nullptr) {
@@ -35,10 +35,10 @@ const Blas& blas() {
 namespace bindings {
 namespace {
 
-// A capsule's name is its C signature. `expected` has a letter per argument: char, int or double.
+// A capsule's name is its C signature. `expected` has a letter per argument: char, int or real.
 template <class Function>
-void borrow(const py::dict& capsules, const char* name, std::string_view expected, Function& to) {
-  const auto capsule = capsules[name].cast<py::capsule>();
+void borrow(const py::dict& capsules, const std::string& name, std::string_view expected, Function& to) {
+  const auto capsule = capsules[name.c_str()].cast<py::capsule>();
   std::string found;
   const std::string_view signature = capsule.name();
   for (auto end = signature.find(" *"); end != std::string_view::npos;
@@ -46,7 +46,7 @@ void borrow(const py::dict& capsules, const char* name, std::string_view expecte
     const std::string_view type = signature.substr(0, end);
     if (type.ends_with("char")) found += 'c';
     if (type.ends_with(" int")) found += 'i';
-    if (type.ends_with("_d") || type.ends_with("double")) found += 'd';
+    if (type.ends_with("_d") || type.ends_with("double") || type.ends_with("_s") || type.ends_with("float")) found += 'd';
   }
   if (found != expected) {
     throw py::import_error(message("lindep needs a SciPy whose cython_blas takes 32-bit integers, ",
@@ -56,12 +56,15 @@ void borrow(const py::dict& capsules, const char* name, std::string_view expecte
 }
 
 void use_blas(const py::dict& capsules, py::object limit_worker) {
-  Blas& table = scipy_blas();
-  borrow(capsules, "dgemm", "cciiiddididdi", table.dgemm);
-  borrow(capsules, "dsyrk", "cciiddiddi", table.dsyrk);
-  borrow(capsules, "dtrsm", "cccciiddidi", table.dtrsm);
-  borrow(capsules, "dtrsv", "cccididi", table.dtrsv);
-  borrow(capsules, "dpotrf", "cidii", table.dpotrf);
+  const auto fill = [&](auto& table, const std::string& precision) {
+    borrow(capsules, precision + "gemm", "cciiiddididdi", table.gemm);
+    borrow(capsules, precision + "syrk", "cciiddiddi", table.syrk);
+    borrow(capsules, precision + "trsm", "cccciiddidi", table.trsm);
+    borrow(capsules, precision + "trsv", "cccididi", table.trsv);
+    borrow(capsules, precision + "potrf", "cidii", table.potrf);
+  };
+  fill(static_cast<BlasOf<double>&>(scipy_blas()), "d");
+  fill(static_cast<BlasOf<float>&>(scipy_blas()), "s");
   worker_limiter() = limit_worker.is_none() ? py::handle() : limit_worker.release();
 }
 

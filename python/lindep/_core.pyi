@@ -98,6 +98,7 @@ class Model:
     log_likelihood_ratios: Prediction
     source_probabilities: Prediction
     explain: Prediction  # the terms by source, and by view
+    explain_columns: Prediction  # by source, and by each column that is read
     def __init__(self, saved: bytes) -> None: ...
     @staticmethod
     def load(path: str) -> Model: ...
@@ -149,7 +150,6 @@ class Job:
         *,
         outside_views: Sequence[int],
         pooled_views: Sequence[int],
-        groups: ArrayLike,
         splits: Splits,
         combiner: str,
         max_centres: int = 0,
@@ -158,13 +158,19 @@ class Job:
     def set_outputs(
         self, sources: Sequence[tuple[str, int, float | None]], only_class: int, /
     ) -> None: ...
+    def set_selection(self, *, max_features: int | None, groups: ArrayLike) -> None: ...
     def set_priors(self, priors: str, /) -> None: ...
     def check(self, control: Control, /) -> None: ...
     def fit(self, control: Control, /) -> tuple[Model, list[tuple[float, float, float]], str]:
         """Also each setting's accuracy, its deviation and its log loss, and the folds' status."""
     def fit_path(self, control: Control, vertex: bool, /) -> list[Model]: ...
-    def fit_sources(self, control: Control, wants_held_out: bool, /) -> tuple[Model, Any]: ...
+    def fit_posteriors(self, control: Control, wants_posteriors: bool, /) -> tuple[Model, Any]: ...
+    def fit_members(self, control: Control, /) -> tuple[Model, Floats]: ...
     def assemble(self, nu: float, max_deviation: float, control: Control, /) -> LinearProgram: ...
+
+all_features: int
+
+def measure(block: Matrix, *screen: Any) -> NDArray[np.float32]: ...  # (columns, 2)
 
 report_fields: tuple[str, ...]
 

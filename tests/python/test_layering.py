@@ -14,7 +14,7 @@ PYTHON_LAYERS = """
     _storage _compare plot _benchmark _cli _legacy pickling __init__ __main__
 """.split()  # noqa: SIM905
 CPP_LAYERS = """
-    base numeric model
+    base numeric model linalg
     lp/tuning lp/log lp/problem lp/quantized lp/screen lp/sift lp/refine lp/finish lp
     fit rivals library
 """.split()  # noqa: SIM905

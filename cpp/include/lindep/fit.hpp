@@ -34,6 +34,10 @@ struct FitOptions {
   std::optional<bool> signed_weights{};
 
   Combiner combiner = Combiner::automatic;  ///< `fit_views` only.
+
+  /// For `fit_views` and `fit_lfdm`. If empty, noise is dropped where most features are noise. A
+  /// number keeps a signature of so many, and kAllFeatures all.
+  std::optional<Index> max_features{};
 };
 
 /// The most accurate model, which Python calls `LCDMClassifier()`: kernel members on each of

@@ -35,6 +35,9 @@ struct DensityOptions {
   std::vector<Index> categorical{};
 };
 
+/// As `FitOptions::max_features`, it keeps every feature.
+constexpr Index kAllFeatures = PTRDIFF_MAX;
+
 /// How a fit ended: within the tolerance, out of time, or stopped short of it by rounding errors.
 enum class Status : std::uint8_t { optimal, time_limit, stalled };
 
@@ -58,6 +61,9 @@ struct Report {
   Index n_fallbacks = 0;  ///< Pairs of class and feature for which the diffusion rule had no root.
   Status status = Status::optimal;
   Finisher finished_by = Finisher::sum_rule;
+
+  Index n_features = 0;  ///< Those that were offered, and those that `max_features` kept.
+  Index n_kept = 0;
 };
 
 /// The work would need more memory than the process can have, or passes a limit of size.

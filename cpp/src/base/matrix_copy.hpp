@@ -1,6 +1,7 @@
 // Parts of a matrix: some of its rows, or some of its columns.
 #pragma once
 
+#include "base/arena.hpp"
 #include "base/matrix.hpp"
 
 namespace lindep {
@@ -8,30 +9,14 @@ namespace lindep {
 /// Consecutive rows of a matrix that is stored by rows. Nothing is copied.
 MatrixView slice_rows(MatrixView x, Index begin, Index end);
 
-/// A matrix that is stored by rows, and owns its numbers if they had to be copied.
-class RowMatrix {
- public:
-  /// `x` has been checked, and must outlive this. Only CSC is copied.
-  explicit RowMatrix(const MatrixView& x);
+/// A checked matrix, stored by rows. Only CSC is copied, into the arena.
+MatrixView by_rows(const MatrixView& x, Arena& arena);
 
-  /// A copy of some rows, or of some ascending columns. A sparse matrix stays sparse.
-  static RowMatrix take_rows(const MatrixView& x, Positions rows);
-  static RowMatrix take_columns(const MatrixView& x, Positions columns);
+/// A copy of some rows, or of some ascending columns, stored by rows. Sparse stays sparse.
+MatrixView take_rows(const MatrixView& x, Positions rows, Arena& arena);
+MatrixView take_columns(const MatrixView& x, Positions columns, Arena& arena);
 
-  RowMatrix(RowMatrix&&) = default;  // The view still points to the vectors' numbers.
-  RowMatrix& operator=(RowMatrix&&) = default;
-  ~RowMatrix() = default;
-
-  [[nodiscard]] const MatrixView& view() const { return view_; }
-
- private:
-  RowMatrix() = default;
-  static RowMatrix take(const MatrixView& x, Positions rows, Positions columns);
-
-  MatrixView view_{};
-  std::vector<std::int64_t> starts_, indices_;
-  Vector doubles_;
-  std::vector<float> singles_;
-};
+/// Writes a row's values in some ascending columns, from a matrix that is stored by rows.
+void read_cells(const MatrixView& x, Index row, Positions columns, double* out);
 
 }  // namespace lindep

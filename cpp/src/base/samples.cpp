@@ -53,6 +53,42 @@ Vector Samples::class_totals() const {
   return totals;
 }
 
+Vector Samples::class_shares() const {
+  Vector shares = class_totals();
+  const double total = std::reduce(shares.begin(), shares.end());
+  for (double& share : shares) share /= total;
+  return shares;
+}
+
+Samples Samples::in_rows(Positions some) const {
+  Indices places;
+  for (const Index row : some) places.push_back(place_of(row, rows));
+  std::erase(places, -1);
+  std::ranges::sort(places);
+  return take(places);
+}
+
+Samples Samples::thinned(Index n) const {
+  if (size() <= n) return *this;
+  std::vector<Indices> by_class(n_classes);
+  for (std::int32_t j = 0; j < size(); ++j) by_class[labels[j]].push_back(j);
+  Indices places;
+  for (const Indices& own : by_class) {
+    const Index count = std::min(ssize(own), std::max<Index>(ssize(own) * n / size(), 2));
+    for (Index i = 0; i < count; ++i) places.push_back(own[i * ssize(own) / count]);
+  }
+  std::ranges::sort(places);
+  Samples some = take(places);
+  const Vector wanted = class_shares();
+  const Vector found = some.class_shares();
+  for (Index j = 0; j < some.size(); ++j) some.weights[j] *= wanted[some.labels[j]] / found[some.labels[j]];
+  return some;
+}
+
+bool Samples::has_two_classes() const {
+  return std::ranges::adjacent_find(labels, std::not_equal_to()) != labels.end();
+}
+
 double Samples::median_class_size() const {
   Vector sizes(n_classes);
   for (const Index label : labels) ++sizes[label];

@@ -17,8 +17,18 @@ struct Samples {
   /// The samples at these places, which may be none.
   [[nodiscard]] Samples take(Positions places) const;
 
-  /// Each class's total weight.
+  /// Those among some rows of X.
+  [[nodiscard]] Samples in_rows(Positions some) const;
+
+  /// About n evenly spaced ones, with at least two of each class. The classes keep their shares of
+  /// the weight.
+  [[nodiscard]] Samples thinned(Index n) const;
+
+  [[nodiscard]] bool has_two_classes() const;
+
+  /// Each class's total weight, and its share of all.
   [[nodiscard]] Vector class_totals() const;
+  [[nodiscard]] Vector class_shares() const;
 
   /// In rows, of the classes that have any.
   [[nodiscard]] double median_class_size() const;

@@ -25,8 +25,8 @@ void await_change(const std::atomic<unsigned>& value, unsigned old) {
 
 }  // namespace
 
-Team::Team(Control control)
-    : control_(std::move(control)), size_(std::min(control_.n_threads, kMaxThreads)) {
+Team::Team(Control control, Arena* scratch)
+    : control_(std::move(control)), size_(std::min(control_.n_threads, kMaxThreads)), first_arena_(scratch != nullptr ? scratch : &own_arena_) {
   require(size_ >= 1, "n_threads must be at least 1, not ", size_);
   require(control_.max_time >= 0, "max_time must not be negative, but is ", control_.max_time);
 }
@@ -49,6 +49,7 @@ void Team::run(Index n_tasks, double operations, const Task& task) {
     return;
   }
   while (ssize(threads_) + 1 < std::min<Index>(size_, n_tasks)) {
+    arenas_.push_back(std::make_unique<Arena>());
     threads_.emplace_back(&Team::serve, this, threads_.size() + 1, generation_.load());
   }
   task_ = &task;

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <thread>
 
-#include "base/support.hpp"
+#include "base/arena.hpp"
 #include "lindep/control.hpp"
 
 namespace lindep {
@@ -20,12 +20,14 @@ class Team {
  public:
   using Task = Callback<Index, int>;  ///< Given the task's number and the worker's.
 
-  explicit Team(Control control = {});
+  /// `scratch` is the calling thread's arena, if it has one.
+  explicit Team(Control control = {}, Arena* scratch = nullptr);
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
   ~Team();
 
   [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] Arena& arena(int worker) { return worker == 0 ? *first_arena_ : *arenas_[worker - 1]; }
   [[nodiscard]] double seconds() const { return clock_.seconds(); }
   [[nodiscard]] bool out_of_time() const { return seconds() + reserved_ >= control_.max_time; }
   [[nodiscard]] bool logs() const { return static_cast<bool>(control_.log); }
@@ -86,6 +88,9 @@ class Team {
   std::string_view stage_;
   double done_ = 0;
 
+  Arena own_arena_;
+  Arena* first_arena_;
+  std::vector<std::unique_ptr<Arena>> arenas_;  // One for each of the threads.
   std::vector<std::thread> threads_;
   const Task* task_ = nullptr;  // Null tells the threads to leave.
   Index n_tasks_ = 0;

@@ -8,6 +8,10 @@
 #include "lp/problem/problem.hpp"
 #include "model/kernels/pool.hpp"
 
+namespace lindep {
+template <class T> T tune(const char* name, T value) { const char* v = std::getenv(name); return v ? static_cast<T>(std::atof(v)) : value; }
+}
+
 namespace lindep::defaults {
 
 // The LP.
@@ -28,6 +32,33 @@ constexpr double kBlendLeastRows = 10;
 
 /// The share of max_time that folds may take, so that some is left for the final fit.
 constexpr double kFoldsShare = 0.75;
+
+// Selection.
+
+/// Fewer columns than this give no law of their statistics, and cost little to keep.
+constexpr Index kLeastColumnsToCut = 100;
+
+/// The law's strengths double from this one. Weaker signal cannot be told from noise.
+constexpr double kWeakestSignal = 0.25;
+
+/// Of the EM algorithm, which starts from equal masses. The law is then smooth, and nearly settled.
+constexpr int kLawSteps = 300;
+
+/// A view is at chance if less than this share of its statistics is signal. It drowns the others
+/// if they are this many times better without it.
+constexpr double kShareAtChance = 0.25;
+constexpr double kDrowning = 1.5;
+
+/// Above this share of signal in what the kept columns show, other rows would choose much the same.
+/// Below it, so many folds choose anew.
+constexpr double kReliableChoice = 0.97;
+constexpr Index kSelectionFolds = 5;
+
+/// A signature is picked among so many of the best columns. Each pick takes this share of what it
+/// explains: whole steps fit the noise of few rows. Hundreds of picks have explained all.
+constexpr Index kSignatureCandidates = 2000;
+constexpr double kSignatureStep = 0.5;
+constexpr Index kMostGreedyPicks = 300;
 
 // Source weights.
 
@@ -98,25 +129,75 @@ constexpr double kFeatureOffsetPrecision = 0.1;
 
 // Kernel members.
 
+enum class Reads : std::uint8_t { one_view, all_views, ranks };
+
 struct Recipe {
+  Reads reads;
   Index metric;
   Shape shape;
-  double ridge;  ///< Against a kernel whose diagonal is about 1.
+  double ridge;  ///< Against a kernel whose diagonal is about 1. The Laplace kernel's is learnt.
   /// Missing cells make the kernel noisy, so this times their share is added to the ridge.
   double ridge_per_gap = 0;
 };
 
-/// fit/kernels/pool_training.hpp says what each member is for. Accuracy changes little within a
-/// factor of three of each ridge.
-inline constexpr std::array kOfOneView{Recipe{Pool::kFocused, Shape::narrow_gaussian, 0.1},
-                                       Recipe{Pool::kBroad, Shape::cauchy, 0.03}};
-inline constexpr std::array kOfAllViews{Recipe{Pool::kFocused, Shape::gaussian, 0.03, 4},
-                                        Recipe{Pool::kBroad, Shape::linear, 0.2}};
+/// fit/kernels/pool_training.hpp says what each member is for.
+inline constexpr std::array kRecipes{Recipe{Reads::one_view, Pool::kFocused, Shape::narrow_gaussian, 0.1},
+                                     Recipe{Reads::one_view, Pool::kBroad, Shape::cauchy, 0.03},
+                                     Recipe{Reads::all_views, Pool::kFocused, Shape::gaussian, 0.03, 4},
+                                     Recipe{Reads::all_views, Pool::kBroad, Shape::linear, 0.2},
+                                     Recipe{Reads::ranks, Pool::kFocused, Shape::laplace, 0}};
 
-/// Up to this many rows, each is a centre. Beyond that there are as many centres as take about the
-/// same time, down to a fixed number.
-constexpr Index kMaxExactRows = 4096;
-constexpr Index kLeastCentres = 1024;
+/// Up to this many rows the work is small, and is done in double precision.
+constexpr Index kMostRowsInDouble = 512;
+
+/// Up to this many rows, each is a centre; there, a subset of kMostCentres takes as long. From
+/// kRowsOfMostCentres on the subset shrinks slowly to half, so the time still grows with the rows.
+constexpr Index kMaxExactRows = 3072;
+constexpr double kMostCentres = 2048;
+constexpr double kRowsOfMostCentres = 10'000;
+
+/// After a pilot on so many rows, a member gets all the centres if it has this share of the leader's
+/// weight, and otherwise one in so many.
+constexpr Index kPilotRows = 384;
+constexpr double kLeadingShare = 0.6;
+constexpr Index kLesserCentres = 6;
+
+/// The Laplace kernel's weights are learnt on so many rows, in so many steps, and their logarithms
+/// have a normal prior of this precision. They flatter the held-out scores unless the rows are many
+/// for each column.
+constexpr Index kLearningRows = 500;
+constexpr int kLearningSteps = 15;
+constexpr double kLogWeightPrecision = 0.5;
+constexpr Index kLeastLearningRows = 100;
+constexpr Index kRowsPerLearntColumn = 8;
+constexpr Index kMostLearntColumns = 128;
+
+/// Coordinates are cut at this many deviations. A column has wild cells if the deviation shrinks
+/// tenfold without those beyond kBulkDeviations, which finds up to a fifth of them. They are then cut
+/// just beyond the others.
+constexpr double kMostDeviations = 10;
+constexpr double kBulkDeviations = 2;
+constexpr double kWildDeviations = 3.5;
+
+/// A column that is observed in less than this share of its view's rows counts less in proportion.
+constexpr double kUsuallyObserved = 0.6;
+
+/// A column of so few levels gets an indicator for each. Of more, only those with this share of the
+/// rows do. If the others make up this share of the rows, the column gets a member of its own, whose
+/// counts are drawn to the priors by one of these numbers of rows.
+constexpr Index kFewLevels = 12;
+constexpr double kCommonLevel = 0.02;
+constexpr double kRareRowsForMember = 0.1;
+inline constexpr std::array kLevelPulls{0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0};
+
+/// So many views of at most so many columns are too weak one by one, and also count as one view.
+constexpr Index kManyViews = 4;
+constexpr Index kNarrowView = 5;
+
+/// A wider view stays sparse even if it looks like a table. Words also count as amounts if the classes
+/// explain this share of the variance of the rows' totals.
+constexpr Index kWidestTable = 2000;
+constexpr double kTellingTotals = 0.15;
 
 /// A view with this many varying columns, this empty, is a bag of words.
 constexpr Index kWordsWidth = 20;

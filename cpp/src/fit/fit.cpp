@@ -1,32 +1,33 @@
 #include "fit/fit.hpp"
 
-#include <algorithm>
-
-#include "base/memory.hpp"
 #include "fit/densities/lfdm.hpp"
-#include "fit/kernels/kernel_trainer.hpp"
-#include "fit/members/outside_trainer.hpp"
+#include "fit/members/hold_outs.hpp"
+#include "fit/members/members.hpp"
 #include "fit/outputs/combiners.hpp"
+#include "fit/ranges.hpp"
 
 namespace lindep {
 namespace {
 
-using Trainers = std::vector<std::unique_ptr<MemberTrainer>>;
-
-// A new kind of member is registered here.
-Trainers make_trainers(const TrainingData& data, const FitSettings& settings, Team& team) {
-  Trainers trainers;
-  if (!data.outside_members.empty()) trainers.push_back(std::make_unique<OutsideTrainer>(data));
-  if (!settings.pooled_views.empty())
-    trainers.push_back(std::make_unique<KernelTrainer>(data, settings, team));
-  require(!trainers.empty(), "there are no members");
-  return trainers;
-}
-
-// The settings with the layout's categorical columns among their own.
-FitSettings with_levels(FitSettings settings, const Layout& layout) {
-  std::ranges::copy(layout.categorical(), std::back_inserter(settings.density.categorical));
-  return settings;
+Part checked(TrainingData data, FitSettings settings, Team& team) {
+  data.layout.check(data.samples.n_classes);
+  require(data.groups.empty() || ssize(data.groups) == data.x.rows, "X has ", data.x.rows, " rows, but there are ", data.groups.size(), " groups");
+  std::vector<Index>& categorical = settings.density.categorical;
+  std::ranges::copy(data.layout.categorical(), std::back_inserter(categorical));
+  std::ranges::sort(categorical);
+  categorical.erase(std::unique(categorical.begin(), categorical.end()), categorical.end());
+  for (const Index column : categorical)
+    require(0 <= column && column < data.x.columns, "categorical names column ", column, ", but X has ", data.x.columns);
+  require(data.outside_members.empty() || settings.max_features.value_or(kAllFeatures) == kAllFeatures,
+          "max_features cannot limit the columns that your own classifiers read");
+  if (settings.method > Method::members) settings.max_features = kAllFeatures;
+  if (settings.method == Method::members) settings.density.shrinkage.reset();
+  if (data.splits.size() > 1 && holds_out_only_whole_classes(data.splits, data.samples)) {
+    team.warn("Each fold of cv holds out only classes that it does not train on, so the pool "
+              "leaves out each row in turn instead. Shuffle or stratify the folds.");
+    data.splits.clear();
+  }
+  return {std::move(data), std::move(settings)};
 }
 
 // The settings for fusing some members' probabilities.
@@ -42,82 +43,55 @@ FitSettings combiner_settings(FitSettings settings, Index n_members) {
   return settings;
 }
 
-// Members are trained one kind after another, and what they keep stays while they are fused.
-void require_room(const TrainingData& data, const Trainers& trainers, Index n_members,
-                  double fusing_bytes) {
-  double kept =
-      sizeof(double) * static_cast<double>(data.x.rows * n_members * data.samples.n_classes);
-  double peak = fusing_bytes;
-  for (const auto& trainer : trainers) {
-    kept += trainer->memory().kept;
-    peak = std::max(peak, trainer->memory().working);
-  }
-  require_memory(kept + peak,
-                 message("A fit of ", data.samples.size(), " rows, ", n_members, " members and ",
-                         data.samples.n_classes, " classes"),
-                 "Use fewer rows, features or views, or LFDM.");
-}
+bool runs_folds(const FitSettings& settings) { return settings.fusion.path.size() > 1 || settings.calibrate; }
 
-Trainers plan_members(const TrainingData& data, const FitSettings& settings, Team& team) {
-  const Index n_members = count_members(data, settings);
-  const double fusing_bytes =
-      combining_bytes(data.samples, n_members, combiner_settings(settings, n_members));
-  Trainers trainers = make_trainers(data, settings, team);
-  require_room(data, trainers, n_members, fusing_bytes);
-  return trainers;
-}
-
-MemberSets train_members(const Trainers& trainers, HeldOut held_out, Team& team) {
-  MemberSets sets;
-  for (const auto& trainer : trainers) {
-    sets.push_back(trainer->train(held_out, team));
-    held_out.first += ssize(sets.back()->describe()) * held_out.n_classes;
-  }
-  return sets;
-}
-
-// Chooses a setting on the folds if that is asked for, and fits it to all the rows.
-FitResult fuse(const MatrixView& x, const Samples& samples, std::span<const Split> folds,
-               const FitSettings& settings, Team& team) {
-  const PathFitter fit_some = [&](const Samples& some, const FusionOptions& options, Team& own) {
-    return fit_path(x, some, settings, options, own);
-  };
-  FusionOptions options = settings.fusion;
+// Chooses a setting on the folds if that is asked for, and fits it to all the rows. Folds that have
+// chosen their own columns also give the temperature.
+FitResult fuse(const Part& part, const ColumnSelection* selection, Team& team) {
+  const TrainingData& data = part.data;
+  const bool reselects = selection != nullptr && !selection->folds().empty();
+  FusionOptions options = part.settings.fusion;
   std::optional<CrossValidation> tried;
-  if (options.path.size() > 1 || settings.calibrate) {
-    tried.emplace(fit_some, x, samples, options, folds, team);
+  if (runs_folds(part.settings) || reselects) {
+    const auto of_fold = [&](Index fold) -> const Part& { return reselects ? selection->of_fold(fold) : part; };
+    const auto fit_fold = [&](Index fold, const Samples& some, const FusionOptions& on_folds, Team& own) {
+      return FoldModels{of_fold(fold).data.x, fit_path(of_fold(fold).data.x, some, of_fold(fold).settings, on_folds, own)};
+    };
+    tried.emplace(fit_fold, data.samples, options, reselects ? selection->folds() : data.folds, team);
     options.path = {options.path[tried->best()]};
   }
-  FitResult result{std::move(fit_some(samples, options, team).front()), {}};
+  FitResult result{std::move(fit_path(data.x, data.samples, part.settings, options, team).front()), {}};
   if (!tried) return result;
-  if (settings.calibrate) tried->calibrate(result.model.fusion);
-  result.validations = tried->validations();
+  if (part.settings.calibrate || reselects) tried->calibrate(result.model.fusion);
+  if (runs_folds(part.settings)) result.validations = tried->validations();
   result.status_of_folds = tried->status();
   return result;
 }
 
-FitResult fit_members(const TrainingData& data, const FitSettings& settings, Team& team) {
-  const Trainers trainers = plan_members(data, settings, team);
-  const Index n_members = count_members(data, settings);
-  const Index row_size = n_members * data.samples.n_classes;
-  Vector probabilities(data.x.rows * row_size);
-  const HeldOut held_out{probabilities.data(), row_size, data.samples.n_classes};
-  const MemberSets sets = train_members(trainers, held_out, team);
+void require_room(const MemberTraining& members, const Part& part) {
+  members.require_room(combining_bytes(part.data.samples, members.size(), combiner_settings(part.settings, members.size())));
+}
 
+FitResult fit_members(const ColumnSelection& selection, Team& team) {
+  const TrainingData& data = selection.kept().data;
+  MemberTraining members(selection.kept(), team);
+  require_room(members, selection.kept());
+  Vector probabilities = members.train(team);
+  members.hold_out_selection(selection, probabilities, team);
+
+  const Index row_size = members.size() * data.samples.n_classes;
+  const HeldOut held_out{probabilities.data(), row_size, data.samples.n_classes};
   Indices places = up_to(data.samples.size());
-  std::erase_if(places,
-                [&](Index j) { return !held_out.has_scores(data.samples.rows[j], n_members); });
+  std::erase_if(places, [&](Index j) { return !held_out.has_scores(data.samples.rows[j], members.size()); });
   const Samples scored = data.samples.take(places);
-  require(std::ranges::count(scored.class_totals(), 0.0) + 1 < scored.n_classes,
-          "the members have held-out scores for fewer than two classes' rows");
+  require(scored.has_two_classes(), "the members have held-out scores for fewer than two classes' rows");
   const MatrixView x = row_major(probabilities.data(), data.x.rows, row_size);
-  FitResult result = fuse(x, scored, data.folds, combiner_settings(settings, n_members), team);
+  FitResult result = fuse({{x, {}, scored, {}, {}, data.folds}, combiner_settings(selection.kept().settings, members.size())}, nullptr, team);
 
   Fusion& fusion = result.model.fusion;
-  result.model.importances =
-      member_importances(trainers, sets, fusion, x, scored, data.layout.n_inputs, team);
-  fusion = with_members(std::move(fusion), sets);
-  if (std::ranges::any_of(trainers, &MemberTrainer::was_cut_short)) {
+  result.model.importances = members.importances(fusion, x, scored, team);
+  fusion = with_members(std::move(fusion), members.sets());
+  if (members.was_cut_short()) {
     fusion.report.status = Status::time_limit;
     fusion.report.converged = false;
   }
@@ -136,46 +110,50 @@ std::vector<FittedModel> fit_path(const MatrixView& x, const Samples& samples,
   return fit_lcdm(x, samples, settings.priors, options, team);
 }
 
-Index count_members(const TrainingData& data, const FitSettings& settings) {
-  return ssize(data.outside_members) + KernelTrainer::count(ssize(settings.pooled_views));
-}
-
 void check_fit(const TrainingData& data, const FitSettings& settings, Team& team) {
-  plan_members(data, with_levels(settings, data.layout), team);
+  Team quiet(team.part(HUGE_VAL));
+  Part part = checked(data, settings, quiet);
+  if (data.store != nullptr || Cut::applies(data.layout)) part.settings.pooled_views.clear();  // Their columns are not chosen yet.
+  require_room(MemberTraining(part, quiet), part);
 }
 
-FitResult fit(const TrainingData& data, const FitSettings& given, Team& team) {
-  data.layout.check(data.samples.n_classes);
-  check_options(given.fusion, data.samples.n_classes);
-  const FitSettings settings = with_levels(given, data.layout);
-  FitResult result = settings.method == Method::members
-                         ? fit_members(data, settings, team)
-                         : fuse(data.x, data.samples, data.folds, settings, team);
+FitResult fit(const TrainingData& given_data, const FitSettings& given_settings, Team& team) {
+  check_options(given_settings.fusion, given_data.samples.n_classes);
+  const auto [data, settings] = checked(given_data, given_settings, team);
+  const bool has_members = settings.method == Method::members;
+  const ColumnSelection selection(data, settings, has_members ? data.splits : data.folds, team);
+  FitResult result = has_members ? fit_members(selection, team) : fuse(selection.kept(), &selection, team);
   FittedModel& model = result.model;
-  model.layout = data.layout;
+  model.layout = selection.kept().data.layout;
   if (settings.method == Method::features && !model.importances.empty()) {
     const Vector by_place = std::exchange(model.importances, Vector(data.layout.n_inputs));
-    scatter(by_place, data.layout.columns, model.importances);
+    scatter(by_place, model.layout.columns, model.importances);
+  }
+  if (settings.method <= Method::members) {
+    model.ranges = measure_ranges(selection.kept());
+    model.fusion.report.n_features = data.x.columns;
+    model.fusion.report.n_kept = ssize(model.layout.columns);
   }
   name_members(model);
   return result;
 }
 
-FittedModel fit_sources(const TrainingData& data, const FitSettings& given, double* held_out,
-                        Team& team) {
-  const Index n_classes = data.samples.n_classes;
-  data.layout.check(n_classes);
-  const FitSettings settings = with_levels(given, data.layout);
-  if (settings.method == Method::features) {
-    const auto sources = std::make_shared<FeatureSources>(
-        fit_densities(data.x, data.samples, settings.density, held_out, team), Link::linear);
-    return {Fusion::sum_rule({sources}, n_classes), data.layout};
-  }
-  const Index n_members = count_members(data, settings);
-  const Trainers trainers = make_trainers(data, settings, team);
-  require_room(data, trainers, n_members, 0);
-  return members_alone(train_members(trainers, {held_out, n_members * n_classes, n_classes}, team),
-                       data.layout);
+FittedModel fit_posteriors(const TrainingData& given_data, const FitSettings& given_settings, double* posteriors, Team& team) {
+  const auto [data, settings] = checked(given_data, given_settings, team);
+  const auto densities = fit_densities(data.x, data.samples, settings.density, posteriors, team);
+  return {Fusion::sum_rule({std::make_shared<FeatureSources>(densities, Link::linear)}, data.samples.n_classes), data.layout};
+}
+
+std::pair<FittedModel, Vector> fit_members_alone(const TrainingData& given_data, const FitSettings& given_settings, Team& team) {
+  const auto [data, settings] = checked(given_data, given_settings, team);
+  const ColumnSelection selection(data, settings, data.splits, team);
+  MemberTraining members(selection.kept(), team);
+  members.require_room(0);
+  Vector probabilities = members.train(team);
+  members.hold_out_selection(selection, probabilities, team);
+  FittedModel model = members_alone(members.sets(), selection.kept().data.layout);
+  model.ranges = measure_ranges(selection.kept());
+  return {std::move(model), std::move(probabilities)};
 }
 
 }  // namespace lindep

@@ -13,21 +13,20 @@ struct FitResult {
 
 FitResult fit(const TrainingData& data, const FitSettings& settings, Team& team);
 
-/// Throws what `fit` would for its settings or its size, before the caller computes the outside
+/// Throws what `fit` would for its settings or the members' size, before the caller computes the outside
 /// members' logits.
 void check_fit(const TrainingData& data, const FitSettings& settings, Team& team);
 
-/// Features or members alone, under the sum rule. Unless it is null, `held_out` gets their (rows,
-/// sources, classes) probabilities for the training rows.
-FittedModel fit_sources(const TrainingData& data, const FitSettings& settings, double* held_out,
-                        Team& team);
+/// Every feature's densities, under the sum rule. Unless it is null, `posteriors` gets their (rows,
+/// features, classes) values for the training rows.
+FittedModel fit_posteriors(const TrainingData& data, const FitSettings& settings, double* posteriors, Team& team);
+
+/// The members under the sum rule, and their (rows, members, classes) held-out probabilities.
+std::pair<FittedModel, Vector> fit_members_alone(const TrainingData& data, const FitSettings& settings, Team& team);
 
 /// One model for each setting of the options' path, with no folds. The sources are not members.
 std::vector<FittedModel> fit_path(const MatrixView& x, const Samples& samples,
                                   const FitSettings& settings, const FusionOptions& options,
                                   Team& team);
-
-/// The number of members that a fit has.
-Index count_members(const TrainingData& data, const FitSettings& settings);
 
 }  // namespace lindep

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/samples.hpp"
+#include "fit/selection/screen.hpp"
 #include "lindep/blend.hpp"
 #include "lp/solver.hpp"
 #include "model/layout.hpp"
@@ -16,6 +17,16 @@ struct OutsideMember {
   Vector column_shares;  ///< How its importance is divided among its view's columns.
 };
 
+/// A matrix that is not in memory, and is read in blocks of columns.
+class ColumnStore : Interface {
+ public:
+  /// Every column's statistic, for each screen.
+  virtual std::vector<Statistics> measure(std::span<const Screen> screens, Team& team) = 0;
+
+  /// Some ascending columns, stored by rows. They last as long as the store.
+  virtual MatrixView take(Positions columns) = 0;
+};
+
 struct TrainingData {
   MatrixView x;  ///< The columns that `layout` reads.
   Layout layout;
@@ -25,6 +36,7 @@ struct TrainingData {
   std::vector<Split> folds{};   ///< To choose among settings, and to calibrate.
   std::vector<OutsideMember> outside_members{};
   MatrixView outside{};  ///< Their held-out logits, as in model/members/outside.hpp.
+  ColumnStore* store = nullptr;  ///< If there is one, `x` has only its shape.
 };
 
 struct FusionOptions {
@@ -57,6 +69,7 @@ struct FitSettings {
   FusionOptions fusion;
   bool calibrate = false;  ///< Fit the temperature on the folds' held-out rows.
 
+  std::optional<Index> max_features;  ///< For features and members. Automatic if empty.
   DensityOptions density;  ///< For features. Members read its `categorical`.
 
   Combiner combiner = Combiner::automatic;  ///< For members.

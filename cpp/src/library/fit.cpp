@@ -23,6 +23,7 @@ FitSettings settings_of(Method method, const FitOptions& options) {
   if (options.solver) settings.fusion.route = options.solver->route;
   settings.density = options.density;
   settings.combiner = options.combiner;
+  settings.max_features = options.max_features;
   return settings;
 }
 

@@ -5,13 +5,13 @@
 #include <array>
 #include <cstdint>
 
-#include "numeric/blas.hpp"
+#include "linalg/blas.hpp"
 
 namespace lindep {
 
 /// Factors a 1 x 1 matrix, and sees how many bytes of `info` that clears. On a little-endian
 /// machine, the size reads as 1 in either width.
-inline bool has_32_bit_integers(decltype(Blas::dpotrf) dpotrf) {
+inline bool has_32_bit_integers(decltype(BlasOf<double>::potrf) dpotrf) {
   alignas(std::int64_t) const std::array<int, 2> one{1, 0};
   alignas(std::int64_t) std::array<int, 2> info{-1, -1};
   double matrix = 1;

@@ -2,11 +2,9 @@
 
 #include "base/memory.hpp"
 #include "library/input.hpp"
-#include "library/serial_blas.hpp"
 #include "model/densities/feature_sources.hpp"
 #include "model/file/file.hpp"
 #include "model/file/model.hpp"
-#include "model/members/members.hpp"
 #include "model/predictor.hpp"
 
 namespace lindep {
@@ -16,13 +14,6 @@ namespace {
 void check_prediction(const MatrixView& x, const void* out) {
   require(out != nullptr || x.rows == 0, "the output buffer is null");
   check_features(x);
-}
-
-// Only kernel members call BLAS when they predict.
-std::optional<SerialBlas> hold_blas(const Predictor& predictor) {
-  return predictor.fusion().sources_as<MemberSources>() != nullptr
-             ? std::make_optional<SerialBlas>()
-             : std::nullopt;
 }
 
 }  // namespace
@@ -69,21 +60,18 @@ std::string Model::to_bytes() const {
 
 void Model::scores(const MatrixView& x, double* out, const Control& control) const {
   check_prediction(x, out);
-  const auto serial = hold_blas(parts_->predictor);
   Team team(control);
   parts_->predictor.scores({x}, out, team);
 }
 
 void Model::probabilities(const MatrixView& x, double* out, const Control& control) const {
   check_prediction(x, out);
-  const auto serial = hold_blas(parts_->predictor);
   Team team(control);
   parts_->predictor.probabilities({x}, out, team);
 }
 
 void Model::log_likelihood_ratios(const MatrixView& x, double* out, const Control& control) const {
   check_prediction(x, out);
-  const auto serial = hold_blas(parts_->predictor);
   Team team(control);
   parts_->predictor.log_likelihood_ratios({x}, out, team);
 }
@@ -92,7 +80,6 @@ std::vector<Label> Model::predict(const MatrixView& x, const Control& control) c
   check_features(x);
   require_memory(static_cast<double>(x.rows) * (sizeof(Label) + 4), "The result",
                  "Pass fewer rows at a time.");
-  const auto serial = hold_blas(parts_->predictor);
   Team team(control);
   Indices places(x.rows);
   parts_->predictor.labels({x}, places.data(), team);

@@ -21,8 +21,10 @@ SolverName solver_name(const FitOptions& options) {
 }  // namespace
 
 Metadata lcdm_metadata(const FitOptions& options) {
-  return {{"parameter.solver", quoted(solver_name(options))},
+  Metadata metadata{{"parameter.solver", quoted(solver_name(options))},
           {"parameter.tol", json(options.tolerance)}};
+  if (const auto most = options.max_features) metadata["parameter.max_features"] = *most == kAllFeatures ? "null" : to_string(*most);
+  return metadata;
 }
 
 Metadata lfdm_metadata(const FitOptions& options) {

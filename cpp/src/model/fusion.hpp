@@ -9,7 +9,7 @@
 #include <map>
 
 #include "lindep/options.hpp"
-#include "model/layout.hpp"
+#include "model/ranges.hpp"
 #include "model/sources.hpp"
 
 namespace lindep {
@@ -57,15 +57,6 @@ struct Fusion {
     return lines;
   }
 
-  /// Each source's, summed over the classes.
-  [[nodiscard]] Vector total_factors() const {
-    Vector totals(n_sources());
-    for (Index l = 0; l < n_classes; ++l) {
-      for (Index k = 0; k < ssize(totals); ++k) totals[k] += factor(l, k);
-    }
-    return totals;
-  }
-
   [[nodiscard]] Vector intercepts() const {
     Vector all = log_priors;
     for (Index l = 0; l < ssize(offsets); ++l) all[l] += offsets[l];
@@ -88,6 +79,7 @@ struct FittedModel {
   Layout layout;
   Vector importances{};  ///< One for each input, or none. They change no score.
   Metadata metadata{};
+  Ranges ranges{};
 
   /// Throws unless the parts agree with each other.
   void check() const;

@@ -19,6 +19,10 @@ struct Layout {
   /// Each view's places in `columns`. Without views, there is one of them all.
   [[nodiscard]] std::vector<Indices> views() const;
 
+  [[nodiscard]] std::string view_name(Index view) const {
+    return view < ssize(names.views) ? names.views[view].name : message("view_", view);
+  }
+
   /// The places in `columns` of those that have levels.
   [[nodiscard]] Indices categorical() const;
 

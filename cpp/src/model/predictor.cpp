@@ -27,19 +27,23 @@ void Predictor::for_each_block(const Input& input, Index values_per_row, Team& t
   for (const auto& sources : fusion().sources)
     sources->check(input, has_others ? Positions(layout.columns) : Positions());
   team.announce("predict", 0);
-  if (team.warns() && fusion().sources_as<MemberSources>() != nullptr)
-    warn_of_abstentions(input, team);
+  const auto use = [&](const Input& block, Index first) {
+    if (team.warns() && first == 0) model_.ranges.warn(block.x, layout, team);
+    visit(block, first);
+  };
+  if (team.warns() && fusion().sources_as<MemberSources>() != nullptr) warn_of_abstentions(input, team);
 
   if (has_others) values_per_row += ssize(layout.columns);
   const Index n_rows = std::max<Index>(kBlockValues / std::max<Index>(values_per_row, 1), 32);
-  if (!has_others && (values_per_row == 0 || input.x.rows <= n_rows)) return visit(input, 0);
-  const RowMatrix x(input.x);
+  Arena& arena = team.arena(0);
+  const Arena::Scope scope(arena);
+  if (!has_others && (values_per_row == 0 || input.x.rows <= n_rows)) return use(input, 0);
+  const Input all{by_rows(input.x, arena), input.outside};
   for (Index first = 0; first < input.x.rows; first += n_rows) {
-    const Input block =
-        Input{x.view(), input.outside}.slice(first, std::min(first + n_rows, input.x.rows));
-    const RowMatrix read =
-        has_others ? RowMatrix::take_columns(block.x, layout.columns) : RowMatrix(block.x);
-    visit({read.view(), block.outside}, first);
+    const Arena::Scope of_block(arena);
+    Input block = all.slice(first, std::min(first + n_rows, input.x.rows));
+    if (has_others) block.x = take_columns(block.x, layout.columns, arena);
+    use(block, first);
   }
 }
 
@@ -68,10 +72,9 @@ void Predictor::probabilities(const Input& input, double* out, Team& team) const
 
 void Predictor::labels(const Input& input, std::int32_t* out, Team& team) const {
   const Index n = fusion().n_classes;
-  Vector lines;
   for_each_block(input, n, team, [&](const Input& block, Index first) {
-    lines.resize(block.x.rows * n);
-    score_block(block, lines.data(), team);
+    auto* lines = team.arena(0).take<double>(block.x.rows * n);
+    score_block(block, lines, team);
     for (Index i = 0; i < block.x.rows; ++i) {
       const double* line = &lines[i * n];
       out[first + i] = static_cast<std::int32_t>(std::max_element(line, line + n) - line);
@@ -83,10 +86,9 @@ void Predictor::log_likelihood_ratios(const Input& input, double* out, Team& tea
   require(fusion().n_classes == 2, "a likelihood ratio needs two classes, but there are ",
           fusion().n_classes);
   const double prior = fusion().log_priors[1] - fusion().log_priors[0];
-  Vector both;
   for_each_block(input, 2, team, [&](const Input& block, Index first) {
-    both.resize(2 * block.x.rows);
-    score_block(block, both.data(), team);
+    auto* both = team.arena(0).take<double>(2 * block.x.rows);
+    score_block(block, both, team);
     for (Index i = 0; i < block.x.rows; ++i)
       out[first + i] = (both[2 * i + 1] - both[2 * i]) / fusion().temperature - prior;
   });
@@ -119,21 +121,20 @@ void Predictor::source_probabilities(const Input& input, double* out, Team& team
                });
 }
 
-void Predictor::explain(const Input& input, double* by_source, double* by_view, Team& team) const {
+void Predictor::explain(const Input& input, double* by_source, Owner owner, double* sums, Team& team) const {
   const Index n = fusion().n_classes;
-  const auto views = by_view != nullptr ? model_.layout.views() : std::vector<Indices>();
-  std::fill_n(by_view, input.x.rows * ssize(views) * n, 0.0);
-  write_tensor(
-      input, by_source, team,
-      [&](const Sources& sources, Index first, const Input& block, Index row, double* terms) {
-        sources.write_scores(block, terms, team);
-        const Vector factors = fusion().factors(first, sources.size(), n);
-        for (Index i = 0; i < block.x.rows; ++i) {
-          for (Index e = 0; e < ssize(factors); ++e) terms[i * ssize(factors) + e] *= factors[e];
-        }
-        if (views.empty()) return;
-        sources.sum_by_view(block, {terms, factors, views, by_view + row * ssize(views) * n}, team);
-      });
+  const auto views = owner == Owner::view ? model_.layout.views() : std::vector<Indices>();
+  const Index row_size = (owner == Owner::view ? ssize(views) : ssize(model_.layout.columns)) * n;
+  std::fill_n(sums, input.x.rows * row_size, 0.0);
+  const auto write = [&](const Sources& sources, Index first, const Input& block, Index row, double* terms) {
+    sources.write_scores(block, terms, team);
+    const Vector factors = fusion().factors(first, sources.size(), n);
+    for (Index i = 0; i < block.x.rows; ++i) {
+      for (Index e = 0; e < ssize(factors); ++e) terms[i * ssize(factors) + e] *= factors[e];
+    }
+    sources.share_out(block, {terms, factors, views, sums + row * row_size}, team);
+  };
+  write_tensor(input, by_source, team, write);
 }
 
 }  // namespace lindep

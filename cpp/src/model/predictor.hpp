@@ -31,9 +31,12 @@ class Predictor {
   /// Writes each source's own probabilities, as (rows, sources, classes).
   void source_probabilities(const Input& input, double* out, Team& team) const;
 
-  /// Writes the terms of the scores, without the intercepts, as (rows, sources, classes). Unless it
-  /// is null, `by_view` gets their sums as (rows, views, classes).
-  void explain(const Input& input, double* by_source, double* by_view, Team& team) const;
+  /// What the terms of the scores are summed by.
+  enum class Owner : std::uint8_t { view, column };
+
+  /// Writes the terms of the scores, without the intercepts, as (rows, sources, classes), and their
+  /// sums as (rows, views or columns that are read, classes).
+  void explain(const Input& input, double* by_source, Owner owner, double* sums, Team& team) const;
 
  private:
   /// Checks the input, and calls `visit(block, first_row)` on blocks of the columns that are read.

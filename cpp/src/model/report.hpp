@@ -24,6 +24,8 @@ void for_each_figure(auto& report, const auto& visit) {
   visit("counts.refine_steps", report.counts.refine_steps);
   visit("counts.rounds", report.counts.rounds);
   visit("n_fallbacks", report.n_fallbacks);
+  visit("n_features", report.n_features);
+  visit("n_kept", report.n_kept);
   visit("status", report.status);
   visit("finished_by", report.finished_by);
 }

@@ -25,13 +25,16 @@ struct Input {
   }
 };
 
-/// What a set of sources adds to the class scores, on its way to being summed by view.
-struct ViewTerms {
+/// What a set of sources adds to the class scores, on its way to being summed by view or by column.
+struct Terms {
   const double* terms;             ///< Rows by sources by classes.
   Values factors;                  ///< Sources by classes: what multiplied the sources' scores.
-  std::span<const Indices> views;  ///< The columns of `Input::x` that each view has.
-  double* sums;                    ///< Rows by views by classes. The terms are added to it.
+  std::span<const Indices> views;  ///< The columns of `Input::x` that each view has; or none.
+  double* sums;  ///< Rows by those views, or else by the columns, by classes. The terms are added.
 };
+
+/// For terms by column. A column that is in several views is shared equally among them.
+void add_by_view(Index n_rows, Index n_columns, Index n_classes, const Terms& part, Team& team);
 
 /// The weighted sum of some sources' scores, arranged for speed. Safe to share between threads.
 class WeightedSum : Interface {
@@ -58,7 +61,7 @@ class Sources : Interface {
   /// `weights` has a padded line for each source. The result refers to this object.
   [[nodiscard]] virtual std::unique_ptr<WeightedSum> weighted(Vector weights) const = 0;
 
-  virtual void sum_by_view(const Input& input, const ViewTerms& part, Team& team) const = 0;
+  virtual void share_out(const Input& input, const Terms& part, Team& team) const = 0;
 
   /// Their section of the model file. model/file/kinds.cpp has a reader for each tag.
   [[nodiscard]] virtual std::string_view tag() const = 0;

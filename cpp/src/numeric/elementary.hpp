@@ -26,6 +26,17 @@ LINDEP_INLINE inline double exp_negative(double x) {
   return x < -708 ? 0 : std::bit_cast<double>(scaled);
 }
 
+/// The same in single precision, to a relative 2e-7. It is 0 below -40, so that the product of two
+/// results is never subnormal, which is slow.
+LINDEP_INLINE inline float exp_negative(float x) {
+  constexpr float kRound = 0x1.8p23F;
+  const float shifted = x * std::numbers::log2e_v<float> + kRound;
+  const float r = x - (shifted - kRound) * std::numbers::ln2_v<float>;
+  const float series = 1 + r * (1 + r * (1.F / 2 + r * (1.F / 6 + r * (1.F / 24 + r * (1.F / 120 + r * (1.F / 720))))));
+  const std::uint32_t scaled = std::bit_cast<std::uint32_t>(series) + (std::bit_cast<std::uint32_t>(shifted) << 23U);
+  return x < -40 ? 0 : std::bit_cast<float>(scaled);
+}
+
 /// The logarithm of a positive normal number, to an absolute 1e-14.
 LINDEP_INLINE inline double log_positive(double x) {
   // x = 2^n m with m in [sqrt(1/2), sqrt(2)), and log m = 2 atanh((m - 1) / (m + 1)).

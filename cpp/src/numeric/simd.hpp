@@ -61,6 +61,17 @@ auto widely_vectorized(Loop loop) {
   return vectorized(loop);
 }
 
+/// The same for a loop that is told the size of a vector in bytes, as a constant.
+template <class Loop>
+void with_vector_bytes(Loop loop) {
+#ifdef __x86_64__
+  const InstructionSet set = active_instruction_set.load(std::memory_order_relaxed);
+  if (set == InstructionSet::avx512) return with_avx512([=]() LINDEP_INLINE { loop(std::integral_constant<int, 64>()); });
+  if (set == InstructionSet::avx2) return with_avx2([=]() LINDEP_INLINE { loop(std::integral_constant<int, 32>()); });
+#endif
+  with_baseline([=]() LINDEP_INLINE { loop(std::integral_constant<int, 16>()); });
+}
+
 /// Four classes at once, for loops over the classes, which are too short for the vectoriser.
 using Quad = double __attribute__((vector_size(32), aligned(8)));
 

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "base/memory.hpp"
-#include "numeric/dense.hpp"
+#include "linalg/dense.hpp"
 #include "numeric/simd.hpp"
 
 namespace lindep {

@@ -1,7 +1,6 @@
 """What the estimators share that hold a model of the compiled core."""
 
 from collections.abc import Iterable
-from contextlib import nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,12 +10,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from lindep._base.handle import Handle
 from lindep._input.features import Features
+from lindep._input.stored import BLOCK_CELLS
 from lindep._input.tables import Table
 from lindep._input.views import Layout, LayoutMixin
-from lindep._runtime.calls import control, serial_blas
+from lindep._runtime.calls import control
 
 # The matrix that the core reads, and the logits of any of the user's own members.
 Block: TypeAlias = tuple[Table, np.ndarray | None]
+
+_LEAST_ROWS = 256  # in a block of stored input, since each block may read the same chunks again
 
 
 class Compiled(BaseEstimator):
@@ -24,7 +26,6 @@ class Compiled(BaseEstimator):
 
     model_: Handle
     n_threads: int | None
-    _calls_blas = False  # when it predicts
 
     def _keep_parameters(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments under their own names, as scikit-learn requires."""
@@ -44,10 +45,7 @@ class Compiled(BaseEstimator):
         parts, first = [], 0
         for matrix, logits in self._blocks(X):
             where = f"Counting from row {first}: " if first else ""
-            with (
-                serial_blas if self._calls_blas else nullcontext(),
-                control(self.n_threads, where=where) as running,
-            ):
+            with control(self.n_threads, where=where) as running:
                 parts.append(getattr(self.model_.core, method)(matrix, logits, running))
             first += matrix.shape[0]
         if len(parts) > 1 and isinstance(parts[0], tuple):
@@ -63,10 +61,39 @@ class OnFeatures(LayoutMixin, Compiled):
         return self.model_.layout
 
     def _blocks(self, X: Any) -> Iterable[Block]:
-        return [(Features.like(X, self.layout_).matrix(self.model_.columns), None)]
+        layout, columns, panel = self.layout_, self.model_.columns, self.model_.panel
+        if panel and (found := panel.find(X)) is not None:
+            X, layout, columns = found, panel.layout, panel.layout.used
+        features = Features.like(X, layout)
+        size = max(BLOCK_CELLS // len(columns), _LEAST_ROWS) if features.is_stored else features.n_rows
+        return ((block.matrix(columns), None) for block in features.blocks(size))
+
+    def _spread(self, values: np.ndarray, axis: int) -> np.ndarray:
+        """Values for the kept columns, among zeros for the other columns of the views."""
+        used, kept = self.layout_.used, self.model_.columns
+        if len(kept) == len(used):
+            return values
+        spread = np.zeros((*values.shape[:axis], len(used), *values.shape[axis + 1 :]))
+        np.moveaxis(spread, axis, 0)[np.searchsorted(used, kept)] = np.moveaxis(values, axis, 0)
+        return spread
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = True
         return tags
+
+
+class Selecting(OnFeatures):
+    """One with the parameter ``max_features``."""
+
+    max_features: int | str | None
+
+    def get_support(self, indices: bool = False) -> np.ndarray:
+        """Return a mask of the columns that prediction reads, or their positions."""
+        check_is_fitted(self)
+        support = np.bincount(self._columns_read(), minlength=self.n_features_in_) > 0
+        return np.flatnonzero(support) if indices else support
+
+    def _columns_read(self) -> np.ndarray:
+        return self.model_.columns

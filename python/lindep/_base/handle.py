@@ -10,6 +10,7 @@ import numpy as np
 
 from lindep import _core
 from lindep._base.notes import dumps, loads
+from lindep._input.panel import Panel
 from lindep._input.views import Layout, default_names
 
 _LABEL_DTYPE = re.compile(r"[<>|]([biuf](16|[1248])|U[1-9]\d*|O|[mM]8\[\w+\])|T")
@@ -72,6 +73,11 @@ class Handle:
     def columns(self) -> np.ndarray:
         """The columns of X that the core reads."""
         return self.core.layout.columns.astype(np.intp)
+
+    @cached_property
+    def panel(self) -> Panel | None:
+        is_short = len(self.columns) < len(self.layout.used)
+        return Panel.of(self.layout, self.columns) if is_short else None
 
     @property
     def importances(self) -> np.ndarray:

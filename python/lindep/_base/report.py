@@ -28,6 +28,8 @@ Report.__doc__ = """How the LP was solved, and the proof of its optimality.
         Each stage's time, and the steps and rounds taken.
     n_fallbacks : int
         The (class, feature) pairs for which the diffusion rule found no root.
+    n_features, n_kept : int
+        The columns that the fit chose among, and how many it kept. Both are 0 for a combiner.
     """
 
 # By status.

@@ -8,7 +8,7 @@ from sklearn.base import ClassifierMixin
 
 from lindep._base.handle import Handle
 from lindep._input.tables import Table, as_matrix
-from lindep._runtime.calls import control, serial_blas
+from lindep._runtime.calls import control
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,11 @@ class KernelMember(ClassifierMixin):
     @property
     def _columns(self) -> np.ndarray:
         view, _ = self.model.core.members[self.index]
-        return self.model.columns if view < 0 else list(self.model.layout.views.values())[view]
+        return self._pooled if view < 0 else list(self.model.layout.views.values())[view]
+
+    @property
+    def _pooled(self) -> np.ndarray:
+        return self.model.columns if self.n_own else self.model.layout.used
 
     def predict_proba(self, X: Table) -> np.ndarray:
         own, at = as_matrix(X, "X"), self._columns
@@ -38,9 +42,9 @@ class KernelMember(ClassifierMixin):
             raise ValueError(f"X has {own.shape[1]} columns, but {self!r} reads {len(at)}.")
         # The other columns and members do not reach this one, so they can stay empty.
         own, shape = sparse.coo_array(own), (own.shape[0], self.model.layout.n_features)
-        whole = as_matrix(sparse.csr_array((own.data, (own.row, at[own.col])), shape), "X")
+        whole = as_matrix(sparse.csr_array((own.data, (own.row, at[own.col])), shape)[:, self.model.columns], "X")
         logits = np.zeros((shape[0], self.n_own * len(self.classes_)))
-        with serial_blas, control() as running:
+        with control() as running:
             return self.model.core.source_probabilities(whole, logits, running)[:, self.index]
 
     def predict_log_proba(self, X: Table) -> np.ndarray:

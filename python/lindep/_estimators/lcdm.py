@@ -23,7 +23,7 @@ class LCDMClassifier(WithMembers, FusedClassifier):
 
     Parameters
     ----------
-    estimators, views, n_jobs
+    estimators, views, max_features, n_jobs
         As in `ViewScores`.
     combiner : {"auto", "blend", "lcdm"}, default="auto"
         What fuses the members: `combiners.Blend`, or `combiners.LCDM` with fitted source priors,
@@ -47,7 +47,7 @@ class LCDMClassifier(WithMembers, FusedClassifier):
     source_weights_ : dict of float
         Each source's weight before the LP, by name.
     feature_importances_ : array of shape (n_features_in_,)
-        Each source's part in the held-out decisions, shared among the columns that it reads.
+        How far the decisions on the training rows depend on each column. The shares sum to 1.
     source_names_ : list of str
     weights_ : array of shape (n_classes, n_sources)
     views_ : dict of arrays
@@ -84,6 +84,7 @@ class LCDMClassifier(WithMembers, FusedClassifier):
         n_threads: int | None = None,
         random_state: Any = None,
         verbose: int = False,
+        max_features: int | str | None = "auto",
     ) -> None:
         self._keep_parameters(locals())
 
@@ -107,11 +108,17 @@ class LCDMClassifier(WithMembers, FusedClassifier):
         self.members_ = members
         return self
 
-    def explain(self, X: Any) -> Explanation:
-        """Return each view's and each source's exact contribution to the class scores of X."""
+    def explain(self, X: Any, *, columns: bool = False) -> Explanation:
+        """Return each view's and each source's exact contribution to the class scores of X.
+
+        With ``columns=True``, each source's contribution is shared among the columns that moved
+        it, and those are the explanation's features. Only the default members allow that.
+        """
         terms, by_view = self._call("explain", X)
-        names = list(self.views_), self.source_names_
-        return Explanation(by_view, terms, self.intercept_, *names, self.classes_)
+        names = self.source_names_
+        if columns:
+            terms, names = self._spread(self._call("explain_columns", X)[1], axis=1), self.layout_.used_names()
+        return Explanation(by_view, terms, self.intercept_, list(self.views_), names, self.classes_)
 
     @property
     def source_weights_(self) -> dict[str, float]:

@@ -6,14 +6,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lindep._base.compiled import Selecting
 from lindep._base.explanation import Explanation
 from lindep._base.fusion import FusedClassifier
 from lindep._estimators.posteriors import WithDensities
-from lindep._input.parameters import Choice
+from lindep._input.parameters import Choice, set_selection
 from lindep._input.views import Views
 
 
-class LFDMClassifier(WithDensities, FusedClassifier):
+class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
     """Fuse features: one kernel density per feature and class, and one weight for each.
 
     It needs no scaling, keeps sparse input sparse, and scores a row from the cells that are not
@@ -25,6 +26,10 @@ class LFDMClassifier(WithDensities, FusedClassifier):
     views : list of widths, or dict of slices, indices or column names, optional
         The views among the columns of X, for `explain`. Columns in no view are ignored. Leave it
         out if X is a dict or list of views.
+    max_features : "auto", None or int, default="auto"
+        Which columns to keep. ``"auto"`` drops those that look like noise, if most do. None keeps
+        all, as the paper does. A number asks for a signature: at most so many that complement
+        each other. `get_support` tells which, and X may then have only those.
     bandwidth, kernel, shrinkage, exact, ranks, extrapolation
         As in `KDEPosteriors`. The paper's ``shrinkage=0`` also keeps ``"auto"`` from choosing
         any of the additions to the paper below.
@@ -46,6 +51,7 @@ class LFDMClassifier(WithDensities, FusedClassifier):
     Attributes
     ----------
     weights_, bandwidths_ : arrays of shape (n_classes, n_features)
+        Zero for a feature that was not kept.
     feature_importances_ : array of shape (n_features_in_,)
         Each column's share of the lead that the training rows' own classes get.
     ranks_ : bool
@@ -91,6 +97,7 @@ class LFDMClassifier(WithDensities, FusedClassifier):
         extrapolation: str = "auto",
         centre: bool | str = "auto",
         signed_weights: bool | str = "auto",
+        max_features: int | str | None = "auto",
     ) -> None:
         self._keep_parameters(locals())
 
@@ -113,6 +120,7 @@ class LFDMClassifier(WithDensities, FusedClassifier):
         """
         started = monotonic()
         job, targets = self._new_job(X, y, sample_weight, groups, self.views)
+        set_selection(job, self.max_features, targets.groups)
         self._set_fusion(job, targets, self.cv)
         self.model_ = self._solve(job, targets, started)
         return self
@@ -120,8 +128,12 @@ class LFDMClassifier(WithDensities, FusedClassifier):
     def explain(self, X: Any) -> Explanation:
         """Return each view's and each feature's exact contribution to the class scores of X."""
         terms, by_view = self._call("explain", X)
-        names = self.layout_.used_names()
+        terms, names = self._spread(terms, axis=1), self.layout_.used_names()
         return Explanation(by_view, terms, self.intercept_, list(self.views_), names, self.classes_)
+
+    @property
+    def weights_(self) -> np.ndarray:
+        return self._spread(super().weights_, axis=1)
 
     @property
     def feature_importances_(self) -> np.ndarray:

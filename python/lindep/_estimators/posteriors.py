@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lindep import _core
-from lindep._base.compiled import OnFeatures
+from lindep._base.compiled import OnFeatures, Selecting
 from lindep._base.estimator import ScoreTransformer
 from lindep._base.handle import Handle, core_layout
+from lindep._input.column_store import training_matrix
 from lindep._input.features import Features
 from lindep._input.parameters import set_densities
 from lindep._input.samples import check_paired
@@ -22,7 +23,7 @@ class WithDensities(OnFeatures):
 
     @property
     def bandwidths_(self) -> np.ndarray:
-        return self.model_.core.bandwidths
+        return self._spread(self.model_.core.bandwidths, axis=1)
 
     @property
     def ranks_(self) -> bool:
@@ -33,7 +34,8 @@ class WithDensities(OnFeatures):
     ) -> tuple[_core.Job, Targets]:
         check_paired(X, y, sample_weight=sample_weight, groups=groups)
         features = Features.of(X, views).with_levels()
-        matrix = features.matrix()
+        columns = features.layout.used
+        matrix = training_matrix(features, columns) if isinstance(self, Selecting) else features.matrix()
         targets = Targets.of(y, features.n_rows, sample_weight, groups)
         layout = core_layout(targets.classes, features.layout)
         job = _core.Job("features", matrix, layout, targets.labels, targets.sample_weight)
@@ -124,6 +126,6 @@ class KDEPosteriors(WithDensities, ScoreTransformer):
     def _fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, posteriors: bool) -> Any:
         job, targets = self._new_job(X, y, sample_weight)
         with control(self.n_threads) as running:
-            core, scores = job.fit_sources(running, posteriors)
+            core, scores = job.fit_posteriors(running, posteriors)
         self.model_ = Handle.of(core, targets.classes)
         return scores

@@ -29,6 +29,8 @@ class ViewScores(WithMembers, ScoreTransformer):
         of kernel members that the user guide describes, and can stand wherever a classifier can.
     views : list of widths, or dict of slices, indices or column names, optional
         The views among the columns of X. Leave it out if X is a dict or list of views.
+    max_features : "auto", None or int, default="auto"
+        Which columns the pool keeps, as in `LFDMClassifier`. Your own classifiers get whole views.
     cv : int, splitter or iterable of splits, default=5
         The folds. A number means stratified ones, which keep ``groups`` together; the pool then
         needs none, and leaves out each row or group in turn.
@@ -72,6 +74,7 @@ class ViewScores(WithMembers, ScoreTransformer):
         random_state: Any = None,
         n_threads: int | None = None,
         verbose: int = False,
+        max_features: int | str | None = "auto",
     ) -> None:
         self._keep_parameters(locals())
 
@@ -100,7 +103,7 @@ class ViewScores(WithMembers, ScoreTransformer):
         training = self._plan(X, y, sample_weight, groups)
         members = self._fit_own(training, with_shares=False)
         with serial_blas, control(self.n_threads, verbose=self.verbose) as running:
-            core, scores = training.job.fit_sources(running, True)
+            core, scores = training.job.fit_members(running)
         items = list(training.features.items) or None
         self.model_ = Handle.of(core, training.targets.classes, item_views=items)
         self.members_ = members

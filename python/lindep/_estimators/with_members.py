@@ -9,11 +9,12 @@ import numpy as np
 from sklearn.utils import Tags
 
 from lindep import _core
-from lindep._base.compiled import Block, OnFeatures
+from lindep._base.compiled import Block, Selecting
 from lindep._base.handle import core_layout
+from lindep._input.column_store import training_matrix
 from lindep._input.features import Features
 from lindep._input.folds import Folds, check_fold_count, make_folds
-from lindep._input.parameters import is_auto, text
+from lindep._input.parameters import is_auto, set_selection, text
 from lindep._input.samples import check_paired
 from lindep._input.targets import Targets
 from lindep._members import own
@@ -34,9 +35,8 @@ class Training:
     cv: Any
 
 
-class WithMembers(OnFeatures, MemberParameters):
+class WithMembers(Selecting, MemberParameters):
     members_: list[Member]  # The user's own, which come before the core's.
-    _calls_blas = True
 
     @property
     def source_names_(self) -> list[str]:
@@ -53,32 +53,30 @@ class WithMembers(OnFeatures, MemberParameters):
             raise ValueError(f'"auto" takes only tables: give view {items[0]!r} a classifier.')
         features = features.with_levels(pooled)
         columns = features.layout.columns_of(pooled)
-        matrix = features.matrix(columns)
+        matrix = training_matrix(features, columns)
         targets = Targets.of(y, features.n_rows, sample_weight, groups)
         layout = core_layout(targets.classes, features.layout, columns, [m.name for m in members])
         job = _core.Job("members", matrix, layout, targets.labels, targets.sample_weight)
 
         cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv  # It serves several steps.
-        numbers, splits = self._hold_outs(cv, targets) if pooled else (np.empty(0), [])
+        set_selection(job, self.max_features, targets.groups)
         place = {view: i for i, view in enumerate(views)}
         job.set_members(
             outside_views=[place[str(member.view)] for member in members],
             pooled_views=[place[view] for view in pooled],
-            groups=numbers,
-            splits=splits,
+            splits=self._hold_outs(cv, targets) if pooled else [],
             combiner=text(getattr(self, "combiner", "auto"), "combiner"),
         )
         return Training(job, features, targets, members, cv)
 
-    def _hold_outs(self, cv: Any, targets: Targets) -> tuple[np.ndarray, Folds]:
-        """Kernel members need no folds for a number as cv: only each row's group, if any."""
-        groups = targets.groups
-        if isinstance(cv, Integral | None) and (groups is None or groups.ndim == 1):
+    def _hold_outs(self, cv: Any, targets: Targets) -> Folds:
+        """Kernel members need no folds for a number as cv: they leave out each row or group."""
+        if isinstance(cv, Integral | None) and (targets.groups is None or targets.groups.ndim == 1):
             check_fold_count(cv)
-            return np.empty(0) if groups is None else np.unique(groups, return_inverse=True)[1], []
+            return []
         if not (splits := make_folds(cv, targets, self.random_state)):
             raise ValueError("cv holds out no rows.")
-        return np.empty(0), splits
+        return splits
 
     def _fit_own(self, training: Training, *, with_shares: bool) -> list[Member]:
         """Fit the user's members, and hand the job their held-out logits."""
@@ -93,15 +91,17 @@ class WithMembers(OnFeatures, MemberParameters):
         training.job.set_outside(logits, shares)
         return members
 
+    def _columns_read(self) -> np.ndarray:
+        own_views = (self.views_[str(member.view)] for member in self.members_)
+        return np.concatenate([self.model_.columns, *own_views])
+
     def _blocks(self, X: Any) -> Iterator[Block]:
         if not self.members_:
             yield from super()._blocks(X)
             return
         features = Features.like(X, self.layout_, self.model_.note("item_views", ()))
         size = max(_BLOCK_LOGITS // (len(self.members_) * len(self.classes_)), 1)
-        for first in range(0, features.n_rows, size):
-            rows = np.arange(first, min(first + size, features.n_rows))
-            block = features if len(rows) == features.n_rows else features.take(rows)
+        for block in features.blocks(size):
             logits = own.logits_of(self.members_, block, self.classes_)
             yield block.matrix(self.model_.columns), logits
 

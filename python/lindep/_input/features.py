@@ -1,6 +1,6 @@
 """X, read once: its tables are checked, and matched to a layout."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +9,7 @@ from scipy import sparse
 
 from lindep._input.items import Items, item_views, set_aside
 from lindep._input.levels import among, encode, find_codings
+from lindep._input.stored import Stored
 from lindep._input.tables import Table, as_table, join, join_frames, take_columns, take_rows
 from lindep._input.views import Layout, Views, is_views, read_views
 
@@ -85,11 +86,15 @@ class Features:
     def n_rows(self) -> int:
         return (next(iter(self.tables.values())) if self.whole is None else self.whole).shape[0]
 
+    @property
+    def is_stored(self) -> bool:
+        return any(isinstance(table, Stored) for table in [self.whole, *self.tables.values()])
+
     def with_levels(self, views: Collection[str] | None = None) -> "Features":
         """Find the columns of levels, dates and durations, in all the views or in some."""
         levels: dict[int, list[str]] = {}
         times: dict[int, str] = {}
-        for what, table, at in self._parts(self.layout.columns_of(views)):
+        for what, table, at in self.parts(self.layout.columns_of(views)):
             own_levels, own_times = find_codings(table, what)
             levels |= {int(at[j]): each for j, each in own_levels.items()}
             times |= {int(at[j]): each for j, each in own_times.items()}
@@ -99,16 +104,18 @@ class Features:
 
     def view(self, name: str) -> Table | Items:
         """A view as it came. A data frame stays one."""
-        if self.whole is not None:
-            return take_columns(self.whole, self.layout.views[name])
-        return self.items.get(name, self.tables[name])
+        if self.whole is None:
+            view = self.items.get(name, self.tables[name])
+        else:
+            view = take_columns(self.whole, self.layout.views[name])
+        return np.asarray(view) if isinstance(view, Stored) else view
 
     def split(self) -> dict[str, Table | Items]:
         return {name: self.view(name) for name in self.layout.views}
 
     def matrix(self, columns: np.ndarray | None = None) -> Table:
         """Some ascending columns, or all those in a view, as numbers: X itself where possible."""
-        parts = self._parts(self.layout.used if columns is None else columns)
+        parts = self.parts(self.layout.used if columns is None else columns)
         if not parts:
             return np.empty((self.n_rows, 0))
         codings, in_views = self.layout.codings, self.whole is None
@@ -122,6 +129,12 @@ class Features:
             return stacked
         return take_columns(stacked, np.argsort(np.concatenate([at for *_, at in parts])))
 
+    def blocks(self, size: int) -> Iterator["Features"]:
+        """So many rows at a time."""
+        for first in range(0, self.n_rows, size):
+            rows = np.arange(first, min(first + size, self.n_rows))
+            yield self if len(rows) == self.n_rows else self.take(rows)
+
     def take(self, rows: np.ndarray) -> "Features":
         return Features(
             self.layout,
@@ -130,7 +143,7 @@ class Features:
             {name: items[rows] for name, items in self.items.items()},
         )
 
-    def _parts(self, columns: np.ndarray) -> list[tuple[str, Table, np.ndarray]]:
+    def parts(self, columns: np.ndarray) -> list[tuple[str, Table, np.ndarray]]:
         """The tables that hold these columns, each with its name in messages and its columns."""
         if self.whole is not None:
             return [("X", take_columns(self.whole, columns), columns)] if len(columns) else []

@@ -83,7 +83,7 @@ def find_codings(table: Table, what: str) -> tuple[dict[int, list[str]], dict[in
     """The levels of each categorical column, and the kind of each column of dates or durations."""
     levels: dict[int, list[str]] = {}
     times: dict[int, str] = {}
-    if not is_frame(table) and table.dtype.kind == "f":
+    if not is_frame(table) and table.dtype.kind in "biuf":
         return levels, times
     kinds = {j: kind for j, kind in enumerate(column_kinds(table)) if kind in _CODED}
     for j, cells in zip(kinds, single_columns(table, [*kinds]), strict=True):

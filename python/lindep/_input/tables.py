@@ -21,6 +21,8 @@ from narwhals.stable.v2.dependencies import (
 from scipy import sparse
 from sklearn.utils import check_array
 
+from lindep._input.stored import Stored, is_stored
+
 Table: TypeAlias = Any  # two-dimensional: an array, a sparse matrix or a data frame
 Column: TypeAlias = Any  # one of pandas' one-dimensional arrays, or a table of one column
 Kind: TypeAlias = Literal["number", "text", "category", "date", "duration", "other"]
@@ -199,6 +201,10 @@ def mismatch(given: Sequence[str], expected: Sequence[str]) -> str:
 
 def as_table(table: Table, what: str) -> Table:
     """Leave a data frame, or an array of text or times, as it is. Turn the rest into a matrix."""
+    if isinstance(table, Stored):
+        return table
+    if not is_frame(table) and is_stored(table):
+        return Stored.of(table, what)
     if not isinstance(table, np.ndarray) and is_lazy(table):
         table = nw.from_native(table).collect().to_native()
     is_rows = isinstance(table, list | tuple) and table and isinstance(table[0], list | tuple)
@@ -247,6 +253,8 @@ def _refuse_times(kinds: Iterable[str | None]) -> None:
 
 def _cells(table: Table) -> Table:
     """The cells in a form that scikit-learn converts, with NaN for every mark of a missing one."""
+    if isinstance(table, Stored):
+        return np.asarray(table)
     if is_pandas_dataframe(table):
         dtypes = set(table.dtypes.tolist())
         _refuse_times(_KINDS.get(dtype.kind) for dtype in dtypes)

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "lp/problem/problem.hpp"
-#include "numeric/dense.hpp"
+#include "linalg/dense.hpp"
 
 namespace lindep::plain {
 

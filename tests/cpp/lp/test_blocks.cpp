@@ -9,7 +9,7 @@
 #include "lp/quantized/quantized.hpp"
 #include "lp/screen/pdhg.hpp"
 #include "lp/screen/scaling.hpp"
-#include "numeric/dense.hpp"
+#include "linalg/dense.hpp"
 
 namespace lindep {
 namespace {

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "numeric/dct.hpp"
-#include "numeric/dense.hpp"
+#include "linalg/dense.hpp"
 #include "numeric/elementary.hpp"
 #include "numeric/quantile.hpp"
 #include "numeric/sort.hpp"

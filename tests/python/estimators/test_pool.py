@@ -42,13 +42,12 @@ def ridge_scores(probabilities, pool):
     return centred(np.log(probabilities)) * np.array([t for _, t in pool.members])[:, None]
 
 
-def fit_pool(X, y, weights=None, **options):
+def fit_pool(X, y, weights=None, groups=(), **options):
     job = _core.Job("members", X, core_layout(np.arange(3), X.shape[1]), y, weights)
-    job.set_members(
-        outside_views=[], pooled_views=[0], splits=[], combiner="auto", **{"groups": []} | options
-    )
+    job.set_selection(max_features=_core.all_features, groups=groups)
+    job.set_members(outside_views=[], pooled_views=[0], splits=[], combiner="auto", **options)
     with control(2) as running:
-        return job.fit_sources(running, True)
+        return job.fit_members(running)
 
 
 def relevance(points, y, weights):
@@ -109,7 +108,7 @@ def test_held_out_scores_equal_those_of_refitted_members(cv, group_size):
         counts[test] += 1
     model = ViewScores(cv=5 if isinstance(cv, LeaveOneOut | LeaveOneGroupOut) else cv)
     found = ridge_scores(model.fit_transform(X, y, weights, groups), model.model_.core)
-    assert_allclose(found, totals / np.where(counts, counts, np.nan)[:, None, None], atol=1e-5)
+    assert_allclose(found[:, :4], totals / np.where(counts, counts, np.nan)[:, None, None], atol=1e-5)
 
 
 @pytest.mark.parametrize("group_size", [1, 5, 150])
@@ -123,7 +122,7 @@ def test_a_subset_of_centres_approximates_them_all(group_size):
         with control() as running:
             both = np.vstack([held_out, pool.source_probabilities(X[:, :2], None, running)])
         results.append(ridge_scores(both, pool))
-    errors = np.abs(results[0] - results[1])
+    errors = np.abs(results[0] - results[1])[:, :4]  # The Laplace kernel has no few to span it.
     assert 1e-6 < errors.mean() < 0.003
     assert errors[:, 3].max() < 1e-5  # The subset spans the linear kernel.
 
@@ -142,7 +141,7 @@ def test_words_are_compared_by_their_cosine_with_rare_ones_counting_more():
 def test_focus_sees_through_noise_features():
     noise = np.random.default_rng(0).normal(size=(390, 150))
     train, test = np.hstack([X, noise[:90]]), np.hstack([X_TEST, noise[90:]])
-    focused, broad, *_ = ViewScores().fit(train, y).estimators_
+    focused, broad, *_ = ViewScores(max_features=None).fit(train, y).estimators_
     assert np.mean(focused.predict(test) == Y_TEST) > np.mean(broad.predict(test) == Y_TEST) + 0.05
 
 

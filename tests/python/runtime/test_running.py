@@ -180,7 +180,7 @@ def test_too_many_empty_columns_are_refused_by_the_core():
     wide, labels = sparse.csr_array((90, 50_000_000)), np.arange(90) % 3
     job = _core.Job("features", wide, core_layout(np.arange(3), wide.shape[1]), labels, None)
     with calls.control() as control, refused_with_a_gibibyte_to_spare():
-        job.fit_sources(control, False)
+        job.fit_posteriors(control, False)
 
 
 @on_linux

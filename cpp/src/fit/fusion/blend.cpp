@@ -4,7 +4,7 @@
 
 #include "fit/defaults.hpp"
 #include "fit/fusion/source_weights.hpp"
-#include "numeric/dense.hpp"
+#include "linalg/dense.hpp"
 
 namespace lindep {
 namespace {

@@ -8,7 +8,7 @@
 
 namespace lindep {
 
-CrossValidation::CrossValidation(const PathFitter& fit, const MatrixView& x, const Samples& samples,
+CrossValidation::CrossValidation(const PathFitter& fit, const Samples& samples,
                                  const FusionOptions& options, std::span<const Split> folds,
                                  Team& team)
     : samples_(samples),
@@ -22,25 +22,15 @@ CrossValidation::CrossValidation(const PathFitter& fit, const MatrixView& x, con
   };
   FusionOptions on_folds = options;
   on_folds.route.vertex = options.path.size() == 1;  // Several are only scored against each other.
-  const RowMatrix by_rows(x);
   double n_folds = 0;
   for (Index i = 0; i < ssize(folds); ++i) {
     team.announce("folds", static_cast<double>(i) / static_cast<double>(folds.size()));
-    Indices train = samples_at(folds[i].train);
+    const Samples seen = samples.in_rows(folds[i].train);
     const Indices test = samples_at(folds[i].test);
-    std::ranges::sort(train);
-    const Samples seen = samples.take(train);
-    if (std::ranges::count(seen.class_totals(), 0.0) + 1 >= samples.n_classes ||
-        std::ranges::all_of(test, [&](Index j) { return costs_[j] == 0; }))
-      continue;
-    std::vector<FittedModel> models;
-    {
-      Team own(team.part(team.seconds_left(defaults::kFoldsShare)));
-      models = fit(seen, on_folds, own);
-    }
-    Team own(team.part(HUGE_VAL));
-    score(std::move(models),
-          RowMatrix::take_rows(by_rows.view(), gather(samples.rows, test)).view(), test, own);
+    if (!seen.has_two_classes() || std::ranges::all_of(test, [&](Index j) { return costs_[j] == 0; })) continue;
+    Team own(team.part(team.seconds_left(defaults::kFoldsShare)));
+    auto [x, models] = fit(i, seen, on_folds, own);
+    score(std::move(models), take_rows(x, gather(samples.rows, test), own.arena(0)), test, own);
     ++n_folds;
   }
   require(n_folds > 0, "No fold of cv has both held-out rows and training rows of two classes.");

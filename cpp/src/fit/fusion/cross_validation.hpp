@@ -7,9 +7,14 @@
 
 namespace lindep {
 
-/// Fits one model for each setting of the options' path, to some samples of one matrix.
-using PathFitter =
-    std::function<std::vector<FittedModel>(const Samples&, const FusionOptions&, Team&)>;
+/// One model for each setting of a path, and the matrix that they read.
+struct FoldModels {
+  MatrixView x;
+  std::vector<FittedModel> models;
+};
+
+/// Given a fold's number and its training samples.
+using PathFitter = std::function<FoldModels(Index, const Samples&, const FusionOptions&, Team&)>;
 
 /// One setting's figures over the folds.
 struct Validation {
@@ -21,7 +26,7 @@ struct Validation {
 class CrossValidation {
  public:
   /// Fits every setting on every fold. `samples` and `options` must outlive this.
-  CrossValidation(const PathFitter& fit, const MatrixView& x, const Samples& samples,
+  CrossValidation(const PathFitter& fit, const Samples& samples,
                   const FusionOptions& options, std::span<const Split> folds, Team& team);
 
   [[nodiscard]] const std::vector<Validation>& validations() const { return validations_; }

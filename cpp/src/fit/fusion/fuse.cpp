@@ -80,7 +80,7 @@ double Fuser::bytes(const Scores::Shape& shape, double n_lines) const {
 }
 
 void require_room(const Scores::Shape& shape, double bytes) {
-  require_memory(bytes, fit_of(shape), "Use fewer rows or features.");
+  require_memory(bytes, fit_of(shape), "Use fewer rows or features, or set max_features.");
 }
 
 Vector over_all_sources(const Vector& values, Positions in_lp, Index n_lines, Index n_sources,

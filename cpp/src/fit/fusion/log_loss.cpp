@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "numeric/dense.hpp"
+#include "linalg/dense.hpp"
 #include "numeric/elementary.hpp"
 
 namespace lindep {

@@ -1,26 +1,29 @@
 #include "fit/kernels/pool_training.hpp"
 
-#include <array>
+#include <deque>
 
 #include "fit/defaults.hpp"
-#include "fit/kernels/relevance.hpp"
+#include "fit/fusion/source_weights.hpp"
+#include "fit/kernels/ranks.hpp"
 #include "fit/kernels/ridge.hpp"
-#include "numeric/dense.hpp"
+#include "fit/kernels/view_kernels.hpp"
+#include "numeric/vectors.hpp"
 
 namespace lindep {
 namespace {
 
-using defaults::kMaxExactRows;
 using defaults::Recipe;
 
-Index automatic_centres(Index n) {
-  if (n <= kMaxExactRows) return n;
-  const double same_time = std::sqrt(std::pow(kMaxExactRows, 3) / static_cast<double>(3 * n));
-  return std::max(defaults::kLeastCentres, static_cast<Index>(same_time));
+Index count_centres(Index n, Index max_centres) {
+  if (max_centres > 0) return std::min(max_centres, n);
+  if (n <= defaults::kMaxExactRows) return n;
+  const double share = std::pow(defaults::kRowsOfMostCentres / static_cast<double>(n), 0.25);
+  return round_up(static_cast<Index>(defaults::kMostCentres * std::clamp(share, 0.5, 1.0)), kPanelWidth);
 }
 
-// Deals the samples from the classes in turn, each in a fixed random order. However many of the
-// first become centres, a rare class then keeps its rows.
+// Deals the samples from the classes in turn, each in a fixed random order, and a class's turns come
+// as often as the root of its size. However many of the first become centres, a rare class then
+// keeps rows among them.
 Samples dealt(const Samples& samples) {
   Indices order = up_to(samples.size());
   std::uint64_t state = 0;
@@ -28,307 +31,321 @@ Samples dealt(const Samples& samples) {
     state = state * 6364136223846793005U + 1442695040888963407U;
     std::swap(order[j], order[(state >> 33U) % (j + 1)]);
   }
-  Indices counts(samples.n_classes);
-  Indices turns(samples.size());
-  for (const Index j : order) turns[j] = counts[samples.labels[j]]++;
+  Vector sizes(samples.n_classes), counts(samples.n_classes), turns(samples.size());
+  for (const Index label : samples.labels) ++sizes[label];
+  for (const Index j : order) turns[j] = counts[samples.labels[j]]++ / std::sqrt(sizes[samples.labels[j]]);
   std::ranges::stable_sort(order, {}, [&](Index j) { return turns[j]; });
-  Samples ordered = samples;
-  ordered.rows = gather(samples.rows, order);
-  ordered.labels = gather(samples.labels, order);
-  ordered.weights = gather(samples.weights, order);
-  const double mean = std::reduce(samples.weights.begin(), samples.weights.end()) /
-                      static_cast<double>(samples.size());
+  Samples ordered = samples.take(order);
+  const double mean = std::reduce(ordered.weights.begin(), ordered.weights.end()) / static_cast<double>(samples.size());
   for (double& weight : ordered.weights) weight /= mean;
   return ordered;
 }
 
-// The share of the cells that are missing, in the rows that have the view.
-double share_of_gaps(const Points& points, double n_missing) {
-  const double n_present = std::reduce(points.present.begin(), points.present.end());
-  const double n_absent = static_cast<double>(points.size()) - n_present;
-  return std::max(n_missing - n_absent, 0.0) / std::max(n_present, 1.0);
+// The mean of d over all pairs is twice the mean <x, x>, less twice that of the mean point.
+Metric scaled_metric(Vector weights, const Points& points, bool is_cosine) {
+  const double share = 1 / std::max(std::reduce(points.present, points.present + points.size, 0.0), 1.0);
+  Vector mean(points.n_dims);
+  double spread = 0;
+  for (Index i = 0; i < points.size; ++i) {
+    const double length = squared_length(points, i, weights);
+    const double unit = is_cosine ? to_unit(length) : 1;
+    spread += share * length * square(unit);
+    if (points.is_sparse()) {
+      points.for_each(i, [&](Index k, Index at) { mean[k] += share * unit * points.values[at]; });
+    } else {
+      add_scaled(share, points.values + points.start(i), mean.data(), points.n_dims);
+    }
+  }
+  for (Index k = 0; k < points.n_dims; ++k) spread -= weights[k] * square(mean[k]);
+  return {std::move(weights), spread > 1e-12 ? 1 / (2 * spread) : 1};
 }
 
 // On few rows the members can miss a weak view's use. Its class means show it sooner: by chance, n
-// times the total relevance has a chi-squared law. What lies well beyond that earns a little
-// weight.
-double least_skill(const Centres& centres, const Points& points, const Samples& samples) {
-  const Vector& relevance = centres.metrics()[Pool::kFocused].weights;
-  Vector weights = points.present;
-  for (Index j = 0; j < samples.size(); ++j) weights[j] *= samples.weights[j];
+// times the total relevance has a chi-squared law. What lies well beyond that earns a little weight.
+double least_skill(const Vector& relevance, const Points& points, const Samples& samples) {
+  Vector weights = samples.weights;
+  for (Index j = 0; j < samples.size(); ++j) weights[j] *= points.present[j];
   const double mass = std::reduce(weights.begin(), weights.end());
   if (mass == 0) return 0;
   const auto n_contrasts = static_cast<double>(samples.n_classes - 1);
   const double freedom = n_contrasts * static_cast<double>(points.n_dims);
-  const double by_chance =
-      (freedom + 3 * std::sqrt(2 * freedom)) * dot(weights, weights) / square(mass);
-  return std::clamp((std::reduce(relevance.begin(), relevance.end()) - by_chance) / n_contrasts,
-                    0.0, defaults::kMostSkillOfMeans);
+  const double by_chance = (freedom + 3 * std::sqrt(2 * freedom)) * dot(weights, weights) / square(mass);
+  return std::clamp((std::reduce(relevance.begin(), relevance.end()) - by_chance) / n_contrasts, 0.0, defaults::kMostSkillOfMeans);
 }
 
-// One view's part in a member's kernel.
-struct Term {
-  const Points* points;
-  const Queries* held_out;
-  const Centres* centres;
-  double factor;
-};
+// The share of the classes' variance that some held-out scores explain beyond chance.
+double skill_of(const Vector& held_out, const Samples& samples) {
+  const Index n = samples.n_classes;
+  double mass = 0, squared_weights = 0, squares = 0, own = 0;
+  Vector scores(n), totals(n);
+  for (Index j = 0; j < ssize(held_out) / n; ++j) {
+    const double* z = &held_out[j * n];
+    if (std::isnan(*z)) continue;
+    const double weight = samples.weights[j];
+    mass += weight;
+    squared_weights += square(weight);
+    squares += weight * dot(z, z, n);
+    own += weight * z[samples.labels[j]];
+    add_scaled(weight, z, scores.data(), n);
+    totals[samples.labels[j]] += weight;
+  }
+  const double covariance = own - dot(scores, totals) / mass;
+  const double variances = (squares - dot(scores, scores) / mass) * (mass - dot(totals, totals) / mass);
+  if (!(covariance > 0 && variances > 0)) return 0;
+  const double n_values = square(mass) / squared_weights * static_cast<double>(n - 1);
+  return std::max(square(covariance) / variances - defaults::kSkillByChance / n_values, 0.0);
+}
 
-class RidgeTrainer {
+template <class Real>
+class PoolTraining {
  public:
-  RidgeTrainer(const Samples& samples, const HoldOuts& sets, std::vector<Term> terms)
-      : samples_(samples),
-        sets_(sets),
-        terms_(std::move(terms)),
-        norms_(samples.size()),
-        has_seen_(samples.n_classes) {
-    for (const Term& term : terms_)
-      add_scaled(term.factor, term.points->present.data(), norms_.data(), samples.size());
-    for (Index j = 0; j < samples.size(); ++j) {
-      if (norms_[j] == 0) continue;
-      norms_[j] = 1 / std::sqrt(norms_[j]);
-      has_seen_[samples.labels[j]] = 1;
-    }
-    const Index n = samples.n_classes;
-    const double share = 1 / std::max(std::reduce(has_seen_.begin(), has_seen_.end(), 0.0), 1.0);
-    targets_.resize(samples.size() * n);
-    for (Index j = 0; j < samples.size(); ++j) {
-      if (norms_[j] == 0) continue;
-      for (Index l = 0; l < n; ++l) targets_[j * n + l] = -share * has_seen_[l];
-      targets_[j * n + samples.labels[j]] += 1;
-    }
+  PoolTraining(const MatrixView& x, const TrainingData& data, const PoolPlan& plan, Team& team)
+      : plan_(plan), samples_(plan.samples), sets_(hold_out(x, data, samples_)), team_(team) {
+    Pool& pool = trained_.pool;
+    pool.n_inputs = x.columns;
+    pool.is_single = std::is_same_v<Real, float>;
+    pool.priors = samples_.class_shares();
+    pool.members = plan.members;
+    for (const ViewPlan& view : plan.views) add_view(x, view.view);
   }
 
-  // Adds a member to the pool, and its held-out scores.
-  void train(Index view, Recipe recipe, Index n_rows, TrainedPool& trained, Team& team) const {
-    const Index m = n_centres(recipe);
-    const auto kernel = [&](Positions some, Index first, double* out, Index stride) {
-      write_kernel(
-          recipe, some, first, m, out, stride,
-          [&](const Term& term, Callback<const Queries&, Index> use) {
-            use(weigh(term.points->take(some), term.centres->metrics()[recipe.metric].weights), 0);
-          });
-    };
-    const auto held_out_kernel = [&](Index begin, Index end, double* out) {
-      write_kernel(recipe, Positions(sets_.samples).subspan(begin, end - begin), 0, m, out, m,
-                   [&](const Term& term, Callback<const Queries&, Index> use) {
-                     use(*term.held_out, begin);
-                   });
-    };
-    RidgeProblem problem{m,
-                         samples_.n_classes,
-                         rows_per_block(m, n_dense_dims()),
-                         recipe.ridge,
-                         samples_.weights,
-                         targets_,
-                         kernel,
-                         {}};
-    if (recipe.metric == Pool::kFocused) problem.held_out_kernel.emplace(held_out_kernel);
-    RidgeFit fit = fit_ridge(problem, sets_, team);
-    for (Index e = 0; e < ssize(fit.coefficients); ++e) fit.coefficients[e] *= norms_[e % m];
-    trained.pool.members.push_back(
-        {view, recipe.metric, recipe.shape, std::move(fit.coefficients), has_seen_});
-    trained.held_out.push_back(by_row(fit.held_out, n_rows));
-  }
-
-  // The share of the targets' variance that some held-out scores explain beyond chance.
-  [[nodiscard]] double skill(const Vector& held_out) const {
-    const Index n = samples_.n_classes;
-    double mass = 0;
-    double squared_weights = 0;
-    std::array<double, 3> products{};  // Scores by scores, scores by targets, targets by targets.
-    Vector scores(n);
-    Vector targets(n);
-    for (Index j = 0; j < samples_.size(); ++j) {
-      const double* z = &held_out[samples_.rows[j] * n];
-      const double* t = &targets_[j * n];
-      if (std::isnan(*z)) continue;
-      const double weight = samples_.weights[j];
-      mass += weight;
-      squared_weights += square(weight);
-      products = {products[0] + weight * dot(z, z, n), products[1] + weight * dot(z, t, n),
-                  products[2] + weight * dot(t, t, n)};
-      add_scaled(weight, z, scores.data(), n);
-      add_scaled(weight, t, targets.data(), n);
-    }
-    const double covariance = products[1] - dot(scores, targets) / mass;
-    const double variances =
-        (products[0] - dot(scores, scores) / mass) * (products[2] - dot(targets, targets) / mass);
-    if (!(covariance > 0 && variances > 0)) return 0;
-    const double n_values = square(mass) / squared_weights * static_cast<double>(n - 1);
-    return std::max(square(covariance) / variances - defaults::kSkillByChance / n_values, 0.0);
-  }
-
-  [[nodiscard]] bool sees_all(const Vector& priors) const {
-    return std::ranges::equal(has_seen_, priors,
-                              [](int seen, double prior) { return seen == 1 || prior == 0; });
+  TrainedPool train() && {
+    const Index n = samples_.size();
+    std::vector<Index> counts(plan_.members.size(), count_centres(n, plan_.max_centres));
+    if (n > 2 * defaults::kPilotRows && plan_.max_centres == 0) counts = counts_by_pilot(counts[0]);
+    train_members(n, sets_, counts);
+    drop_unused_centres();
+    trained_.pool.prepare();
+    return std::move(trained_);
   }
 
  private:
-  [[nodiscard]] Index n_dense_dims() const {
-    Index n = 0;
-    for (const Term& term : terms_) n += term.points->is_sparse ? 0 : term.points->n_dims;
-    return n;
+  struct Term {
+    Index view;
+    double factor;
+  };
+
+  void add_view(const MatrixView& x, Pool::View view) {
+    team_.poll();
+    const Points& points = points_.emplace_back(view.embedding->embed(x, view.columns, samples_.rows, arena_));
+    std::vector<Metric> metrics;
+    auto& relevance = relevances_.emplace_back();
+    if (view.embedding->form() == Embedding::Form::ranks) {
+      LearntKernel learnt = learn_kernel<Real>(points, *view.embedding, samples_, sets_, team_);
+      learnt_ridge_ = learnt.ridge;
+      metrics = {{std::move(learnt.weights), 1}};
+    } else {
+      const bool is_cosine = view.embedding->form() == Embedding::Form::words;
+      relevance.emplace(points, samples_);
+      metrics = {scaled_metric(relevance->weights(), points, is_cosine), scaled_metric(broad_weights(points, is_cosine), points, is_cosine)};
+      // With many rows for each dimension, one row changes the weights too little to flatter itself.
+      const Index n_entries = std::max(ssize(sets_.samples), samples_.size());
+      if (samples_.size() > defaults::kMostRowsInDouble && 20 * points.n_dims * n_entries < samples_.size() * sets_.n_sets()) relevance.reset();
+    }
+    view.centres = std::make_shared<Centres>(points.slice(0, count_centres(samples_.size(), plan_.max_centres)), *view.embedding, std::move(metrics));
+    trained_.pool.views.push_back(std::move(view));
   }
 
-  // A linear kernel's rank is at most its dimensions, so a few times as many centres span it.
-  [[nodiscard]] Index n_centres(Recipe recipe) const {
-    const Index all = terms_.front().centres->points().size();
-    Index enough = 256;
-    for (const Term& term : terms_) enough += 2 * term.points->n_dims;
-    return recipe.shape == Shape::linear && 2 * enough < all ? enough : all;
+  std::vector<Index> counts_by_pilot(Index most) {
+    const Index n = defaults::kPilotRows;
+    const Index n_classes = samples_.n_classes;
+    train_members(n, sets_.among_first(n), std::vector<Index>(plan_.members.size(), n));
+    for (Vector& scores : trained_.held_out) std::ranges::replace_if(scores, [](double z) { return std::isnan(z); }, 0);
+    const Positions labels = Positions(samples_.labels).first(n);
+    const Values costs = Values(samples_.weights).first(n);
+    const std::vector<Values> scores(trained_.held_out.begin(), trained_.held_out.end());
+    Vector shares = fit_source_weights(scores, {labels, costs, Vector(n_classes)}, std::vector<std::optional<double>>(scores.size()), team_).weights;
+    for (Index k = 0; k < ssize(shares); ++k) shares[k] = std::abs(shares[k]) * std::sqrt(dot(scores[k], scores[k]));
+
+    Indices order = up_to(ssize(shares));
+    std::ranges::stable_sort(order, std::greater(), [&](Index k) { return shares[k]; });
+    const Index n_joined = std::ranges::count(plan_.views, false, &ViewPlan::is_extra);
+    std::vector<Index> counts(shares.size());
+    for (Index rank = 0; const Index k : order) {
+      // The Laplace kernel is rough, and gains the most from centres.
+      const bool is_rough = plan_.members[k].shape == Shape::laplace && shares[k] > 0;
+      const bool leads = rank++ < n_joined + tune("LEAD", 0) && shares[k] >= tune("SHARE", defaults::kLeadingShare) * shares[order[0]];
+      counts[k] = is_rough || leads ? most : round_up(most / tune("LIGHT", defaults::kLesserCentres), kPanelWidth);
+    }
+    return counts;
   }
 
-  // `with_queries(term, use)` calls `use` with the term's queries, and the place of `some` in them.
-  void write_kernel(Recipe recipe, Positions some, Index first, Index end, double* out,
-                    Index stride,
-                    Callback<const Term&, Callback<const Queries&, Index>> with_queries) const {
-    const Index count = ssize(some);
-    const Buffer<double> products(count * (end - first));
-    for (Index i = 0; i < count; ++i) std::fill_n(out + i * stride, end - first, 0.0);
-    for (const Term& term : terms_) {
-      with_queries(term, [&](const Queries& queries, Index begin) {
-        const Centres::Block block{queries, recipe.metric, begin, begin + count, first, end};
-        term.centres->products(block, products.data());
-        term.centres->add_kernel(block, products.data(), recipe.shape, term.factor, out, stride);
-      });
+  // On the first n samples, with so many centres for each member.
+  void train_members(Index n, const HoldOuts& sets, const std::vector<Index>& counts) {
+    Pool& pool = trained_.pool;
+    const Index n_views = ssize(pool.views);
+    products_.clear();
+    trained_.held_out.assign(pool.members.size(), {});
+    Vector skills(n_views);
+    Vector completeness(n_views);  // A view that some class never has would count against that class.
+    for (Index v = 0; v < n_views; ++v) {
+      team_.announce("kernels", static_cast<double>(v) / static_cast<double>(n_views + 1));
+      products_.emplace_back(pool.views[v], points_[v], relevances_[v] ? &*relevances_[v] : nullptr, sets, n, team_);
+      double skill = least_skill(pool.views[v].centres->metrics()[Pool::kFocused].weights, points_[v], samples_);
+      for (Index k = 0; k < ssize(pool.members); ++k) {
+        if (pool.members[k].view != v) continue;
+        train_member(k, {{v, 1}}, n, sets, counts[k], 0);
+        skill = std::max(skill, skill_of(trained_.held_out[k], samples_));
+        const bool sees_all = std::ranges::equal(pool.members[k].has_seen, pool.priors, [](int seen, double prior) { return seen == 1 || prior == 0; });
+        completeness[v] = plan_.views[v].is_extra ? 0 : sees_all ? 1 : 1e-300;
+      }
+      skills[v] = completeness[v] == 1 ? skill : 0;
     }
-    for (Index i = 0; i < count && terms_.size() > 1; ++i) {
-      const double norm = norms_[some[i]];
-      for (Index j = first; j < end; ++j) out[i * stride + j - first] *= norm * norms_[j];
+
+    team_.announce("kernels", static_cast<double>(n_views) / static_cast<double>(n_views + 1));
+    if (std::ranges::max(skills) == 0) skills = completeness;
+    const double total = std::reduce(skills.begin(), skills.end());
+    std::vector<Term> terms;
+    double missing_share = 0;
+    for (Index v = 0; v < n_views; ++v) {
+      const double weight = pool.views[v].joint_weight = skills[v] / total > 1e-30 ? skills[v] / total : 0;
+      if (weight > 0) terms.push_back({v, weight});
+      const double n_present = std::reduce(points_[v].present, points_[v].present + samples_.size(), 0.0);
+      missing_share += weight * std::max(plan_.views[v].n_missing + n_present - static_cast<double>(samples_.size()), 0.0) / std::max(n_present, 1.0);
+    }
+    for (Index k = 0; k < ssize(pool.members); ++k) {
+      if (pool.members[k].view == Pool::kJoint) train_member(k, terms, n, sets, counts[k], missing_share);
     }
   }
 
-  // The mean over each row's scored entries.
-  [[nodiscard]] Vector by_row(const Vector& by_entry, Index n_rows) const {
-    const Index n = samples_.n_classes;
-    Vector means(n_rows * n);
-    Vector counts(n_rows);
-    for (Index e = 0; e < ssize(sets_.samples); ++e) {
-      const Index j = sets_.samples[e];
-      if (!sets_.is_scored[e] || norms_[j] == 0) continue;
-      add_scaled(1, &by_entry[e * n], &means[samples_.rows[j] * n], n);
-      ++counts[samples_.rows[j]];
+  void train_member(Index k, const std::vector<Term>& terms, Index n, const HoldOuts& sets, Index m, double missing_share) {
+    Pool::Member& member = trained_.pool.members[k];
+    const Index n_classes = samples_.n_classes;
+    Vector norms(n);  // One over the root of the factors of the terms that a sample has; or zero.
+    Index block = 192;
+    Index rank = 0;
+    bool changes = false;
+    for (const auto [v, factor] : terms) {
+      add_scaled(factor, points_[v].present, norms.data(), n);
+      block = std::min(block, products_[v].block());
+      rank += points_[v].n_dims;
+      changes = changes || (member.metric == Pool::kFocused && products_[v].changes_when_held_out());
     }
-    for (Index i = 0; i < n_rows; ++i) {
-      for (Index l = 0; l < n; ++l) means[i * n + l] *= counts[i] > 0 ? 1 / counts[i] : NAN;
+    // A linear kernel's rank is at most its dimensions, so a few times as many centres span it.
+    if (const Index enough = 64 + 2 * rank; member.shape == Shape::linear && 2 * enough < m) m = enough;
+    member.has_seen.assign(n_classes, 0);
+    for (Index j = 0; j < n; ++j) {
+      if ((norms[j] = to_unit(norms[j])) > 0) member.has_seen[samples_.labels[j]] = 1;
     }
-    return means;
+    const double share = 1 / std::max(std::reduce(member.has_seen.begin(), member.has_seen.end(), 0.0), 1.0);
+    Vector targets(n * n_classes);
+    for (Index j = 0; j < n; ++j) {
+      for (Index l = 0; l < n_classes && norms[j] > 0; ++l) targets[j * n_classes + l] = (l == samples_.labels[j] ? 1 : 0) - share * member.has_seen[l];
+    }
+
+    const bool is_uneven = std::ranges::any_of(norms, [](double norm) { return norm > 1 + 1e-12; });
+    const auto write = [&](Positions some, Index first_entry, Index first, Real* out, Index stride, Arena& arena) {
+      for (Index i = 0; i < ssize(some); ++i) std::fill_n(out + i * stride, m - first, Real{0});
+      for (const auto [v, factor] : terms) products_[v].add(member, factor, some, first_entry, first, m, out, stride, arena);
+      for (Index i = 0; i < ssize(some) && is_uneven; ++i) {
+        for (Index j = first; j < m; ++j) out[i * stride + j - first] *= static_cast<Real>(norms[some[i]] * norms[j]);
+      }
+    };
+    const auto kernel = [&](Positions some, Index first, Real* out, Index stride, Arena& arena) { write(some, -1, first, out, stride, arena); };
+    const auto held_out_kernel = [&](Index begin, Index end, Real* out, Arena& arena) {
+      write(Positions(sets.samples).subspan(begin, end - begin), begin, 0, out, m, arena);
+    };
+    const Recipe& recipe = *std::ranges::find(defaults::kRecipes, member.shape, &Recipe::shape);
+    const double ridge = member.shape == Shape::laplace ? learnt_ridge_ : recipe.ridge + recipe.ridge_per_gap * missing_share;
+    RidgeProblem<Real> problem{m, n_classes, block, ridge, Values(samples_.weights).first(n), targets, kernel, {}};
+    if (changes) problem.held_out_kernel.emplace(held_out_kernel);
+    RidgeFit fit = fit_ridge(problem, sets, team_);
+    for (Index e = 0; e < ssize(fit.coefficients); ++e) fit.coefficients[e] *= norms[e % m];
+    member.coefficients = std::move(fit.coefficients);
+
+    // The mean over each sample's scored entries.
+    Vector& means = trained_.held_out[k] = Vector(n * n_classes);
+    Vector n_entries(n);
+    for (Index e = 0; e < ssize(sets.samples); ++e) {
+      const Index j = sets.samples[e];
+      if (!sets.is_scored[e] || norms[j] == 0) continue;
+      add_scaled(1, &fit.held_out[e * n_classes], &means[j * n_classes], n_classes);
+      ++n_entries[j];
+    }
+    for (Index j = 0; j < n; ++j) {
+      for (Index l = 0; l < n_classes; ++l) means[j * n_classes + l] *= n_entries[j] > 0 ? 1 / n_entries[j] : NAN;
+    }
   }
 
+  void drop_unused_centres() {
+    products_.clear();
+    for (Index v = 0; Pool::View& view : trained_.pool.views) {
+      Index count = 1;
+      for (const Pool::Member& member : trained_.pool.members) {
+        if (member.view == v || (member.view == Pool::kJoint && view.joint_weight > 0)) count = std::max(count, member.n_centres());
+      }
+      if (count < view.centres->size()) view.centres = std::make_shared<Centres>(points_[v].slice(0, count), *view.embedding, view.centres->metrics());
+      ++v;
+    }
+  }
+
+  const PoolPlan& plan_;
   const Samples& samples_;
-  const HoldOuts& sets_;
-  std::vector<Term> terms_;
-  Vector norms_;  // One over the root of the factors of the terms that a sample has; or zero.
-  std::vector<std::uint8_t> has_seen_;
-  Vector targets_;
+  HoldOuts sets_;
+  Team& team_;
+  Arena arena_;
+  // By view.
+  std::vector<Points> points_;
+  std::deque<std::optional<Relevance>> relevances_;  // Where held-out rows need weights of their own.
+  std::deque<ViewProducts<Real>> products_;
+  double learnt_ridge_ = 0;
+  TrainedPool trained_;
 };
 
 }  // namespace
 
-PoolPlan plan_pool(const MatrixView& x, const Samples& samples, const PoolOptions& options,
-                   Team& team) {
-  PoolPlan plan{dealt(samples), options.max_centres > 0
-                                    ? std::min(options.max_centres, samples.size())
-                                    : automatic_centres(samples.size())};
-  double n_values = 0;
-  double widest = 0;
-  for (const Indices& columns : options.views) {
-    const EmbeddingPlan& view = plan.views.emplace_back(
-        plan_embedding(RowReader(x), plan.samples.rows, columns, options.is_categorical, team));
-    n_values += view.embedding.is_words ? 2 * view.n_values : view.n_values;
-    widest = std::max(widest, static_cast<double>(view.embedding.columns.size()));
-  }
+PoolPlan::PoolPlan(const MatrixView& x, const TrainingData& data, const FitSettings& settings, Team& team)
+    : samples(dealt(data.samples)), max_centres(settings.max_centres) {
+  if (settings.pooled_views.empty() || x.columns == 0) return;
+  views = plan_views(x, data, settings, samples, team);
+  const auto add_members = [&](Index view, defaults::Reads reads) {
+    for (const Recipe& recipe : defaults::kRecipes) {
+      if (recipe.reads == reads) members.push_back({view, recipe.metric, recipe.shape});
+    }
+  };
   const auto n = static_cast<double>(samples.size());
   const auto n_classes = static_cast<double>(samples.n_classes);
-  const auto m = static_cast<double>(plan.n_centres);
-  const auto n_members = static_cast<double>(2 * options.views.size() + 2);
-  double n_entries = options.splits.empty() ? n : 0;
-  for (const Split& split : options.splits)
-    n_entries += std::max(n - static_cast<double>(split.train.size()), 0.0);
-  const double points = n_values * (1 + n_entries / n) + widest * (n_classes + 8 * team.size());
-  const double systems = 3 * square(m) + 1024 * m * team.size();
-  const double scores = n_classes * (n_members * static_cast<double>(x.rows) + n_entries + 3 * n);
-  plan.kept_bytes = sizeof(double) * m * (n_values / n + n_members * n_classes);
-  plan.working_bytes = sizeof(double) * (points + systems + scores);
+  const auto m = static_cast<double>(count_centres(samples.size(), max_centres));
+  double n_entries = data.splits.empty() ? n : 0;
+  for (const Split& split : data.splits) n_entries += std::max(n - static_cast<double>(split.train.size()), 0.0);
+  const double real = samples.size() > defaults::kMostRowsInDouble ? sizeof(float) : sizeof(double);
+  for (Index v = 0; v < ssize(views); ++v) {
+    if (views[v].is_extra && !views[v - 1].is_extra) add_members(Pool::kJoint, defaults::Reads::all_views);
+    add_members(v, views[v].view.embedding->form() == Embedding::Form::ranks ? defaults::Reads::ranks : defaults::Reads::one_view);
+    const double width = views[v].n_values / n;
+    kept_bytes += sizeof(float) * m * width + 100 * static_cast<double>(views[v].view.columns.size());
+    working_bytes += width * (sizeof(float) * n + real * (n_entries + 200 * team.size()) + sizeof(double) * n_classes);
+    if (8 * width >= n && m == n) working_bytes += real * n * (2 * n + n_entries);
+  }
+  if (!views.empty() && !views.back().is_extra) add_members(Pool::kJoint, defaults::Reads::all_views);
+  const auto n_members = static_cast<double>(members.size());
+  kept_bytes += (sizeof(double) + real) * m * n_members * n_classes;
+  working_bytes += m * ((m < n ? 2 * sizeof(double) : 0) * m + real * (m + 2048 + 1000 * team.size())) +
+                   sizeof(double) * n_classes * (n_members * n + n_entries + 3 * n);
+}
+
+PoolPlan PoolPlan::thinned(Index n_rows) const {
+  PoolPlan plan = *this;
+  plan.samples = dealt(samples.thinned(n_rows));
+  for (ViewPlan& view : plan.views) view.n_missing *= static_cast<double>(plan.samples.size()) / static_cast<double>(samples.size());
   return plan;
 }
 
-double pool_operations(const PoolPlan& plan, Index n_rows) {
+double PoolPlan::operations(Index n_rows) const {
   const auto n = static_cast<double>(n_rows);
-  const auto m = static_cast<double>(automatic_centres(n_rows));
+  const auto m = static_cast<double>(count_centres(n_rows, max_centres));
   double total = 0;
-  for (const EmbeddingPlan& view : plan.views) {
-    const double width = view.n_values / static_cast<double>(plan.samples.size());
+  for (const ViewPlan& view : views) {
+    const double width = view.n_values / static_cast<double>(samples.size());
     total += n * (300 * width + m * (3 * width + 200 + (m < n ? 2 * m : m)));
   }
   return total;
 }
 
-TrainedPool train_pool(const MatrixView& x, const PoolPlan& plan, const PoolOptions& options,
-                       Team& team) {
+TrainedPool train_pool(const MatrixView& x, const TrainingData& data, const PoolPlan& plan, Team& team) {
   team.announce("kernels", 0);
-  const Samples& samples = plan.samples;
-  const Index n_views = ssize(options.views);
-  const Index m = plan.n_centres;
-  TrainedPool trained;
-  Pool& pool = trained.pool;
-  pool.n_inputs = x.columns;
-  pool.priors = samples.class_totals();
-  for (double& prior : pool.priors) prior /= static_cast<double>(samples.size());
-
-  std::vector<Points> points;
-  points.reserve(n_views);
-  for (const EmbeddingPlan& view : plan.views) {
-    pool.views.push_back({view.embedding, nullptr});
-    points.push_back(fit_embedding(pool.views.back().embedding, RowReader(x), samples.rows, team));
-  }
-  const HoldOuts sets = options.splits.empty() ? hold_out_groups(options.groups, samples, points)
-                                               : hold_out_folds(options.splits, samples, x.rows);
-
-  std::vector<Queries> held_out(n_views);
-  std::vector<Term> terms;
-  terms.reserve(n_views);
-  Vector skills;
-  Vector completeness;  // A view that some class never has would count against that class.
-  for (Index v = 0; v < n_views; ++v) {
-    team.announce("kernels", static_cast<double>(v) / static_cast<double>(n_views + 1));
-    Relevance relevance = fit_relevance(points[v], samples, sets, team);
-    held_out[v] = std::move(relevance.held_out);
-    std::vector metrics{scaled_metric(std::move(relevance.weights), points[v]),
-                        scaled_metric(broad_weights(points[v]), points[v])};
-    // If every row is a centre, the points are kept only once.
-    const bool keeps_all = m == samples.size();
-    const auto centres = std::make_shared<Centres>(
-        keeps_all ? std::move(points[v]) : points[v].take(up_to(m)), std::move(metrics));
-    pool.views[v].centres = centres;
-    terms.push_back({keeps_all ? &centres->points() : &points[v], &held_out[v], centres.get(), 1});
-    const RidgeTrainer trainer(samples, sets, {terms.back()});
-    double skill = least_skill(*centres, *terms.back().points, samples);
-    for (const Recipe recipe : defaults::kOfOneView) {
-      trainer.train(v, recipe, x.rows, trained, team);
-      skill = std::max(skill, trainer.skill(trained.held_out.back()));
-    }
-    completeness.push_back(trainer.sees_all(pool.priors) ? 1 : 0);
-    skills.push_back(skill * completeness.back());
-  }
-
-  team.announce("kernels", static_cast<double>(n_views) / static_cast<double>(n_views + 1));
-  if (std::ranges::max(skills) == 0)
-    skills = std::ranges::max(completeness) > 0 ? completeness : Vector(n_views, 1);
-  const double total = std::reduce(skills.begin(), skills.end());
-  for (Index v = 0; v < n_views; ++v)
-    terms[v].factor = pool.views[v].joint_weight = skills[v] / total;
-  double missing_share = 0;
-  for (Index v = 0; v < n_views; ++v)
-    missing_share += terms[v].factor * share_of_gaps(*terms[v].points, plan.views[v].n_missing);
-  std::erase_if(terms, [](const Term& term) { return term.factor == 0; });
-  const RidgeTrainer trainer(samples, sets, std::move(terms));
-  for (Recipe recipe : defaults::kOfAllViews) {
-    recipe.ridge += recipe.ridge_per_gap * missing_share;
-    trainer.train(Pool::kJoint, recipe, x.rows, trained, team);
-  }
-  return trained;
+  if (plan.samples.size() > defaults::kMostRowsInDouble) return PoolTraining<float>(x, data, plan, team).train();
+  return PoolTraining<double>(x, data, plan, team).train();
 }
 
 }  // namespace lindep

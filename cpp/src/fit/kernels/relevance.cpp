@@ -1,158 +1,141 @@
 #include "fit/kernels/relevance.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace lindep {
 namespace {
 
-// One dimension's weighted sums over some rows.
-struct Sums {
-  double values = 0;
-  double squares = 0;
-  double by_class = 0;  // Of each class's squared sum over its mass.
-};
-
 // One over a mass, or zero if rounding is all that is left of `whole`.
 double inverse_mass(double mass, double whole) { return mass > 1e-9 * whole ? 1 / mass : 0; }
 
-double share_between(const Sums& sums, double per_mass, double noise) {
-  const double of_mean = square(sums.values) * per_mass;
-  const double total = sums.squares - of_mean;
-  return total > noise ? std::clamp((sums.by_class - of_mean) / total, 0.0, 1.0) : 0;
+LINDEP_INLINE inline double share_between(double values, double squares, double by_class, double per_mass, double noise) {
+  const double of_mean = values * values * per_mass;
+  const double share = squares - of_mean > noise ? (by_class - of_mean) / (squares - of_mean) : 0;
+  return share < 0 ? 0 : share > 1 ? 1 : share;
 }
 
-class ClassSums {
- public:
-  ClassSums(const Points& points, const Samples& samples)
-      : points_(points),
-        samples_(samples),
-        masses_(samples.n_classes),
-        sums_(samples.n_classes * points.n_dims),
-        all_(points.n_dims) {
-    for (Index j = 0; j < points.size(); ++j) {
-      const double mass = mass_of(j);
-      masses_[samples.labels[j]] += mass;
-      points.for_each(j, [&, own = &sums_[samples.labels[j] * points.n_dims]](Index k, Index at) {
-        own[k] += mass * points.values[at];
-        all_[k].squares += mass * square(points.values[at]);
-      });
-    }
-    mass_ = std::reduce(masses_.begin(), masses_.end());
-    for (Index l = 0; l < samples.n_classes; ++l) {
-      const double per_mass = inverse_mass(masses_[l], 0);
-      for (Index k = 0; k < points.n_dims; ++k) {
-        all_[k].values += sums_[l * points.n_dims + k];
-        all_[k].by_class += square(sums_[l * points.n_dims + k]) * per_mass;
-      }
-    }
-  }
-
-  [[nodiscard]] Vector relevance() const {
-    Vector shares;
-    for (const Sums& sums : all_)
-      shares.push_back(share_between(sums, inverse_mass(mass_, 0), 1e-9 * sums.squares));
-    return shares;
-  }
-
-  struct Scratch {
-    Indices rows, dims;
-    std::vector<Sums> rest;
-    Vector removed;  // Zero between calls.
-  };
-
-  // Weighs the queries of one set by the relevance of the rows outside it.
-  void weigh_without(Positions set, Index first_entry, Queries& queries, Scratch& scratch) const {
-    auto& [rows, dims, rest, removed] = scratch;
-    rest.resize(points_.n_dims);
-    removed.resize(points_.n_dims);
-    find_dims(set, dims);
-    for (const Index k : dims) rest[k] = all_[k];
-    rows.assign(set.begin(), set.end());
-    std::ranges::sort(rows, {}, [&](Index j) { return std::pair(samples_.labels[j], j); });
-    double mass = mass_;
-    for (auto row = rows.begin(); row != rows.end();) {
-      const Index label = samples_.labels[*row];
-      double class_mass = masses_[label];
-      for (; row != rows.end() && samples_.labels[*row] == label; ++row) {
-        const double own = mass_of(*row);
-        mass -= own;
-        class_mass -= own;
-        points_.for_each(*row, [&](Index k, Index at) {
-          scratch.removed[k] += own * points_.values[at];
-          scratch.rest[k].squares -= own * square(points_.values[at]);
-        });
-      }
-      const double before = inverse_mass(masses_[label], 0);
-      const double after = inverse_mass(class_mass, masses_[label]);
-      for (const Index k : dims) {
-        const double sum = sums_[label * points_.n_dims + k];
-        rest[k].by_class += square(sum - removed[k]) * after - square(sum) * before;
-        rest[k].values -= std::exchange(removed[k], 0);
-      }
-    }
-    const double per_mass = inverse_mass(mass, mass_);
-    for (Index e = first_entry; e < first_entry + ssize(set); ++e) {
-      double length = 0;
-      queries.weighted.for_each(e, [&](Index k, Index at) {
-        const double value = queries.weighted.values[at];
-        queries.weighted.values[at] *=
-            share_between(scratch.rest[k], per_mass, 1e-9 * all_[k].squares);
-        length += value * queries.weighted.values[at];
-      });
-      queries.lengths[e] = length;
-    }
-  }
-
- private:
-  [[nodiscard]] double mass_of(Index j) const { return samples_.weights[j] * points_.present[j]; }
-
-  // The dimensions in which any of the set's points may not be zero.
-  void find_dims(Positions set, Indices& dims) const {
-    if (!points_.is_sparse) {
-      if (dims.empty()) dims = up_to(points_.n_dims);
-      return;
-    }
-    dims.clear();
-    for (const Index j : set)
-      dims.insert(dims.end(), points_.dims.begin() + points_.starts[j],
-                  points_.dims.begin() + points_.starts[j + 1]);
-    if (set.size() == 1) return;
-    std::ranges::sort(dims);
-    dims.erase(std::unique(dims.begin(), dims.end()), dims.end());
-  }
-
-  const Points& points_;
-  const Samples& samples_;
-  double mass_;
-  Vector masses_;
-  Vector sums_;  // Classes by dimensions.
-  std::vector<Sums> all_;
-};
+// Calls `visit(dim, at)` on a point's coordinates, in a loop that vectorises if it is dense.
+template <class Real, class Visit>
+void for_each_dim(const PointsOf<Real>& points, Index i, Visit visit) {
+  if (points.is_sparse()) return points.for_each(i, visit);
+  vectorized([=, n = points.n_dims]() LINDEP_INLINE {
+#pragma omp simd
+    for (Index k = 0; k < n; ++k) visit(k, i * n + k);
+  });
+}
 
 }  // namespace
 
-Relevance fit_relevance(const Points& points, const Samples& samples, const HoldOuts& sets,
-                        Team& team) {
-  const ClassSums sums(points, samples);
-  team.poll();
-  Relevance relevance{sums.relevance(), {points.take(sets.samples), Vector(sets.samples.size())}};
-  std::vector<ClassSums::Scratch> scratch(team.size());
-  team.run_blocks(sets.n_sets(), 16, static_cast<double>(10 * points.values.size()),
-                  [&](Index begin, Index end, int worker) {
-                    for (Index s = begin; s < end; ++s)
-                      sums.weigh_without(sets.set(s), sets.starts[s], relevance.held_out,
-                                         scratch[worker]);
-                  });
-  return relevance;
+struct Relevance::Scratch {
+  explicit Scratch(Index n) : rest(n), removed(n), weights(n) {}
+
+  Sums rest;
+  Vector removed;  // Zero between calls.
+  Vector weights;
+  Indices rows, dims;
+};
+
+Relevance::Relevance(const Points& points, const Samples& samples)
+    : points_(points), samples_(samples), masses_(samples.n_classes), sums_(samples.n_classes * points.n_dims), all_(points.n_dims) {
+  for (Index j = 0; j < points.size; ++j) {
+    masses_[samples.labels[j]] += mass_of(j);
+    for_each_dim(points, j, [mass = mass_of(j), x = points.values, own = &sums_[samples.labels[j] * points.n_dims], squares = all_.squares.data()](Index k, Index at) LINDEP_INLINE {
+      own[k] += mass * x[at];
+      squares[k] += mass * square(x[at]);
+    });
+  }
+  mass_ = std::reduce(masses_.begin(), masses_.end());
+  for (Index l = 0; l < samples.n_classes; ++l) {
+    const double per_mass = inverse_mass(masses_[l], 0);
+    for (Index k = 0; k < points.n_dims; ++k) {
+      all_.values[k] += sums_[l * points.n_dims + k];
+      all_.by_class[k] += square(sums_[l * points.n_dims + k]) * per_mass;
+    }
+  }
 }
 
-Vector broad_weights(const Points& points) {
+Vector Relevance::weights() const {
+  Vector shares(points_.n_dims);
+  for (Index k = 0; k < points_.n_dims; ++k)
+    shares[k] = share_between(all_.values[k], all_.squares[k], all_.by_class[k], inverse_mass(mass_, 0), 1e-9 * all_.squares[k]);
+  return shares;
+}
+
+// Only in the dimensions where any of the set's points may not be zero.
+void Relevance::weights_without(Positions set, Scratch& scratch) const {
+  scratch.dims.clear();
+  for (Index e = 0; e < ssize(set) && points_.is_sparse(); ++e) points_.for_each(set[e], [&](Index k, Index) { scratch.dims.push_back(static_cast<std::int32_t>(k)); });
+  if (set.size() > 1) {
+    std::ranges::sort(scratch.dims);
+    scratch.dims.erase(std::unique(scratch.dims.begin(), scratch.dims.end()), scratch.dims.end());
+  }
+  std::array<Index, 2> ends{0, ssize(scratch.dims)};
+  const Points dims{1, points_.n_dims, nullptr, nullptr, points_.is_sparse() ? ends.data() : nullptr, scratch.dims.data()};
+  double* values = scratch.rest.values.data();
+  double* squares = scratch.rest.squares.data();
+  double* by_class = scratch.rest.by_class.data();
+  double* removed = scratch.removed.data();
+  const double* all_squares = all_.squares.data();
+  for_each_dim(dims, 0, [=, all_values = all_.values.data(), all_by_class = all_.by_class.data()](Index k, Index) LINDEP_INLINE {
+    values[k] = all_values[k];
+    squares[k] = all_squares[k];
+    by_class[k] = all_by_class[k];
+  });
+
+  Indices& rows = scratch.rows;
+  rows.assign(set.begin(), set.end());
+  std::ranges::sort(rows, {}, [&](Index j) { return std::pair(samples_.labels[j], j); });
+  double mass = mass_;
+  for (auto row = rows.begin(); row != rows.end();) {
+    const Index label = samples_.labels[*row];
+    double class_mass = masses_[label];
+    for (; row != rows.end() && samples_.labels[*row] == label; ++row) {
+      mass -= mass_of(*row);
+      class_mass -= mass_of(*row);
+      for_each_dim(points_, *row, [=, own = mass_of(*row), x = points_.values](Index k, Index at) LINDEP_INLINE {
+        removed[k] += own * x[at];
+        squares[k] -= own * square(x[at]);
+      });
+    }
+    for_each_dim(dims, 0, [=, sums = &sums_[label * points_.n_dims], before = inverse_mass(masses_[label], 0),
+                           after = inverse_mass(class_mass, masses_[label])](Index k, Index) LINDEP_INLINE {
+      by_class[k] += square(sums[k] - removed[k]) * after - square(sums[k]) * before;
+      values[k] -= removed[k];
+      removed[k] = 0;
+    });
+  }
+  for_each_dim(dims, 0, [=, weights = scratch.weights.data(), per_mass = inverse_mass(mass, mass_)](Index k, Index) LINDEP_INLINE {
+    weights[k] = share_between(values[k], squares[k], by_class[k], per_mass, 1e-9 * all_squares[k]);
+  });
+}
+
+template <class Real>
+Queries<Real> Relevance::weigh_held_out(const HoldOuts& sets, Arena& arena, Team& team) const {
+  const Queries<Real> queries{points_.shape_of<Real>(sets.samples, arena), arena.take<double>(ssize(sets.samples))};
+  std::vector<Scratch> scratch(team.size(), Scratch(points_.n_dims));
+  team.run_blocks(sets.n_sets(), 16, static_cast<double>(10 * queries.start(queries.size)), [&](Index begin, Index end, int worker) {
+    for (Index s = begin; s < end; ++s) {
+      weights_without(sets.set(s), scratch[worker]);
+      for (Index e = sets.starts[s]; e < sets.starts[s + 1]; ++e) {
+        const Index j = sets.samples[e];
+        queries.lengths[e] = squared_length(points_, j, scratch[worker].weights);
+        for_each_dim(points_, j, [x = points_.values, first = points_.start(j), out = queries.values + queries.start(e), w = scratch[worker].weights.data()](Index k, Index at) LINDEP_INLINE {
+          out[at - first] = static_cast<Real>(x[at] * w[k]);
+        });
+      }
+    }
+  });
+  return queries;
+}
+
+template Queries<float> Relevance::weigh_held_out(const HoldOuts&, Arena&, Team&) const;
+template Queries<double> Relevance::weigh_held_out(const HoldOuts&, Arena&, Team&) const;
+
+Vector broad_weights(const Points& points, bool are_words) {
   Vector weights(points.n_dims, 1);
-  if (!points.is_sparse) return weights;
-  for (const Index k : points.dims) ++weights[k];
-  const double n = 1 + std::reduce(points.present.begin(), points.present.end());
+  if (!are_words) return weights;
+  for (Index at = 0; at < points.start(points.size); ++at) ++weights[points.dims[at]];
+  const double n = std::reduce(points.present, points.present + points.size, 1.0);
   for (double& weight : weights) weight = square(1 + std::log(n / weight));
   return weights;
 }

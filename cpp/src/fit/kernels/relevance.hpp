@@ -6,21 +6,43 @@
 // weighted by the relevance of the other rows, which a few running sums give.
 #pragma once
 
-#include "base/team.hpp"
-#include "fit/kernels/hold_outs.hpp"
-#include "model/kernels/geometry.hpp"
+#include "fit/members/hold_outs.hpp"
+#include "model/kernels/pool.hpp"
 
 namespace lindep {
 
-struct Relevance {
-  Vector weights;
-  Queries held_out;  ///< One for each entry of the hold-outs.
+class Relevance {
+ public:
+  /// `samples` must outlive this.
+  Relevance(const Points& points, const Samples& samples);
+
+  [[nodiscard]] Vector weights() const;
+
+  /// A query for each entry of the hold-outs, weighted by the relevance of the rows outside its set.
+  template <class Real>
+  Queries<Real> weigh_held_out(const HoldOuts& sets, Arena& arena, Team& team) const;
+
+ private:
+  /// Weighted sums over some rows, by dimension.
+  struct Sums {
+    explicit Sums(Index n) : values(n), squares(n), by_class(n) {}
+    Vector values, squares;
+    Vector by_class;  ///< Of each class's squared sum over its mass.
+  };
+  struct Scratch;
+
+  [[nodiscard]] double mass_of(Index j) const { return samples_.weights[j] * points_.present[j]; }
+  void weights_without(Positions set, Scratch& scratch) const;
+
+  Points points_;
+  const Samples& samples_;
+  double mass_;
+  Vector masses_;
+  Vector sums_;  // Classes by dimensions.
+  Sums all_;
 };
 
-Relevance fit_relevance(const Points& points, const Samples& samples, const HoldOuts& sets,
-                        Team& team);
-
 /// Weights that need no labels: a word's squared inverse document frequency, and otherwise 1.
-Vector broad_weights(const Points& points);
+Vector broad_weights(const Points& points, bool are_words);
 
 }  // namespace lindep

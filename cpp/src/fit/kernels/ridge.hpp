@@ -14,28 +14,29 @@
 //
 // So a held-out score costs one triangular solve. See Rasmussen and Williams, "Gaussian Processes
 // for Machine Learning" (2006).
+//
+// The work is done in the precision `Real`, but the second system is summed and factored in double
+// precision, since it squares the kernel's condition.
 #pragma once
 
-#include <optional>
-
-#include "base/team.hpp"
-#include "fit/kernels/hold_outs.hpp"
+#include "fit/members/hold_outs.hpp"
 
 namespace lindep {
 
+template <class Real>
 struct RidgeProblem {
   Index n_centres;
   Index n_classes;
-  Index block;  ///< The most lines of the kernel to ask for at once.
+  Index block;  ///< The most lines of the kernel to ask for at once: a multiple of 16.
   double ridge;
   Values weights;
   Values targets;
 
   /// Given some samples and a first centre, writes their lines from there on, a stride apart.
-  Callback<Positions, Index, double*, Index> kernel;
+  Callback<Positions, Index, Real*, Index, Arena&> kernel;
 
   /// Writes the kernel's lines for a range of entries, if being held out changes them.
-  std::optional<Callback<Index, Index, double*>> held_out_kernel;
+  std::optional<Callback<Index, Index, Real*, Arena&>> held_out_kernel;
 };
 
 struct RidgeFit {
@@ -43,6 +44,7 @@ struct RidgeFit {
   Vector held_out;      ///< Entries by classes.
 };
 
-RidgeFit fit_ridge(const RidgeProblem& problem, const HoldOuts& sets, Team& team);
+template <class Real>
+RidgeFit fit_ridge(const RidgeProblem<Real>& problem, const HoldOuts& sets, Team& team);
 
 }  // namespace lindep

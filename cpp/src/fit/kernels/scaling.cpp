@@ -1,89 +1,75 @@
 #include "fit/kernels/scaling.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "fit/defaults.hpp"
+#include "fit/kernels/ranks.hpp"
+#include "fit/selection/screen.hpp"
 #include "numeric/simd.hpp"
 
 namespace lindep {
 namespace {
 
-struct ColumnSummary {
-  double low = HUGE_VAL, high = -HUGE_VAL;
-  Index n_filled = 0;  // Neither zero nor missing.
-  Index n_missing = 0;
-  double mass = 0;  // The sum of the values' sizes.
-
-  [[nodiscard]] double size() const { return std::max(-low, high); }
-  [[nodiscard]] bool varies() const { return high - low > 1e-13 * size() && size() > 1e-300; }
-};
-
-std::vector<ColumnSummary> summarise_columns(const RowReader& x, Positions rows,
-                                             const ColumnSet& set, Team& team) {
-  std::vector<ColumnSummary> summaries(set.size());
-  Indices slots;
-  Vector values;
-  for (const Index row : rows) {
-    slots.clear();
-    values.clear();
-    x.append_nonzeros(row, set, slots, values);
-    for (Index e = 0; e < ssize(slots); ++e) {
-      ColumnSummary& summary = summaries[slots[e]];
-      summary.low = std::min(summary.low, values[e]);
-      summary.high = std::max(summary.high, values[e]);
-      summary.mass += std::isnan(values[e]) ? 0 : std::abs(values[e]);
-      ++(std::isnan(values[e]) ? summary.n_missing : summary.n_filled);
+// Of every column of X, over the training rows.
+struct ColumnSummaries {
+  ColumnSummaries(const MatrixView& x, Positions rows, Team& team)
+      : lows(x.columns, HUGE_VAL), highs(x.columns, -HUGE_VAL), n_filled(x.columns), n_missing(x.columns), masses(x.columns) {
+    const auto count = [low = lows.data(), high = highs.data(), filled = n_filled.data(), missing = n_missing.data(),
+                        mass = masses.data()](Index k, double value) LINDEP_INLINE {
+      low[k] = value < low[k] ? value : low[k];
+      high[k] = value > high[k] ? value : high[k];
+      filled[k] += std::abs(value) > 0 ? 1.0 : 0.0;
+      missing[k] += std::isnan(value) ? 1.0 : 0.0;
+      mass[k] += std::isnan(value) ? 0 : std::abs(value);
+    };
+    if (is_dense(x)) {
+      team.run_blocks(x.columns, 512, static_cast<double>(ssize(rows) * x.columns), [&](Index begin, Index end, int) {
+        std::array<double, 512> cells;
+        for (const Index row : rows) {
+          read_row(x, row, begin, std::span(cells).first(end - begin));
+          vectorized([=, cell = cells.data()]() LINDEP_INLINE {
+#pragma omp simd
+            for (Index k = begin; k < end; ++k) count(k, cell[k - begin]);
+          });
+        }
+      });
+      return;
     }
-    team.poll();
+    for (const Index row : rows) for_each_nonzero(x, row, row + 1, [&](Index, Index k, double value) { count(k, value); });
+    for (Index k = 0; k < x.columns; ++k) {
+      if (n_filled[k] + n_missing[k] < static_cast<double>(rows.size())) count(k, 0);
+    }
   }
-  for (ColumnSummary& summary : summaries) {
-    if (summary.n_filled + summary.n_missing == ssize(rows)) continue;
-    summary.low = std::min(summary.low, 0.0);
-    summary.high = std::max(summary.high, 0.0);
-  }
-  return summaries;
-}
 
-// Indicator columns make a table mostly zeros too. A measurement among them shows in a column that
-// is nearly always filled, and outweighs the rest as no word does.
-bool is_table_with_indicators(const std::vector<ColumnSummary>& summaries, Index n_rows) {
-  constexpr Index kWidest = 2000;  // A wider view stays sparse in any case.
-  double total = 0;
-  double of_full_columns = 0;
-  for (const ColumnSummary& summary : summaries) {
-    if (!summary.varies()) continue;
-    total += summary.mass;
-    if (10 * summary.n_filled > 9 * (n_rows - summary.n_missing)) of_full_columns += summary.mass;
-  }
-  return ssize(summaries) <= kWidest && 2 * of_full_columns > total;
-}
+  [[nodiscard]] double size(Index k) const { return std::max(-lows[k], highs[k]); }
+  [[nodiscard]] bool varies(Index k) const { return highs[k] - lows[k] > 1e-13 * size(k) && size(k) > 1e-300; }
+
+  Vector lows, highs;
+  Vector n_filled;  // Neither zero nor missing.
+  Vector n_missing;
+  Vector masses;  // The sum of the values' sizes.
+};
 
 struct MomentsByDim {
   Vector means, variances;
 };
 
-// Of each dimension's cells that are not missing, nor over five deviations from the mean of
-// `outer`.
-MomentsByDim moments_within(const Points& raw, const MomentsByDim& outer, Team& team) {
+// Of each dimension's cells that are not missing, nor over `reach` deviations from the mean of `outer`.
+MomentsByDim moments_within(const PointsOf<double>& raw, const MomentsByDim& outer, double reach) {
   const auto mean_power = [&](const Vector& centres, int power) {
     Vector sums(raw.n_dims);
     Vector counts(raw.n_dims);
-    for (Index i = 0; i < raw.size(); ++i) {
-      vectorized([power, n = raw.n_dims, point = &raw.values[raw.starts[i]],
-                  centre = centres.data(), mean = outer.means.data(),
-                  variance = outer.variances.data(), sum = sums.data(), count = counts.data()]()
-                     LINDEP_INLINE {
+    for (Index i = 0; i < raw.size; ++i) {
+      vectorized([power, limit = square(reach), n = raw.n_dims, point = raw.values + raw.start(i), centre = centres.data(), mean = outer.means.data(),
+                  variance = outer.variances.data(), sum = sums.data(), count = counts.data()]() LINDEP_INLINE {
 #pragma omp simd
-                       for (Index k = 0; k < n; ++k) {
-                         const bool is_within = square(point[k] - mean[k]) <= 25 * variance[k];
-                         const double rest = is_within ? point[k] - centre[k] : 0;
-                         sum[k] += power == 1 ? rest : rest * rest;
-                         count[k] += is_within ? 1.0 : 0.0;
-                       }
-                     });
-      team.poll();
+        for (Index k = 0; k < n; ++k) {
+          const bool is_within = square(point[k] - mean[k]) <= limit * variance[k];
+          const double rest = is_within ? point[k] - centre[k] : 0;
+          sum[k] += power == 1 ? rest : rest * rest;
+          count[k] += is_within ? 1.0 : 0.0;
+        }
+      });
     }
     for (Index k = 0; k < raw.n_dims; ++k) sums[k] /= std::max(counts[k], 1.0);
     return sums;
@@ -92,95 +78,206 @@ MomentsByDim moments_within(const Points& raw, const MomentsByDim& outer, Team& 
   return {means, mean_power(means, 2)};
 }
 
-// A few wild cells would squeeze all the others into one point. They are left out wherever that
-// shrinks the deviation tenfold, and the others still vary. Each round removes one scale of them.
-MomentsByDim moments_of_bulk(const Points& raw, Team& team) {
-  MomentsByDim bulk = moments_within(raw, {Vector(raw.n_dims), Vector(raw.n_dims, 1)}, team);
-  bool has_shrunk = true;
-  for (int round = 0; round < 4 && std::exchange(has_shrunk, false); ++round) {
-    const MomentsByDim inner = moments_within(raw, bulk, team);
-    for (Index k = 0; k < raw.n_dims; ++k) {
-      const double variance = inner.variances[k];
-      if (100 * variance >= bulk.variances[k] || variance <= square(1e-10 * inner.means[k]))
+class ViewPlanner {
+ public:
+  ViewPlanner(const MatrixView& x, const Samples& samples, const DensityOptions& density, Team& team)
+      : x_(x), samples_(samples), n_(static_cast<double>(samples.size())), categorical_(density.categorical), summaries_(x, samples.rows, team), team_(team) {}
+
+  [[nodiscard]] bool is_categorical(Index column) const { return std::ranges::binary_search(categorical_, column); }
+
+  [[nodiscard]] Indices varying(Indices columns) const {
+    std::erase_if(columns, [&](Index k) { return !summaries_.varies(k); });
+    return columns;
+  }
+
+  // Indicator columns make a table mostly zeros too. A measurement among them shows in a column that
+  // is nearly always filled, and outweighs the rest as no word does.
+  [[nodiscard]] bool are_words(const Indices& columns) const {
+    double n_filled = 0, n_observed = 0, mass = 0, of_full_columns = 0;
+    for (const Index k : columns) {
+      if (is_categorical(k)) return false;
+      n_filled += summaries_.n_filled[k];
+      n_observed += observed(k);
+      mass += summaries_.masses[k];
+      of_full_columns += summaries_.n_filled[k] > 0.9 * observed(k) ? summaries_.masses[k] : 0;
+    }
+    const bool is_table = ssize(columns) <= defaults::kWidestTable && 2 * of_full_columns > mass;
+    return ssize(columns) >= defaults::kWordsWidth && n_filled < defaults::kWordsDensity * n_observed && !is_table;
+  }
+
+  // Words lose their rows' totals, and mix up any measurements with them. That is in doubt if there
+  // is a nearly full column, or the totals tell of the class.
+  [[nodiscard]] bool may_be_amounts(const ColumnSet& set) const {
+    if (std::ranges::any_of(set.columns(), [&](Index k) { return summaries_.n_filled[k] > 0.9 * observed(k); })) return true;
+    Vector totals(x_.rows);
+    Vector scratch(set.size());
+    for (const Index row : samples_.rows) set.for_each_nonzero(x_, row, scratch.data(), [&](Index, double value) { totals[row] += std::abs(value); });
+    Statistic statistic{};
+    Team serial;
+    measure(row_major(totals.data(), x_.rows, 1), {samples_, {}}, &statistic, serial);
+    return statistic.place > 3 * degrees_of_freedom(samples_) + 10 && statistic.place > defaults::kTellingTotals * n_;
+  }
+
+  [[nodiscard]] ViewPlan sparse(Index number, const Indices& columns, bool as_amounts) const {
+    const auto embedding = std::make_shared<SparseEmbedding>();
+    embedding->n_columns = ssize(columns);
+    ViewPlan plan{{number, ColumnSet(columns), embedding}};
+    for (const Index k : columns) {
+      plan.n_values += 2 * summaries_.n_filled[k];
+      plan.n_missing += summaries_.n_missing[k] / static_cast<double>(columns.size());
+      if (as_amounts) embedding->scales.push_back(summaries_.n_filled[k] / summaries_.masses[k]);
+    }
+    return plan;
+  }
+
+  [[nodiscard]] ViewPlan numbers(Index number, const Indices& view) const {
+    const auto embedding = std::make_shared<NumberEmbedding>();
+    Indices columns, categoricals;
+    for (const std::int32_t k : varying(view)) {
+      if (!is_categorical(k)) {  // Within [-1, 1], no square overflows.
+        columns.push_back(k);
+        embedding->factors.push_back((summaries_.lows[k] >= 0 ? -1 : 1) / summaries_.size(k));
         continue;
-      bulk.means[k] = inner.means[k];
-      bulk.variances[k] = variance;
-      has_shrunk = true;
+      }
+      const Indices codes = read_codes(x_, samples_.rows, k);
+      Indices common = common_levels(codes);
+      if (common.empty()) continue;
+      categoricals.push_back(k);
+      const bool has_others = std::ranges::any_of(codes, [&](Index code) { return code >= 0 && place_of(code, common) < 0; });
+      embedding->categoricals.push_back({std::move(common), has_others});
+    }
+    columns.insert(columns.end(), categoricals.begin(), categoricals.end());
+    if (columns.empty()) {  // Every row will be at the origin.
+      columns = {view.front()};
+      embedding->factors = {0};
+    }
+    ViewPlan plan{{number, ColumnSet(columns), embedding}};
+    double most = 1;
+    for (const Index k : columns) {
+      most = std::max(most, observed(k));
+      plan.n_missing += summaries_.n_missing[k] / static_cast<double>(columns.size());
+    }
+    // A column that few rows have must not decide the distances of the rows that have it.
+    for (const Index k : columns) embedding->shares.push_back(square(std::clamp(observed(k) / most / defaults::kUsuallyObserved, 1e-4, 1.0)));
+    fit_scales(*embedding, plan.view.columns);
+    plan.n_values = n_ * static_cast<double>(embedding->means.size());
+    return plan;
+  }
+
+ private:
+  [[nodiscard]] double observed(Index k) const { return n_ - summaries_.n_missing[k]; }
+
+  void fit_scales(NumberEmbedding& embedding, const ColumnSet& columns) const {
+    constexpr Index kMostCells = Index{1} << 23U;  // More rows would change the scales little.
+    const Indices slots = embedding.slots_of_dims();
+    const Index n_dims = ssize(slots);
+    embedding.means.resize(n_dims);
+    embedding.scales.assign(n_dims, 1);
+    embedding.limits.assign(n_dims, defaults::kMostDeviations);
+    Arena& arena = team_.arena(0);
+    const Arena::Scope scope(arena);
+    const auto raw = PointsOf<double>::dense(std::min(samples_.size(), std::max<Index>(kMostCells / n_dims, 128)), n_dims, arena);
+    for (Index i = 0; i < raw.size; ++i) embedding.read_raw(x_, columns, samples_.rows[i * samples_.size() / raw.size], raw.values + raw.start(i));
+
+    // Wild cells would squeeze all the others into one point. They are left out wherever that shrinks
+    // the deviation tenfold, and the others still vary. Each round removes one scale of them.
+    auto [means, variances] = moments_within(raw, {Vector(n_dims), Vector(n_dims, 1)}, 2);
+    bool has_shrunk = true;
+    for (int round = 0; round < 4 && std::exchange(has_shrunk, false); ++round) {
+      team_.poll();
+      const MomentsByDim inner = moments_within(raw, {means, variances}, defaults::kBulkDeviations);
+      for (Index k = 0; k < ssize(embedding.factors); ++k) {
+        if (100 * inner.variances[k] >= variances[k] || inner.variances[k] <= square(1e-10 * inner.means[k])) continue;
+        std::tie(means[k], variances[k], embedding.limits[k]) = std::tuple(inner.means[k], inner.variances[k], defaults::kWildDeviations);
+        has_shrunk = true;
+      }
+    }
+    // A column's indicators share one scale, which gives them a total variance of 1. Levels that few
+    // rows have in all keep the little that they have.
+    for (auto first = variances.begin() + ssize(embedding.factors); const auto& column : embedding.categoricals) {
+      const auto last = first + ssize(column.codes);
+      std::fill(first, last, std::max(std::reduce(first, last), column.has_others ? 0.5 : 1e-9));
+      first = last;
+    }
+    embedding.means = means;
+    for (Index k = 0; k < n_dims; ++k) {
+      const double weight = std::sqrt(embedding.shares[slots[k]]);
+      embedding.scales[k] = variances[k] > 0 ? weight / std::sqrt(variances[k]) : 0;
+      embedding.limits[k] *= weight;
     }
   }
-  return bulk;
-}
+
+  MatrixView x_;
+  const Samples& samples_;
+  double n_;
+  std::span<const Index> categorical_;
+  ColumnSummaries summaries_;
+  Team& team_;
+};
 
 }  // namespace
 
-EmbeddingPlan plan_embedding(const RowReader& x, Positions rows, const Indices& columns,
-                             const std::vector<bool>& is_categorical, Team& team) {
-  const std::vector<ColumnSummary> summaries = summarise_columns(x, rows, ColumnSet(columns), team);
-  Embedding embedding;
-  Indices kept;
-  double n_filled = 0;
-  double n_observed = 0;
-  for (const bool categorical : {false, true}) {
-    for (Index slot = 0; slot < ssize(columns); ++slot) {
-      const ColumnSummary& summary = summaries[slot];
-      if (!summary.varies() || is_categorical[columns[slot]] != categorical) continue;
-      kept.push_back(columns[slot]);
-      n_filled += static_cast<double>(summary.n_filled);
-      n_observed += static_cast<double>(ssize(rows) - summary.n_missing);
-      if (categorical) {
-        require(summary.low >= 0 && summary.high < Embedding::kMaxLevels, "categorical column ",
-                columns[slot], " must hold codes from 0 to ", Embedding::kMaxLevels - 1);
-        embedding.n_levels.push_back(static_cast<std::int32_t>(summary.high) + 1);
-      } else {  // Within [-1, 1], no square overflows.
-        embedding.factors.push_back((summary.low >= 0 ? -1 : 1) / summary.size());
-      }
-    }
+Indices read_codes(const MatrixView& x, Positions rows, std::int32_t column) {
+  Indices codes(rows.size());
+  for (Index j = 0; j < ssize(rows); ++j) {
+    double code = 0;
+    read_cells(x, rows[j], {&column, 1}, &code);
+    require(std::isnan(code) || (code >= 0 && code < 0x1p24 && code == std::floor(code)), "categorical column ", column,
+            " must hold whole codes from 0 to 2^24 - 1, but has ", code);
+    codes[j] = std::isnan(code) ? -1 : static_cast<std::int32_t>(code);
   }
-  if (kept.empty()) {  // Every row will be at the origin.
-    kept = {columns.front()};
-    embedding.factors = {0};
-  }
-  embedding.is_words = embedding.n_levels.empty() && ssize(kept) >= defaults::kWordsWidth &&
-                       n_filled < defaults::kWordsDensity * n_observed &&
-                       !is_table_with_indicators(summaries, ssize(rows));
-  embedding.columns = ColumnSet(std::move(kept));
-  if (embedding.is_words) embedding.factors.clear();
-  const Index n_dims = std::accumulate(embedding.n_levels.begin(), embedding.n_levels.end(),
-                                       ssize(embedding.factors));
-  const double n_values = embedding.is_words ? n_filled : static_cast<double>(ssize(rows) * n_dims);
-  const double n_whole = n_observed / static_cast<double>(embedding.columns.size());
-  return {std::move(embedding), n_values,
-          n_whole > 0 ? static_cast<double>(rows.size()) - n_whole : 0};
+  return codes;
 }
 
-Points fit_embedding(Embedding& embedding, const RowReader& x, Positions rows, Team& team) {
-  if (embedding.is_words) return embedding.embed(x, rows);
-  embedding.means.resize(
-      std::accumulate(embedding.n_levels.begin(), embedding.n_levels.end(), embedding.n_numbers()));
-  embedding.scales.assign(embedding.n_dims(), 1);
-  Points points = Points::dense(ssize(rows), embedding.n_dims());
-  const auto each_point = [&](Callback<Index, double*> visit) {
-    team.run_blocks(points.size(), 16, static_cast<double>(4 * points.values.size()),
-                    [&](Index begin, Index end, int) {
-                      for (Index i = begin; i < end; ++i)
-                        visit(i, &points.values[points.starts[i]]);
-                    });
-  };
-  each_point([&](Index i, double* point) { embedding.read_raw(x, rows[i], point); });
-  auto [means, variances] = moments_of_bulk(points, team);
-  embedding.means = std::move(means);
-  // A column's indicators share one scale, which gives them a total variance of 1.
-  for (auto first = variances.begin() + embedding.n_numbers();
-       const Index n_levels : embedding.n_levels) {
-    const double total = std::reduce(first, first + n_levels);
-    std::replace_if(first, first + n_levels, [](double variance) { return variance > 0; }, total);
-    first += n_levels;
+Indices common_levels(const Indices& codes) {
+  Indices counts(std::ranges::max(codes) + 1);
+  for (const Index code : codes) {
+    if (code >= 0) ++counts[code];
   }
-  for (Index k = 0; k < points.n_dims; ++k)
-    embedding.scales[k] = variances[k] > 0 ? 1 / std::sqrt(variances[k]) : 0;
-  each_point(
-      [&](Index i, double* point) { points.present[i] = embedding.standardise(point) ? 1 : 0; });
-  return points;
+  Indices levels = up_to(ssize(counts));
+  std::erase_if(levels, [&](Index code) { return counts[code] == 0; });
+  if (ssize(levels) <= defaults::kFewLevels) return levels;
+  const double least = std::max(defaults::kCommonLevel * static_cast<double>(codes.size()), 3.0);
+  std::erase_if(levels, [&](Index code) { return counts[code] < least; });
+  return levels;
+}
+
+std::vector<ViewPlan> plan_views(const MatrixView& x, const TrainingData& data, const FitSettings& settings, const Samples& samples, Team& team) {
+  const ViewPlanner planner(x, samples, settings.density, team);
+  const std::vector<Indices> views = data.layout.views();
+  std::vector<ViewPlan> plans, others;
+  std::vector<TableView> tables;
+  for (const Index number : settings.pooled_views) {
+    if (views.at(number).empty()) continue;
+    const Indices columns = planner.varying(views[number]);
+    if (planner.are_words(columns)) {
+      plans.push_back(planner.sparse(number, columns, false));
+      if (planner.may_be_amounts(plans.back().view.columns)) others.push_back(planner.sparse(number, columns, true));
+    } else {
+      plans.push_back(planner.numbers(number, views[number]));
+      if (!columns.empty()) tables.push_back({number, columns});
+    }
+  }
+
+  Indices narrow;
+  Index n_narrow = 0;
+  for (const TableView& table : tables) {
+    if (ssize(table.columns) > defaults::kNarrowView) continue;
+    narrow.insert(narrow.end(), table.columns.begin(), table.columns.end());
+    ++n_narrow;
+  }
+  std::ranges::sort(narrow);
+  narrow.erase(std::unique(narrow.begin(), narrow.end()), narrow.end());
+  if (n_narrow >= defaults::kManyViews) {
+    others.push_back(planner.numbers(Members::kAllViews, narrow));
+    others.back().is_extra = true;
+  }
+  if (auto ranks = fit_ranks(x, samples, tables, settings.density.categorical)) {
+    const auto n_values = static_cast<double>(samples.size() * ssize(ranks->embedding->slots_of_dims()));
+    others.push_back({std::move(*ranks), n_values, 0, true});
+  }
+  plans.insert(plans.end(), others.begin(), others.end());
+  return plans;
 }
 
 }  // namespace lindep

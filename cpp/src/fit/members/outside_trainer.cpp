@@ -1,7 +1,6 @@
 #include "fit/members/outside_trainer.hpp"
 
-#include "model/members/outside.hpp"
-#include "numeric/dense.hpp"
+#include "linalg/dense.hpp"
 
 namespace lindep {
 namespace {
@@ -36,25 +35,24 @@ MemberTrainer::Memory OutsideTrainer::memory() const {
 }
 
 std::shared_ptr<const Members> OutsideTrainer::train(const HeldOut& held_out, Team& team) {
-  const auto members = std::make_shared<OutsideMembers>();
   const Index n_members = ssize(data_.outside_members);
   for (const OutsideMember& member : data_.outside_members)
-    members->views.push_back(static_cast<std::int32_t>(member.view));
-  members->temperatures.resize(n_members);
-  members->priors = class_shares(data_.samples);
-  members->check({data_.x, data_.outside}, {});
+    set_->views.push_back(static_cast<std::int32_t>(member.view));
+  set_->temperatures.resize(n_members);
+  set_->priors = data_.samples.class_shares();
+  set_->check({data_.x, data_.outside}, {});
   for (Index i = 0; i < data_.x.rows; ++i)
     read_row(data_.outside, i, 0, std::span(held_out.line(i, 0), data_.outside.columns));
   team.run(n_members, static_cast<double>(50 * data_.x.rows * data_.outside.columns),
            [&](Index k, int) {
-             members->temperatures[k] = temperature_despite_priors({held_out, k, data_.samples});
+             set_->temperatures[k] = temperature_despite_priors({held_out, k, data_.samples});
              for (Index i = 0; i < data_.x.rows; ++i)
-               to_probabilities(members->priors, members->temperatures[k], held_out.line(i, k));
+               to_probabilities(set_->priors, set_->temperatures[k], held_out.line(i, k));
            });
-  return members;
+  return set_;
 }
 
-Vector OutsideTrainer::input_shares(Values /*factors*/, Values leads) const {
+Vector OutsideTrainer::input_shares(Values /*factors*/, Values leads, Team& /*team*/) const {
   Vector shares(data_.layout.n_inputs);
   for (Index k = 0; k < ssize(leads); ++k) {
     const auto& [view, own] = data_.outside_members[k];

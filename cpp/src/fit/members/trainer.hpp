@@ -30,23 +30,21 @@ class MemberTrainer : Interface {
     double working = 0;  ///< What training takes besides.
   };
 
+  [[nodiscard]] virtual Index size() const = 0;
   [[nodiscard]] virtual Memory memory() const = 0;
 
-  /// Fits the members, and writes their held-out probabilities: NaN for a row that has none.
+  /// Fits the members, and writes their held-out probabilities over the NaN of each row that has any.
   virtual std::shared_ptr<const Members> train(const HeldOut& held_out, Team& team) = 0;
+
+  virtual void scale_temperature(Index member, double factor) = 0;
 
   /// Whether max_time left them with less than all the rows.
   [[nodiscard]] virtual bool was_cut_short() const { return false; }
 
-  /// How the fitted members' importance is divided among the inputs, up to a factor. For each
-  /// member, `factors` has the sum of its weights, and `leads` its importance on held-out rows.
-  [[nodiscard]] virtual Vector input_shares(Values factors, Values leads) const = 0;
+  /// How the fitted members' importance is divided among the inputs, up to a factor. `factors` has a
+  /// line of weights for each member, and `leads` its importance on held-out rows.
+  [[nodiscard]] virtual Vector input_shares(Values factors, Values leads, Team& team) const = 0;
 };
-
-/// A share for each input. `combiner` fuses the members' held-out probabilities, which are `x`.
-Vector member_importances(std::span<const std::unique_ptr<MemberTrainer>> trainers,
-                          const MemberSets& sets, const Fusion& combiner, const MatrixView& x,
-                          const Samples& samples, Index n_inputs, Team& team);
 
 /// One member's held-out logits, of the samples that have one for their own class, and of the
 /// classes that any of those has one for.
@@ -61,8 +59,5 @@ struct ScoredLogits {
   Indices labels;
   Vector weights;
 };
-
-/// Each class's share of the samples' weight.
-Vector class_shares(const Samples& samples);
 
 }  // namespace lindep

@@ -6,7 +6,7 @@
 #include "fit/outputs/output_scores.hpp"
 #include "fit/outputs/source_priors.hpp"
 #include "lp/finish/assemble.hpp"
-#include "numeric/dense.hpp"
+#include "linalg/dense.hpp"
 
 namespace lindep {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "fit/defaults.hpp"
-#include "numeric/dense.hpp"
+#include "linalg/dense.hpp"
 
 namespace lindep {
 namespace {

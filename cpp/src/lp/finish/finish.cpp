@@ -4,7 +4,7 @@
 
 #include "lp/finish/assemble.hpp"
 #include "lp/tuning.hpp"
-#include "numeric/dense.hpp"
+#include "linalg/dense.hpp"
 
 namespace lindep {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "numeric/dense.hpp"
+#include "linalg/dense.hpp"
 
 namespace lindep {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "numeric/dense.hpp"
+#include "linalg/dense.hpp"
 
 namespace lindep {
 namespace {

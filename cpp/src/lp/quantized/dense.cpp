@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "lp/quantized/quantized.hpp"
-#include "numeric/dense.hpp"
+#include "linalg/dense.hpp"
 #include "numeric/simd.hpp"
 
 namespace lindep {

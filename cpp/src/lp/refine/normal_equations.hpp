@@ -12,7 +12,7 @@
 
 #include "lp/problem/subproblem.hpp"
 #include "lp/tuning.hpp"
-#include "numeric/dense.hpp"
+#include "linalg/dense.hpp"
 
 namespace lindep {
 

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "lp/tuning.hpp"
-#include "numeric/dense.hpp"
+#include "linalg/dense.hpp"
 #include "numeric/simd.hpp"
 
 namespace lindep {

@@ -15,7 +15,7 @@
 #pragma once
 
 #include "lp/problem/saddle.hpp"
-#include "numeric/dense.hpp"
+#include "linalg/dense.hpp"
 
 namespace lindep {
 

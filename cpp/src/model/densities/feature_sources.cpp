@@ -219,22 +219,13 @@ class WeightedFeatures final : public WeightedSum {
 
 }  // namespace
 
-void FeatureSources::sum_by_view(const Input& input, const ViewTerms& part, Team& team) const {
+void FeatureSources::share_out(const Input& input, const Terms& part, Team& team) const {
   const Index n = densities_->n_classes;
-  Vector n_holders(size());
-  for (const Indices& view : part.views) {
-    for (const Index k : view) ++n_holders[k];
+  if (part.views.empty()) {
+    std::transform(part.terms, part.terms + input.x.rows * size() * n, part.sums, part.sums, std::plus());
+    return;
   }
-  team.run(input.x.rows, static_cast<double>(input.x.rows * size() * n), [&](Index i, int) {
-    double* sum = part.sums + i * ssize(part.views) * n;
-    for (const Indices& view : part.views) {
-      for (const Index k : view) {
-        const double share = 1 / n_holders[k];
-        for (Index l = 0; l < n; ++l) sum[l] += share * part.terms[(i * size() + k) * n + l];
-      }
-      sum += n;
-    }
-  });
+  add_by_view(input.x.rows, size(), n, part, team);
 }
 
 std::unique_ptr<WeightedSum> FeatureSources::weighted(Vector weights) const {

@@ -24,8 +24,7 @@ class FeatureSources final : public Sources {
   }
   [[nodiscard]] std::unique_ptr<WeightedSum> weighted(Vector weights) const override;
 
-  /// A feature that is in several views is shared equally among them.
-  void sum_by_view(const Input& input, const ViewTerms& part, Team& team) const override;
+  void share_out(const Input& input, const Terms& part, Team& team) const override;
 
   [[nodiscard]] std::string_view tag() const override { return "densities"; }
   void write(format::Writer& out) const override;

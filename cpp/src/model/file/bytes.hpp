@@ -90,6 +90,7 @@ class Reader {
   explicit Reader(std::string_view bytes, std::uint32_t version = kVersion)
       : rest_(bytes), version_(version) {}
 
+  [[nodiscard]] bool has(Index n_bytes) const { return n_bytes <= ssize(rest_); }
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
   [[nodiscard]] std::uint32_t version() const { return version_; }  ///< Of the file's format.
 
@@ -137,6 +138,13 @@ class Reader {
   template <Number T = double>
   std::vector<T> list(double low, double high, std::string_view what) {
     return within<T>(count(sizeof(T)), low, high, what);
+  }
+
+  /// A list of distinct places, in order.
+  Indices ascending(std::string_view what) {
+    Indices values = list<std::int32_t>(0, INT32_MAX, what);
+    expect(std::ranges::adjacent_find(values, std::greater_equal()) == values.end(), what, " is out of order");
+    return values;
   }
 
   std::string text() {

@@ -175,6 +175,22 @@ Vector read_importances(Reader& in, Index n_inputs) {
   return importances;
 }
 
+void write(Writer& out, const Ranges& ranges) {
+  out.count(ranges.n_rows);
+  out.list(ranges.columns);
+  out.array(ranges.lows);
+  out.array(ranges.highs);
+}
+
+Ranges read_ranges(Reader& in) {
+  Ranges ranges;
+  ranges.n_rows = in.within<std::int64_t>(1, 1, INT32_MAX, "a number of rows")[0];
+  ranges.columns = in.ascending("a range's column");
+  ranges.lows = in.array<double>(ssize(ranges.columns));
+  ranges.highs = in.array<double>(ssize(ranges.columns));
+  return ranges;
+}
+
 void write(Writer& out, const Levels& levels) {
   out.count(levels.size());
   for (const auto& [column, own] : levels) {

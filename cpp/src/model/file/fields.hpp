@@ -18,6 +18,9 @@ void read_names(Reader& in, Index n_classes, Layout& layout);
 void write_importances(Writer& out, const Vector& importances);
 Vector read_importances(Reader& in, Index n_inputs);
 
+void write(Writer& out, const Ranges& ranges);
+Ranges read_ranges(Reader& in);
+
 void write(Writer& out, const Levels& levels);
 Levels read_levels(Reader& in);
 

@@ -2,6 +2,7 @@
 
 #include "model/densities/feature_sources.hpp"
 #include "model/kernels/pool.hpp"
+#include "model/levels/levels.hpp"
 #include "model/members/outside.hpp"
 
 namespace lindep::format {
@@ -26,6 +27,7 @@ SourceReader reader_of(std::string_view tag) {
   if (tag == "outputs") return of_sources<Outputs::read>;
   if (tag == "probabilities") return of_sources<Outputs::read_posteriors>;  // Before version 3.
   if (tag == "kernels") return of_members<Pool::read>;
+  if (tag == "level members") return of_members<LevelMembers::read>;
   if (tag == "outside") return of_members<OutsideMembers::read>;
   return nullptr;
 }

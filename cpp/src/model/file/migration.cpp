@@ -38,7 +38,7 @@ std::shared_ptr<const Pool> moved(const Pool& pool, Positions columns, Index n_c
   const auto copy = std::make_shared<Pool>(pool);
   copy->n_inputs = n_columns;
   for (Index v = 0; v < ssize(views); ++v) {
-    ColumnSet& set = copy->views[v].embedding.columns;
+    ColumnSet& set = copy->views[v].columns;
     Indices places = set.columns();
     for (std::int32_t& place : places) place = columns[place];
     expect_within(places, 0, static_cast<double>(n_columns - 1), "a column that is in no view");

@@ -92,6 +92,8 @@ FittedModel read_sections(Reader& file, Size size) {
       model.layout.names.levels = read_levels(in);
     } else if (tag == "importances") {
       model.importances = read_importances(in, model.layout.n_inputs);
+    } else if (tag == "ranges" && file.version() > 2) {
+      model.ranges = read_ranges(in);
     } else if (tag == "report") {
       model.fusion.report = read_report(in);
     } else if (tag == "metadata") {
@@ -133,6 +135,7 @@ std::string encode(const FittedModel& model, const Metadata& metadata) {
     section("levels", Need::needed, [&] { write(out, model.layout.names.levels); });
   if (!model.importances.empty())
     section("importances", Need::optional, [&] { write_importances(out, model.importances); });
+  if (!model.ranges.columns.empty()) section("ranges", Need::optional, [&] { write(out, model.ranges); });
   section("report", Need::optional, [&] { write(out, model.fusion.report); });
   section("metadata", Need::optional, [&] { write(out, metadata); });
   return seal(std::move(out));

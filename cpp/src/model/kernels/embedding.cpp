@@ -1,59 +1,57 @@
 #include "model/kernels/embedding.hpp"
 
-#include <algorithm>
-#include <utility>
+#include <cmath>
 
 #include "numeric/simd.hpp"
 
 namespace lindep {
 namespace {
 
-constexpr double kMaxDeviations = 10;
+LINDEP_INLINE inline double signed_root(double value) { return std::copysign(std::sqrt(std::abs(value)), value); }
 
-LINDEP_INLINE inline double signed_root(double value) {
-  return std::copysign(std::sqrt(std::abs(value)), value);
-}
-LINDEP_INLINE inline double to_single(double value) { return static_cast<float>(value); }
-
-void append_words(const Embedding& embedding, const RowReader& x, Index row, Points& points) {
-  const Index begin = points.starts.back();
-  x.append_nonzeros(row, embedding.columns, points.dims, points.values);
-  points.present.push_back(1);
-  const Index n_cells = ssize(points.values) - begin;
-  Index end = begin;
-  double largest = 0;
-  for (Index e = begin; e < begin + n_cells; ++e) {
-    if (std::isnan(points.values[e])) continue;
-    largest = std::max(largest, std::abs(points.values[e]));
-    points.dims[end] = points.dims[e];
-    points.values[end++] = points.values[e];
-  }
-  if (end == begin && n_cells == embedding.n_dims()) points.present.back() = 0;
-  points.dims.resize(end);
-  points.values.resize(end);
-  points.starts.push_back(end);
-  const std::span own = std::span(points.values).subspan(begin);
-  double total = 0;
-  for (double& value : own) total += std::abs(value /= largest);
-  for (double& value : own) value = to_single(signed_root(value / total));
+double interpolate(const RankEmbedding::Dim& dim, double value) {
+  const Index above = std::upper_bound(dim.knots.begin(), dim.knots.end(), value) - dim.knots.begin();
+  if (above == 0 || above == ssize(dim.knots)) return dim.values[std::max<Index>(above - 1, 0)];
+  const double fraction = (value - dim.knots[above - 1]) / (dim.knots[above] - dim.knots[above - 1]);
+  return dim.values[above - 1] + fraction * (dim.values[above] - dim.values[above - 1]);
 }
 
 }  // namespace
 
-void Embedding::read_raw(const RowReader& x, Index row, double* point) const {
-  x.read(row, columns, point);
+ColumnSet::ColumnSet(Indices columns) : columns_(std::move(columns)), slots_(up_to(size())), is_sorted_(std::ranges::is_sorted(columns_)) {
+  if (!is_sorted_) std::ranges::sort(slots_, {}, [&](Index slot) { return columns_[slot]; });
+  sorted_ = gather(columns_, slots_);
+}
+
+void ColumnSet::read(const MatrixView& x, Index row, double* out) const {
+  if (is_sorted_) return read_cells(x, row, columns_, out);
+  if (is_dense(x)) {
+    return with_dense(x, [&](const auto& dense) {
+      for (const Index column : columns_) *out++ = dense.values[row * dense.row_stride + column * dense.column_stride];
+    });
+  }
+  std::fill_n(out, size(), 0.0);
+  lindep::for_each_nonzero(x, row, row + 1, [&](Index, Index column, double value) {
+    if (const Index place = place_of(column, sorted_); place >= 0) out[slots_[place]] = value;
+  });
+}
+
+void NumberEmbedding::read_raw(const MatrixView& x, const ColumnSet& columns, Index row, double* point) const {
+  columns.read(x, row, point);
   // The codes spread out into indicators from the last to the first, so none is overwritten early.
-  Index end = n_dims();
-  for (Index k = ssize(n_levels) - 1; k >= 0; --k) {
-    const double code = point[n_numbers() + k];
-    const Index first = end - n_levels[k];
-    const bool is_level = code >= 0 && code < n_levels[k] && code == std::floor(code);
-    const bool is_seen = is_level && scales[first + static_cast<Index>(code)] > 0;
-    std::fill(point + first, point + end, is_seen ? 0 : NAN);
-    if (is_seen) point[first + static_cast<Index>(code)] = 1;
+  Index end = ssize(means);
+  for (Index k = ssize(categoricals) - 1; k >= 0; --k) {
+    const auto& [codes, has_others] = categoricals[k];
+    const double code = point[ssize(factors) + k];
+    const Index first = end - ssize(codes);
+    const bool is_level = code >= 0 && code <= INT32_MAX && code == std::floor(code);
+    const Index place = is_level ? place_of(static_cast<Index>(code), codes) : -1;
+    const bool is_common = place >= 0 && scales[first + place] > 0;
+    std::fill(point + first, point + end, is_common || (is_level && has_others) ? 0 : NAN);
+    if (is_common) point[first + place] = 1;
     end = first;
   }
-  vectorized([point, n = n_numbers(), factors = factors.data()]() LINDEP_INLINE {
+  vectorized([point, n = ssize(factors), factors = factors.data()]() LINDEP_INLINE {
 #pragma omp simd
     for (Index k = 0; k < n; ++k) {
       const double value = point[k] * std::abs(factors[k]);
@@ -62,45 +60,100 @@ void Embedding::read_raw(const RowReader& x, Index row, double* point) const {
   });
 }
 
-bool Embedding::standardise(double* point) const {
-  Index n_missing = 0;
-  for (Index k = 0; k < n_numbers(); ++k) n_missing += static_cast<Index>(std::isnan(point[k]));
-  for (Index first = n_numbers(); const Index width : n_levels) {
-    n_missing += static_cast<Index>(std::isnan(point[first]));
-    first += width;
-  }
-  const Index n_columns = columns.size();
-  const double stretch = std::sqrt(static_cast<double>(n_columns) /
-                                   static_cast<double>(std::max<Index>(n_columns - n_missing, 1)));
-  vectorized([=, n = n_dims(), means = means.data(), scales = scales.data()]() LINDEP_INLINE {
+Points NumberEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Positions rows, Arena& arena) const {
+  const Points points = Points::dense(ssize(rows), ssize(means), arena);
+  const Arena::Scope scope(arena);
+  auto* raw = arena.take<double>(points.n_dims);
+  const double full = std::reduce(shares.begin(), shares.end());
+  for (Index i = 0; i < points.size; ++i) {
+    read_raw(x, columns, rows[i], raw);
+    points.present[i] = vectorized([=, this, out = points.values + i * points.n_dims]() LINDEP_INLINE {
+      const double* share = shares.data();
+      double seen = 0;
+#pragma omp simd reduction(+ : seen)
+      for (Index k = 0; k < ssize(factors); ++k) seen += std::isnan(raw[k]) ? 0 : share[k];
+      for (Index k = ssize(factors), first = k; const Categorical& column : categoricals) {
+        seen += std::isnan(raw[first]) ? 0 : share[k];
+        first += ssize(column.codes);
+        ++k;
+      }
+      const double stretch = seen > 0 && seen < full * (1 - 1e-12) ? std::sqrt(full / seen) : 1;
+      const double* mean = means.data();
+      const double* scale = scales.data();
+      const double* limit = limits.data();
 #pragma omp simd
-    for (Index k = 0; k < n; ++k) {
-      double value = (point[k] - means[k]) * scales[k];
-      value = std::isnan(value) ? 0 : value;
-      value = value < kMaxDeviations ? value : kMaxDeviations;
-      point[k] = to_single(stretch * (value > -kMaxDeviations ? value : -kMaxDeviations));
-    }
-  });
-  return n_missing < n_columns;
-}
-
-Indices Embedding::column_of_dims() const {
-  Indices owners(columns.columns().begin(), columns.columns().begin() + n_numbers());
-  for (Index k = 0; k < ssize(n_levels); ++k)
-    owners.insert(owners.end(), n_levels[k], columns.columns()[n_numbers() + k]);
-  return owners;
-}
-
-Points Embedding::embed(const RowReader& x, Positions rows) const {
-  if (is_words) {
-    Points points{n_dims(), true, {0}, {}, {}, {}};
-    for (const Index row : rows) append_words(*this, x, row, points);
-    return points;
+      for (Index k = 0; k < points.n_dims; ++k) {
+        double value = (raw[k] - mean[k]) * scale[k];
+        value = std::isnan(value) ? 0 : value;
+        value = value < limit[k] ? value : limit[k];
+        out[k] = static_cast<float>(stretch * (value > -limit[k] ? value : -limit[k]));
+      }
+      return seen > 0 ? 1.0F : 0.0F;
+    });
   }
-  Points points = Points::dense(ssize(rows), n_dims());
-  for (Index i = 0; i < ssize(rows); ++i) {
-    read_raw(x, rows[i], &points.values[points.starts[i]]);
-    points.present[i] = standardise(&points.values[points.starts[i]]) ? 1 : 0;
+  return points;
+}
+
+Indices NumberEmbedding::slots_of_dims() const {
+  Indices slots = up_to(ssize(factors));
+  for (Index k = 0; k < ssize(categoricals); ++k)
+    slots.insert(slots.end(), categoricals[k].codes.size(), static_cast<std::int32_t>(ssize(factors) + k));
+  return slots;
+}
+
+Points SparseEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Positions rows, Arena& arena) const {
+  constexpr double kLargestAmount = 100;
+  auto* scratch = arena.take<double>(n_columns);
+  auto* cells = arena.take<double>(n_columns);
+  Index n_values = rows.size() == 1 ? n_columns : 0;
+  for (Index i = 0; i < ssize(rows) && rows.size() > 1; ++i) columns.for_each_nonzero(x, rows[i], scratch, [&](Index, double) { ++n_values; });
+  const Points points = Points::sparse(ssize(rows), n_columns, n_values, arena);
+  for (Index i = 0; i < points.size; ++i) {
+    const Index begin = points.starts[i];
+    Index count = 0;
+    Index n_missing = 0;
+    double largest = 0;
+    columns.for_each_nonzero(x, rows[i], scratch, [&](Index slot, double value) {
+      if (std::isnan(value)) return void(++n_missing);
+      largest = std::max(largest, std::abs(value));
+      points.dims[begin + count] = static_cast<std::int32_t>(slot);
+      cells[count++] = value;
+    });
+    points.starts[i + 1] = begin + count;
+    points.present[i] = n_missing < n_columns ? 1 : 0;
+    double total = 0;
+    for (Index e = 0; e < count && scales.empty(); ++e) total += std::abs(cells[e] /= largest);
+    for (Index e = 0; e < count; ++e) {
+      const double value = scales.empty() ? cells[e] / total : std::clamp(cells[e] * scales[points.dims[begin + e]], -kLargestAmount, kLargestAmount);
+      points.values[begin + e] = static_cast<float>(signed_root(value));
+    }
+  }
+  return points;
+}
+
+Indices RankEmbedding::slots_of_dims() const {
+  Indices slots(dims.size());
+  std::ranges::transform(dims, slots.begin(), &Dim::slot);
+  return slots;
+}
+
+Points RankEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Positions rows, Arena& arena) const {
+  const Points points = Points::dense(ssize(rows), ssize(dims), arena);
+  auto* cells = arena.take<double>(columns.size());
+  float* out = points.values;
+  for (Index i = 0; i < points.size; ++i) {
+    columns.read(x, rows[i], cells);
+    points.present[i] = 1;
+    for (Index begin = 0; const Index end : view_ends) {
+      if (std::all_of(cells + std::exchange(begin, end), cells + end, [](double value) { return std::isnan(value); })) points.present[i] = 0;
+    }
+    for (const Dim& dim : dims) {
+      const double value = cells[dim.slot];
+      const bool is_missing = std::isnan(value);
+      if (dim.kind == Dim::Kind::number) *out++ = static_cast<float>(is_missing ? 0 : interpolate(dim, value));
+      if (dim.kind == Dim::Kind::code) *out++ = static_cast<float>(is_missing ? -1 : std::clamp(value, -1.0, 0x1p24));
+      if (dim.kind == Dim::Kind::gap) *out++ = is_missing ? 1 : 0;
+    }
   }
   return points;
 }

@@ -1,48 +1,123 @@
 // Puts a view of any kind on a common scale, which does not depend on its features' units.
 //
-// A view of many mostly empty columns is taken for a bag of words: its points stay sparse, and have
-// length 1. In any other view each number is standardised, and each level of a categorical column
-// becomes an indicator. Square roots first even out counts and other features that are never
-// negative. Constant columns are dropped.
-//
-// Nothing is imputed. A row with missing cells lies in the subspace of those that it has, stretched
-// to the length of a full row. That keeps the kernels positive semi-definite, which distances over
-// the cells that two rows share would not.
+//     numbers   Each number is standardised, and each common level of a categorical column becomes an
+//               indicator. Square roots first even out counts and other features that are never
+//               negative.
+//     words     Of many mostly empty columns. The points stay sparse, and have length 1.
+//     amounts   Likewise, but they keep their length, and each column has a scale of its own.
+//     ranks     For the Laplace kernel. A number becomes the mean of its rank and its value, both
+//               standardised. A level stays a code, and a column with gaps gets an indicator of them.
 #pragma once
 
-#include "base/team.hpp"
+#include <memory>
+
+#include "base/matrix_copy.hpp"
+#include "model/file/bytes.hpp"
 #include "model/kernels/points.hpp"
-#include "model/kernels/rows.hpp"
 
 namespace lindep {
 
-struct Embedding {
-  /// A categorical column's codes are below this.
-  static constexpr Index kMaxLevels = 1 << 16;
+/// Some distinct columns of a matrix, each in a numbered slot.
+class ColumnSet {
+ public:
+  ColumnSet() = default;
+  explicit ColumnSet(Indices columns);
 
-  ColumnSet columns;  ///< Those that vary, the categorical ones last. There is at least one.
-  bool is_words = false;
-  Indices n_levels;  ///< Of each categorical column.
+  [[nodiscard]] Index size() const { return ssize(columns_); }
+  [[nodiscard]] const Indices& columns() const { return columns_; }
 
-  // For each dimension, unless the view is words: one per number, and then one per level.
-  Vector factors;  ///< A number is first multiplied by its factor's size; its root is taken if that
-                   ///< is negative.
+  /// Writes a value for each slot. `x` is stored by rows.
+  void read(const MatrixView& x, Index row, double* out) const;
+
+  /// Calls `visit(slot, value)` on a row's non-zeros. `scratch` has room for a value for each slot.
+  template <class Visit>
+  void for_each_nonzero(const MatrixView& x, Index row, double* scratch, const Visit& visit) const {
+    if (!is_dense(x)) {
+      return lindep::for_each_nonzero(x, row, row + 1, [&](Index, Index column, double value) {
+        if (const Index place = place_of(column, sorted_); place >= 0) visit(slots_[place], value);
+      });
+    }
+    read(x, row, scratch);
+    for (Index slot = 0; slot < size(); ++slot) {
+      if (scratch[slot] != 0) visit(slot, scratch[slot]);
+    }
+  }
+
+ private:
+  Indices columns_, sorted_;
+  Indices slots_;  // Of the sorted ones.
+  bool is_sorted_ = true;
+};
+
+class Embedding : Interface {
+ public:
+  enum class Form : std::uint8_t { numbers, words, amounts, ranks };
+
+  [[nodiscard]] virtual Form form() const = 0;
+
+  /// The slot that each dimension comes from.
+  [[nodiscard]] virtual Indices slots_of_dims() const = 0;
+
+  /// `x` is stored by rows.
+  [[nodiscard]] virtual Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows, Arena& arena) const = 0;
+
+  virtual void write(format::Writer& out) const = 0;
+};
+
+/// Nothing is imputed. A row with missing cells lies in the subspace of those that it has, stretched
+/// to the length of a full row. That keeps the kernels positive semi-definite, which distances over
+/// the cells that two rows share would not.
+struct NumberEmbedding final : Embedding {
+  struct Categorical {
+    Indices codes;  ///< Ascending. Each has a dimension.
+    bool has_others = false;  ///< Whether any other code is a rare level, and not a missing one.
+  };
+
+  /// By number, and these come first. A number is multiplied by its factor's size, and its root is
+  /// taken if the factor is negative.
+  Vector factors;
+  std::vector<Categorical> categoricals;
+  Vector shares;  ///< By column: its part in the squared length of a full row.
+
+  // By dimension.
   Vector means;
   Vector scales;  ///< Zero for a level that no training row has.
+  Vector limits;  ///< Of the size of a coordinate.
 
-  [[nodiscard]] Index n_numbers() const { return columns.size() - ssize(n_levels); }
-  [[nodiscard]] Index n_dims() const { return is_words ? columns.size() : ssize(means); }
+  /// The first step, which leaves NaN where a cell is missing.
+  void read_raw(const MatrixView& x, const ColumnSet& columns, Index row, double* point) const;
 
-  /// The column that each dimension comes from.
-  [[nodiscard]] Indices column_of_dims() const;
+  [[nodiscard]] Form form() const override { return Form::numbers; }
+  [[nodiscard]] Indices slots_of_dims() const override;
+  [[nodiscard]] Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows, Arena& arena) const override;
+  void write(format::Writer& out) const override;
+};
 
-  /// Coordinates are rounded to single precision, in which a model file holds them.
-  [[nodiscard]] Points embed(const RowReader& x, Positions rows) const;
+struct SparseEmbedding final : Embedding {
+  Index n_columns = 0;
+  Vector scales;  ///< For amounts, by column. They multiply the values before their roots are taken.
 
-  /// The two steps for a view that is not words. The first leaves NaN where a cell is missing, and
-  /// the second returns whether the row has any cell.
-  void read_raw(const RowReader& x, Index row, double* point) const;
-  bool standardise(double* point) const;
+  [[nodiscard]] Form form() const override { return scales.empty() ? Form::words : Form::amounts; }
+  [[nodiscard]] Indices slots_of_dims() const override { return up_to(n_columns); }
+  [[nodiscard]] Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows, Arena& arena) const override;
+  void write(format::Writer& out) const override { out.array(scales); }
+};
+
+struct RankEmbedding final : Embedding {
+  struct Dim {
+    enum class Kind : std::uint8_t { number, code, gap };
+    Kind kind;
+    std::int32_t slot;
+    Vector knots{}, values{};  ///< A number is interpolated between these, and is 0 if it is missing.
+  };
+
+  std::vector<Dim> dims;
+  Indices view_ends;  ///< In slots. A row that lacks all of any one view is absent.
+
+  [[nodiscard]] Form form() const override { return Form::ranks; }
+  [[nodiscard]] Indices slots_of_dims() const override;
+  [[nodiscard]] Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows, Arena& arena) const override;
+  void write(format::Writer& out) const override;
 };
 
 }  // namespace lindep

@@ -4,14 +4,14 @@
 //     d(x, c) = scale * (<x, x> + <c, c> - 2 <x, c>)
 //
 // The scale makes d average 1 between training rows, so no kernel has a width to tune. For a bag of
-// words both points first get length 1 under the weights, which makes d a cosine distance.
+// words both points first get length 1 under the weights, which makes d a cosine distance. For ranks
+// the product is itself the distance: the sum of w[k] |x[k] - c[k]|, in which two codes differ by 1.
 //
-// Shapes: b queries and m centres give (b, m) products, by one call of BLAS or an inverted index.
+// All of it runs in the pool's precision, `Real`.
 #pragma once
 
-#include <array>
-
-#include "model/kernels/points.hpp"
+#include "model/kernels/embedding.hpp"
+#include "numeric/panels.hpp"
 
 namespace lindep {
 
@@ -20,59 +20,86 @@ struct Metric {
   double scale = 1;
 };
 
-/// The metric with these weights whose scale suits the points.
-Metric scaled_metric(Vector weights, const Points& points);
+/// Points whose coordinates have been multiplied by their weights, with <x, x> for each. Ranks are
+/// left as they are.
+template <class Real>
+struct Queries : PointsOf<Real> {
+  double* lengths = nullptr;
 
-/// Points whose coordinates have been multiplied by their weights, with <x, x> for each.
-struct Queries {
-  Points weighted;
-  Vector lengths;
+  [[nodiscard]] Queries slice(Index begin, Index end) const { return {PointsOf<Real>::slice(begin, end), lengths + begin}; }
 };
-
-Queries weigh(Points points, const Vector& weights);
 
 enum class Shape : std::uint8_t {
   narrow_gaussian,  ///< exp(-2 d)
   cauchy,           ///< 1 / (1 + d)
   gaussian,         ///< exp(-d)
   linear,           ///< 1 + 2 scale <x, c>
+  laplace,          ///< exp(-d), for ranks
 };
 
 constexpr auto names_of(Shape) {
-  return std::array{"narrow Gaussian kernel", "Cauchy kernel", "Gaussian kernel", "linear kernel"};
+  return std::array{"narrow Gaussian kernel", "Cauchy kernel", "Gaussian kernel", "linear kernel", "Laplace kernel"};
 }
+
+/// What gives a word count's point the length 1. An empty one stays at the origin.
+inline double to_unit(double length) { return length > 1e-200 ? 1 / std::sqrt(length) : 0; }
+
+double squared_length(const Points& points, Index i, const Vector& weights);
 
 /// The points on which a view's kernels are centred, with the metrics that they are compared by.
 class Centres {
  public:
-  Centres(Points points, std::vector<Metric> metrics);
+  Centres(const Points& points, const Embedding& embedding, std::vector<Metric> metrics);
 
-  [[nodiscard]] const Points& points() const { return points_; }
+  [[nodiscard]] Index size() const { return ssize(present_); }
+  [[nodiscard]] Index n_dims() const { return n_dims_; }
   [[nodiscard]] const std::vector<Metric>& metrics() const { return metrics_; }
 
-  /// Some queries, against some centres. Results have a line for each query.
-  struct Block {
-    const Queries& queries;
-    Index metric;  ///< The one by which the queries were weighted.
-    Index begin, end;
-    Index first_centre, end_centre;
+  /// The first `count` of them, as they were given.
+  [[nodiscard]] Points points(Index count, Arena& arena) const;
 
-    [[nodiscard]] Index width() const { return end_centre - first_centre; }
+  template <class Real>
+  [[nodiscard]] Queries<Real> weigh(const Points& points, Positions some, Index metric, Arena& arena) const;
+
+  /// Lines with a value for each centre from `first`, a multiple of 16, to `end`.
+  template <class Real>
+  struct Block {
+    Real* values;
+    Index stride;  ///< With room for whole panels.
+    Index first, end;
   };
 
-  /// Writes <x, c>, in lines of the block's width.
-  void products(const Block& block, double* out) const;
+  /// Writes <x, c>. For words that is before either point gets length 1.
+  template <class Real>
+  void products(const PointsOf<Real>& queries, const Block<Real>& out) const;
 
-  /// From those, adds `factor` times a kernel to lines `stride` apart. It is zero where either
-  /// point is absent.
-  void add_kernel(const Block& block, const double* products, Shape shape, double factor,
-                  double* out, Index stride) const;
+  /// From those, adds `factor` times a kernel to lines `stride` apart. It is zero where either point
+  /// is absent.
+  template <class Real>
+  void add_kernel(const Queries<Real>& queries, Index metric, const Block<Real>& products, Shape shape, double factor, Real* out, Index stride) const;
+
+  /// How far each coordinate moves a score away from what a typical value would give, to first
+  /// order. `slopes` has the score's derivative in each centre's d, or for ranks its terms. Unless it
+  /// is null, `totals` has the part of their sum that is not the linear kernel's. Calls
+  /// `add(point, dim, effect)`.
+  template <class Real>
+  void effects(const Points& points, Index metric, const Block<Real>& slopes, const double* totals, Callback<Index, Index, double> add) const;
 
  private:
-  Points points_;
+  template <class Real>
+  void rank_effects(const Points& points, const Block<Real>& terms, Callback<Index, Index, double> add) const;
+
+  Embedding::Form form_;
+  Index n_dims_;
   std::vector<Metric> metrics_;
+  std::vector<float> present_;
   std::vector<Vector> lengths_;  // By metric: <c, c>, or for words what gives c the length 1.
-  Points by_dim_;                // The transpose, if the points are sparse.
+  Panels<float> panels_;
+  std::vector<float> caps_;  // For ranks: the largest difference in each dimension.
+  // Sparse points by dimension: each one's start, and the centres that have it with their values.
+  std::vector<Index> starts_;
+  Indices holders_;
+  std::vector<float> values_;
 };
 
 }  // namespace lindep

@@ -1,53 +1,66 @@
 // Rows of one view as points in space: all their coordinates, or just those that are not zero.
 #pragma once
 
-#include "base/support.hpp"
+#include "base/arena.hpp"
 
 namespace lindep {
 
-struct Points {
+/// It refers to numbers in an arena.
+template <class Real>
+struct PointsOf {
+  Index size = 0;
   Index n_dims = 0;
-  bool is_sparse = false;
-  std::vector<Index> starts{0};  ///< Of each point in `values`, and then their end.
-  Indices dims;                  ///< Of each value, if they are sparse.
-  Vector values;
-  Vector present;  ///< For each point: 1, or 0 if its row lacks the view. It is then the origin.
+  Real* values = nullptr;
+  float* present = nullptr;  ///< For each point: 1, or 0 if its row lacks the view. It is then the origin.
+  Index* starts = nullptr;   ///< If they are sparse: of each point in `values`, and then their end.
+  std::int32_t* dims = nullptr;  ///< Likewise: of each value.
 
-  /// All at the origin, and absent.
-  static Points dense(Index n_points, Index n_dims) {
-    Points points{n_dims, false, {0}, {}, Vector(n_points * n_dims), Vector(n_points)};
-    for (Index i = 1; i <= n_points; ++i) points.starts.push_back(i * n_dims);
-    return points;
+  static PointsOf dense(Index size, Index n_dims, Arena& arena) {
+    return {size, n_dims, arena.take<Real>(size * n_dims), arena.take<float>(size)};
   }
 
-  [[nodiscard]] Index size() const { return ssize(present); }
+  /// With room for `n_values`, and the first start set.
+  static PointsOf sparse(Index size, Index n_dims, Index n_values, Arena& arena) {
+    return {size, n_dims, arena.take<Real>(n_values), arena.take<float>(size), arena.zeros<Index>(size + 1), arena.take<std::int32_t>(n_values)};
+  }
+
+  [[nodiscard]] bool is_sparse() const { return starts != nullptr; }
+  [[nodiscard]] Index start(Index point) const { return is_sparse() ? starts[point] : point * n_dims; }
 
   /// Calls `visit(dim, at)` for each coordinate `values[at]` of a point.
   template <class Visit>
   void for_each(Index point, const Visit& visit) const {
-    const Index begin = starts[point];
-    const Index end = starts[point + 1];
-    if (is_sparse) {
+    const Index begin = start(point);
+    const Index end = start(point + 1);
+    if (is_sparse()) {
       for (Index at = begin; at < end; ++at) visit(dims[at], at);
     } else {
       for (Index at = begin; at < end; ++at) visit(at - begin, at);
     }
   }
 
-  [[nodiscard]] Points take(Positions points) const {
-    Points some{n_dims, is_sparse, {0}, {}, {}, gather(present, points)};
-    for (const Index point : points)
-      some.starts.push_back(some.starts.back() + starts[point + 1] - starts[point]);
-    some.values.reserve(some.starts.back());
-    for (const Index point : points) {
-      some.values.insert(some.values.end(), values.begin() + starts[point],
-                         values.begin() + starts[point + 1]);
-      if (is_sparse)
-        some.dims.insert(some.dims.end(), dims.begin() + starts[point],
-                         dims.begin() + starts[point + 1]);
+  [[nodiscard]] PointsOf slice(Index begin, Index end) const {
+    if (is_sparse()) return {end - begin, n_dims, values, present + begin, starts + begin, dims};
+    return {end - begin, n_dims, values + begin * n_dims, present + begin};
+  }
+
+  /// Room for a copy of some points, with all but their values filled in.
+  template <class To>
+  [[nodiscard]] PointsOf<To> shape_of(Positions points, Arena& arena) const {
+    Index n_values = 0;
+    for (const Index point : points) n_values += start(point + 1) - start(point);
+    if (points.size() == 1) n_values = n_dims;  // So that every single row asks the arena for the same.
+    const auto some = is_sparse() ? PointsOf<To>::sparse(ssize(points), n_dims, n_values, arena) : PointsOf<To>::dense(ssize(points), n_dims, arena);
+    for (Index i = 0; i < some.size; ++i) {
+      some.present[i] = present[points[i]];
+      if (is_sparse())
+        some.starts[i + 1] = std::copy(dims + starts[points[i]], dims + starts[points[i] + 1], some.dims + some.starts[i]) - some.dims;
     }
     return some;
   }
 };
+
+/// Coordinates are in single precision, in which a model file holds them.
+using Points = PointsOf<float>;
 
 }  // namespace lindep

@@ -1,139 +1,87 @@
 #include "model/kernels/pool.hpp"
 
 #include "base/choices.hpp"
-#include "numeric/dense.hpp"
+#include "model/kernels/evaluation.hpp"
 
 namespace lindep {
 namespace {
 
-// Given a member, a view, its points and what it adds to the member's (rows, classes) scores.
-using TermSink = Callback<Index, Index, const Points&, const double*>;
-
-// Returns the factor on each row's joint scores: one over the root of the weight of its views.
-Vector for_each_term(const Pool& pool, const MatrixView& block, TermSink sink) {
-  const Index n = block.rows;
-  const Index n_centres = pool.views.front().centres->points().size();
-  const Buffer<double> products(n * n_centres);
-  const Buffer<double> kernel(n * n_centres);
-  Vector scores(n * pool.n_classes());
-  Vector joint(n);
-  for (Index v = 0; v < ssize(pool.views); ++v) {
-    const auto& [embedding, centres, joint_weight, number] = pool.views[v];
-    const Points points = embedding.embed(RowReader(block), up_to(n));
-    add_scaled(joint_weight, points.present.data(), joint.data(), n);
-    for (const Index metric : {Pool::kFocused, Pool::kBroad}) {
-      const Queries queries = weigh(points, centres->metrics()[metric].weights);
-      const Centres::Block block{queries, metric, 0, n, 0, n_centres};
-      centres->products(block, products.data());
-      for (Index k = 0; k < ssize(pool.members); ++k) {
-        const Pool::Member& member = pool.members[k];
-        const double factor =
-            member.view == Pool::kJoint ? joint_weight : (member.view == v ? 1 : 0);
-        if (member.metric != metric || factor == 0) continue;
-        const Index n_used = ssize(member.coefficients) / pool.n_classes();
-        std::fill_n(kernel.data(), n * n_centres, 0.0);
-        centres->add_kernel(block, products.data(), member.shape, factor, kernel.data(), n_centres);
-        line_products({kernel.data(), n, n_centres},
-                      {member.coefficients.data(), pool.n_classes(), n_used}, n_used, scores.data(),
-                      pool.n_classes());
-        sink(k, v, points, scores.data());
-      }
-    }
-  }
-  for (double& weight : joint) weight = weight > 0 ? 1 / std::sqrt(weight) : NAN;
-  return joint;
-}
-
 Index n_dense_dims(const Pool& pool) {
-  Index n = 0;
-  for (const Pool::View& view : pool.views)
-    n += view.embedding.is_words ? 1 : view.embedding.n_dims();
+  Index n = 1;
+  for (const Pool::View& view : pool.views) n += view.embedding->form() == Embedding::Form::numbers ? view.centres->n_dims() : 0;
   return n;
 }
 
 }  // namespace
 
-Index rows_per_block(Index n_centres, Index n_dense_dims) {
-  constexpr Index kProducts = Index{1} << 31U;
-  constexpr Index kValues = Index{1} << 22U;
-  const Index n_dims = std::max<Index>(n_dense_dims, 1);
-  return std::clamp<Index>(std::min(kProducts / (n_centres * n_dims), kValues / n_dims), 4, 128);
+void Pool::prepare() {
+  constexpr Index kFewClasses = 4;  // They would leave most of a panel empty.
+  const auto fill = [&]<class Real>(Prepared<Real>& all) {
+    all.assign(members.size(), {});
+    for (Index k = 0; k < ssize(members); ++k) {
+      Vector& coefficients = members[k].coefficients;
+      for (double& value : coefficients) value = static_cast<Real>(value);
+      if (n_classes() <= kFewClasses) {
+        all[k].first.assign(coefficients.begin(), coefficients.end());
+      } else {
+        all[k].second = Panels<Real>(coefficients.data(), n_classes(), members[k].n_centres());
+      }
+    }
+  };
+  is_single ? fill(std::get<0>(prepared)) : fill(std::get<1>(prepared));
 }
 
+// Few enough rows for their lines to stay in the cache; or, if the centres do not, many.
 Index Pool::block_rows() const {
-  return rows_per_block(views.front().centres->points().size(), n_dense_dims(*this));
+  const Index n_dims = n_dense_dims(*this);
+  return n_dims < 256 ? 24 : std::clamp<Index>((Index{1} << 23U) / n_dims, 6, 96);
 }
 
 double Pool::row_operations() const {
-  return static_cast<double>(views.front().centres->points().size() * (n_dense_dims(*this) + 100));
+  return static_cast<double>(views.front().centres->size() * (n_dense_dims(*this) + 100));
 }
 
 std::vector<Members::Description> Pool::describe() const {
   std::vector<Description> all;
   all.reserve(members.size());
   for (const Member& member : members) {
-    all.push_back({member.view == kJoint ? kAllViews : views[member.view].number,
-                   member.temperature, name_of(member.shape)});
+    const bool is_joint = member.view == kJoint;
+    const Index number = is_joint ? kAllViews : views[member.view].number;
+    const bool of_amounts = !is_joint && views[member.view].embedding->form() == Embedding::Form::amounts;
+    all.push_back({number, member.temperature, message(name_of(member.shape), of_amounts ? " of amounts" : "")});
   }
   return all;
 }
 
-void Pool::probabilities(const Input& block, double* out) const {
+void Pool::probabilities(const Input& block, double* out, Arena& arena) const {
   const Index n = n_classes();
-  const Index n_lines = block.x.rows * ssize(members);
-  std::fill_n(out, n_lines * n, 0.0);
-  const Vector joint = for_each_term(
-      *this, block.x, [&](Index k, Index, const Points& points, const double* scores) {
-        for (Index i = 0; i < block.x.rows; ++i) {
-          double* line = out + (i * ssize(members) + k) * n;
-          const bool abstains = members[k].view != kJoint && points.present[i] == 0;
-          for (Index l = 0; l < n; ++l) line[l] += abstains ? NAN : scores[i * n + l];
-        }
-      });
-  for (Index e = 0; e < n_lines; ++e, out += n) {
-    const Member& member = members[e % ssize(members)];
-    const double factor = member.view == kJoint ? joint[e / ssize(members)] : 1;
-    const bool abstains = std::isnan(out[0] * factor);
-    for (Index l = 0; l < n; ++l) out[l] = member.has_seen[l] != 0 ? out[l] * factor : NAN;
-    to_probabilities(priors, member.temperature, out);
-    if (!abstains && std::isnan(out[0])) std::ranges::copy(priors, out);  // It has seen no class.
-  }
-}
-
-void Pool::sum_by_view(const Input& block, const ViewTerms& part) const {
-  const Index n = n_classes();
-  const Index n_views = ssize(views);
-  Vector own(block.x.rows * n_views * n);  // What each view adds to the joint members' terms.
-  Vector shares(block.x.rows * n_views);
-  const Vector joint = for_each_term(
-      *this, block.x, [&](Index k, Index v, const Points& points, const double* scores) {
-        for (Index i = 0; i < block.x.rows && members[k].view == kJoint; ++i, scores += n) {
-          shares[i * n_views + v] = views[v].joint_weight * points.present[i];
-          const double mean = std::reduce(scores, scores + n) / static_cast<double>(n);
-          for (Index l = 0; l < n; ++l)
-            own[(i * n_views + v) * n + l] +=
-                part.factors[k * n + l] * (scores[l] - mean) / members[k].temperature;
-        }
-      });
-  for (Index i = 0; i < block.x.rows; ++i) {
-    const auto add = [&](Index v, double factor, const double* line) {
-      require(views[v].number < ssize(part.views), "a member reads a view that the model lacks");
-      add_scaled(factor, line, part.sums + (i * ssize(part.views) + views[v].number) * n, n);
-    };
-    Vector rest(n);
+  const Index row_size = ssize(members) * n;
+  evaluate(*this, block.x, arena, [&]<class Real>(Evaluation<Real> at) {
+    // Each joint member sums its views' kernels in lines of its own.
+    Real** sums = arena.take<Real*>(ssize(members));
+    for (Index k = 0; k < ssize(members); ++k) sums[k] = members[k].view == kJoint ? at.new_lines() : nullptr;
+    at.for_each_step([&](const typename Evaluation<Real>::Step& step) {
+      if (sums[step.member] != nullptr) return step.add_kernel(sums[step.member]);
+      const Arena::Scope scope(arena);
+      Real* lines = at.new_lines();
+      step.add_kernel(lines);
+      at.write_scores(step.member, lines, out + step.member * n, row_size);
+      for (Index i = 0; i < block.x.rows; ++i) {
+        if (step.points.present[i] == 0) std::fill_n(out + i * row_size + step.member * n, n, NAN);
+      }
+    });
     for (Index k = 0; k < ssize(members); ++k) {
-      const double* term = part.terms + (i * ssize(members) + k) * n;
-      members[k].view == kJoint ? add_scaled(1, term, rest.data(), n)
-                                : add(members[k].view, 1, term);
+      if (sums[k] != nullptr) at.write_scores(k, sums[k], out + k * n, row_size);
+      for (Index i = 0; i < block.x.rows; ++i) {
+        double* line = out + i * row_size + k * n;
+        const double factor = sums[k] != nullptr ? at.joint_factor(i) : 1;
+        const bool abstains = std::isnan(line[0] * factor);
+        for (Index l = 0; l < n; ++l) line[l] = members[k].has_seen[l] != 0 ? line[l] * factor : NAN;
+        to_probabilities(priors, members[k].temperature, line);
+        if (!abstains && std::isnan(line[0])) std::ranges::copy(priors, line);  // It has seen no class.
+      }
     }
-    if (std::isnan(joint[i])) continue;
-    for (Index v = 0; v < n_views; ++v) {
-      add(v, joint[i], &own[(i * n_views + v) * n]);
-      add_scaled(-joint[i], &own[(i * n_views + v) * n], rest.data(), n);
-    }
-    for (Index v = 0; v < n_views; ++v)
-      add(v, shares[i * n_views + v] * square(joint[i]), rest.data());
-  }
+  });
 }
 
 }  // namespace lindep

@@ -1,46 +1,51 @@
 // The default classifiers of views: kernel ridge members that share their embeddings and centres.
 //
 // A member's score for a row is the sum over the centres of kernel times coefficient. It reads one
-// view, or is joint: its kernel is then a weighted mean over the views that the two rows have. Its
-// probabilities are the softmax of those scores at its temperature, and NaN if the row lacks all
-// that it reads. A class that it never saw keeps its prior.
+// embedded view, or is joint: its kernel is then a weighted mean over the views that the two rows
+// have. Its probabilities are the softmax of those scores at its temperature, and NaN if the row lacks
+// all that it reads. A class that it never saw keeps its prior.
 #pragma once
 
-#include <memory>
-
-#include "model/kernels/embedding.hpp"
 #include "model/kernels/geometry.hpp"
 #include "model/members/members.hpp"
 
 namespace lindep {
 
 struct Pool final : Members {
-  /// The positions of each view's two metrics: by relevance to the classes, and without labels.
+  /// The positions of a view's two metrics: by relevance to the classes, and without labels. Ranks
+  /// have only the first.
   static constexpr Index kFocused = 0;
   static constexpr Index kBroad = 1;
   static constexpr Index kJoint = -1;
 
   struct View {
-    Embedding embedding;
-    std::shared_ptr<const Centres> centres;  ///< The same training rows in every view.
-    double joint_weight = 0;                 ///< They sum to 1.
-    Index number = 0;                        ///< Its place among the layout's views.
+    Index number;  ///< Its place among the layout's views, or kAllViews.
+    ColumnSet columns;
+    std::shared_ptr<const Embedding> embedding;
+    std::shared_ptr<const Centres> centres{};  ///< The first training rows, in one order for all.
+    double joint_weight = 0;                   ///< They sum to 1.
   };
 
   struct Member {
     Index view = kJoint;
     Index metric = kBroad;
     Shape shape = Shape::linear;
-    Vector coefficients;                 ///< Classes by centres. It may use just the first of them.
-    std::vector<std::uint8_t> has_seen;  ///< By class.
+    Vector coefficients{};                 ///< Classes by centres. It may use just the first of them.
+    std::vector<std::uint8_t> has_seen{};  ///< By class.
     double temperature = 1;
-    double spread = 0;  ///< Of its held-out log probabilities.
+    double spread = 0;  ///< Only in version 2, whose importances need it.
+
+    [[nodiscard]] Index n_centres() const { return ssize(coefficients) / ssize(has_seen); }
   };
 
   Index n_inputs = 0;
+  bool is_single = false;  ///< Whether it computes in single precision, as large pools do.
   Vector priors;
   std::vector<View> views;
   std::vector<Member> members;
+
+  /// Lays the coefficients out for prediction, once they are final.
+  void prepare();
 
   [[nodiscard]] Index n_classes() const { return ssize(priors); }
 
@@ -49,18 +54,27 @@ struct Pool final : Members {
   void check(const Input& input, Positions columns) const override { validate(input.x, columns); }
   [[nodiscard]] Index block_rows() const override;
   [[nodiscard]] double row_operations() const override;
-  void probabilities(const Input& block, double* out) const override;
+  void probabilities(const Input& block, double* out, Arena& arena) const override;
 
   /// A joint member's logits are a sum over the views. What remains of its terms, such as its
   /// offsets, goes to the views by their weights.
-  void sum_by_view(const Input& block, const ViewTerms& part) const override;
+  void sum_by_view(const Input& block, const Terms& part, Arena& arena) const override;
+
+  /// Each column gets its effect. What those leave of the terms goes by the effects' sizes.
+  void sum_by_column(const Input& block, const Terms& part, Arena& arena) const override;
+
+  /// Adds to (rows, columns) how far each cell moves the score of the class `labels[row]` away from
+  /// what a typical value would give. If the rows are the first centres, each leaves itself out.
+  void add_effects(const MatrixView& x, Values factors, Positions labels, bool are_centres, double* out, Arena& arena) const;
 
   [[nodiscard]] std::string_view tag() const override { return "kernels"; }
   void write(format::Writer& out) const override;
   static std::shared_ptr<const Pool> read(format::Reader& in, format::Size size);
-};
 
-/// How many rows to take at once against the centres, so that no step lasts long.
-Index rows_per_block(Index n_centres, Index n_dense_dims);
+  /// By member. For a few classes, the first has a line for each, and the second is empty.
+  template <class Real>
+  using Prepared = std::vector<std::pair<std::vector<Real>, Panels<Real>>>;
+  std::tuple<Prepared<float>, Prepared<double>> prepared;
+};
 
 }  // namespace lindep

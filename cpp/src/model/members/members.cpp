@@ -7,13 +7,13 @@
 namespace lindep {
 namespace {
 
-void in_blocks(const Members& members, const Input& input, Team& team,
-               Callback<const Input&, Index> visit) {
-  const RowMatrix x(input.x);
-  team.run_blocks(input.x.rows, members.block_rows(),
-                  static_cast<double>(input.x.rows) * members.row_operations(),
-                  [&](Index begin, Index end, int) {
-                    visit(Input{x.view(), input.outside}.slice(begin, end), begin);
+void in_blocks(const Members& members, const Input& input, Team& team, Callback<const Input&, Index, Arena&> visit) {
+  const Arena::Scope scope(team.arena(0));
+  const Input all{by_rows(input.x, team.arena(0)), input.outside};
+  team.run_blocks(input.x.rows, members.block_rows(), static_cast<double>(input.x.rows) * members.row_operations(),
+                  [&](Index begin, Index end, int worker) {
+                    const Arena::Scope of_block(team.arena(worker));
+                    visit(all.slice(begin, end), begin, team.arena(worker));
                   });
 }
 
@@ -51,7 +51,7 @@ const MemberSources& as_members(const Sources& sources) {
 
 }  // namespace
 
-void Members::sum_by_view(const Input& block, const ViewTerms& part) const {
+void Members::sum_by_view(const Input& block, const Terms& part, Arena& /*arena*/) const {
   const std::vector<Description> members = describe();
   const Index n = ssize(part.factors) / ssize(members);
   const Index n_views = ssize(part.views);
@@ -90,8 +90,8 @@ void to_probabilities(Values priors, double temperature, double* line) {
 
 void write_probabilities(const Members& members, const Input& input, Index row_size, double* out,
                          Team& team) {
-  in_blocks(members, input, team, [&](const Input& block, Index row) {
-    members.probabilities(block, out + row * row_size);
+  in_blocks(members, input, team, [&](const Input& block, Index row, Arena& arena) {
+    members.probabilities(block, out + row * row_size, arena);
   });
 }
 
@@ -124,11 +124,11 @@ void MemberSources::check(const Input& input, Positions columns) const {
 void MemberSources::for_each_block(const Input& input, Team& team,
                                    Callback<const Input&, Index, Team&> use) const {
   const Index row_size = size() * reader_->n_classes();
-  in_blocks(*members_, input, team, [&](const Input& block, Index row) {
-    Vector probabilities(block.x.rows * row_size);
-    members_->probabilities(block, probabilities.data());
+  in_blocks(*members_, input, team, [&](const Input& block, Index row, Arena& arena) {
+    auto* probabilities = arena.take<double>(block.x.rows * row_size);
+    members_->probabilities(block, probabilities, arena);
     Team serial;
-    use({row_major(probabilities.data(), block.x.rows, row_size)}, row, serial);
+    use({row_major(probabilities, block.x.rows, row_size)}, row, serial);
   });
 }
 
@@ -146,13 +146,15 @@ std::unique_ptr<WeightedSum> MemberSources::weighted(Vector weights) const {
   return std::make_unique<WeightedMembers>(*this, std::move(weights));
 }
 
-void MemberSources::sum_by_view(const Input& input, const ViewTerms& part, Team& team) const {
+void MemberSources::share_out(const Input& input, const Terms& part, Team& team) const {
   const Index n = reader_->n_classes();
-  const Vector zeros(part.factors.size());  // The linear link's terms are no multiples of logits.
-  in_blocks(*members_, input, team, [&](const Input& block, Index row) {
-    members_->sum_by_view(
-        block, {part.terms + row * size() * n, reader_->link() == Link::log ? part.factors : zeros,
-                part.views, part.sums + row * ssize(part.views) * n});
+  const Index n_owners = part.views.empty() ? input.x.columns : ssize(part.views);
+  // The linear link's terms are no multiples of logits, so views share them by weight alone.
+  const Vector zeros(part.factors.size());
+  const Values factors = reader_->link() == Link::log || part.views.empty() ? part.factors : zeros;
+  in_blocks(*members_, input, team, [&](const Input& block, Index row, Arena& arena) {
+    const Terms own{part.terms + row * size() * n, factors, part.views, part.sums + row * n_owners * n};
+    part.views.empty() ? members_->sum_by_column(block, own, arena) : members_->sum_by_view(block, own, arena);
   });
 }
 
@@ -215,9 +217,7 @@ void name_members(FittedModel& model) {
   const auto members = describe_members(model.fusion);
   for (Index k = ssize(names.sources); k < ssize(members); ++k) {
     const Index view = members[k].view;
-    const std::string reads = view == Members::kAllViews  ? "all views"
-                              : view < ssize(names.views) ? names.views[view].name
-                                                          : message("view_", view);
+    const std::string reads = view == Members::kAllViews ? "all views" : model.layout.view_name(view);
     names.sources.push_back(message(reads, ": ", members[k].kind));
   }
 }

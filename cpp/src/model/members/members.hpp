@@ -17,7 +17,9 @@ class Members : Interface {
   struct Description {
     Index view;  ///< Its place among the layout's views, or kAllViews.
     double temperature;
-    std::string_view kind;  ///< Such as "Cauchy kernel".
+    std::string kind;  ///< Such as "Cauchy kernel".
+
+    [[nodiscard]] bool is_like(const Description& other) const { return view == other.view && kind == other.kind; }
   };
 
   [[nodiscard]] virtual std::vector<Description> describe() const = 0;
@@ -33,10 +35,11 @@ class Members : Interface {
   [[nodiscard]] virtual double row_operations() const = 0;
 
   /// Writes (rows, members, classes), with NaN where a member abstains.
-  virtual void probabilities(const Input& block, double* out) const = 0;
+  virtual void probabilities(const Input& block, double* out, Arena& arena) const = 0;
 
   /// By default a member's terms go to its view, or equally to all.
-  virtual void sum_by_view(const Input& block, const ViewTerms& part) const;
+  virtual void sum_by_view(const Input& block, const Terms& part, Arena& arena) const;
+  virtual void sum_by_column(const Input& block, const Terms& part, Arena& arena) const = 0;
 };
 
 /// In place, the softmax of a member's logits. A class whose logit is NaN is one that the member
@@ -64,7 +67,7 @@ class MemberSources final : public Sources {
   void write_scores(const Input& input, double* out, Team& team) const override;
   void write_probabilities(const Input& input, double* out, Team& team) const override;
   [[nodiscard]] std::unique_ptr<WeightedSum> weighted(Vector weights) const override;
-  void sum_by_view(const Input& input, const ViewTerms& part, Team& team) const override;
+  void share_out(const Input& input, const Terms& part, Team& team) const override;
   [[nodiscard]] std::string_view tag() const override { return members_->tag(); }
   void write(format::Writer& out) const override;
 

@@ -15,7 +15,7 @@ void OutsideMembers::check(const Input& input, Positions /*columns*/) const {
   validate(input.outside);
 }
 
-void OutsideMembers::probabilities(const Input& block, double* out) const {
+void OutsideMembers::probabilities(const Input& block, double* out, Arena& /*arena*/) const {
   for (Index i = 0; i < block.outside.rows; ++i) {
     read_row(block.outside, i, 0, {out, views.size() * priors.size()});
     for (const double temperature : temperatures) {

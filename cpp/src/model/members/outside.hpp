@@ -19,7 +19,10 @@ struct OutsideMembers final : Members {
   [[nodiscard]] double row_operations() const override {
     return static_cast<double>(20 * views.size() * priors.size());
   }
-  void probabilities(const Input& block, double* out) const override;
+  void probabilities(const Input& block, double* out, Arena& arena) const override;
+  void sum_by_column(const Input& /*block*/, const Terms& /*part*/, Arena& /*arena*/) const override {
+    require(false, "your own classifiers cannot be explained by column");
+  }
 
   [[nodiscard]] std::string_view tag() const override { return "outside"; }
   void write(format::Writer& out) const override;

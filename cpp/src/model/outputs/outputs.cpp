@@ -264,7 +264,8 @@ void Outputs::write_probabilities(const Input& /*input*/, double* /*out*/, Team&
 }
 
 // Outputs have no views, so there is one of them all.
-void Outputs::sum_by_view(const Input& input, const ViewTerms& part, Team& /*team*/) const {
+void Outputs::share_out(const Input& input, const Terms& part, Team& /*team*/) const {
+  require(!part.views.empty(), "a combiner is explained by its sources");
   const Index row_size = size() * n_classes_;
   for (Index e = 0; e < input.x.rows * row_size; ++e)
     part.sums[e / row_size * ssize(part.views) * n_classes_ + e % n_classes_] += part.terms[e];

@@ -61,7 +61,7 @@ class Outputs final : public Sources {
   void write_scores(const Input& input, double* out, Team& team) const override;
   void write_probabilities(const Input& input, double* out, Team& team) const override;
   [[nodiscard]] std::unique_ptr<WeightedSum> weighted(Vector weights) const override;
-  void sum_by_view(const Input& input, const ViewTerms& part, Team& team) const override;
+  void share_out(const Input& input, const Terms& part, Team& team) const override;
 
   [[nodiscard]] std::string_view tag() const override { return "outputs"; }
   void write(format::Writer& out) const override;

@@ -1,8 +1,12 @@
-#include "fit/kernels/hold_outs.hpp"
+#include "fit/members/hold_outs.hpp"
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <map>
 #include <unordered_map>
+
+#include "base/matrix_copy.hpp"
 
 namespace lindep {
 namespace {
@@ -26,44 +30,47 @@ Indices first_with_key(const std::vector<std::uint64_t>& keys) {
   return firsts;
 }
 
-Indices first_copies(std::span<const Points> views) {
-  std::vector<std::uint64_t> keys(views.front().size());
-  for (const Points& points : views) {
-    for (Index j = 0; j < points.size(); ++j) {
-      std::uint64_t key = scrambled(keys[j] + 1);
-      points.for_each(j, [&](Index k, Index at) { key += hash_cell(k, points.values[at]); });
-      keys[j] = key;
+// Calls `visit(column, value)` on a row's non-zeros; of a wide, dense one, in some even columns.
+template <class Visit>
+void for_each_cell(const MatrixView& x, Index row, const Visit& visit) {
+  constexpr Index kMostColumns = 4096;
+  MatrixView some = x;
+  const auto thin = [&]<class Storage>(Storage& storage) {
+    if constexpr (kIsDense<Storage>) {
+      storage.column_stride *= ceil_div(x.columns, kMostColumns);
+      some.columns /= ceil_div(x.columns, kMostColumns);
     }
-  }
+  };
+  std::visit(thin, some.storage);
+  for_each_nonzero(some, row, row + 1, [&](Index, Index k, double value) { visit(k, std::isnan(value) ? HUGE_VAL : value); });
+}
+
+Indices first_copies(const MatrixView& x, Positions rows) {
+  std::vector<std::uint64_t> keys(rows.size());
+  for (Index j = 0; j < ssize(rows); ++j) for_each_cell(x, rows[j], [&](Index k, double value) { keys[j] += hash_cell(k, value); });
   return first_with_key(keys);
 }
 
 // Whether a row would have a copy among the distinct ones, once in a hundred times or more, if the
-// dimensions were independent. The chance of a match in each is estimated from a few rows.
-bool copies_arise_by_chance(const Indices& distinct, std::span<const Points> views) {
+// columns were independent. The chance of a match in each is estimated from a few rows.
+bool copies_arise_by_chance(const MatrixView& x, const Indices& distinct_rows) {
   constexpr double kRare = 0.01;
-  const Index n = std::min<Index>(ssize(distinct), 256);
+  const Index n = std::min<Index>(ssize(distinct_rows), 256);
   const auto n_pairs = [](Index count) { return static_cast<double>(count * (count - 1)) / 2; };
-  auto expected = static_cast<double>(distinct.size());
-  for (const Points& points : views) {
-    std::vector<Vector> by_dim(std::min(points.n_dims, points.is_sparse ? points.n_dims : 4096));
-    for (Index i = 0; i < n; ++i) {
-      points.for_each(distinct[i * ssize(distinct) / n], [&](Index k, Index at) {
-        if (k < ssize(by_dim)) by_dim[k].push_back(points.values[at]);
-      });
+  std::map<Index, Vector> by_column;
+  for (Index i = 0; i < n; ++i)
+    for_each_cell(x, distinct_rows[i * ssize(distinct_rows) / n], [&](Index k, double value) { by_column[k].push_back(value); });
+  auto expected = static_cast<double>(distinct_rows.size());
+  for (auto& [column, values] : by_column) {
+    std::ranges::sort(values);
+    double matches = n_pairs(n - ssize(values));
+    for (Index i = 1, run = 0; i < ssize(values); ++i) {
+      run = values[i] == values[i - 1] ? run + 1 : 0;
+      matches += static_cast<double>(run);
     }
-    for (Vector& values : by_dim) {
-      std::ranges::sort(values);
-      double matches = n_pairs(n - ssize(values));
-      for (Index i = 1, run = 0; i < ssize(values); ++i) {
-        run = values[i] == values[i - 1] ? run + 1 : 0;
-        matches += static_cast<double>(run);
-      }
-      expected *= (matches + 1) / (n_pairs(n) + 1);
-      if (expected < kRare) return false;
-    }
+    expected *= (matches + 1) / (n_pairs(n) + 1);
   }
-  return true;
+  return expected >= kRare;
 }
 
 // Makes `roots[j]` the first sample that `roots` or `links` connect to j.
@@ -100,21 +107,6 @@ void skip_lone_classes(HoldOuts& sets, const Samples& samples) {
   sets.is_scored = std::move(is_scored);
 }
 
-}  // namespace
-
-bool holds_out_only_whole_classes(std::span<const Split> splits, const Samples& samples) {
-  return std::ranges::none_of(splits, [&](const Split& split) {
-    std::vector<bool> is_trained(samples.n_classes);
-    for (const Index row : split.train) {
-      if (const Index j = place_of(row, samples.rows); j >= 0) is_trained[samples.labels[j]] = true;
-    }
-    return std::ranges::any_of(split.test, [&](Index row) {
-      const Index j = place_of(row, samples.rows);
-      return j >= 0 && is_trained[samples.labels[j]];
-    });
-  });
-}
-
 HoldOuts hold_out_folds(std::span<const Split> splits, const Samples& samples, Index n_rows) {
   enum class Role : std::uint8_t { unused, train, test };
   HoldOuts sets;
@@ -129,19 +121,18 @@ HoldOuts hold_out_folds(std::span<const Split> splits, const Samples& samples, I
     }
     if (ssize(sets.samples) > sets.starts.back()) sets.starts.push_back(ssize(sets.samples));
   }
-  skip_lone_classes(sets, samples);
   return sets;
 }
 
-HoldOuts hold_out_groups(Positions groups, const Samples& samples, std::span<const Points> views) {
+HoldOuts hold_out_groups(const MatrixView& x, Positions groups, const Samples& samples) {
   const Index n = samples.size();
-  Indices roots = first_copies(views);
+  Indices roots = first_copies(x, samples.rows);
   Indices distinct;
   for (std::int32_t j = 0; j < n; ++j) {
-    if (roots[j] == j) distinct.push_back(j);
+    if (roots[j] == j) distinct.push_back(samples.rows[j]);
   }
   const bool are_few = ssize(distinct) < 3 * samples.n_classes;
-  if (ssize(distinct) < n && (are_few || copies_arise_by_chance(distinct, views))) roots = up_to(n);
+  if (ssize(distinct) < n && (are_few || copies_arise_by_chance(x, distinct))) roots = up_to(n);
   if (!groups.empty()) {
     std::vector<std::uint64_t> keys;
     for (const Index row : samples.rows) keys.push_back(groups[row]);
@@ -160,8 +151,49 @@ HoldOuts hold_out_groups(Positions groups, const Samples& samples, std::span<con
   for (Index e = 1; e <= n; ++e) {
     if (e == n || roots[sets.samples[e]] != roots[sets.samples[e - 1]]) sets.starts.push_back(e);
   }
+  return sets;
+}
+
+}  // namespace
+
+HoldOuts HoldOuts::among_first(Index n) const {
+  HoldOuts some;
+  for (Index s = 0; s < n_sets(); ++s) {
+    for (Index e = starts[s]; e < starts[s + 1]; ++e) {
+      if (samples[e] >= n) continue;
+      some.samples.push_back(samples[e]);
+      some.is_scored.push_back(is_scored[e]);
+    }
+    if (ssize(some.samples) > some.starts.back()) some.starts.push_back(ssize(some.samples));
+  }
+  return some;
+}
+
+HoldOuts hold_out(const MatrixView& x, const TrainingData& data, const Samples& samples) {
+  HoldOuts sets = data.splits.empty() ? hold_out_groups(x, data.groups, samples) : hold_out_folds(data.splits, samples, x.rows);
   skip_lone_classes(sets, samples);
   return sets;
+}
+
+std::vector<Split> deal_folds(const MatrixView& x, const Samples& samples, Positions groups, Index n_folds) {
+  const HoldOuts sets = hold_out_groups(x, groups, samples);
+  Indices order = up_to(sets.n_sets());
+  std::ranges::stable_sort(order, {}, [&](Index s) { return samples.labels[sets.set(s)[0]]; });
+  std::vector<Split> folds(std::min(n_folds, sets.n_sets()));
+  for (Index i = 0; i < ssize(order); ++i) {
+    for (Index f = 0; f < ssize(folds); ++f) {
+      Indices& rows = i % ssize(folds) == f ? folds[f].test : folds[f].train;
+      for (const Index j : sets.set(order[i])) rows.push_back(samples.rows[j]);
+    }
+  }
+  return folds;
+}
+
+bool holds_out_only_whole_classes(std::span<const Split> splits, const Samples& samples) {
+  return std::ranges::none_of(splits, [&](const Split& split) {
+    const Vector totals = samples.in_rows(split.train).class_totals();
+    return std::ranges::any_of(samples.in_rows(split.test).labels, [&](Index l) { return totals[l] > 0; });
+  });
 }
 
 }  // namespace lindep

@@ -1,16 +1,11 @@
-// Dense linear algebra in double precision. Matrices are row-major.
+// Dense linear algebra by BLAS. Matrices are row-major.
 #pragma once
 
 #include "base/memory.hpp"
 #include "base/team.hpp"
+#include "numeric/vectors.hpp"
 
 namespace lindep {
-
-double dot(const double* x, const double* y, Index n);
-inline double dot(Values x, Values y) { return dot(x.data(), y.data(), ssize(x)); }
-
-/// y += a x.
-void add_scaled(double a, const double* x, double* y, Index n);
 
 /// The upper triangle of A A' for `a` of shape (n, depth), into `out` with row stride `stride`.
 void gram(const double* a, Index n, Index depth, double* out, Index stride);
@@ -26,46 +21,55 @@ void cross_product(const double* a, Index m, const double* b, Index n, Index dep
                    Index stride);
 
 /// Some lines of a matrix, `stride` apart.
+template <class Real>
 struct Lines {
-  const double* data;
+  const Real* data;
   Index count;
   Index stride;
 };
 
 /// A B', over the first `depth` entries of each line.
-void line_products(Lines a, Lines b, Index depth, double* out, Index stride);
+template <class Real>
+void line_products(Lines<Real> a, Lines<Real> b, Index depth, Real* out, Index stride);
 
 /// Adds `factor` times A' B, over the first m entries of a's lines and the first n of b's.
-void add_cross_product(double factor, Lines a, Index m, Lines b, Index n, double* out,
+template <class Real>
+void add_cross_product(double factor, Lines<Real> a, Index m, Lines<Real> b, Index n, Real* out,
                        Index stride);
 
 /// A symmetric positive definite matrix, given by its upper triangle and factored in place.
-class Cholesky {
+template <class Real>
+class CholeskyOf {
  public:
-  explicit Cholesky(Index capacity);
+  explicit CholeskyOf(Index capacity);
 
   /// Starts a new n by n matrix, with n at most the capacity. Its entries are for the caller to
   /// set.
   void resize(Index n);
   void zero_rows(Index begin, Index end);
   [[nodiscard]] Index stride() const { return stride_; }
-  double& operator()(Index row, Index column) { return entries_[row * stride_ + column]; }
+  Real& operator()(Index row, Index column) { return entries_[row * stride_ + column]; }
 
   /// Factors the matrix, its diagonal grown by the share `ridge`. False if it is not definite.
   [[nodiscard]] bool factor(double ridge, Team& team);
-  void solve(double* rhs) const;
+  void solve(Real* rhs) const;
 
   /// The same for `count` consecutive lines of n entries.
-  void solve(double* lines, Index count) const;
+  void solve(Real* lines, Index count) const;
+
+  /// Writes the upper triangle of the inverse, in lines of n. `scratch` has room for as many.
+  void invert(Real* out, Real* scratch) const;
 
   /// With the matrix as R' R, multiplies each line by the inverse of R'. Dot products of such lines
   /// are then products through the matrix's inverse. All must be zero before the entry `first`.
-  void whiten(double* lines, Index count, Index first = 0) const;
+  void whiten(Real* lines, Index count, Index first = 0) const;
 
  private:
-  Buffer<double> entries_;
+  Buffer<Real> entries_;
   Index n_ = 0;
   Index stride_ = 0;
 };
+
+using Cholesky = CholeskyOf<double>;
 
 }  // namespace lindep

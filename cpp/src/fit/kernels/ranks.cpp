@@ -1,0 +1,224 @@
+#include "fit/kernels/ranks.hpp"
+
+#include <set>
+
+#include "fit/defaults.hpp"
+#include "linalg/dense.hpp"
+#include "numeric/elementary.hpp"
+#include "numeric/minimize.hpp"
+
+namespace lindep {
+namespace {
+
+using Dim = RankEmbedding::Dim;
+
+// From a column's observed values. The knots are evenly spaced in rank, with the second and the last
+// but one distinct value among them, so that a code such as -999 bends nothing else.
+Dim fit_number(std::int32_t slot, Vector values) {
+  constexpr Index kSteps = 24;
+  std::ranges::sort(values);
+  const auto n = static_cast<double>(values.size());
+  std::set<double> knots;
+  for (Index i = 0; i <= kSteps; ++i) knots.insert(values[i * (ssize(values) - 1) / kSteps]);
+  if (values.front() < values.back()) {
+    knots.insert(*std::upper_bound(values.begin(), values.end(), values.front()));
+    knots.insert(*std::prev(std::lower_bound(values.begin(), values.end(), values.back())));
+  }
+  const double size = std::max({-values.front(), values.back(), 1e-300});
+  double mean = 0, variance = 0, rank_variance = 0;
+  const auto rank = [&](double value) {
+    const auto [first, last] = std::equal_range(values.begin(), values.end(), value);
+    return static_cast<double>((first - values.begin()) + (last - values.begin())) / (2 * n) - 0.5;
+  };
+  for (const double value : values) mean += value / size / n;
+  for (Index i = 0; i < ssize(values); ++i) variance += square(values[i] / size - mean) / n;
+  for (Index i = 0; i < 100; ++i) rank_variance += square(rank(values[(2 * i + 1) * ssize(values) / 200])) / 100;
+  Dim dim{Dim::Kind::number, slot, {knots.begin(), knots.end()}};
+  for (const double knot : dim.knots) {
+    const auto standard = [](double value, double spread) { return spread > 0 ? std::clamp(value / std::sqrt(spread), -4.0, 4.0) : 0; };
+    dim.values.push_back((standard(rank(knot), rank_variance) + standard(knot / size - mean, variance)) / 2);
+  }
+  return dim;
+}
+
+// The negative log marginal likelihood, with the scale of the targets profiled out. The unknowns are
+// logarithms: of a common factor, of the ridge, and of each weight's own factor.
+template <class Real>
+class Evidence {
+ public:
+  Evidence(const Points& points, const Embedding& embedding, Positions rows, const Samples& samples, Team& team)
+      : n_(ssize(rows)), n_dims_(points.n_dims), team_(team), variances_(n_), columns_(n_dims_ * n_), system_(n_), kernel_(n_ * n_), inverse_(n_ * n_), products_(n_ * n_) {
+    const Vector shares = samples.take(rows).class_shares();
+    // Two classes' indicators say the same.
+    n_targets_ = samples.n_classes == 2 ? 1 : samples.n_classes;
+    targets_.resize(n_targets_ * n_);
+    for (Index j = 0; j < n_; ++j) {
+      variances_[j] = 1 / std::max(samples.weights[rows[j]], 1e-6);
+      for (Index l = 0; l < n_targets_; ++l) targets_[l * n_ + j] = static_cast<Real>((samples.labels[rows[j]] == l ? 1 : 0) - shares[l]);
+      for (Index k = 0; k < n_dims_; ++k) columns_[k * n_ + j] = points.values[rows[j] * n_dims_ + k];
+    }
+    for (const Dim& dim : dynamic_cast<const RankEmbedding&>(embedding).dims) caps_.push_back(dim.kind == Dim::Kind::code ? 1 : Real{1e30});
+    std::ranges::fill(products_, 2 / static_cast<Real>(n_ * n_));
+    const Vector means = sums_of_distances();
+    unit_ = 1 / std::max(std::reduce(means.begin(), means.end()), 1e-6);
+  }
+
+  [[nodiscard]] LearntKernel kernel_at(Values logs) const {
+    LearntKernel kernel{Vector(n_dims_), std::exp(logs[1])};
+    for (Index k = 0; k < n_dims_; ++k) kernel.weights[k] = unit_ * std::exp(logs[0] + logs[2 + k]);
+    return kernel;
+  }
+
+  double operator()(Values logs, Vector& gradient) {
+    const auto [weights, ridge] = kernel_at(logs);
+    fill_system(weights, ridge);
+    if (!system_.factor(0, team_)) return HUGE_VAL;
+    double log_determinant = 0;
+    for (Index j = 0; j < n_; ++j) log_determinant += 2 * std::log(system_(j, j));
+    system_.invert(inverse_.data(), products_.data());
+    std::vector<Real> duals = targets_;
+    system_.solve(duals.data(), n_targets_);
+    const double misfit = std::inner_product(duals.begin(), duals.end(), targets_.begin(), 1e-12);
+
+    // The loss's derivative in each entry of the system, and then in each distance.
+    const auto n_targets = static_cast<double>(n_targets_);
+    const Lines<Real> by_target{duals.data(), n_targets_, n_};
+    add_cross_product(-static_cast<double>(n_) / misfit, by_target, n_, by_target, n_, inverse_.data(), n_);
+    gradient[1] = 0;
+    for (Index i = 0; i < n_; ++i) {
+      gradient[1] += n_targets / 2 * inverse_[i * n_ + i] * ridge * variances_[i];
+      for (Index j = i + 1; j < n_; ++j) products_[i * n_ + j] = inverse_[i * n_ + j] * kernel_[i * n_ + j];
+    }
+    const Vector sums = sums_of_distances();
+    double loss = n_targets * (static_cast<double>(n_) * std::log(misfit) + log_determinant) / 2;
+    gradient[0] = 0;
+    for (Index k = 0; k < n_dims_; ++k) {
+      gradient[0] -= n_targets * weights[k] * sums[k];
+      gradient[2 + k] = defaults::kLogWeightPrecision * logs[2 + k] - n_targets * weights[k] * sums[k];
+      loss += defaults::kLogWeightPrecision * square(logs[2 + k]) / 2;
+    }
+    return loss;
+  }
+
+ private:
+  void fill_system(const Vector& weights, double ridge) {
+    system_.resize(n_);
+    for (Index i = 0; i < n_; ++i) {
+      widely_vectorized([&, i, n = n_, line = &kernel_[i * n_], out = &system_(i, 0)]() LINDEP_INLINE {
+        std::fill(line + i, line + n, Real{0});
+        for (Index k = 0; k < n_dims_; ++k) {
+          const Real* column = &columns_[k * n];
+          const auto [own, weight, cap] = std::tuple(column[i], static_cast<Real>(weights[k]), caps_[k]);
+#pragma omp simd
+          for (Index j = i; j < n; ++j) line[j] += weight * apart(own, column[j], cap);
+        }
+#pragma omp simd
+        for (Index j = i; j < n; ++j) out[j] = line[j] = exp_negative(-std::min(line[j], Real{30}));
+      });
+      system_(i, i) += static_cast<Real>(ridge * variances_[i]);
+    }
+  }
+
+  // By dimension, the sum over the pairs above the diagonal of their difference times `products_`.
+  [[nodiscard]] Vector sums_of_distances() const {
+    Vector sums(n_dims_);
+    for (Index i = 0; i < n_; ++i) {
+      widely_vectorized([&, i, n = n_, line = &products_[i * n_]]() LINDEP_INLINE {
+        for (Index k = 0; k < n_dims_; ++k) {
+          const Real* column = &columns_[k * n];
+          const Real own = column[i];
+          const Real cap = caps_[k];
+          Real sum = 0;
+#pragma omp simd reduction(+ : sum)
+          for (Index j = i + 1; j < n; ++j) sum += line[j] * apart(own, column[j], cap);
+          sums[k] += sum;
+        }
+      });
+    }
+    return sums;
+  }
+
+  static LINDEP_INLINE Real apart(Real a, Real b, Real cap) { return std::abs(a - b) < cap ? std::abs(a - b) : cap; }
+
+  Index n_, n_dims_, n_targets_;
+  Team& team_;
+  double unit_;  // The common weight under which the distances average 1.
+  Vector variances_;
+  std::vector<Real> columns_, targets_, caps_;
+  CholeskyOf<Real> system_;
+  std::vector<Real> kernel_, inverse_, products_;
+};
+
+}  // namespace
+
+std::optional<Pool::View> fit_ranks(const MatrixView& x, const Samples& all, std::vector<TableView> tables, std::span<const Index> categorical) {
+  const Samples samples = all.thinned(8192);
+  const Index n = samples.size();
+  std::ranges::stable_sort(tables, {}, [](const TableView& table) { return table.columns.size(); });
+  const auto embedding = std::make_shared<RankEmbedding>();
+  Indices columns;
+  Index number = 0;
+  std::vector<bool> has_all(n, true);
+  for (TableView& table : tables) {
+    std::erase_if(table.columns, [&](Index k) { return std::ranges::count(columns, k) > 0; });
+    const Index width = ssize(table.columns);
+    if (width == 0 || ssize(columns) + width > defaults::kMostLearntColumns) continue;
+    const ColumnSet set(table.columns);
+    Vector cells(n * width);
+    std::vector<bool> has_these = has_all;
+    for (Index j = 0; j < n; ++j) {
+      set.read(x, samples.rows[j], &cells[j * width]);
+      if (std::all_of(&cells[j * width], &cells[j * width] + width, [](double value) { return std::isnan(value); })) has_these[j] = false;
+    }
+    const Index n_rows = std::count(has_these.begin(), has_these.end(), true);
+    const bool costs_rows = !columns.empty() && 10 * n_rows < 9 * std::count(has_all.begin(), has_all.end(), true);
+    if (costs_rows || n_rows < std::max(defaults::kLeastLearningRows, defaults::kRowsPerLearntColumn * (ssize(columns) + width))) continue;
+
+    std::set<std::vector<bool>> gap_patterns{std::vector<bool>(n)};
+    for (Index c = 0; c < width; ++c) {
+      const auto slot = static_cast<std::int32_t>(ssize(columns) + c);
+      Vector values;
+      std::vector<bool> gaps(n);
+      for (Index j = 0; j < n; ++j) {
+        gaps[j] = has_these[j] && std::isnan(cells[j * width + c]);
+        if (has_these[j] && !gaps[j]) values.push_back(std::clamp(cells[j * width + c], -1e307, 1e307));
+      }
+      if (std::ranges::binary_search(categorical, table.columns[c])) {
+        embedding->dims.push_back({Dim::Kind::code, slot});
+        continue;
+      }
+      if (!values.empty()) embedding->dims.push_back(fit_number(slot, std::move(values)));
+      if (gap_patterns.insert(gaps).second) embedding->dims.push_back({Dim::Kind::gap, slot});
+    }
+    number = columns.empty() ? table.number : Members::kAllViews;
+    columns.insert(columns.end(), table.columns.begin(), table.columns.end());
+    embedding->view_ends.push_back(static_cast<std::int32_t>(columns.size()));
+    has_all = has_these;
+  }
+  if (embedding->dims.empty()) return std::nullopt;
+  return Pool::View{number, ColumnSet(columns), embedding};
+}
+
+template <class Real>
+LearntKernel learn_kernel(const Points& points, const Embedding& embedding, const Samples& samples, const HoldOuts& sets, Team& team) {
+  // One row of each group, if there are enough, or the weights would learn to tell the groups apart.
+  Indices rows = up_to(samples.size());
+  if (ssize(sets.samples) == samples.size() && sets.n_sets() >= defaults::kLeastLearningRows / 2) {
+    rows.resize(sets.n_sets());
+    for (Index s = 0; s < sets.n_sets(); ++s) rows[s] = sets.set(s).front();
+    std::ranges::sort(rows);
+  }
+  std::erase_if(rows, [&](Index j) { return points.present[j] == 0; });
+  if (rows.size() < 2) return {Vector(points.n_dims, 1 / static_cast<double>(points.n_dims)), 1};
+  rows.resize(std::min<Index>(ssize(rows), tune("ARDN", defaults::kLearningRows)));
+  Evidence<Real> evidence(points, embedding, rows, samples, team);
+  Vector logs(2 + points.n_dims), lows(logs.size(), -6), highs(logs.size(), 6);
+  std::tie(lows[0], highs[0]) = std::pair(-2, 2.5);
+  std::tie(lows[1], logs[1], highs[1]) = std::tuple(-4.5, -2, 1.5);
+  return evidence.kernel_at(minimize(std::ref(evidence), logs, lows, highs, tune("ARDS", defaults::kLearningSteps)));
+}
+
+template LearntKernel learn_kernel<float>(const Points&, const Embedding&, const Samples&, const HoldOuts&, Team&);
+template LearntKernel learn_kernel<double>(const Points&, const Embedding&, const Samples&, const HoldOuts&, Team&);
+
+}  // namespace lindep

@@ -1,0 +1,37 @@
+// Which training rows are left out together when they are scored.
+#pragma once
+
+#include "fit/options.hpp"
+
+namespace lindep {
+
+/// Sets of samples, one after another. Each place in that list is an entry.
+struct HoldOuts {
+  Indices samples;
+  std::vector<Index> starts{0};  ///< Of each set, and then their end.
+  std::vector<bool> is_scored;   ///< By entry. The others are only kept out of training.
+
+  [[nodiscard]] Index n_sets() const { return ssize(starts) - 1; }
+  [[nodiscard]] Positions set(Index s) const {
+    return Positions(samples).subspan(starts[s], starts[s + 1] - starts[s]);
+  }
+
+  /// The same sets, of only the first n samples.
+  [[nodiscard]] HoldOuts among_first(Index n) const;
+};
+
+/// For some of the data's samples, in any order. `x` is the data's matrix, stored by rows.
+///
+/// Each split leaves out all the samples that it does not train on, and scores those of its test.
+/// Without splits, each group is left out whole. Exact copies of a row join one group too, unless
+/// the rows take so few values that copies arise by chance: new rows will then have copies among the
+/// training rows as well.
+HoldOuts hold_out(const MatrixView& x, const TrainingData& data, const Samples& samples);
+
+/// Deals those groups into folds, class by class.
+std::vector<Split> deal_folds(const MatrixView& x, const Samples& samples, Positions groups, Index n_folds);
+
+/// Whether no split trains on a class that it tests.
+bool holds_out_only_whole_classes(std::span<const Split> splits, const Samples& samples);
+
+}  // namespace lindep

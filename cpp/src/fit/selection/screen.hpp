@@ -1,0 +1,41 @@
+// How much each column tells of the class, in one pass that sorts only a few rows.
+//
+// Eight knots are taken from 64 of a column's values, at quantiles half a normal deviation apart. A
+// value's score is the number of knots below it less the number above. That is nearly its normal
+// score, so skew, ties and wild values do not matter. The statistic is that of an analysis of
+// variance: on the scores for the classes' places, and on their sizes for the classes' spreads.
+//
+// For noise, both follow the chi-squared law with one degree of freedom for each class but one.
+// Weights enter by the classes' effective sizes, and a group's rows of one class count as one
+// observation. A column that some class lacks, or that has few values off its commonest, has
+// another law. Its statistic is mapped to the common one by its mean and its variance under
+// permutation (Wilson and Hilferty's cube root).
+//
+// A column's result depends on that column alone, so the columns can be measured in any blocks.
+#pragma once
+
+#include "base/samples.hpp"
+#include "base/team.hpp"
+
+namespace lindep {
+
+/// Both are NaN if the column can tell nothing, and infinite if it holds an infinity.
+struct Statistic {
+  float place, spread;
+};
+
+using Statistics = std::vector<Statistic>;
+
+/// The rows to measure on. `groups` has a number for each row of X, or is empty.
+struct Screen {
+  Samples samples;
+  Positions groups;
+};
+
+/// Writes one statistic for each column. The structure of `x` has been checked.
+void measure(const MatrixView& x, const Screen& screen, Statistic* out, Team& team);
+
+/// The law's degrees of freedom.
+double degrees_of_freedom(const Samples& samples);
+
+}  // namespace lindep

@@ -1,0 +1,48 @@
+#include "model/ranges.hpp"
+
+#include <cmath>
+
+#include "base/matrix_copy.hpp"
+
+namespace lindep {
+
+void Ranges::warn(const MatrixView& x, const Layout& layout, Team& team) const {
+  constexpr Index kMostRows = 64;
+  constexpr double kLeastCells = 20;
+  // By chance, a new value lies outside those of n rows with the probability 2 / (n + 1).
+  const double most = 0.4 + 2 / static_cast<double>(n_rows + 1);
+  const Index n = ssize(columns);
+  const Index count = std::min(x.rows, kMostRows);
+  if (static_cast<double>(count * n) < kLeastCells || count < 4) return;
+  const Arena::Scope scope(team.arena(0));
+  const MatrixView rows = by_rows(x, team.arena(0));
+  Vector row(n), n_seen(n), n_outside(n);
+  for (Index i = 0; i < count; ++i) {
+    read_cells(rows, i * x.rows / count, columns, row.data());
+    for (Index c = 0; c < n; ++c) {
+      if (std::isnan(row[c]) || !(lows[c] < highs[c])) continue;
+      ++n_seen[c];
+      n_outside[c] += row[c] < lows[c] || row[c] > highs[c] ? 1 : 0;
+    }
+  }
+  if (std::ranges::equal(n_outside, n_seen, [&](double outside, double seen) { return outside <= most * seen; })) return;
+
+  std::string names;
+  for (Index v = 0; const Indices& view : layout.views()) {
+    double seen = 0;
+    double outside = 0;
+    for (const Index k : view) {
+      if (const Index c = place_of(k, columns); c >= 0) {
+        seen += n_seen[c];
+        outside += n_outside[c];
+      }
+    }
+    if (seen >= kLeastCells && outside > most * seen) names += message(names.empty() ? "'" : ", '", layout.view_name(v), "'");
+    ++v;
+  }
+  if (names.empty()) return;
+  team.warn(message("The values of the views ", names, " lie mostly outside their training range, so the predictions are unreliable. ",
+                    "Are they on another scale, such as standardised or not logged?"));
+}
+
+}  // namespace lindep

@@ -1,0 +1,19 @@
+// Noticing input that is on another scale than the training rows, by the ranges of a few columns.
+#pragma once
+
+#include "base/team.hpp"
+#include "model/layout.hpp"
+
+namespace lindep {
+
+struct Ranges {
+  Indices columns;  ///< Ascending places among those that are read.
+  Vector lows, highs;
+  Index n_rows = 0;
+
+  /// Warns of the views in which most of the cells of some rows of `x` lie outside. `x` has the
+  /// columns that are read.
+  void warn(const MatrixView& x, const Layout& layout, Team& team) const;
+};
+
+}  // namespace lindep

@@ -1,0 +1,52 @@
+"""Training input that the core does not get whole: it asks for statistics, then for columns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lindep import _core
+from lindep._input.features import Features
+from lindep._input.stored import Stored
+from lindep._input.tables import Table
+
+
+def training_matrix(features: Features, columns: np.ndarray) -> "Table | ColumnStore":
+    stored = features.is_stored and len(columns)
+    return ColumnStore(features, columns) if stored else features.matrix(columns)
+
+
+@dataclass(frozen=True)
+class ColumnStore:
+    features: Features
+    columns: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.features.n_rows, len(self.columns)
+
+    def measure(self, screens: Sequence[Any], progress: Callable[[float], None]) -> np.ndarray:
+        """Two statistics for each set of rows and each column."""
+        measure, size = partial(_measure, screens), 2 * len(screens)
+        statistics, done = np.empty((size, len(self.columns)), "f4"), 0
+        for _, table, at in self.features.parts(self.columns):
+            places = np.searchsorted(self.columns, at)
+            if isinstance(table, Stored):
+                results = table.map_columns(measure, size)
+            else:
+                places = np.sort(places)
+                results = iter([(slice(None), measure(self.take(places)))])
+            for some, values in results:
+                statistics[:, places[some]] = values
+                done += values.shape[1]
+                progress(done / len(self.columns))
+        return statistics.reshape(len(screens), 2, -1).transpose(0, 2, 1)
+
+    def take(self, places: np.ndarray) -> Table:
+        return self.features.matrix(self.columns[places])
+
+
+def _measure(screens: Sequence[Any], block: Table) -> np.ndarray:
+    return np.vstack([_core.measure(block, *screen).T for screen in screens])

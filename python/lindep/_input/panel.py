@@ -1,0 +1,49 @@
+"""Input that has only the columns that a model kept."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from lindep._input.views import Layout, default_names, is_views
+
+
+@dataclass(frozen=True)
+class Panel:
+    layout: Layout  # of the kept columns alone, and of the views that have any
+    all_views: list[str]
+
+    @classmethod
+    def of(cls, whole: Layout, kept: np.ndarray) -> Self:
+        place = np.full(whole.n_features, -1, np.int32)
+        place[kept] = np.arange(len(kept))
+        views = {name: place[at] for name, at in whole.views.items()}
+
+        def moved(by_column: Mapping[int, Any] | None) -> dict[int, Any]:
+            return {int(place[j]): x for j, x in (by_column or {}).items() if place[j] >= 0}
+
+        layout = Layout(
+            len(kept),
+            {name: at[at >= 0] for name, at in views.items() if at.max() >= 0},
+            whole.headers and [whole.headers[j] for j in kept],
+            moved(whole.levels),
+            moved(whole.times),
+        )
+        return cls(layout, list(whole.views))
+
+    def find(self, X: Any) -> Any:
+        """X, without the views that were dropped whole. None if it has not the panel's widths."""
+        if not is_views(X):
+            return X if _width(X) == self.layout.n_features else None
+        names = map(str, X) if isinstance(X, Mapping) else default_names(len(X))
+        given = dict(zip(names, X.values() if isinstance(X, Mapping) else X, strict=True))
+        views = self.layout.views
+        own = {name: x for name, x in given.items() if name in views or name not in self.all_views}
+        widths = (_width(x) == len(views.get(name, ())) for name, x in own.items() if x is not None)
+        return own if all(widths) and any(x is not None for x in own.values()) else None
+
+
+def _width(table: Any) -> int | None:
+    shape = np.shape(table[:1]) if isinstance(table, list | tuple) else getattr(table, "shape", ())
+    return shape[1] if len(shape) == 2 else None
