@@ -1,5 +1,7 @@
 #include "fit/kernels/kernel_trainer.hpp"
 
+#include "numeric/vectors.hpp"
+
 namespace lindep {
 namespace {
 
@@ -9,10 +11,25 @@ MatrixView checked_rows(const MatrixView& x, const FitSettings& settings, Arena&
   return by_rows(x, arena);
 }
 
+// A row plus the difference of two others. Categories and gaps stay, and so does a sign that all share.
+Vector moved(const MatrixView& x, Index row, Index from, Index to, std::span<const Index> categorical) {
+  const Indices all = up_to(x.columns);
+  Vector cells(x.columns), start(x.columns), end(x.columns);
+  read_cells(x, row, all, cells.data());
+  read_cells(x, from, all, start.data());
+  read_cells(x, to, all, end.data());
+  for (const Index k : categorical) end[k] = start[k];
+  for (Index k = 0; k < x.columns; ++k) {
+    const double value = cells[k] + (end[k] - start[k]);
+    if (std::isfinite(value)) cells[k] = std::min({cells[k], start[k], end[k]}) >= 0 ? std::max(value, 0.0) : value;
+  }
+  return cells;
+}
+
 }  // namespace
 
 KernelTrainer::KernelTrainer(const TrainingData& data, const FitSettings& settings, Team& team)
-    : data_(data), x_(checked_rows(data.x, settings, arena_)), plan_(x_, data, settings, team) {}
+    : data_(data), categorical_(settings.density.categorical), x_(checked_rows(data.x, settings, arena_)), plan_(x_, data, settings, team) {}
 
 // Under a time limit the pool is fitted to ever more rows. Each fit's time foretells the next's.
 TrainedPool KernelTrainer::train_in_time(Team& team) {
@@ -60,8 +77,9 @@ std::shared_ptr<const Members> KernelTrainer::train(const HeldOut& held_out, Tea
   return pool_;
 }
 
-// A class of one row or one group has no held-out scores. Its fitted ones stand in: they flatter
-// it, but without any the blend would know neither its prior nor its scale.
+// A class of one row or one group has no held-out scores, and its fitted ones flatter it. A new row
+// of that class would differ from it as two rows of any class do. So the scores of rows that are
+// moved by such differences stand in.
 void KernelTrainer::score_lone_classes(const HeldOut& held_out, Team& team) const {
   const Samples& samples = data_.samples;
   const Index n_members = ssize(pool_->members);
@@ -70,17 +88,27 @@ void KernelTrainer::score_lone_classes(const HeldOut& held_out, Team& team) cons
     if (held_out.has_scores(samples.rows[j], n_members)) has_scores[samples.labels[j]] = true;
   }
   Indices rows;
+  Indices previous(samples.n_classes, -1);
+  std::vector<std::array<std::int32_t, 2>> pairs;
   for (Index j = 0; j < samples.size(); ++j) {
     if (!has_scores[samples.labels[j]]) rows.push_back(samples.rows[j]);
+    const std::int32_t other = std::exchange(previous[samples.labels[j]], samples.rows[j]);
+    if (other >= 0) pairs.push_back({samples.rows[j], other});
   }
+  if (rows.empty()) return;
   const Index size = n_members * samples.n_classes;
-  Vector fitted(ssize(rows) * size);
-  Arena arena;
-  if (!rows.empty())
-    write_probabilities(*pool_, {take_rows(x_, rows, arena)}, size, fitted.data(),
-                        team);
-  for (Index i = 0; i < ssize(rows); ++i)
-    std::copy_n(&fitted[i * size], size, held_out.line(rows[i], 0));
+  const Index n_moves = ceil_div(8, ssize(rows));
+  Vector probabilities(size);
+  for (Index i = 0; i < ssize(rows); ++i) {
+    double* mean = held_out.line(rows[i], 0);
+    std::fill_n(mean, size, 0.0);
+    for (Index move = i * n_moves; move < (i + 1) * n_moves; ++move) {
+      const auto [to, from] = pairs.empty() ? std::array{rows[i], rows[i]} : pairs[move * ssize(pairs) / (n_moves * ssize(rows))];
+      const Vector cells = moved(x_, rows[i], from, to, categorical_);
+      write_probabilities(*pool_, {row_major(cells.data(), 1, x_.columns)}, size, probabilities.data(), team);
+      add_scaled(1 / static_cast<double>(n_moves), probabilities.data(), mean, size);
+    }
+  }
 }
 
 Vector KernelTrainer::input_shares(Values factors, Values /*leads*/, Team& team) const {

@@ -27,6 +27,7 @@ class KernelTrainer final : public MemberTrainer {
   void score_lone_classes(const HeldOut& held_out, Team& team) const;
 
   const TrainingData& data_;
+  std::span<const Index> categorical_;
   Arena arena_;
   MatrixView x_;
   PoolPlan plan_;

@@ -64,12 +64,12 @@ class Ridge {
       for (Index e = 0; e < count * n_classes_; ++e) errors[e] = target(samples[e / n_classes_])[e % n_classes_] - out[e];
       system_.whiten(lines, count);
     }
-    Real* own_lines = lines;  // With a subset of centres a row has little leverage, so its usual line serves.
+    Real* own_lines = lines;  // With a subset of centres a single row has little leverage, so its usual line serves.
     if (problem_.held_out_kernel) {
       Real* changed = arena.take<Real>(count * m_);
       (*problem_.held_out_kernel)(begin, begin + count, changed, arena);
       predict(changed, count, coefficients_, out);
-      if (is_full()) system_.whiten(own_lines = changed, count);
+      if (is_full() || count > end_set - first_set) system_.whiten(own_lines = changed, count);
     }
 
     for (Index s = first_set; s < end_set; ++s) {
