@@ -8,10 +8,6 @@
 #include "lp/problem/problem.hpp"
 #include "model/kernels/pool.hpp"
 
-namespace lindep {
-template <class T> T tune(const char* name, T value) { const char* v = std::getenv(name); return v ? static_cast<T>(std::atof(v)) : value; }
-}
-
 namespace lindep::defaults {
 
 // The LP.
@@ -43,6 +39,10 @@ constexpr double kWeakestSignal = 0.25;
 
 /// Of the EM algorithm, which starts from equal masses. The law is then smooth, and nearly settled.
 constexpr int kLawSteps = 300;
+
+/// The models weigh their columns, so they lose less to noise than a plain sum does. A cut must
+/// raise that sum's ratio of signal to noise by this factor.
+constexpr double kGainOfCut = 1.5;
 
 /// A view is at chance if less than this share of its statistics is signal. It drowns the others
 /// if they are this many times better without it.
@@ -115,6 +115,20 @@ constexpr double kRankPriorSamples = 30;
 /// Data count as sparse if this share of a typical feature's values are tied.
 constexpr double kTiedShare = 0.8;
 
+/// nu is this multiple of its value for a zero margin. It is at least the weights per row, since a
+/// smaller one lets a few rows decide them, within these bounds; the upper is a share of the rivals.
+constexpr double kNuHeadroom = 1.05;
+constexpr double kLeastNu = 0.1;
+constexpr double kMostNu = 0.95;
+
+/// max_deviation for independent features, with one row for each weight.
+constexpr double kDeviationByRows = 0.3;
+
+/// A feature of a tall table is ranked if the classes then explain this many times more of its
+/// variance, and more by this many times what chance explains.
+constexpr double kGainOfRanks = 1.5;
+constexpr double kGainOfRanksByChance = 2;
+
 /// With signed weights, accuracy is flat from about 3 to 10.
 constexpr double kSignedDeviation = 4;
 
@@ -150,16 +164,21 @@ inline constexpr std::array kRecipes{Recipe{Reads::one_view, Pool::kFocused, Sha
 /// Up to this many rows the work is small, and is done in double precision.
 constexpr Index kMostRowsInDouble = 512;
 
-/// Up to this many rows, each is a centre; there, a subset of kMostCentres takes as long. From
-/// kRowsOfMostCentres on the subset shrinks slowly to half, so the time still grows with the rows.
-constexpr Index kMaxExactRows = 3072;
-constexpr double kMostCentres = 2048;
+/// The centres of a member that has too many rows for each to be one. From kRowsOfMostCentres on
+/// they shrink slowly to half, so the time still grows with the rows.
+constexpr double kUsualCentres = 2048;
 constexpr double kRowsOfMostCentres = 10'000;
+
+/// The less noise there is, the more detail is worth fitting. So the number of centres follows the
+/// cube root of this over the learnt ridge, within these factors.
+constexpr double kUsualRidge = 0.1;
+constexpr double kLeastDemand = 0.75;
+constexpr double kMostDemand = 2;
 
 /// After a pilot on so many rows, a member gets all the centres if it has this share of the leader's
 /// weight, and otherwise one in so many.
 constexpr Index kPilotRows = 384;
-constexpr double kLeadingShare = 0.6;
+constexpr double kLeadingShare = 0.3;
 constexpr Index kLesserCentres = 6;
 
 /// The Laplace kernel's weights are learnt on so many rows, in so many steps, and their logarithms

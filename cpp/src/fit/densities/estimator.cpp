@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/memory.hpp"
+#include "fit/defaults.hpp"
 #include "fit/densities/bandwidth.hpp"
 #include "fit/densities/nodes.hpp"
 #include "model/densities/kernel.hpp"
@@ -107,6 +108,31 @@ void FeatureEstimator::check_codes(Index column) const {
   }
 }
 
+// Whether the classes explain clearly more of the variance of the ranks than of the values. They do
+// if a long tail sets the values' scale, unless it is the tail that tells them apart.
+bool FeatureEstimator::ranks_tell_more(const RankMap& map) const {
+  const double low = observed_.front().key;
+  const double range = observed_.back().key - low;
+  if (!(range > 0)) return false;
+  std::vector<std::array<double, 3>> sums(n_classes_);  // Of the masses, the values and the ranks.
+  std::array<double, 3> all{}, squares{}, between{};
+  for (const auto& [value, index] : observed_) {
+    const double mass = columns_.weights()[lines_[index]] * counts_[index];
+    const std::array own{1.0, (value - low) / range, map.rank(value)};
+    for (Index a = 0; a < 3; ++a) {
+      sums[columns_.labels()[lines_[index]]][a] += mass * own[a];
+      all[a] += mass * own[a];
+      squares[a] += mass * square(own[a]);
+    }
+  }
+  for (Index a = 1; a < 3; ++a) {
+    const double of_mean = square(all[a]) / all[0];
+    for (const auto& own : sums) between[a] += own[0] > 0 ? square(own[a]) / own[0] : 0;
+    between[a] = (between[a] - of_mean) / (squares[a] - of_mean);
+  }
+  return between[2] > defaults::kGainOfRanks * between[1] + defaults::kGainOfRanksByChance * static_cast<double>(n_classes_ - 1) / counted_.back();
+}
+
 // Chooses the feature's axis, and moves the sorted values there.
 void FeatureEstimator::place_on_axis(Feature& feature) {
   const bool grouped = columns_.shape().n_groups > 0;
@@ -118,8 +144,9 @@ void FeatureEstimator::place_on_axis(Feature& feature) {
     return observed_[i].key;
   };
   const auto size = static_cast<Index>(n);
-  if (plan_.ranks) {
-    feature.ranks = RankMap::of(size, sorted);
+  const RankMap map = RankMap::of(size, sorted);
+  if (plan_.ranks || (plan_.ranks_skewed && ranks_tell_more(map))) {
+    feature.ranks = map;
     for (Keyed& item : observed_) item.key = feature.ranks->rank(item.key);
     return;
   }
@@ -211,7 +238,9 @@ void FeatureEstimator::smooth(Index column, bool categorical) {
     peaks += kGaussianPeak * (unit / bandwidths[l]) / sizes_[l];
     ++n_observed_classes;
   }
-  mixture_.floor = std::max(plan_.shrinkage * peaks / n_observed_classes, kLeastShrinkage);
+  // The LP sees little of what a feature that few rows have would do to rows that have it.
+  const double observed = plan_.shrinks_by_gaps ? n_observed_ / static_cast<double>(columns_.shape().n_samples) : 1;
+  mixture_.floor = std::max(plan_.shrinkage / square(observed) * peaks / n_observed_classes, kLeastShrinkage);
   mixture_.reach = kernel_reach(options_.kernel, kExactError * mixture_.floor);
 }
 

@@ -41,6 +41,7 @@ class FeatureEstimator {
 
   void sort(Index column);
   void check_codes(Index column) const;
+  [[nodiscard]] bool ranks_tell_more(const RankMap& map) const;
   void place_on_axis(Feature& feature);
   void collect_atoms();
   void smooth(Index column, bool categorical);

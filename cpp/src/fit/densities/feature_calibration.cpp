@@ -8,13 +8,14 @@
 namespace lindep {
 namespace {
 
-// Samples by classes, less each class's mean and each sample's, and with unit spread.
+// Samples by classes, less each sample's mean and with unit spread. `centres` takes off each class's
+// mean too, which logarithms of posteriors do not need.
 struct StandardScores {
-  StandardScores(Values scores, Values costs) : means(scores.size() / costs.size()) {
+  StandardScores(Values scores, Values costs, bool centres = true) : means(scores.size() / costs.size()) {
     const Index n = ssize(costs);
     const Index n_classes = ssize(means);
     const double mass = std::reduce(costs.begin(), costs.end());
-    for (Index l = 0; l < n_classes; ++l)
+    for (Index l = 0; centres && l < n_classes; ++l)
       means[l] = std::inner_product(costs.begin(), costs.end(), &scores[l * n], 0.0) / mass;
     values.resize(scores.size());
     for (Index j = 0; j < n; ++j) {
@@ -39,13 +40,14 @@ struct StandardScores {
 void calibrate_features(Values fused, Values summed, const Outcomes& outcomes, bool with_offsets,
                         Fusion& fusion, Team& team) {
   const double n = effective_size(outcomes.costs);
-  const double precision = defaults::kFeatureOffsetPrecision *
+  const double freedom = static_cast<double>(fusion.weights.size()) / n;
+  const double precision = defaults::kFeatureOffsetPrecision * std::clamp(freedom, 0.005, 1.0) *
                            std::min(n / static_cast<double>(fusion.n_classes), 100.0);
   const auto fit = [&](const StandardScores& scores, WeightPrior prior) {
     return fit_log_loss(std::array{ClassScores::by_row(scores.values, fusion.n_classes)}, outcomes,
                         std::array{prior}, precision, team);
   };
-  const StandardScores scores(fused, outcomes.costs);
+  const StandardScores scores(fused, outcomes.costs, fusion.link != Link::log);
   if (!scores.varies()) return;
   const double of_fused =
       with_offsets
@@ -54,7 +56,6 @@ void calibrate_features(Values fused, Values summed, const Outcomes& outcomes, b
                 fit_temperature(ClassScores::by_class(fused, ssize(outcomes.costs)), outcomes);
 
   double sharpness = of_fused;
-  const double freedom = static_cast<double>(fusion.weights.size()) / n;
   if (freedom > 0.01) {
     const StandardScores plain(summed, outcomes.costs);
     const double of_sum = plain.varies() ? fit(plain, {}).weights[0] : 0;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "fit/defaults.hpp"
+#include "fit/densities/error_rule.hpp"
 #include "fit/densities/survey.hpp"
 #include "model/densities/rank_tables.hpp"
 
@@ -22,7 +23,8 @@ bool frees_weights(FusionOptions::Choice choice) {
 }
 
 FeatureDefaults::FeatureDefaults(const Columns& columns, const DensityOptions& density,
-                                 const FusionOptions& fusion, Team& team) {
+                                 const FusionOptions& fusion, Team& team) : asked_(fusion.path.front()) {
+  if (fusion.path.size() > 1) asked_ = {std::ranges::all_of(fusion.path, [](auto own) { return own.nu.has_value(); }) ? asked_.nu : std::nullopt, std::nullopt};
   const Index n = columns.shape().n_samples;
   const double rows_per_class =
       static_cast<double>(n) / static_cast<double>(columns.shape().n_classes);
@@ -38,7 +40,6 @@ FeatureDefaults::FeatureDefaults(const Columns& columns, const DensityOptions& d
   plan_.widening = no_rule ? widening : 1;
   plan_.shrinkage = density.shrinkage.value_or(
       std::lerp(defaults::kLeastShrinkage, defaults::kMostShrinkage, wideness));
-  plan_.link = fusion.link.value_or(Link::linear);
   plan_.hold = density.hold.value_or(plan_.shrinkage > 0);
 
   // Once features outnumber rows, skew and outliers cost more than the tails tell, unless it is in
@@ -54,23 +55,31 @@ FeatureDefaults::FeatureDefaults(const Columns& columns, const DensityOptions& d
   // Leaving out makes a useless feature vote against each row's own class, which a negative weight
   // would turn into a vote for it. Sparse data keep positive weights: a word seen once could fit
   // any row either way.
-  const bool wide =
-      calibrates() && frees_weights(fusion.path.front()) && plan_.rank_rule && n_varying >= n;
+  const bool is_free = calibrates() && frees_weights(fusion.path.front());
+  const bool wide = is_free && plan_.rank_rule && n_varying >= n;
   signed_weights_ = fusion.signed_weights.value_or(wide && !seen.mostly_tied &&
                                                    !density.leave_one_out.value_or(false));
   plan_.leave_one_out = density.leave_one_out.value_or(!wide && !signed_weights_);
   plan_.centre = density.centre.value_or(calibrates() && signed_weights_);
-  fits_offsets_ = calibrates() && (wide || plan_.centre);
-  max_deviation_ =
-      signed_weights_ ? defaults::kSignedDeviation : defaults::kPaper.max_deviation + wideness;
+  follows_errors_ = (is_free || (calibrates() && fusion.link == Link::log)) && plan_.leave_one_out && !signed_weights_;
+  plan_.link = fusion.link.value_or(follows_errors_ ? Link::log : Link::linear);
+  plan_.ranks_skewed = no_rule && may_hold && calibrates() && !density.ranks;
+  plan_.shrinks_by_gaps = !density.shrinkage;
+  fits_offsets_ = follows_errors_ || (calibrates() && (wide || plan_.centre));
+  max_deviation_ = signed_weights_ ? defaults::kSignedDeviation : defaults::kPaper.max_deviation + wideness;
 }
 
-// nu falls with the share of the rows outside the largest class: once all of those fit inside the
-// margin, the LP does best by ignoring them.
-Setting FeatureDefaults::setting(Values log_priors) const {
-  const auto n_classes = static_cast<double>(log_priors.size());
-  const double others = (n_classes - std::exp(std::ranges::max(log_priors))) / (n_classes - 1);
-  return {defaults::kPaper.nu * std::max(others, 0.1), max_deviation_, signed_weights_};
+std::pair<Setting, Vector> FeatureDefaults::setting(const TrainingScores& scores, const Outcomes& outcomes, Team& team) const {
+  const Index n_classes = ssize(outcomes.log_priors);
+  const auto n_rivals = static_cast<double>(n_classes - 1);
+  if (!follows_errors_) {
+    // Once all the rows outside the largest class fit inside the margin, the LP does best by ignoring them.
+    const double others = (n_rivals + 1 - std::exp(std::ranges::max(outcomes.log_priors))) / n_rivals;
+    return {{defaults::kPaper.nu * std::max(others, 0.1), max_deviation_, signed_weights_}, {}};
+  }
+  Vector costs = tempered_costs(outcomes.labels, outcomes.costs, n_classes);
+  const Setting setting = setting_by_errors(scores, {outcomes.labels, costs, log_priors(outcomes.labels, costs, n_classes)}, asked_, team);
+  return {setting, std::move(costs)};
 }
 
 }  // namespace lindep

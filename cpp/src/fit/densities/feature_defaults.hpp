@@ -4,8 +4,7 @@
 // A shrinkage of zero is the paper's, and leaves the other additions to the paper off as well.
 #pragma once
 
-#include "fit/densities/columns.hpp"
-#include "fit/densities/plan.hpp"
+#include "fit/densities/training.hpp"
 #include "fit/fusion/fuse.hpp"
 
 namespace lindep {
@@ -22,16 +21,20 @@ class FeatureDefaults {
                   const FusionOptions& fusion, Team& team);
 
   [[nodiscard]] const DensityPlan& plan() const { return plan_; }
-  [[nodiscard]] Setting setting(Values log_priors) const;
+
+  /// The LP's automatic setting, and its slack costs if they are not the fuser's.
+  [[nodiscard]] std::pair<Setting, Vector> setting(const TrainingScores& scores, const Outcomes& outcomes, Team& team) const;
 
   /// Whether the temperature comes from feature_calibration.hpp.
   [[nodiscard]] bool calibrates() const { return plan_.shrinkage > 0; }
   [[nodiscard]] bool fits_offsets() const { return fits_offsets_; }
 
  private:
+  FusionOptions::Choice asked_;  // What every setting of the path gives.
   DensityPlan plan_;
   bool signed_weights_;
   bool fits_offsets_;
+  bool follows_errors_;
   double max_deviation_;
 };
 

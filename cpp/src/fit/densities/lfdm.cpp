@@ -50,7 +50,9 @@ std::vector<FittedModel> fit_alike(const MatrixView& x, const Samples& samples,
       [&](double bytes) { require_room(fuser, columns, ssize(options.path), bytes); }, team);
   const double seconds = clock.seconds();
 
-  std::vector<Fusion> fusions = fuser.fuse(*scores, automatic.setting(fuser.log_priors()), team);
+  const auto [setting, slack_costs] = automatic.setting(*scores, fuser.outcomes(), team);
+  std::vector<Fusion> fusions = fuser.fuse(*scores, setting, team, slack_costs);
+  for (Fusion& fusion : fusions) fusion.link = link;
   const Stopwatch afterwards;
   scores->leave_each_out();
   Vector contrasts;  // A fit that has no time for these passes goes without.
@@ -69,7 +71,6 @@ std::vector<FittedModel> fit_alike(const MatrixView& x, const Samples& samples,
                                 x.columns, 0);
     }
     fusion.sources = {std::make_shared<FeatureSources>(scores->densities(), link)};
-    fusion.link = link;
     fusion.weights = over_all_sources(fusion.weights, in_lp, samples.n_classes, x.columns, 1);
     fusion.report.n_fallbacks = scores->densities()->n_fallbacks;
     models.push_back(

@@ -11,6 +11,8 @@ struct DensityPlan {
   double widening = 1;                  ///< Of the pooled rule.
   std::optional<RankRule> rank_rule{};  ///< If present, it stands in for any other.
   bool ranks = false;
+  bool ranks_skewed = false;  ///< Even without `ranks`, those features whose classes it parts better.
+  bool shrinks_by_gaps = false;  ///< Whether a feature with missing values gets more shrinkage.
   bool hold = false;
   bool leave_one_out = false;
   bool centre = false;

@@ -58,17 +58,6 @@ Vector fused_scores(const std::vector<Vector>& scores, const Fusion& fusion) {
   return sum;
 }
 
-// The priors of the model do not depend on these.
-Vector tempered_costs(const Samples& samples) {
-  Vector totals = samples.class_totals();
-  Vector costs = samples.weights;
-  const double least = defaults::kLeastReliableRows * std::reduce(costs.begin(), costs.end()) /
-                       effective_size(costs);
-  for (double& total : totals) total = std::pow(std::max(total, least), defaults::kClassTotalPower);
-  for (Index j = 0; j < samples.size(); ++j) costs[j] *= totals[samples.labels[j]];
-  return costs;
-}
-
 // Two classes' weights act only by their sum, so they get no freedom.
 Setting automatic_setting(const Samples& samples) {
   const auto n_classes = static_cast<double>(samples.n_classes);
@@ -113,7 +102,7 @@ Vector share_out_offsets(const std::vector<Vector>& scores, Fusion& fusion) {
 std::vector<Fusion> blend(const std::vector<Vector>& scores, const Samples& samples,
                           const Fuser& fuser, std::span<const std::optional<double>> pinned,
                           Team& team) {
-  const Vector costs = tempered_costs(samples);
+  const Vector costs = tempered_costs(samples.labels, samples.weights, samples.n_classes);
   const Vector shares = log_shares(samples, costs);
   const Outcomes outcomes{samples.labels, costs, shares};
   const std::vector<Values> lines(scores.begin(), scores.end());

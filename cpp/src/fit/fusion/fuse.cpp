@@ -13,7 +13,7 @@ namespace {
 // Measured: this library's copies of the whole LP and HiGHS's, for each entry.
 constexpr double kSolvedBytes = 90;
 
-Vector slack_costs(const Samples& samples, const FusionOptions& options) {
+Vector costs_of(const Samples& samples, const FusionOptions& options) {
   Vector costs = samples.weights;
   Vector class_weights = options.class_weights;
   if (options.balanced) {
@@ -65,7 +65,7 @@ void check_options(const FusionOptions& options, Index n_classes) {
 Fuser::Fuser(const Samples& samples, const FusionOptions& options)
     : samples_(samples),
       options_(options),
-      costs_(slack_costs(samples, options)),
+      costs_(costs_of(samples, options)),
       log_priors_(lindep::log_priors(samples.labels, costs_, samples.n_classes)) {
   check_options(options, samples.n_classes);
 }
@@ -77,6 +77,18 @@ double Fuser::bytes(const Scores::Shape& shape, double n_lines) const {
     throw TooLarge(fit_of(shape) +
                    " passes the limit of 2^31 - 1 on classes times rows, or times sources.");
   return solving_bytes(shape, n_lines, ssize(options_.path));
+}
+
+Vector tempered_costs(Positions labels, Values costs, Index n_classes) {
+  Vector totals(n_classes);
+  for (Index j = 0; j < ssize(labels); ++j) totals[labels[j]] += costs[j];
+  const double least = defaults::kLeastReliableRows * std::reduce(costs.begin(), costs.end()) / effective_size(costs);
+  for (double& total : totals) total = std::pow(std::max(total, least), defaults::kClassTotalPower);
+  Vector tempered = gather(totals, labels);
+  for (Index j = 0; j < ssize(labels); ++j) tempered[j] *= costs[j];
+  const double largest = std::ranges::max(tempered);
+  for (double& cost : tempered) cost /= largest;
+  return tempered;
 }
 
 void require_room(const Scores::Shape& shape, double bytes) {
@@ -93,13 +105,13 @@ Vector over_all_sources(const Vector& values, Positions in_lp, Index n_lines, In
   return all;
 }
 
-std::vector<Fusion> Fuser::fuse(const Scores& scores, Setting automatic, Team& team) const {
+std::vector<Fusion> Fuser::fuse(const Scores& scores, Setting automatic, Team& team, Values slack_costs) const {
   team.announce("prepare", 0);
   std::vector<Setting> path;
   path.reserve(options_.path.size());
   for (const auto& choice : options_.path) path.push_back(resolved(choice, automatic));
   std::vector<Fusion> fusions;
-  for (Solution& solution : solve_path(scores, samples_.labels, costs_, path, options_.tolerance,
+  for (Solution& solution : solve_path(scores, samples_.labels, slack_costs.empty() ? costs_ : slack_costs, path, options_.tolerance,
                                        options_.route, team)) {
     const Setting setting = path[fusions.size()];
     Fusion& fusion = fusions.emplace_back();

@@ -14,11 +14,18 @@ namespace {
 
 using defaults::Recipe;
 
-Index count_centres(Index n, Index max_centres) {
+// `demand` is a factor on the usual number. A subset of over 0.58 n takes longer than all n.
+Index count_centres(Index n, Index max_centres, double demand = 1) {
   if (max_centres > 0) return std::min(max_centres, n);
-  if (n <= defaults::kMaxExactRows) return n;
   const double share = std::pow(defaults::kRowsOfMostCentres / static_cast<double>(n), 0.25);
-  return round_up(static_cast<Index>(defaults::kMostCentres * std::clamp(share, 0.5, 1.0)), kPanelWidth);
+  const double count = demand * defaults::kUsualCentres * std::clamp(share, 0.5, 1.0);
+  return count > 0.58 * static_cast<double>(n) ? n : round_up(static_cast<Index>(count), kPanelWidth);
+}
+
+// Only the Laplace kernel's learnt ridge can ask for more than the usual number.
+Index most_centres(const PoolPlan& plan, Index n) {
+  const bool learns = plan.views.back().view.embedding->form() == Embedding::Form::ranks;
+  return count_centres(n, plan.max_centres, learns ? defaults::kMostDemand : 1);
 }
 
 // Deals the samples from the classes in turn, each in a fixed random order, and a class's turns come
@@ -112,7 +119,7 @@ class PoolTraining {
   TrainedPool train() && {
     const Index n = samples_.size();
     std::vector<Index> counts(plan_.members.size(), count_centres(n, plan_.max_centres));
-    if (n > 2 * defaults::kPilotRows && plan_.max_centres == 0) counts = counts_by_pilot(counts[0]);
+    if (n > 2 * defaults::kPilotRows && plan_.max_centres == 0) counts = counts_by_pilot();
     train_members(n, sets_, counts);
     drop_unused_centres();
     trained_.pool.prepare();
@@ -142,11 +149,11 @@ class PoolTraining {
       const Index n_entries = std::max(ssize(sets_.samples), samples_.size());
       if (samples_.size() > defaults::kMostRowsInDouble && 20 * points.n_dims * n_entries < samples_.size() * sets_.n_sets()) relevance.reset();
     }
-    view.centres = std::make_shared<Centres>(points.slice(0, count_centres(samples_.size(), plan_.max_centres)), *view.embedding, std::move(metrics));
+    view.centres = std::make_shared<Centres>(points.slice(0, most_centres(plan_, samples_.size())), *view.embedding, std::move(metrics));
     trained_.pool.views.push_back(std::move(view));
   }
 
-  std::vector<Index> counts_by_pilot(Index most) {
+  std::vector<Index> counts_by_pilot() {
     const Index n = defaults::kPilotRows;
     const Index n_classes = samples_.n_classes;
     train_members(n, sets_.among_first(n), std::vector<Index>(plan_.members.size(), n));
@@ -160,12 +167,14 @@ class PoolTraining {
     Indices order = up_to(ssize(shares));
     std::ranges::stable_sort(order, std::greater(), [&](Index k) { return shares[k]; });
     const Index n_joined = std::ranges::count(plan_.views, false, &ViewPlan::is_extra);
+    const double demand = learnt_ridge_ > 0 ? std::cbrt(defaults::kUsualRidge / learnt_ridge_) : 1;
+    const Index most = count_centres(samples_.size(), 0, std::clamp(demand, defaults::kLeastDemand, defaults::kMostDemand));
     std::vector<Index> counts(shares.size());
     for (Index rank = 0; const Index k : order) {
       // The Laplace kernel is rough, and gains the most from centres.
       const bool is_rough = plan_.members[k].shape == Shape::laplace && shares[k] > 0;
-      const bool leads = rank++ < n_joined + tune("LEAD", 0) && shares[k] >= tune("SHARE", defaults::kLeadingShare) * shares[order[0]];
-      counts[k] = is_rough || leads ? most : round_up(most / tune("LIGHT", defaults::kLesserCentres), kPanelWidth);
+      const bool leads = rank++ <= n_joined && shares[k] >= defaults::kLeadingShare * shares[order[0]];
+      counts[k] = is_rough || leads ? most : round_up(most / defaults::kLesserCentres, kPanelWidth);
     }
     return counts;
   }
@@ -296,8 +305,8 @@ class PoolTraining {
 
 PoolPlan::PoolPlan(const MatrixView& x, const TrainingData& data, const FitSettings& settings, Team& team)
     : samples(dealt(data.samples)), max_centres(settings.max_centres) {
-  if (settings.pooled_views.empty() || x.columns == 0) return;
-  views = plan_views(x, data, settings, samples, team);
+  if (!settings.pooled_views.empty() && x.columns > 0) views = plan_views(x, data, settings, samples, team);
+  if (views.empty()) return;
   const auto add_members = [&](Index view, defaults::Reads reads) {
     for (const Recipe& recipe : defaults::kRecipes) {
       if (recipe.reads == reads) members.push_back({view, recipe.metric, recipe.shape});
@@ -305,7 +314,7 @@ PoolPlan::PoolPlan(const MatrixView& x, const TrainingData& data, const FitSetti
   };
   const auto n = static_cast<double>(samples.size());
   const auto n_classes = static_cast<double>(samples.n_classes);
-  const auto m = static_cast<double>(count_centres(samples.size(), max_centres));
+  const auto m = static_cast<double>(most_centres(*this, samples.size()));
   double n_entries = data.splits.empty() ? n : 0;
   for (const Split& split : data.splits) n_entries += std::max(n - static_cast<double>(split.train.size()), 0.0);
   const double real = samples.size() > defaults::kMostRowsInDouble ? sizeof(float) : sizeof(double);
@@ -317,7 +326,7 @@ PoolPlan::PoolPlan(const MatrixView& x, const TrainingData& data, const FitSetti
     working_bytes += width * (sizeof(float) * n + real * (n_entries + 200 * team.size()) + sizeof(double) * n_classes);
     if (8 * width >= n && m == n) working_bytes += real * n * (2 * n + n_entries);
   }
-  if (!views.empty() && !views.back().is_extra) add_members(Pool::kJoint, defaults::Reads::all_views);
+  if (!views.back().is_extra) add_members(Pool::kJoint, defaults::Reads::all_views);
   const auto n_members = static_cast<double>(members.size());
   kept_bytes += (sizeof(double) + real) * m * n_members * n_classes;
   working_bytes += m * ((m < n ? 2 * sizeof(double) : 0) * m + real * (m + 2048 + 1000 * team.size())) +

@@ -6,38 +6,44 @@
 #include "linalg/dense.hpp"
 #include "numeric/elementary.hpp"
 #include "numeric/minimize.hpp"
+#include "numeric/vectors.hpp"
 
 namespace lindep {
 namespace {
 
 using Dim = RankEmbedding::Dim;
 
-// From a column's observed values. The knots are evenly spaced in rank, with the second and the last
-// but one distinct value among them, so that a code such as -999 bends nothing else.
+// From a column's observed values. Its coordinate is a mean of the value, its rank, and its rank among
+// the distinct values, which spreads out the few that are not zero. The second and the last but one
+// distinct value are among the knots, so that a code such as -999 bends nothing else.
 Dim fit_number(std::int32_t slot, Vector values) {
-  constexpr Index kSteps = 24;
+  constexpr Index kSteps = 16;
+  constexpr Index kProbes = 256;
   std::ranges::sort(values);
-  const auto n = static_cast<double>(values.size());
-  std::set<double> knots;
-  for (Index i = 0; i <= kSteps; ++i) knots.insert(values[i * (ssize(values) - 1) / kSteps]);
-  if (values.front() < values.back()) {
-    knots.insert(*std::upper_bound(values.begin(), values.end(), values.front()));
-    knots.insert(*std::prev(std::lower_bound(values.begin(), values.end(), values.back())));
+  Vector distinct;
+  std::ranges::unique_copy(values, std::back_inserter(distinct));
+  std::set<double> knots{distinct[std::min<Index>(1, ssize(distinct) - 1)], distinct[std::max<Index>(ssize(distinct) - 2, 0)]};
+  for (Index i = 0; i <= kSteps; ++i) {
+    for (const Vector* sorted : {&values, &distinct}) knots.insert((*sorted)[i * (ssize(*sorted) - 1) / kSteps]);
   }
-  const double size = std::max({-values.front(), values.back(), 1e-300});
-  double mean = 0, variance = 0, rank_variance = 0;
-  const auto rank = [&](double value) {
-    const auto [first, last] = std::equal_range(values.begin(), values.end(), value);
-    return static_cast<double>((first - values.begin()) + (last - values.begin())) / (2 * n) - 0.5;
+  Dim dim{Dim::Kind::number, slot, {knots.begin(), knots.end()}, Vector(knots.size())};
+  const auto add = [&](double limit, auto scale) {
+    Vector probes(kProbes);
+    for (Index i = 0; i < kProbes; ++i) probes[i] = scale(values[i * (ssize(values) - 1) / (kProbes - 1)]);
+    const double mean = std::reduce(probes.begin(), probes.end()) / kProbes;
+    for (double& probe : probes) probe -= mean;
+    const double unit = to_unit(dot(probes, probes) / kProbes);
+    for (Index i = 0; i < ssize(knots); ++i) dim.values[i] += std::clamp((scale(dim.knots[i]) - mean) * unit, -limit, limit) / 3;
   };
-  for (const double value : values) mean += value / size / n;
-  for (Index i = 0; i < ssize(values); ++i) variance += square(values[i] / size - mean) / n;
-  for (Index i = 0; i < 100; ++i) rank_variance += square(rank(values[(2 * i + 1) * ssize(values) / 200])) / 100;
-  Dim dim{Dim::Kind::number, slot, {knots.begin(), knots.end()}};
-  for (const double knot : dim.knots) {
-    const auto standard = [](double value, double spread) { return spread > 0 ? std::clamp(value / std::sqrt(spread), -4.0, 4.0) : 0; };
-    dim.values.push_back((standard(rank(knot), rank_variance) + standard(knot / size - mean, variance)) / 2);
-  }
+  const auto rank_in = [](const Vector& sorted) {
+    return [&sorted](double value) {
+      const auto [first, last] = std::ranges::equal_range(sorted, value);
+      return static_cast<double>((first - sorted.begin()) + (last - sorted.begin()));
+    };
+  };
+  add(4, [size = std::max({-values.front(), values.back(), 1e-300})](double value) { return value / size; });
+  add(4, rank_in(values));
+  add(8, rank_in(distinct));
   return dim;
 }
 
@@ -210,12 +216,12 @@ LearntKernel learn_kernel(const Points& points, const Embedding& embedding, cons
   }
   std::erase_if(rows, [&](Index j) { return points.present[j] == 0; });
   if (rows.size() < 2) return {Vector(points.n_dims, 1 / static_cast<double>(points.n_dims)), 1};
-  rows.resize(std::min<Index>(ssize(rows), tune("ARDN", defaults::kLearningRows)));
+  rows.resize(std::min<Index>(ssize(rows), defaults::kLearningRows));
   Evidence<Real> evidence(points, embedding, rows, samples, team);
   Vector logs(2 + points.n_dims), lows(logs.size(), -6), highs(logs.size(), 6);
   std::tie(lows[0], highs[0]) = std::pair(-2, 2.5);
   std::tie(lows[1], logs[1], highs[1]) = std::tuple(-4.5, -2, 1.5);
-  return evidence.kernel_at(minimize(std::ref(evidence), logs, lows, highs, tune("ARDS", defaults::kLearningSteps)));
+  return evidence.kernel_at(minimize(std::ref(evidence), logs, lows, highs, defaults::kLearningSteps));
 }
 
 template LearntKernel learn_kernel<float>(const Points&, const Embedding&, const Samples&, const HoldOuts&, Team&);

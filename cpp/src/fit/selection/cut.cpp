@@ -48,7 +48,7 @@ Cut::Cut(const Statistics& statistics, double freedom, const Layout& layout, std
       if (all.ratio() > best.ratio()) std::tie(best, n_best) = std::pair(all, n);
       ++n;
     }
-    const bool is_cut = n_all >= defaults::kLeastColumnsToCut && n_best > 0 && 2 * n_best < ssize(places);
+    const bool is_cut = n_all >= defaults::kLeastColumnsToCut && best.ratio() > defaults::kGainOfCut * all.ratio() && 2 * n_best < ssize(places);
     if (is_cut) family.n_kept = n_best;
     sums.push_back(is_cut ? best : all);
     is_at_chance.push_back(n_all >= defaults::kLeastColumnsToCut && sums.back().signal < defaults::kShareAtChance * sums.back().variance);

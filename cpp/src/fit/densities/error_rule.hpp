@@ -1,0 +1,23 @@
+// LFDM's nu and max_deviation, from the errors that the sum rule makes on left-out rows.
+//
+// The LP maximises the mean of the nu n smallest margins of a row over a rival class. If no weights
+// make that positive, it does best by making all scores alike. So nu must be at least the value at
+// which that mean is zero. Just above it, the LP attends to the rows that decide the boundary.
+//
+// The sum rule gives one such value. The weights that are best there give a smaller one.
+//
+// The weights are there to model dependence. Independent features leave the sum rule calibrated, and
+// dependent ones make it too sure. So the weights' freedom grows with its temperature, and with the
+// rows that there are for each weight. It grows again once the weights far outnumber the rows: their
+// errors then average out, and the many weak features need to give way.
+#pragma once
+
+#include "fit/densities/training.hpp"
+#include "fit/fusion/fuse.hpp"
+
+namespace lindep {
+
+/// What `asked` gives is kept. `outcomes` has the LP's slack costs.
+Setting setting_by_errors(const TrainingScores& scores, const Outcomes& outcomes, FusionOptions::Choice asked, Team& team);
+
+}  // namespace lindep
