@@ -9,7 +9,6 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lindep._base.handle import Handle
-from lindep._input.features import Features
 from lindep._input.stored import BLOCK_CELLS
 from lindep._input.tables import Table
 from lindep._input.views import Layout, LayoutMixin
@@ -61,12 +60,10 @@ class OnFeatures(LayoutMixin, Compiled):
         return self.model_.layout
 
     def _blocks(self, X: Any) -> Iterable[Block]:
-        layout, columns, panel = self.layout_, self.model_.columns, self.model_.panel
-        if panel and (found := panel.find(X)) is not None:
-            X, layout, columns = found, panel.layout, panel.layout.used
-        features = Features.like(X, layout)
-        size = max(BLOCK_CELLS // len(columns), _LEAST_ROWS) if features.is_stored else features.n_rows
-        return ((block.matrix(columns), None) for block in features.blocks(size))
+        features, columns = self.model_.read(X)
+        size = max(BLOCK_CELLS // len(columns), _LEAST_ROWS)
+        blocks = features.blocks(size) if features.is_stored else [features]
+        return ((block.matrix(columns), None) for block in blocks)
 
     def _spread(self, values: np.ndarray, axis: int) -> np.ndarray:
         """Values for the kept columns, among zeros for the other columns of the views."""
@@ -92,7 +89,8 @@ class Selecting(OnFeatures):
     def get_support(self, indices: bool = False) -> np.ndarray:
         """Return a mask of the columns that prediction reads, or their positions."""
         check_is_fitted(self)
-        support = np.bincount(self._columns_read(), minlength=self.n_features_in_) > 0
+        support = np.zeros(self.n_features_in_, bool)
+        support[self._columns_read()] = True
         return np.flatnonzero(support) if indices else support
 
     def _columns_read(self) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 
 from lindep import _core
 from lindep._base.notes import dumps, loads
+from lindep._input.features import Features
 from lindep._input.panel import Panel
 from lindep._input.views import Layout, default_names
 
@@ -78,6 +79,12 @@ class Handle:
     def panel(self) -> Panel | None:
         is_short = len(self.columns) < len(self.layout.used)
         return Panel.of(self.layout, self.columns) if is_short else None
+
+    def read(self, X: Any) -> tuple[Features, np.ndarray]:
+        """New rows, of all the columns or of the kept ones alone, and where the kept ones are."""
+        if self.panel and (found := self.panel.find(X)) is not None:
+            return Features.like(found, self.panel.layout), self.panel.layout.used
+        return Features.like(X, self.layout), self.columns
 
     @property
     def importances(self) -> np.ndarray:

@@ -15,20 +15,21 @@ class Importance(NamedTuple):
 
 
 def ranked_features(model: Any) -> list[Importance]:
-    """The features that are in a view, the most important first."""
+    """The features that were kept, the most important first."""
     if isinstance(model, Explanation):
         return _ranked(model.feature_names, model.feature_importances)
-    shares, layout = _shares(model), model.layout_
-    owners = layout.owners()
-    return _ranked(layout.used_names(), shares, [owners[j] for j in layout.used.tolist()])
+    shares, layout, kept = _shares(model), model.layout_, model.get_support(indices=True)
+    owners = layout.owners(kept)
+    return _ranked(layout.used_names(kept), shares[kept], [owners[j] for j in kept.tolist()])
 
 
 def ranked_views(model: Any) -> list[Importance]:
     """The views, likewise. A feature that is in several is shared equally among them."""
     if isinstance(model, Explanation):
         return _ranked(model.view_names, model.view_importances)
-    shares, views = _shares(model), model.layout_.used_views
-    shares = shares / np.bincount(np.concatenate(list(views.values())))
+    shares, views = _shares(model), model.views_
+    holders = np.bincount(np.concatenate(list(views.values())), minlength=len(shares))
+    shares = shares / holders.clip(1)
     return _ranked(list(views), np.array([shares[at].sum() for at in views.values()]))
 
 
@@ -38,7 +39,7 @@ def _shares(model: Any) -> np.ndarray:
         raise ValueError(
             f"This {type(model).__name__} has no feature importances. Its explain(X) has some."
         )
-    return model.feature_importances_[model.layout_.used]
+    return model.feature_importances_
 
 
 def _ranked(

@@ -7,13 +7,13 @@ from scipy import sparse
 from sklearn.base import ClassifierMixin
 
 from lindep._base.handle import Handle
-from lindep._input.tables import Table, as_matrix
+from lindep._input.tables import Table, as_matrix, take_columns
 from lindep._runtime.calls import control
 
 
 @dataclass(frozen=True)
 class KernelMember(ClassifierMixin):
-    """It classifies by the columns that it reads: its view's, or those of all the pooled views."""
+    """It classifies by its view's columns or all the pooled views', or by the kept ones alone."""
 
     model: Handle
     index: int  # among all the model's members
@@ -37,12 +37,14 @@ class KernelMember(ClassifierMixin):
         return self.model.columns if self.n_own else self.model.layout.used
 
     def predict_proba(self, X: Table) -> np.ndarray:
-        own, at = as_matrix(X, "X"), self._columns
-        if own.shape[1] != len(at):
+        own, at, kept = as_matrix(X, "X"), self._columns, self.model.columns
+        read = np.flatnonzero(np.isin(at, kept))
+        if own.shape[1] not in (len(at), len(read)):
             raise ValueError(f"X has {own.shape[1]} columns, but {self!r} reads {len(at)}.")
         # The other columns and members do not reach this one, so they can stay empty.
-        own, shape = sparse.coo_array(own), (own.shape[0], self.model.layout.n_features)
-        whole = as_matrix(sparse.csr_array((own.data, (own.row, at[own.col])), shape)[:, self.model.columns], "X")
+        own = sparse.coo_array(take_columns(own, read) if own.shape[1] == len(at) else own)
+        places, shape = np.searchsorted(kept, at[read]), (own.shape[0], len(kept))
+        whole = as_matrix(sparse.csr_array((own.data, (own.row, places[own.col])), shape), "X")
         logits = np.zeros((shape[0], self.n_own * len(self.classes_)))
         with control() as running:
             return self.model.core.source_probabilities(whole, logits, running)[:, self.index]

@@ -30,7 +30,7 @@ class ColumnStore:
     def measure(self, screens: Sequence[Any], progress: Callable[[float], None]) -> np.ndarray:
         """Two statistics for each set of rows and each column."""
         measure, size = partial(_measure, screens), 2 * len(screens)
-        statistics, done = np.empty((size, len(self.columns)), "f4"), 0
+        statistics, done = np.empty((len(screens), len(self.columns), 2), "f4"), 0
         for _, table, at in self.features.parts(self.columns):
             places = np.searchsorted(self.columns, at)
             if isinstance(table, Stored):
@@ -39,10 +39,10 @@ class ColumnStore:
                 places = np.sort(places)
                 results = iter([(slice(None), measure(self.take(places)))])
             for some, values in results:
-                statistics[:, places[some]] = values
+                statistics[:, places[some]] = values.reshape(len(screens), 2, -1).mT
                 done += values.shape[1]
                 progress(done / len(self.columns))
-        return statistics.reshape(len(screens), 2, -1).transpose(0, 2, 1)
+        return statistics
 
     def take(self, places: np.ndarray) -> Table:
         return self.features.matrix(self.columns[places])

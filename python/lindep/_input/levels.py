@@ -13,6 +13,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from scipy import sparse
 
+from lindep._input.stored import Stored
 from lindep._input.tables import (
     Column,
     Table,
@@ -112,6 +113,7 @@ def encode(
     """A numeric matrix, with seconds for times, codes for levels, and NaN for an unseen level."""
     if not codings:
         return as_matrix(table, what, check_finite=check_finite)
+    table = np.asarray(table) if isinstance(table, Stored) else table
     matrix = np.empty(table.shape, order="F")
     if len(others := np.delete(np.arange(table.shape[1]), list(codings))):
         numbers = as_matrix(take_columns(table, others), what, check_finite=check_finite)

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
+from lindep._input.tables import is_lazy
 from lindep._input.views import Layout, default_names, is_views
 
 
@@ -23,13 +25,17 @@ class Panel:
         def moved(by_column: Mapping[int, Any] | None) -> dict[int, Any]:
             return {int(place[j]): x for j, x in (by_column or {}).items() if place[j] >= 0}
 
+        def named(names: list[str] | None) -> list[str] | None:
+            return names and [names[j] for j in kept]
+
         layout = Layout(
             len(kept),
             {name: at[at >= 0] for name, at in views.items() if at.max() >= 0},
-            whole.headers and [whole.headers[j] for j in kept],
+            named(whole.feature_names),
             moved(whole.levels),
             moved(whole.times),
         )
+        vars(layout)["headers"] = named(whole.headers)  # A name's twin may have been dropped.
         return cls(layout, list(whole.views))
 
     def find(self, X: Any) -> Any:
@@ -45,5 +51,8 @@ class Panel:
 
 
 def _width(table: Any) -> int | None:
-    shape = np.shape(table[:1]) if isinstance(table, list | tuple) else getattr(table, "shape", ())
-    return shape[1] if len(shape) == 2 else None
+    if isinstance(table, list | tuple):
+        table = np.array(table[:1], dtype=object)
+    elif not isinstance(table, np.ndarray) and is_lazy(table):
+        return len(nw.from_native(table).collect_schema())
+    return table.shape[1] if len(getattr(table, "shape", ())) == 2 else None

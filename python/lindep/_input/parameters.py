@@ -1,7 +1,7 @@
 """From the estimators' parameters to the compiled core's options. The core checks their ranges."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -52,11 +52,16 @@ def candidates(value: Any, name: str) -> Sequence[float | None]:
 
 
 def set_selection(job: _core.Job, max_features: Any, groups: np.ndarray | None) -> None:
-    if not is_auto(max_features) and (isinstance(max_features, bool) or not isinstance(max_features, Integral | None)):
-        raise ValueError(f'max_features must be "auto", None or a whole number; got {max_features!r}.')
-    most = None if is_auto(max_features) else _core.all_features if max_features is None else max_features
-    numbers = np.empty(0) if groups is None or groups.ndim > 1 else np.unique(groups, return_inverse=True)[1]
-    job.set_selection(max_features=most, groups=numbers)
+    most = _core.all_features if max_features is None else max_features
+    if not is_auto(most) and (
+        isinstance(most, bool) or not isinstance(most, int | np.integer) or most < 1
+    ):
+        raise ValueError(f'max_features must be "auto", None or a count from 1; got {most!r}.')
+    groups = np.empty(0) if groups is None or groups.ndim > 1 else groups
+    job.set_selection(
+        max_features=None if is_auto(most) else min(int(most), _core.all_features),
+        groups=np.unique(groups, return_inverse=True)[1],
+    )
 
 
 def set_densities(job: _core.Job, estimator: Any, shape: tuple[int, int]) -> None:

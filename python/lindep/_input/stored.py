@@ -52,6 +52,10 @@ class Stored:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         if self._is_dask:
             return np.asarray(_floats(self._lazy.compute()), dtype)
+        at = _as_run(self.rows), _as_run(self.columns)
+        is_mapped = isinstance(self.array, np.memmap) and self.dtype in ("f4", "f8")
+        if is_mapped and not copy and all(isinstance(each, slice) for each in at):
+            return np.asarray(self.array[at], dtype)
         cells = np.empty(self.shape, "f4" if self.dtype == "f4" else "f8")
         for places, block in self._blocks():
             cells[:, places] = block
@@ -110,7 +114,8 @@ def _as_run(positions: np.ndarray) -> slice | np.ndarray:
 def _floats(block: Any) -> np.ndarray:
     """A masked cell is a missing one."""
     block = block.toarray() if sparse.issparse(block) else block
-    return np.asarray(np.ma.filled(block if block.dtype == "f4" else block.astype("f8", copy=False), np.nan))
+    block = block.astype("f4" if block.dtype == "f4" else "f8", copy=False)
+    return np.asarray(np.ma.filled(block, np.nan))
 
 
 def _apply(block: Any, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:

@@ -105,9 +105,19 @@ class Layout:
             ]
         return _with_distinct_names(cls(sum(widths), _runs(tables, widths), names))
 
-    def owners(self) -> dict[int, str]:
-        """The first view of each used column."""
-        return {j: view for view, at in reversed(self.views.items()) for j in at.tolist()}
+    def owners(self, columns: np.ndarray | None = None) -> dict[int, str]:
+        """The first view of each used column, or of some."""
+        return {j: view for view, _, j in reversed(self._places(columns))}
+
+    def _places(self, columns: np.ndarray | None) -> list[tuple[str, int, int]]:
+        """Each view that holds one of the columns, its place there, and the column."""
+        wanted = np.zeros(self.n_features, bool)
+        wanted[slice(None) if columns is None else columns] = True
+        return [
+            (view, i, int(at[i]))
+            for view, at in self.views.items()
+            for i in np.flatnonzero(wanted[at]).tolist()
+        ]
 
     @cached_property
     def headers(self) -> list[str] | None:
@@ -141,18 +151,14 @@ class Layout:
         """Each view's positions among the used columns."""
         return {name: np.searchsorted(self.used, at) for name, at in self.views.items()}
 
-    def used_names(self) -> list[str]:
-        """A name for each used column: its own, or its view's with its place there."""
-        names = self.feature_names or {
-            column: label
-            for name, columns in self.views.items()
-            for column, label in zip(columns, _numbered(name, len(columns)), strict=True)
-        }
-        return [names[column] for column in self.used]
+    def used_names(self, columns: np.ndarray | None = None) -> list[str]:
+        """A name for each used column, or for some: its own, or its view's with its place there."""
+        names = self.feature_names or {j: f"{view}[{i}]" for view, i, j in self._places(columns)}
+        return [names[j] for j in (self.used if columns is None else columns).tolist()]
 
     def match(self, table: Table, view: str | None = None) -> Table:
         """All of X, or one view, with its columns in fit's order."""
-        columns = range(self.n_features) if view is None else self.views[view].tolist()
+        columns = range(self.n_features) if view is None else self.views[view]
         what = "X" if view is None else f"view {view!r}"
         if is_frame(table) and self.feature_names and self.headers:
             expected = [self.feature_names[i] for i in columns]
@@ -250,11 +256,11 @@ def _positions(name: str, selection: Any, width: int, names: list[str] | None) -
                 raise ValueError(f"{what} names a column that X has twice: give indices.")
             selection = [position[column] for column in selection]
     try:
-        columns = np.arange(width)[selection]
+        columns = np.arange(width)[selection].copy()  # A slice would keep them all alive.
         overruns = isinstance(selection, slice) and (selection.stop or 0) > width
     except (IndexError, TypeError) as error:
         raise ValueError(f"{what} does not select among X's {width} columns: {error}") from error
-    if overruns or columns.ndim != 1 or not 0 < len(set(columns.tolist())) == columns.size:
+    if overruns or columns.ndim != 1 or not columns.size or not np.diff(np.sort(columns)).all():
         raise ValueError(f"{what} must select distinct columns of X's {width}; got {selection}.")
     return columns
 
