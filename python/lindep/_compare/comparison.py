@@ -12,6 +12,7 @@ CONFIDENCE = 0.95
 FIXED_RULES = ("Sum", "Product", "Max", "Min", "Median", "Vote")
 STACKING = "Logistic stacking"
 BASELINES = (*FIXED_RULES, STACKING)
+SELECTING = ("LCDM", "LFDM")  # the methods that are also fitted to panels
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,12 @@ class Result:
 
     Attributes
     ----------
-    kind : {"view", "fusion", "drop"}
+    kind : {"view", "fusion", "drop", "panel"}
     score : float
         The mean of ``fold_scores``.
     reference : str
-        The best view alone or, for the kind ``"drop"``, the same fusion with no view dropped.
+        The best view alone or, for the kinds ``"drop"`` and ``"panel"``, the same fusion with no
+        view dropped or no limit on its features.
     difference, low, high : float
         The mean of this score less the reference's, and its 95% interval; NaN for a single fold.
     seconds : float
@@ -73,6 +75,10 @@ class Comparison:
     probabilities : dict from each method's name to an array of shape (n_held_out, n_classes)
         Likewise, averaged. A method without ``predict_proba`` has none.
     classes : array of shape (n_classes,)
+    panel_sizes : list of int
+        Ascending. Each has two rows, such as ``"LCDM, panel of 5"`` and ``"LFDM, panel of 5"``.
+    chosen : dict from each such row's name to a dict of floats
+        The share of the folds that chose each feature, by its name, the commonest first.
     """
 
     results: dict[str, Result]
@@ -84,6 +90,8 @@ class Comparison:
     predictions: dict[str, np.ndarray] = field(default_factory=dict)
     probabilities: dict[str, np.ndarray] = field(default_factory=dict)
     classes: np.ndarray = field(default_factory=lambda: np.empty(0))
+    panel_sizes: list[int] = field(default_factory=list)
+    chosen: dict[str, dict[str, float]] = field(default_factory=dict)
 
     def by(self, metric: str) -> "Comparison":
         """Return the same comparison, with the differences and verdicts of another metric."""
@@ -109,6 +117,14 @@ class Comparison:
         if not shown:
             raise ValueError("This comparison holds no out-of-fold probabilities.")
         return self.y, shown, self.classes
+
+    def most_chosen(self, top: int | None = None) -> tuple[list[str], np.ndarray]:
+        """Return the features that panels held most often, and their shares in each of `chosen`."""
+        panels = self.chosen.values()
+        names = list(dict.fromkeys(name for panel in panels for name in panel))
+        shares = np.array([[panel.get(name, 0.0) for panel in panels] for name in names], ndmin=2)
+        order = np.argsort(-shares.sum(axis=1), kind="stable")[: len(names)][:top]
+        return [names[i] for i in order], shares[order]
 
     def to_frame(self) -> Any:
         """Return a pandas data frame with a row per method and a column per `Result` attribute.
@@ -137,7 +153,17 @@ class Comparison:
             more = [f"{scores[i]:.4f}" for scores in others.values()]
             lines.append([name, *cells, f"{result.seconds:.3f}", result.verdict, *more])
         footer = f"Seconds are per fold; the base scores took {self.base_seconds:.3f} more."
-        return f"{aligned(lines[1:], 1)}\n\n{footer}"
+        return "\n\n".join([aligned(lines[1:], 1), *self._choices(), footer])
+
+    def _choices(self) -> list[str]:
+        header = [f"{method} {size}" for method in SELECTING for size in self.panel_sizes]
+        shown = zip(*self.most_chosen(10), strict=True)
+        rows = [[name, *map("{:.0%}".format, shares)] for name, shares in shown] if header else []
+        return [aligned([["Folds that chose", *header], *rows], 1)] if rows else []
+
+
+def panel_name(method: str, size: int) -> str:
+    return f"{method}, panel of {size}"
 
 
 def paired_interval(differences: np.ndarray, test_to_train: float) -> tuple[float, float, float]:

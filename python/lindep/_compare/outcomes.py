@@ -16,6 +16,7 @@ class Outcome(NamedTuple):
     votes: np.ndarray  # (rows, L), true at the predicted class
     probabilities: np.ndarray | None  # (rows, L)
     unweighted: set[str]  # the metrics that took no weights
+    chosen: list[str]  # a panel's features
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ class Judge:
             # A class that the fold lacked gets zero.
             probabilities = model.predict_proba(X) @ (model.classes_[:, None] == self.classes)
         votes = np.asarray(model.predict(X)).reshape(-1, 1) == self.classes
-        return Outcome(kind, scores, seconds, votes, probabilities, unweighted)
+        chosen = model.layout_.used_names(model.get_support(True)) if kind == "panel" else []
+        return Outcome(kind, scores, seconds, votes, probabilities, unweighted, chosen)
 
 
 def read_scoring(scoring: Any) -> dict[str, Callable[..., float]]:

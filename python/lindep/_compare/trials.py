@@ -1,6 +1,9 @@
 """Did fusion help? Every method on the same folds."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -15,9 +18,18 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.parallel import Parallel, delayed
 
 from lindep import combiners
-from lindep._compare.comparison import FIXED_RULES, STACKING, Comparison, Result, paired_interval
+from lindep._compare.comparison import (
+    FIXED_RULES,
+    SELECTING,
+    STACKING,
+    Comparison,
+    Result,
+    paired_interval,
+    panel_name,
+)
 from lindep._compare.inputs import FoldScores, GivenScores, GivenViews
 from lindep._compare.outcomes import Judge, Outcome, out_of_fold, read_scoring, warn_if_unweighted
+from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
 from lindep._estimators.view_scores import ViewScores
 from lindep._input.folds import Folds, make_folds
@@ -57,6 +69,7 @@ def compare(
     n_jobs: int | None = None,
     random_state: int | None = None,
     verbose: bool = True,
+    panel_sizes: Sequence[int] = (),
 ) -> Comparison:
     """Cross-validate each view alone and each way of fusing them, on the same folds.
 
@@ -92,6 +105,9 @@ def compare(
         If given, shuffles the folds and seeds the base classifiers.
     verbose : bool, default=True
         Show a progress bar.
+    panel_sizes : sequence of int, optional
+        Also fit the default `LCDMClassifier` and `LFDMClassifier` with each as ``max_features``,
+        and count how often each feature is chosen. Every fold chooses anew.
 
     Returns
     -------
@@ -121,7 +137,7 @@ def compare(
     targets = Targets.of(y, data.n_rows, sample_weight, groups)
     weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
     judge = Judge(read_scoring(scoring), targets.classes, targets.classes[targets.labels], weights)
-    extras = _named(models)
+    extras, sizes = _named(models), _sizes(panel_sizes, data.has_features)
     folds = [fold for fold in make_folds(cv, targets, random_state) if len(fold[1])]
     if not folds:
         raise ValueError("cv holds out no rows.")
@@ -137,12 +153,34 @@ def compare(
         for first in range(0, len(folds), n_workers):
             progress("compare", first / len(folds))
             results += parallel(
-                run(data, targets, train, test, extras, judge, random_state)
+                run(data, targets, train, test, extras, sizes, judge, random_state)
                 for train, test in folds[first : first + n_workers]
             )
     outcomes, base_seconds = zip(*results, strict=True)
     warn_if_unweighted(outcomes)
-    return _summarise(outcomes, folds, judge, float(np.mean(base_seconds)))
+    comparison = _summarise(outcomes, folds, judge, float(np.mean(base_seconds)))
+    return replace(comparison, panel_sizes=sizes, chosen=_chosen(outcomes))
+
+
+def _sizes(given: Any, has_features: bool) -> list[int]:
+    sizes = np.ravel(np.asarray(given, dtype=object))
+    if not all(isinstance(x, Integral) and not isinstance(x, bool) and int(x) > 0 for x in sizes):
+        raise ValueError(f"panel_sizes must be positive whole numbers; got {given!r}.")
+    if len(sizes) and not has_features:
+        raise ValueError("Panels need features: columns of numbers or levels.")
+    return sorted(set(map(int, sizes)))
+
+
+def _chosen(folds: tuple[dict[str, Outcome], ...]) -> dict[str, dict[str, float]]:
+    counts = {
+        name: Counter(feature for fold in folds for feature in set(fold[name].chosen))
+        for name, outcome in folds[0].items()
+        if outcome.kind == "panel"
+    }
+    return {
+        name: {x: own[x] / len(folds) for x in sorted(sorted(own), key=lambda x: -own[x])}
+        for name, own in counts.items()
+    }
 
 
 def _named(models: Any) -> list[tuple[str, Any]]:
@@ -161,6 +199,7 @@ def _trials(
     scores: FoldScores,
     rows: tuple[np.ndarray, np.ndarray],
     extras: list[tuple[str, Any]],
+    sizes: list[int],
     random_state: int | None,
 ) -> Iterator[Trial]:
     """The methods, in the order of the table."""
@@ -177,8 +216,8 @@ def _trials(
         given = scores.under_equal_priors() if divide else scores
         return Trial(kind, name, model, given.train[:, sources], given.test[:, sources])
 
-    def on_features(name: str, model: Any) -> Trial:
-        return Trial("fusion", name, model, *(data.inputs(model, part, rows[0]) for part in rows))
+    def on_features(name: str, model: Any, kind: str = "fusion") -> Trial:
+        return Trial(kind, name, model, *(data.inputs(model, part, rows[0]) for part in rows))
 
     views = [view for view in dict.fromkeys(scores.source_views) if view is not None]
     # LCDMClassifier is this blend of the base scores.
@@ -210,6 +249,10 @@ def _trials(
         yield on_scores("drop", NONE_DROPPED, lcdm, views)
         for view in views:
             yield on_scores("drop", f"without {view}", lcdm, [v for v in views if v != view])
+    for method, Classifier in zip(SELECTING, (LCDMClassifier, LFDMClassifier), strict=True):
+        for size in sizes:
+            model = Classifier(max_features=size, random_state=random_state)
+            yield on_features(panel_name(method, size), model, "panel")
 
 
 def _log_scores(scores: np.ndarray) -> np.ndarray:
@@ -223,6 +266,7 @@ def _run_fold(
     train: np.ndarray,
     test: np.ndarray,
     extras: list[tuple[str, Any]],
+    sizes: list[int],
     judge: Judge,
     random_state: int | None,
 ) -> tuple[dict[str, Outcome], float]:
@@ -231,7 +275,7 @@ def _run_fold(
     scores = data.fold_scores(train, test, targets)
     base_seconds = perf_counter() - start
     known, outcomes = targets.take(train), {}
-    for trial in _trials(data, scores, (train, test), extras, random_state):
+    for trial in _trials(data, scores, (train, test), extras, sizes, random_state):
         if trial.name in outcomes:
             raise ValueError(f"Two methods are named {trial.name!r}. Name models in a dict.")
         takes_scores = isinstance(trial.model, OnOutputs)
@@ -287,7 +331,7 @@ def _pair(
     ceiling = float(not metric.startswith("neg_")) if is_bounded else np.inf
     results = {}
     for name, kind in kinds.items():
-        reference = NONE_DROPPED if kind == "drop" else best_view
+        reference = {"drop": NONE_DROPPED, "panel": name.partition(",")[0]}.get(kind, best_view)
         interval = paired_interval(scores[name] - scores[reference], test_to_train)
         seconds = float(np.mean([fold[name].seconds for fold in folds]))
         mean, low, high = paired_interval(scores[name], test_to_train)

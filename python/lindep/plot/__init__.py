@@ -4,7 +4,7 @@ Each function draws on `ax`, or else on a new figure, and returns the axes.
 """
 
 from lindep.plot._models import explanation, importances, nu_path, posteriors, weights
-from lindep.plot._results import comparison, dependence, det, roc
+from lindep.plot._results import comparison, dependence, det, panels, roc
 
 __all__ = [
     "comparison",
@@ -13,6 +13,7 @@ __all__ = [
     "explanation",
     "importances",
     "nu_path",
+    "panels",
     "posteriors",
     "roc",
     "weights",

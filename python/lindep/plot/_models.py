@@ -13,7 +13,6 @@ from lindep._base.importances import ranked_features, ranked_views
 from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
 from lindep._estimators.posteriors import KDEPosteriors
-from lindep._input.features import Features
 from lindep._runtime.calls import control
 from lindep.plot._drawing import (
     AGAINST,
@@ -36,9 +35,9 @@ if TYPE_CHECKING:
 def weights(model: Any, *, ax: Axes | None = None) -> Axes:
     """Draw a fitted model's weights by class and by view or source. White is the mean weight.
 
-    For `LFDMClassifier` a cell is the mean over a view's features, or one feature if there is just
-    one view. For the default `LCDMClassifier` it is a view's importance, times the LP's weight on
-    its members for that class. Any other blend has its source weights along the top.
+    For `LFDMClassifier` a cell is the mean over a view's kept features, or one of them if there is
+    just one view. For the default `LCDMClassifier` it is a view's importance, times the LP's weight
+    on its members for that class. Any other blend has its source weights along the top.
 
     Examples
     --------
@@ -49,7 +48,8 @@ def weights(model: Any, *, ax: Axes | None = None) -> Axes:
     'View'
     """
     check_is_fitted(model)
-    values = getattr(model, "weights_", None)
+    is_lfdm = isinstance(model, LFDMClassifier)
+    values = model.model_.core.weights if is_lfdm else getattr(model, "weights_", None)
     if values is None or np.ndim(values) != 2:
         raise ValueError(f"{type(model).__name__} has no weights by class and source.")
     centre, label = values.mean(), "Weight"
@@ -57,13 +57,14 @@ def weights(model: Any, *, ax: Axes | None = None) -> Axes:
         what, names, label = "View", list(model.views_), "Importance"
         values = _weighted_importances(model)
         centre = values.mean()
-    elif not isinstance(model, LFDMClassifier):
+    elif not is_lfdm:
         what, names = "Source", model.source_names_ or list(map(str, range(values.shape[1])))
-    elif len(views := model.layout_.used_views) > 1:
+    elif len(model.views_) > 1:
+        views = (model.model_.panel or model.model_).layout.used_views
         what, names, label = "View", list(views), "Mean weight"
         values = np.column_stack([values[:, at].mean(axis=1) for at in views.values()])
     else:
-        what, names = "Feature", model.layout_.used_names()
+        what, names = "Feature", model.layout_.used_names(model.model_.columns)
     reach = np.abs(values - centre).max() or centre
     ax = new_axes(ax, rows=min(len(values), 30) + 10, width=9)
     scale = {"cmap": "RdBu", "vmin": centre - reach, "vmax": centre + reach}
@@ -142,12 +143,14 @@ def posteriors(
     if not isinstance(model, LFDMClassifier | KDEPosteriors):
         raise ValueError(f"model must be an LFDMClassifier or KDEPosteriors; got {model!r}.")
     check_is_fitted(model)
-    names = model.layout_.used_names()
-    known: list[Any] = names if isinstance(feature, str) else model.layout_.used.tolist()
+    kept = model.model_.columns
+    names = model.layout_.used_names(kept)
+    known: list[Any] = names if isinstance(feature, str) else kept.tolist()
     if feature not in known:
-        raise ValueError(f"The model has no feature {feature!r}; its first ones are {known[:5]}.")
+        raise ValueError(f"The model has no feature {feature!r}; those it kept begin {known[:5]}.")
     at = known.index(feature)
-    column = Features.like(X, model.layout_).matrix(model.layout_.used[[at]])
+    features, columns = model.model_.read(X)
+    column = features.matrix(columns[[at]])
     seen = np.ravel(column.toarray() if sparse.issparse(column) else column).astype(float)
     seen = seen[np.isfinite(seen)]
     if not seen.size:
@@ -156,7 +159,7 @@ def posteriors(
     # Quantiles keep the bulk resolved when a few values lie far out.
     steps = np.linspace(0, 1, 128)
     grid = np.union1d(np.quantile(seen, steps), seen.min() + np.ptp(seen) * steps)
-    if levels := (model.layout_.levels or {}).get(model.layout_.used[at]):
+    if levels := (model.layout_.levels or {}).get(kept[at]):
         grid = np.arange(len(levels), dtype=float)
     row, curves = np.full((1, len(names)), np.nan), np.empty((len(grid), len(model.classes_)))
     with control(model.n_threads) as running:
@@ -164,7 +167,7 @@ def posteriors(
             curves[i] = model.model_.core.source_probabilities(row, None, running)[0, at]
 
     rug = np.unique(seen)
-    if (model.layout_.times or {}).get(model.layout_.used[at]) == "date":
+    if (model.layout_.times or {}).get(kept[at]) == "date":
         grid, rug = (grid * 1e6).astype("M8[us]"), (rug * 1e6).astype("M8[us]")
     ax = new_axes(ax, rows=min(len(model.classes_), 35), width=8)
     lines = ax.plot(grid, curves, "o" if levels else "-")
@@ -189,7 +192,8 @@ def explanation(
     Parameters
     ----------
     result : Explanation
-        From a model's ``explain(X)``.
+        From a model's ``explain(X)``. To see the columns that moved an `LCDMClassifier`, pass its
+        ``explain(X, columns=True)`` and ``by="feature"``.
     row : int, default=0
     by : {"view", "feature"}, default="view"
     top : int, default=12
@@ -203,6 +207,7 @@ def explanation(
     first, second = np.argsort(-terms.sum(axis=0) - result.intercept, kind="stable")[:2]
     leads = terms[:, first] - terms[:, second]
     order = np.argsort(-np.abs(leads))
+    order = order[: np.count_nonzero(leads) or 1] if by == "feature" else order
     bars = [(names[i], leads[i]) for i in order[:top]]
     if len(order) > top:
         bars.append((f"{len(order) - top} others", leads[order[top:]].sum()))

@@ -11,7 +11,7 @@ from scipy.special import ndtr, ndtri
 from sklearn.metrics import roc_curve
 
 from lindep import metrics
-from lindep._compare.comparison import Comparison
+from lindep._compare.comparison import SELECTING, Comparison, panel_name
 from lindep.plot._drawing import (
     AGAINST,
     BESIDE,
@@ -44,7 +44,8 @@ def comparison(result: Comparison, *, dropped: bool = False, ax: Axes | None = N
 
     With ``dropped=True``, draw the effect of dropping each view instead.
     """
-    rows = {name: r for name, r in result.results.items() if (r.kind == "drop") == dropped}
+    kinds = ["drop"] if dropped else ["view", "fusion"]
+    rows = {name: r for name, r in result.results.items() if r.kind in kinds}
     if not rows:
         raise ValueError("The comparison has one view, so none was dropped.")
     ax = new_axes(ax, rows=len(rows), width=8)
@@ -56,6 +57,35 @@ def comparison(result: Comparison, *, dropped: bool = False, ax: Axes | None = N
     (reference,) = shortened([row.reference])
     gap = "\n" if len(reference) > 20 else " "
     ax.set_xlabel(f"Difference in {result.scoring} from{gap}{reference}", **LITERAL)
+    return ax
+
+
+def panels(result: Comparison, *, chosen: bool = False, ax: Axes | None = None) -> Axes:
+    """Draw each classifier's score against the panel's size, with its 95% interval.
+
+    A dotted line is its score with no limit. With ``chosen=True``, draw how often the commonest
+    features were chosen instead.
+    """
+    if not result.chosen:
+        raise ValueError("The comparison has no panels. Give compare some panel_sizes.")
+    if chosen:
+        names, shares = result.most_chosen(30)
+        ax = new_axes(ax, rows=len(names) + 6, width=8)
+        scale = {"cmap": "Blues", "vmin": 0, "vmax": 1}
+        heat_map(ax, shares, names, list(result.chosen), "Share of the folds", scale)
+        return ax
+    ax, sizes = new_axes(ax), result.panel_sizes
+    for method, colour in zip(SELECTING, colours(len(SELECTING)), strict=True):
+        rows = [result.results[panel_name(method, size)] for size in sizes]
+        ax.plot(sizes, [row.score for row in rows], "o-", color=colour, label=method)
+        band = [row.score_low for row in rows], [row.score_high for row in rows]
+        ax.fill_between(sizes, *band, color=colour, alpha=0.12, linewidth=0)
+        ax.axhline(result.results[method].score, color=colour, linestyle=":")
+    ax.set(xscale="log", xlabel="Features in the panel")
+    ax.set_xticks(sizes, list(map(str, sizes)))
+    ax.set_xticks([], minor=True)
+    ax.set_ylabel(result.scoring, **LITERAL)
+    ax.legend()
     return ax
 
 
