@@ -11,6 +11,7 @@ from sklearn.utils import check_X_y
 from sklearn.utils.multiclass import check_classification_targets
 
 N_FACTORS = 64
+_RUN = 50
 _BLOCK = 1000  # Columns that are drawn together, so that nothing as large as X exists beside it.
 
 
@@ -49,6 +50,33 @@ class Synthetic:
             block = X[:, first : first + _BLOCK]
             signal = factors @ shared((N_FACTORS, block.shape[1]), np.float32)
             np.exp((signal + own(block.shape, np.float32)) / 2, out=block)
+        return X, y
+
+
+@dataclass(frozen=True)
+class Planted(Synthetic):
+    """Normal features, correlated in runs of 50. Only a few have class means, 0.8 apart."""
+
+    n_informative: int = 100
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 < self.n_informative <= self.n_features:
+            raise ValueError(
+                f"{self.n_informative} of {self.n_features} features cannot be informative."
+            )
+
+    def rows(self, held_out: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        shared = np.random.default_rng([self.seed, 0])
+        own = np.random.default_rng([self.seed, 1 + held_out]).standard_normal
+        y = np.arange(self.n_held_out if held_out else self.n_samples) % self.n_classes
+        X = np.empty((len(y), self.n_features), np.float32)
+        for first in range(0, self.n_features, _RUN):
+            run = X[:, first : first + _RUN]
+            run[:] = 0.8 * own(run.shape, np.float32) + 0.6 * own((len(y), 1), np.float32)
+        means = shared.choice([-0.4, 0.4], (self.n_classes, self.n_informative))
+        means[1] = -means[0] if self.n_classes == 2 else means[1]
+        X[:, shared.choice(self.n_features, self.n_informative, replace=False)] += means[y]
         return X, y
 
 

@@ -138,5 +138,6 @@ def _trial(data: Data, name: str, n_threads: int, time_limit: float) -> Result:
     if any(warning.category is ConvergenceWarning for warning in caught):
         note = "not converged"
     elif report := getattr(model, "report_", None):
-        note = f"gap {report.gap:.0e}, finished by {report.finished_by}"
+        note = f"kept {report.n_kept:,}, " * (report.n_kept < report.n_features)
+        note += f"gap {report.gap:.0e}, finished by {report.finished_by}"
     return Result(name, accuracy, seconds, peak, note)

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from lindep._benchmark import DEFAULT_METHODS, METHODS, Data, Given, Synthetic, run, table
+from lindep._benchmark import DEFAULT_METHODS, METHODS, Data, Given, Planted, Synthetic, run, table
 from lindep._input.features import Features
 from lindep._input.levels import with_indicators
 from lindep._runtime.progress import stage
@@ -12,7 +12,8 @@ SIZES = {"features": 100_000, "samples": 1000, "classes": 10}
 
 
 def bench(options: Namespace) -> None:
-    methods = options.methods.split(",") if options.methods else DEFAULT_METHODS
+    usual = ("lfdm", "lcdm", "filtered", "logistic") if options.informative else DEFAULT_METHODS
+    methods = options.methods.split(",") if options.methods else usual
     if unknown := [name for name in methods if name not in METHODS]:
         raise ValueError(f"There is no method {unknown[0]!r}; choose from {', '.join(METHODS)}.")
     data, title = _given(options) if options.table or options.view else _generated(options)
@@ -31,17 +32,22 @@ def _generated(options: Namespace) -> tuple[Data, str]:
         raise ValueError("--target and --labels need a table, or a --view.")
     features, samples, classes = (getattr(options, name) or size for name, size in SIZES.items())
     title = f"{features:,} generated features, {samples:,} training rows, {classes} classes"
-    return Synthetic(features, samples, classes, seed=options.seed or 0), title
+    seed = options.seed or 0
+    if options.informative:
+        data = Planted(features, samples, classes, seed=seed, n_informative=options.informative)
+        return data, f"{options.informative:,} informative among {title}"
+    return Synthetic(features, samples, classes, seed=seed), title
 
 
 def _given(options: Namespace) -> tuple[Data, str]:
-    from lindep._cli.inputs import read_training  # Generated features need no extra.
+    from lindep._cli.arrays import are_arrays, read_labelled  # Generated features need no extra.
+    from lindep._cli.inputs import read_training
 
-    if any(getattr(options, name) for name in SIZES):
-        raise ValueError("--features, --samples and --classes are for generated data, not tables.")
+    if given := [name for name in [*SIZES, "informative"] if getattr(options, name)]:
+        raise ValueError(f"--{given[0]} is for generated data, not tables.")
     if not options.target:
         raise ValueError("Name the column of labels with --target.")
-    samples = read_training(options)
+    samples = read_labelled(options) if are_arrays(options) else read_training(options)
     assert samples.y is not None
     features = Features.of(samples.views).with_levels()
     X = with_indicators(features.matrix(), features.layout.levels)

@@ -12,12 +12,13 @@ import numpy as np
 from sklearn.metrics import get_scorer_names
 
 from lindep import combiners, plot
-from lindep._base.importances import ranked_features
+from lindep._cli.arrays import are_arrays, open_arrays, read_labelled
 from lindep._cli.flags import Flags, given_flags
-from lindep._cli.inputs import Samples, fitted_features, read_new, read_training
+from lindep._cli.inputs import Samples, fitted_features, read_new, read_training, warn_if_absent
 from lindep._cli.outputs import read_fitted_source, read_source
 from lindep._cli.readers import file_of
-from lindep._cli.summary import describe, sources
+from lindep._cli.sheet import folded
+from lindep._cli.summary import describe, features, sources
 from lindep._cli.writers import check_writable, is_stream, write_bytes, write_table
 from lindep._compare import trials
 from lindep._estimators.lcdm import LCDMClassifier
@@ -28,6 +29,7 @@ from lindep._runtime.progress import on_terminal, stage
 from lindep._storage import load, save
 
 METHODS = {"lcdm": "LCDM", "lfdm": "LFDM", "blend": "Blend"}  # as a comparison names them
+_SHORT_LIST = 50  # So many features are shown whole.
 
 
 def fit(options: Namespace) -> None:
@@ -56,23 +58,18 @@ def predict(options: Namespace) -> None:
     _check_outputs(options, options.output)
     model = _load(options.model).set_params(n_threads=options.threads)
     options.remembered = model.model_.note("command_line", {})
-    if hasattr(model, "views_"):
-        layout = model.layout_
-        read = partial(fitted_features, layout=layout, may_lack=options.allow_missing_columns)
-        samples = read_new(options, model.views_, read, layout.headers or [])
-    else:
-        names = model.source_names_ or default_names(model.n_features_in_)
-        read = partial(read_fitted_source, model=model, shared=bool(options.table))
-        samples = read_new(options, names, read, [], are_outputs=True)
+    X, ids = _read_new(options, model)
     with stage("Predicting", options.quiet):
-        probabilities = model.predict_proba(samples.views)
+        probabilities = model.predict_proba(X)
     labels = model.classes_[probabilities.argmax(axis=1)]
-    columns = _identified(samples.ids, options) | {"prediction": labels.tolist()}
+    columns = _identified(ids, options) | {"prediction": labels.tolist()}
     write_table(columns | _by_class(model.classes_, probabilities), options.output)
 
 
 def compare(options: Namespace) -> None:
-    _check_outputs(options, options.output, options.predictions)
+    _check_outputs(options, options.output, options.predictions, options.chosen)
+    if options.chosen and not options.panel_sizes:
+        raise ValueError("--chosen needs --panel-sizes.")
     if options.plots:
         import matplotlib  # noqa: F401  (Its absence should not cost the whole comparison.)
 
@@ -89,6 +86,7 @@ def compare(options: Namespace) -> None:
             groups=samples.groups,
             random_state=options.seed,
             verbose=not options.quiet and bool(options.verbose or on_terminal()),
+            panel_sizes=options.panel_sizes,
         )
     n_folds = len(result.results["LCDM"].fold_scores)
     print(f"{_counted(samples)}, in {n_folds} folds\n\n{result}")
@@ -105,32 +103,68 @@ def compare(options: Namespace) -> None:
         columns |= {"label": result.y.tolist(), "prediction": result.predictions[method].tolist()}
         columns |= _by_class(result.classes, result.probabilities[method])
         write_table(columns, options.predictions)
-    if options.plots:
-        _draw(lambda: plot.comparison(result), Path(options.plots, "comparison.png"))
-        _draw(
-            lambda: plot.roc(result, pos_label=result.classes[-1]), Path(options.plots, "roc.png")
-        )
-        if len(samples.views) > 1:
-            _draw(lambda: plot.comparison(result, dropped=True), Path(options.plots, "views.png"))
+    if options.chosen:
+        names, shares = result.most_chosen()
+        by_panel = dict(zip(result.chosen, shares.T.tolist(), strict=True))
+        write_table({"feature": names} | by_panel, options.chosen)
+    pictures: dict[str, Any] = {"comparison": plot.comparison}
+    pictures["roc"] = partial(plot.roc, pos_label=result.classes[-1])
+    if len(samples.views) > 1:
+        pictures["views"] = partial(plot.comparison, dropped=True)
+    if options.panel_sizes:
+        pictures |= {"panels": plot.panels, "chosen": partial(plot.panels, chosen=True)}
+    for name in pictures if options.plots else []:
+        _draw(partial(pictures[name], result), Path(options.plots, f"{name}.png"))
 
 
 def show(options: Namespace) -> None:
     _check_outputs(options, options.output, options.plot)
     model = _load(options.model)
     has_features = hasattr(model, "views_")
-    if options.output and has_features:
-        names, shares, views = zip(*ranked_features(model), strict=True)
-        write_table({"feature": names, "view": views, "importance": shares}, options.output)
-    elif options.output:
-        write_table(sources(model), options.output)
+    n_kept = int(model.get_support().sum()) if has_features else 0
+    top = options.top or (n_kept if n_kept <= _SHORT_LIST else 10)
+    if options.output:
+        write_table(features(model) if has_features else sources(model), options.output)
     if options.plot:
-        picture = partial(plot.importances, top=options.top) if has_features else plot.weights
+        picture = partial(plot.importances, top=top) if has_features else plot.weights
         _draw(lambda: picture(model), Path(options.plot))
-    print(describe(model, options.top))
+    print(describe(model, n_kept if options.all else top))
 
 
 def _read_training(options: Namespace) -> Samples:
+    if are_arrays(options):
+        return read_labelled(options)
     return read_training(options, read_source if options.method == "blend" else None)
+
+
+def _read_new(options: Namespace, model: Any) -> tuple[Any, list[str] | None]:
+    """The model's input, and the samples' IDs."""
+    handle, shared, has_features = model.model_, bool(options.table), hasattr(model, "views_")
+    if has_features:
+        names = list((handle.panel or handle).layout.views)
+        # A view that was dropped whole needs no file, and one that it has is not opened.
+        dropped = set(map(folded, model.views_)) - set(map(folded, names))
+        options.view = [pair for pair in options.view if folded(pair[0]) not in dropped]
+        if dropped and not (options.view or shared):
+            raise ValueError(
+                f"Give a table, or a --view for what the model kept: {listing(names)}."
+            )
+    else:
+        names = model.source_names_ or default_names(model.n_features_in_)
+    if are_arrays(options):
+        arrays = open_arrays(options)
+        if shared:
+            return arrays.popitem()[1] if has_features else {names[0]: arrays.popitem()[1]}, None
+        warn_if_absent(names, arrays)
+        return dict.fromkeys(getattr(model, "views_", names)) | arrays, None
+    if has_features:
+        layout, kept, may_lack = handle.layout, handle.columns, options.allow_missing_columns
+        read = partial(fitted_features, layout=layout, kept=kept, may_lack=may_lack, shared=shared)
+        samples = read_new(options, names, read, layout.headers or [])
+    else:
+        read = partial(read_fitted_source, model=model, shared=shared)
+        samples = read_new(options, names, read, [], are_outputs=True)
+    return samples.views, samples.ids
 
 
 def _model(options: Namespace, samples: Samples) -> Any:
@@ -138,7 +172,9 @@ def _model(options: Namespace, samples: Samples) -> Any:
         if options.kind or options.positive:
             raise ValueError("--kind and --positive need --method blend.")
         Classifier = LCDMClassifier if options.method == "lcdm" else LFDMClassifier
-        return Classifier(random_state=options.seed)
+        return Classifier(max_features=options.max_features, random_state=options.seed)
+    if options.max_features not in ("auto", None):
+        raise ValueError("--max-features does not apply to --method blend.")
     assert samples.y is not None
     by_text = {str(label): label for label in samples.y.tolist()}
     positive = by_text.get(options.positive, options.positive)

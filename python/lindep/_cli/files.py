@@ -45,8 +45,8 @@ class File:
         return self if keep.all() else replace(self, sheet=self.sheet.only_rows(keep), ids=ids)
 
 
-def open_views(options: Namespace, expected: list[str], are_outputs: bool) -> dict[str, File]:
-    """Each view's file. Beside one table, --view selects among its columns."""
+def view_paths(options: Namespace) -> dict[str, str]:
+    """Each view's path, or one table's under no name."""
     paths = dict(options.view)
     if len(paths) < len(options.view):
         raise ValueError(f"Each --view needs its own name; got {[v for v, _ in options.view]}.")
@@ -58,6 +58,12 @@ def open_views(options: Namespace, expected: list[str], are_outputs: bool) -> di
         raise ValueError("Give a table, or a file for each view with --view NAME=FILE.")
     if unknown := [view for view in options.transpose_view if view not in paths]:
         raise ValueError(f"--transpose-view {unknown[0]} names no --view that has a file.")
+    return paths
+
+
+def open_views(options: Namespace, expected: list[str], are_outputs: bool) -> dict[str, File]:
+    """Each view's file. Beside one table, --view selects among its columns."""
+    paths = view_paths(options)
     turned = set(paths if options.transpose else options.transpose_view)
     sheets = {
         view: _read(path, options, view, [] if view in turned else expected, are_outputs)

@@ -4,7 +4,7 @@ import re
 import warnings
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeAlias
@@ -29,7 +29,7 @@ _UNKNOWN = {*map(folded, MISSING), "inf", "-inf", ".", "-", "unknown", "missing"
 
 @dataclass(frozen=True)
 class Samples:
-    views: dict[str, pa.Table | None]
+    views: dict[str, Any]  # tables or arrays; None for one that is absent
     ids: list[str] | None
     y: np.ndarray | None = None
     groups: np.ndarray | None = None
@@ -50,10 +50,7 @@ def read_training(options: Namespace, read_view: ViewReader | None = None) -> Sa
         for name in [text] if any(text in sheet.names for sheet in sheets) else text.split(","):
             if not any(sheet.select([name]) for sheet in sheets):
                 raise ValueError(f"No file has a column {name!r}.")
-    labels = _by_id(holders[:1] if options.labels else holders, options.target, "--target")
-    _check_labels(
-        labels, options.target, options.target in ",".join(options.categorical).split(",")
-    )
+    labels = read_labels(holders[:1] if options.labels else holders, options)
     ids = _match(files, labels)
     # What has no label is not read, as it may be no sample: a row of totals, or a gene's length.
     labelled = {file: file.only(labels) for file in files.values()}
@@ -81,15 +78,24 @@ def read_training(options: Namespace, read_view: ViewReader | None = None) -> Sa
                     if read_view
                     else _features(file, at, options.categorical)
                 )
-    groups = None
-    if options.groups:
-        known = _by_id(holders, options.groups, "--groups")
-        if lacking := [sample for sample in ids if sample not in known]:
-            raise ValueError(f"Column {options.groups!r} has no group for {listing(lacking)}.")
-        groups = np.array([known[sample] for sample in ids])
-    y = np.array([labels[sample] for sample in ids])
+    y, groups = np.array([labels[sample] for sample in ids]), read_groups(holders, options, ids)
     saw_commas = any(file.cells.has_commas for file in files.values())
     return replace(_align(files, tables, ids), y=y, groups=groups, saw_commas=saw_commas)
+
+
+def read_labels(files: list[File], options: Namespace) -> dict[Any, Any]:
+    labels, categorical = _by_id(files, options.target, "--target"), ",".join(options.categorical)
+    _check_labels(labels, options.target, options.target in categorical.split(","))
+    return labels
+
+
+def read_groups(files: list[File], options: Namespace, ids: list[Any]) -> np.ndarray | None:
+    if not options.groups:
+        return None
+    known = _by_id(files, options.groups, "--groups")
+    if lacking := [sample for sample in ids if sample not in known]:
+        raise ValueError(f"Column {options.groups!r} has no group for {listing(lacking)}.")
+    return np.array([known[sample] for sample in ids])
 
 
 def read_new(
@@ -107,8 +113,7 @@ def read_new(
     files = {v if v in known else spelling.get(folded(v), v): file for v, file in files.items()}
     if unknown := [view for view in files if view not in known]:
         raise ValueError(f"The model has no view {unknown[0]!r}; it has {listing(known, 20)}.")
-    if absent := [view for view in known if view not in files]:
-        warnings.warn(f"Predicting without {listing(absent)}, for lack of a file.", stacklevel=1)
+    warn_if_absent(known, files)
     if not options.table:
         _check_pairable(list(files.values()), are_outputs)
     tables = {view: read_view(file, view) for view, file in files.items()}
@@ -120,21 +125,37 @@ def read_new(
     return replace(samples, views=dict.fromkeys(known) | samples.views)
 
 
-def fitted_features(file: File, view: str, layout: Layout, may_lack: bool) -> pa.Table:
-    """The columns that a model saw in fit, each as it saw it. Others are ignored."""
-    sheet, at = file.sheet, layout.views[view].tolist()
+def warn_if_absent(views: list[str], given: Container[str]) -> None:
+    if absent := [view for view in views if view not in given]:
+        warnings.warn(f"Predicting without {listing(absent)}, for lack of a file.", stacklevel=1)
+
+
+def fitted_features(
+    file: File, view: str, layout: Layout, kept: np.ndarray, may_lack: bool, shared: bool
+) -> pa.Table:
+    """The columns that a model kept, each as it saw it in fit. Others are ignored."""
+    sheet, whole = file.sheet, layout.views[view]
+    places = np.flatnonzero(np.isin(whole, kept)).tolist()
+    at = whole[places].tolist()
     names = [str((layout.feature_names or range(layout.n_features))[k]) for k in at]
     columns: list[int | None]
-    if layout.headers is None or names == [f"{view}[{i}]" for i in range(len(at))]:
+    if layout.headers is None or names == [f"{view}[{i}]" for i in places]:
         own = [j for j in range(len(sheet.names)) if j not in file.ignored]
-        if len(own) not in (len(at), layout.n_features):
+        of_view = {len(at): range(len(at)), len(whole): places}  # by the file's width
+        of_all = {len(kept): np.searchsorted(kept, at), layout.n_features: at}
+        is_joint = shared and len(layout.views) > 1
+        forms: dict[int, Any] = of_view | of_all if is_joint else of_all | of_view
+        if len(own) not in forms:
+            panel = f" or the {len(at)} that it kept" * (len(at) < len(whole))
             raise ValueError(
                 f"{sheet.path} has {len(own)} columns of features. The model's have no names, so "
-                f"it needs exactly its {len(at)}, in their order. Leave others out with --ignore."
+                f"it needs exactly its {len(whole)}{panel}, in their order. Leave others out with "
+                "--ignore."
             )
-        columns = [own[k] for k in (range(len(at)) if len(own) == len(at) else at)]
+        columns = [own[k] for k in forms[len(own)]]
     else:
-        headers = numbered_apart([layout.headers[k] for k in at])
+        apart = numbered_apart([layout.headers[k] for k in whole])
+        headers = [apart[i] for i in places]
         found = zip(map(sheet.find, names), headers, strict=True)
         columns = [sheet.find(header) if j is None else j for j, header in found]
         if lacking := [name for name, j in zip(headers, columns, strict=True) if j is None]:

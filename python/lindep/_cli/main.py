@@ -95,6 +95,8 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     fit.add_argument("-o", "--output", required=True, metavar="FILE", help="the model file")
     fit.add_argument("--balanced", action="store_true", help="count every class equally")
     fit.add_argument("--max-time", type=float, metavar="SECONDS", help="a limit for the fit")
+    most = "auto (the default) drops noise, none keeps all, and N keeps at most so many"
+    fit.add_argument("--max-features", type=_most, default="auto", metavar="N", help=most)
     add = fit.add_argument_group("with --method blend").add_argument
     kinds = "probabilities, logits, scores, distances or labels; all but distances show themselves"
     add("--kind", **_MANY, type=_pair, metavar="NAME=KIND", help=kinds)
@@ -115,12 +117,17 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     add("--folds", type=_positive, default=5, metavar="N", help="by default, 5")
     add("-o", "--output", metavar="FILE", help="write the table to a file too")
     add("--predictions", metavar="FILE", help="write the out-of-fold predictions of --method")
-    add("--plots", metavar="FOLDER", help="write comparison.png, roc.png and views.png there")
+    add("--plots", metavar="FOLDER", help="write comparison.png, roc.png and others there")
+    sizes = "also try panels of so many features"
+    add("--panel-sizes", type=_sizes, default=[], metavar="N,N", help=sizes)
+    add("--chosen", metavar="FILE", help="write how often the folds' panels held each feature")
 
     show = command("show", "describe a saved model, and say what mattered to it")
     show.add_argument("model", help="a file from lindep fit or lindep.save")
-    show.add_argument("--top", type=_positive, default=10, metavar="N", help="features to list")
-    show.add_argument("-o", "--output", metavar="FILE", help="write every feature's importance")
+    top = "features to list; by default all of up to 50, and otherwise 10"
+    show.add_argument("--top", type=_positive, metavar="N", help=top)
+    show.add_argument("--all", action="store_true", help="list every feature that was kept")
+    show.add_argument("-o", "--output", metavar="FILE", help="write a table of them all")
     show.add_argument("--plot", metavar="FILE", help="draw the importances: .png, .svg or .pdf")
 
     bench = command("bench", "time LFDM and its peers on generated features, or on your tables")
@@ -130,7 +137,9 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     add("--features", type=_positive, metavar="K", help="to generate; by default, 100000")
     add("--samples", type=_positive, metavar="N", help="by default, 1000")
     add("--classes", type=_positive, metavar="L", help="by default, 10")
-    add("--methods", metavar="A,B", help="among lfdm, lfdm-vertex, logistic, svm and lightgbm")
+    add("--informative", type=_positive, metavar="N", help="so many features; the rest are noise")
+    methods = "among lfdm, lfdm-vertex, lcdm, logistic, filtered, svm and lightgbm"
+    add("--methods", metavar="A,B", help=methods)
     add("--threads", type=_positive, default=1, metavar="N", help="by default, 1")
     add("--time-limit", type=float, default=300, metavar="SECONDS", help="by default, 300 each")
 
@@ -143,7 +152,9 @@ _MANY: dict[str, Any] = {"action": "append", "default": []}
 
 
 def _add_tables(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("tables (CSV or TSV, also .gz; Parquet; xlsx)").add_argument
+    add = parser.add_argument_group(
+        "tables (CSV or TSV, also .gz; Parquet; xlsx; npy)"
+    ).add_argument
     parser.set_defaults(remembered={}, target=None, groups=None, categorical=[])
     add("table", nargs="?", help="one file with all the features")
     add("--view", **_MANY, type=_pair, metavar="NAME=FILE", help="or, beside a table, NAME=PATTERN")
@@ -193,6 +204,16 @@ def _pair(text: str) -> tuple[str, str]:
     if not name or not path:
         raise argparse.ArgumentTypeError(f"expected NAME=VALUE, got {text!r}")
     return name, os.path.expanduser(path)  # The shell leaves a ~ after = as it is.
+
+
+def _most(text: str) -> int | str | None:
+    if not re.fullmatch(r"(?i)auto|none|0*[1-9]\d*", text):
+        raise argparse.ArgumentTypeError(f"expected auto, none or a positive number, got {text!r}")
+    return int(text) if text.isdecimal() else {"auto": "auto", "none": None}[text.lower()]
+
+
+def _sizes(text: str) -> list[int]:
+    return [_positive(size.strip()) for size in text.split(",")]
 
 
 def _positive(text: str) -> int:

@@ -1,10 +1,17 @@
 """A saved model, described for people."""
 
+import warnings
 from typing import Any
+
+import numpy as np
 
 from lindep._base.importances import ranked_features, ranked_views
 from lindep._input.text import aligned, listing
 from lindep._input.views import default_names
+from lindep._runtime.calls import control
+
+_ENDS = {"high": 1e30, "low": -1e30}  # Beyond its training range, a feature counts as at its end.
+_MOST_LEVELS = 8
 
 
 def describe(model: Any, top: int) -> str:
@@ -14,25 +21,68 @@ def describe(model: Any, top: int) -> str:
         "Classes": listing(model.classes_.tolist(), 30),
         "Fit": f"{report.status}, with a certified gap of {report.gap:.1e}",
     }
+    if report.n_features:
+        facts["Kept"] = f"{report.n_kept:,} of {report.n_features:,} features"
     tables = _features(model, top) if hasattr(model, "views_") else _sources(model)
     return "\n\n".join([aligned([[*fact] for fact in facts.items()], 2), *tables])
 
 
 def _features(model: Any, top: int) -> list[str]:
-    layout, levels = model.layout_, model.layout_.levels or {}
+    layout, kept = model.layout_, model.get_support()
+    levels = {j: own for j, own in (layout.levels or {}).items() if kept[j]}
     is_ranked = hasattr(model, "feature_importances_")
     shares = {view.name: f"{view.share:.1%}" for view in ranked_views(model)} if is_ranked else {}
-    views = [[view, f"{len(at):,}", shares.get(view, "")] for view, at in layout.views.items()]
-    tables = [aligned([["View", "Features", "Importance" * is_ranked], *views], 1)]
+    views = [
+        [view, f"{len(at):,}", f"{kept[at].sum():,}", shares.get(view, "")]
+        for view, at in layout.views.items()
+    ]
+    tables = [aligned([["View", "Features", "Kept", "Importance" * is_ranked], *views], 1)]
     if is_ranked:
-        rows = [[x.name, x.view, f"{x.share:.2%}"] for x in ranked_features(model)[:top]]
-        tables.append(aligned([["Feature", "View", "Importance"], *rows], 2))
+        table = zip(*features(model, top).values(), strict=True)
+        rows = [[name, view, f"{share:.2%}", classes] for name, view, share, classes in table]
+        rest = f"\nand {kept.sum() - top:,} more, which --all lists" * int(kept.sum() > top)
+        tables.append(aligned([["Feature", "View", "Importance", "Speaks for"], *rows], 4) + rest)
     if levels:
-        names = dict(zip(layout.used.tolist(), layout.used_names(), strict=True))
-        rows = [[names[j], listing(levels[j], 8)] for j in list(levels)[:top]]
+        names = layout.used_names(np.array([*levels][:top]))
+        rows = [
+            [x, listing(own, _MOST_LEVELS)] for x, own in zip(names, levels.values(), strict=False)
+        ]
         more = [[f"and {len(levels) - top} more", ""]] * (len(levels) > top)
         tables.append(aligned([["Categorical", "Levels"], *rows, *more], 2))
     return tables
+
+
+def features(model: Any, top: int | None = None) -> dict[str, Any]:
+    """A table of the features that were kept, the most important first."""
+    names, shares, views = zip(*ranked_features(model)[:top], strict=True)
+    order = np.argsort(-model.feature_importances_[model.model_.columns], kind="stable")[:top]
+    classes = _speaks_for(model, order.tolist())
+    return {"feature": names, "view": views, "importance": shares, "speaks_for": classes}
+
+
+def _speaks_for(model: Any, places: list[int]) -> list[str]:
+    """The classes that some kept features favour at their two ends, or at their first levels."""
+    core, levels, values = model.model_.core, model.layout_.levels or {}, []
+    for j in model.model_.columns.tolist():
+        codes = {level: code for code, level in enumerate(levels.get(j, [])[:_MOST_LEVELS])}
+        values.append(codes or _ENDS)
+    n_rows = max(map(len, values))
+    probes = np.column_stack(
+        [np.resize(np.array([*own.values()], float), n_rows) for own in values]
+    )
+    with warnings.catch_warnings(action="ignore"), control() as running:  # of the ranges
+        if core.methods[0] == "features":
+            terms = core.source_probabilities(probes, None, running)
+        else:
+            terms = core.explain_columns(probes, None, running)[1]
+    leads = terms - terms.mean(axis=2, keepdims=True)
+
+    def favoured(lead: np.ndarray) -> str:
+        order = np.argsort(-lead, kind="stable")
+        return ", ".join(map(str, model.classes_[order[lead[order] > max(lead.max() / 2, 1e-9)]]))
+
+    named = ({x: favoured(leads[i, k]) for i, x in enumerate(values[k])} for k in places)
+    return ["; ".join(f"{x}: {classes}" for x, classes in own.items() if classes) for own in named]
 
 
 def sources(model: Any) -> dict[str, list[Any]]:
