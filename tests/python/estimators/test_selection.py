@@ -314,6 +314,17 @@ def test_importances_agree_with_permutation():
         assert ours[8:].max() < ours[:4].min()
 
 
+def test_importances_agree_with_permutation_beside_a_categorical_view():
+    X, y, _ = planted(1200, 3, 2, 3, 1.3)
+    is_daily = np.random.default_rng(1).random(1200) < 0.2 + 0.6 * y
+    frame = pd.DataFrame(X, columns=list("abc")).assign(smokes=np.where(is_daily, "daily", "no"))
+    model = LCDMClassifier(views=[3, 1]).fit(frame[:200], y[:200])
+    drops = permutation_importance(
+        model, frame[200:], y[200:], scoring="neg_log_loss", random_state=0
+    ).importances_mean
+    assert_allclose(model.feature_importances_, drops / drops.sum(), atol=0.2)
+
+
 @pytest.mark.parametrize("n_classes", [2, 5])
 @pytest.mark.parametrize("law", ["normal", "skewed", "tied", "gappy", "weighted"])
 def test_the_statistics_follow_chi_squared_on_noise(law, n_classes):
