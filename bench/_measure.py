@@ -8,8 +8,8 @@ import time
 import warnings
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-import highspy
 import joblib
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -18,8 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-import lindep.lp
-from lindep import KDEPosteriors, LFDMClassifier
+from lindep import LFDMClassifier
 
 MIB, GIB = 2**20, 2**30
 MAX_RUNS = 10
@@ -69,14 +68,13 @@ def from_reports(*reports) -> Measurement:
 def fit(model, X, y, budget: float) -> Measurement:
     """A fit of one of the LP estimators."""
     run = fastest(lambda: model.fit(X, y), budget, lambda fitted: from_reports(fitted.report_))
-    setting = {"nu": model.nu_, "max_deviation": model.max_deviation_}
-    wide = getattr(model, "ranks_", False) and model.weights_.shape[1] >= len(y)
-    return replace(run, setting=setting | {"wide": wide, "signed": bool(model.weights_.min() < 0)})
+    setting = {"nu": model.nu_, "max_deviation": model.max_deviation_, "link": model.link_}
+    return replace(run, setting=setting)
 
 
 def lfdm(X, y, budget: float, **parameters) -> Measurement:
-    """A fit with default settings, on one thread, unless `parameters` say otherwise."""
-    return fit(LFDMClassifier(**{"n_threads": 1} | parameters), X, y, budget)
+    """A fit of every feature, on one thread, unless `parameters` say otherwise."""
+    return fit(LFDMClassifier(**{"n_threads": 1, "max_features": None} | parameters), X, y, budget)
 
 
 def logistic(X, y, budget: float) -> Measurement:
@@ -86,47 +84,17 @@ def logistic(X, y, budget: float) -> Measurement:
         return fastest(lambda: model.fit(X, y), budget)
 
 
-def whole_lp(X, y, setting: dict[str, float], time_limit: float) -> Measurement:
-    """HiGHS's solve of LFDM's LP, without the posteriors and the assembly. Needs `isolated`.
+def whole_lp(X, y, setting: dict[str, Any], time_limit: float) -> Measurement:
+    """HiGHS's solve of LFDM's whole LP, without the posteriors. Needs `isolated`.
 
     Presolve is off, which is HiGHS's fastest setting here.
     """
-    varying = np.ptp(X, axis=0) > 0  # LFDM leaves the others out of its LP, too.
-    densities = KDEPosteriors(leave_one_out=not setting["wide"], n_threads=1)
-    scores = densities.fit_transform(X[:, varying], y)
-    _, n_features, n_classes = scores.shape
-    unit = 1
-    if setting["signed"]:  # Centred scores, shrunk so that they pass for probabilities.
-        scores, unit = (1 + scores - scores.mean(axis=0)) / n_classes, n_classes
-    lp = lindep.lp.assemble(scores, y, setting["nu"], setting["max_deviation"])
-    lower = lp.col_lower.copy()
-    if setting["signed"]:
-        lower[: n_classes * n_features] = 1 - setting["max_deviation"]
-    highs = highspy.Highs()
-    highs.setOptionValue("output_flag", False)
-    highs.setOptionValue("presolve", "off")
-    n_rows, n_columns = lp.matrix.shape
-    highs.passModel(
-        *(n_columns, n_rows, lp.matrix.nnz),
-        *(int(highspy.MatrixFormat.kColwise), int(highspy.ObjSense.kMinimize), 0.0),
-        *(lp.cost, lower, lp.col_upper, lp.row_lower, lp.row_upper),
-        *(
-            lp.matrix.indptr,
-            lp.matrix.indices,
-            lp.matrix.data,
-            np.zeros(n_columns, np.int32),
-        ),
-    )
+    model = LFDMClassifier(solver="highs-full", max_features=None, n_threads=1, **setting)
     # HiGHS looks at its own limit too seldom while it sets up a large LP; this ends the process.
     signal.setitimer(signal.ITIMER_REAL, time_limit)
-    solve = fastest(highs.run, budget=0)
+    report = model.fit(X, y).report_
     signal.setitimer(signal.ITIMER_REAL, 0)
-    status = highs.getModelStatus()
-    if status == highspy.HighsModelStatus.kMemoryLimit:
-        raise MemoryError
-    if status != highspy.HighsModelStatus.kOptimal:
-        return Measurement(failure=highs.modelStatusToString(status))
-    return replace(solve, objective=unit * highs.getObjectiveValue())
+    return Measurement(seconds=report.seconds["finish"], objective=report.objective)
 
 
 def isolated(measure, *arguments, memory_limit: int | None = None) -> Measurement:

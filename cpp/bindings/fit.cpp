@@ -31,19 +31,22 @@ class PythonStore final : public ColumnStore {
     const py::gil_scoped_acquire locked;
     py::list described;
     for (const auto& [samples, groups] : screens) {
-      described.append(py::make_tuple(to_array(samples.rows), to_array(samples.labels), samples.n_classes, to_array(samples.weights),
+      described.append(py::make_tuple(to_array(samples.rows), to_array(samples.labels),
+                                      samples.n_classes, to_array(samples.weights),
                                       Labels(ssize(groups), groups.data())));
     }
     const py::cpp_function progress([&team](double done) { team.announce("select", done); });
     const auto values = columns_.attr("measure")(described, progress).cast<Array<float>>();
     std::vector<Statistics> all(screens.size(), Statistics(values.shape(1)));
-    for (Index s = 0; s < ssize(all); ++s) std::memcpy(all[s].data(), values.data(s), all[s].size() * sizeof(Statistic));
+    for (Index s = 0; s < ssize(all); ++s)
+      std::memcpy(all[s].data(), values.data(s), all[s].size() * sizeof(Statistic));
     return all;
   }
 
   MatrixView take(Positions columns) override {
     const py::gil_scoped_acquire locked;
-    return taken_.emplace_back(columns_.attr("take")(Labels(ssize(columns), columns.data()))).view();
+    return taken_.emplace_back(columns_.attr("take")(Labels(ssize(columns), columns.data())))
+        .view();
   }
 
  private:
@@ -52,10 +55,12 @@ class PythonStore final : public ColumnStore {
 };
 
 // The (columns, 2) statistics of one block, for a screen as PythonStore describes it.
-Array<float> measure_block(const py::object& x, const Labels& rows, const Labels& labels, Index n_classes, const Array<double>& weights, const Labels& groups) {
+Array<float> measure_block(const py::object& x, const Labels& rows, const Labels& labels,
+                           Index n_classes, const Array<double>& weights, const Labels& groups) {
   const Matrix block(x);
   Screen screen{Samples(rows.size(), span_of(labels), n_classes, {}), span_of(groups)};
-  std::tie(screen.samples.rows, screen.samples.weights) = std::pair(to_vector(rows), to_vector(weights));
+  std::tie(screen.samples.rows, screen.samples.weights) =
+      std::pair(to_vector(rows), to_vector(weights));
   require(screen.samples.rows.back() < block.view().rows, "a block of X lacks some of its rows");
   Array<float> statistics({block.view().columns, Index{2}});
   auto* out = reinterpret_cast<Statistic*>(statistics.mutable_data());
@@ -70,9 +75,16 @@ class Job {
  public:
   Job(std::string_view method, const py::object& x, const Layout& layout, const Labels& labels,
       const Weights& weights)
-      : x_(is_store(x) ? py::none() : x), outside_(py::none()), store_(x),
-        data_{x_.view(), layout, {x.attr("shape")[py::int_(0)].cast<Index>(), span_of(labels), ssize(layout.names.labels), weights ? span_of(*weights) : Values()}} {
-    if (is_store(x)) std::tie(data_.x.rows, data_.x.columns, data_.store) = std::tuple(labels.size(), ssize(layout.columns), &store_);
+      : x_(is_store(x) ? py::none() : x),
+        outside_(py::none()),
+        store_(x),
+        data_{x_.view(),
+              layout,
+              {x.attr("shape")[py::int_(0)].cast<Index>(), span_of(labels),
+               ssize(layout.names.labels), weights ? span_of(*weights) : Values()}} {
+    if (is_store(x))
+      std::tie(data_.x.rows, data_.x.columns, data_.store) =
+          std::tuple(labels.size(), ssize(layout.columns), &store_);
     settings_.method = parse<Method>("method", method);
   }
 
@@ -109,8 +121,8 @@ class Job {
         centre};
   }
 
-  void set_members(const Indices& outside_views, Indices pooled_views,
-                   const Splits& splits, std::string_view combiner, Index max_centres) {
+  void set_members(const Indices& outside_views, Indices pooled_views, const Splits& splits,
+                   std::string_view combiner, Index max_centres) {
     for (const Index view : outside_views) data_.outside_members.push_back({view, {}});
     settings_.pooled_views = std::move(pooled_views);
     data_.splits = to_splits(splits);
@@ -176,15 +188,19 @@ class Job {
 
   [[nodiscard]] py::tuple fit_posteriors(const Control& control, bool wants_posteriors) const {
     std::optional<Array<double>> posteriors;
-    if (wants_posteriors) posteriors = new_array({data_.x.rows, data_.x.columns, data_.samples.n_classes}, "Use fewer rows or features.");
-    Predictor model = control.run([&, out = posteriors ? posteriors->mutable_data() : nullptr](Team& team) {
-      return Predictor(lindep::fit_posteriors(data_, settings_, out, team));
-    });
+    if (wants_posteriors)
+      posteriors = new_array({data_.x.rows, data_.x.columns, data_.samples.n_classes},
+                             "Use fewer rows or features.");
+    Predictor model =
+        control.run([&, out = posteriors ? posteriors->mutable_data() : nullptr](Team& team) {
+          return Predictor(lindep::fit_posteriors(data_, settings_, out, team));
+        });
     return py::make_tuple(std::move(model), posteriors);
   }
 
   [[nodiscard]] py::tuple fit_members(const Control& control) const {
-    auto [model, held_out] = control.run([&](Team& team) { return fit_members_alone(data_, settings_, team); });
+    auto [model, held_out] =
+        control.run([&](Team& team) { return fit_members_alone(data_, settings_, team); });
     const std::vector<Index> shape{data_.x.rows, model.fusion.n_sources(), data_.samples.n_classes};
     return py::make_tuple(Predictor(std::move(model)), Array<double>(shape, held_out.data()));
   }

@@ -35,12 +35,15 @@ std::vector<Index> by_source(const Fusion& fusion, Index rows) {
 }
 
 template <Predictor::Owner kOwner>
-py::tuple explain(const Predictor& model, const py::object& x, const py::object& outside, const Control& control) {
+py::tuple explain(const Predictor& model, const py::object& x, const py::object& outside,
+                  const Control& control) {
   const Matrix features(x);
   const Matrix logits(outside);
   const Index rows = features.view().rows;
   const Layout& layout = model.model().layout;
-  const Index n_owners = kOwner == Predictor::Owner::view ? std::max<Index>(ssize(layout.names.views), 1) : ssize(layout.columns);
+  const Index n_owners = kOwner == Predictor::Owner::view
+                             ? std::max<Index>(ssize(layout.names.views), 1)
+                             : ssize(layout.columns);
   Array<double> terms = new_array(by_source(model.fusion(), rows));
   Array<double> sums = new_array({rows, n_owners, model.fusion().n_classes});
   control.run([&, terms = terms.mutable_data(), sums = sums.mutable_data()](Team& team) {

@@ -45,12 +45,14 @@ Vector importances_of(const Pool& pool, const Fusion& fusion, const Layout& layo
     double of_view = 0;
     for (Index k = 0; const Pool::Member& member : pool.members) {
       const Vector factors = fusion.factors(k++, 1, fusion.n_classes);
-      const double share = member.view == Pool::kJoint ? view.joint_weight : (member.view == v ? 1 : 0);
+      const double share =
+          member.view == Pool::kJoint ? view.joint_weight : (member.view == v ? 1 : 0);
       of_view += share * std::reduce(factors.begin(), factors.end()) * member.spread;
     }
     Vector squares(view.columns.size());
     for (Index k = 0; const Index slot : view.embedding->slots_of_dims())
-      squares[slot] = std::max(squares[slot], square(view.centres->metrics()[Pool::kFocused].weights[k++]));
+      squares[slot] =
+          std::max(squares[slot], square(view.centres->metrics()[Pool::kFocused].weights[k++]));
     const double total = std::reduce(squares.begin(), squares.end());
     for (Index slot = 0; slot < ssize(squares) && total > 0; ++slot)
       shares[layout.columns[view.columns.columns()[slot]]] += of_view * squares[slot] / total;

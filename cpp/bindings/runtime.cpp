@@ -1,8 +1,8 @@
 // What the core needs from its host: threads, BLAS, an instruction set and an LP solver.
 #include "base/cgroup.hpp"
 #include "convert.hpp"
-#include "lindep/options.hpp"
 #include "linalg/blas.hpp"
+#include "lindep/options.hpp"
 #include "numeric/simd.hpp"
 
 namespace lindep {
@@ -37,7 +37,8 @@ namespace {
 
 // A capsule's name is its C signature. `expected` has a letter per argument: char, int or real.
 template <class Function>
-void borrow(const py::dict& capsules, const std::string& name, std::string_view expected, Function& to) {
+void borrow(const py::dict& capsules, const std::string& name, std::string_view expected,
+            Function& to) {
   const auto capsule = capsules[name.c_str()].cast<py::capsule>();
   std::string found;
   const std::string_view signature = capsule.name();
@@ -46,7 +47,9 @@ void borrow(const py::dict& capsules, const std::string& name, std::string_view 
     const std::string_view type = signature.substr(0, end);
     if (type.ends_with("char")) found += 'c';
     if (type.ends_with(" int")) found += 'i';
-    if (type.ends_with("_d") || type.ends_with("double") || type.ends_with("_s") || type.ends_with("float")) found += 'd';
+    if (type.ends_with("_d") || type.ends_with("double") || type.ends_with("_s") ||
+        type.ends_with("float"))
+      found += 'd';
   }
   if (found != expected) {
     throw py::import_error(message("lindep needs a SciPy whose cython_blas takes 32-bit integers, ",

@@ -33,7 +33,8 @@ class Arena {
   /// Gives back all that is taken during its life.
   class Scope {
    public:
-    explicit Scope(Arena& arena) : arena_(arena), chunk_(arena.top_.chunk), used_(arena.top_.used) {}
+    explicit Scope(Arena& arena)
+        : arena_(arena), chunk_(arena.top_.chunk), used_(arena.top_.used) {}
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope() { arena_.top_ = {chunk_, used_}; }

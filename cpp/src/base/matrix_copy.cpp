@@ -14,14 +14,16 @@ MatrixView take(const MatrixView& x, Index n_rows, Row row, Positions columns, A
       copy = row_major(out, n_rows, width);
       for (Index i = 0; i < n_rows; ++i) {
         const Value* from = dense.values + row(i) * dense.row_stride;
-        for (Index k = 0; k < width; ++k) *out++ = from[(columns.empty() ? k : columns[k]) * dense.column_stride];
+        for (Index k = 0; k < width; ++k)
+          *out++ = from[(columns.empty() ? k : columns[k]) * dense.column_stride];
       }
     });
     return copy;
   }
   const auto for_each_cell = [&](Index i, const auto& visit) {
     for_each_nonzero(x, row(i), row(i) + 1, [&](Index, Index column, double value) {
-      if (const Index place = columns.empty() ? column : place_of(column, columns); place >= 0) visit(place, value);
+      if (const Index place = columns.empty() ? column : place_of(column, columns); place >= 0)
+        visit(place, value);
     });
   };
   Index size = 0;
@@ -89,7 +91,8 @@ void read_cells(const MatrixView& x, Index row, Positions columns, double* out) 
   }
   with_dense(x, [&](const auto& dense) {
     const auto* from = dense.values + row * dense.row_stride;
-    if (is_run && dense.column_stride == 1) return void(std::copy_n(from + columns.front(), columns.size(), out));
+    if (is_run && dense.column_stride == 1)
+      return void(std::copy_n(from + columns.front(), columns.size(), out));
     for (const Index column : columns) *out++ = from[column * dense.column_stride];
   });
 }

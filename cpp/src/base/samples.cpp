@@ -81,7 +81,8 @@ Samples Samples::thinned(Index n) const {
   Samples some = take(places);
   const Vector wanted = class_shares();
   const Vector found = some.class_shares();
-  for (Index j = 0; j < some.size(); ++j) some.weights[j] *= wanted[some.labels[j]] / found[some.labels[j]];
+  for (Index j = 0; j < some.size(); ++j)
+    some.weights[j] *= wanted[some.labels[j]] / found[some.labels[j]];
   return some;
 }
 

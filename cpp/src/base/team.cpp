@@ -26,7 +26,9 @@ void await_change(const std::atomic<unsigned>& value, unsigned old) {
 }  // namespace
 
 Team::Team(Control control, Arena* scratch)
-    : control_(std::move(control)), size_(std::min(control_.n_threads, kMaxThreads)), first_arena_(scratch != nullptr ? scratch : &own_arena_) {
+    : control_(std::move(control)),
+      size_(std::min(control_.n_threads, kMaxThreads)),
+      first_arena_(scratch != nullptr ? scratch : &own_arena_) {
   require(size_ >= 1, "n_threads must be at least 1, not ", size_);
   require(control_.max_time >= 0, "max_time must not be negative, but is ", control_.max_time);
 }

@@ -27,7 +27,9 @@ class Team {
   ~Team();
 
   [[nodiscard]] int size() const { return size_; }
-  [[nodiscard]] Arena& arena(int worker) { return worker == 0 ? *first_arena_ : *arenas_[worker - 1]; }
+  [[nodiscard]] Arena& arena(int worker) {
+    return worker == 0 ? *first_arena_ : *arenas_[worker - 1];
+  }
   [[nodiscard]] double seconds() const { return clock_.seconds(); }
   [[nodiscard]] bool out_of_time() const { return seconds() + reserved_ >= control_.max_time; }
   [[nodiscard]] bool logs() const { return static_cast<bool>(control_.log); }

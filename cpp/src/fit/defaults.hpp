@@ -116,7 +116,8 @@ constexpr double kRankPriorSamples = 30;
 constexpr double kTiedShare = 0.8;
 
 /// nu is this multiple of its value for a zero margin. It is at least the weights per row, since a
-/// smaller one lets a few rows decide them, within these bounds; the upper is a share of the rivals.
+/// smaller one lets a few rows decide them, within these bounds; the upper is a share of the
+/// rivals.
 constexpr double kNuHeadroom = 1.05;
 constexpr double kLeastNu = 0.1;
 constexpr double kMostNu = 0.95;
@@ -131,6 +132,11 @@ constexpr double kGainOfRanksByChance = 2;
 
 /// With signed weights, accuracy is flat from about 3 to 10.
 constexpr double kSignedDeviation = 4;
+
+/// Signed weights can part any training rows, so only nu keeps them from fitting a few. It counts
+/// pairs of a row and a rival class, and so grows by this for each rival beyond nine. That also
+/// shortens the fit.
+constexpr double kSignedNuPerRival = 0.125;
 
 /// Where LFDM's sum rule is near chance, so is the model: it gets at most this multiple of that
 /// rule's sharpness. But it keeps the least one, lest the priors alone decide every label.
@@ -155,11 +161,12 @@ struct Recipe {
 };
 
 /// fit/kernels/pool_training.hpp says what each member is for.
-inline constexpr std::array kRecipes{Recipe{Reads::one_view, Pool::kFocused, Shape::narrow_gaussian, 0.1},
-                                     Recipe{Reads::one_view, Pool::kBroad, Shape::cauchy, 0.03},
-                                     Recipe{Reads::all_views, Pool::kFocused, Shape::gaussian, 0.03, 4},
-                                     Recipe{Reads::all_views, Pool::kBroad, Shape::linear, 0.2},
-                                     Recipe{Reads::ranks, Pool::kFocused, Shape::laplace, 0}};
+inline constexpr std::array kRecipes{
+    Recipe{Reads::one_view, Pool::kFocused, Shape::narrow_gaussian, 0.1},
+    Recipe{Reads::one_view, Pool::kBroad, Shape::cauchy, 0.03},
+    Recipe{Reads::all_views, Pool::kFocused, Shape::gaussian, 0.03, 4},
+    Recipe{Reads::all_views, Pool::kBroad, Shape::linear, 0.2},
+    Recipe{Reads::ranks, Pool::kFocused, Shape::laplace, 0}};
 
 /// Up to this many rows the work is small, and is done in double precision.
 constexpr Index kMostRowsInDouble = 512;
@@ -175,8 +182,8 @@ constexpr double kUsualRidge = 0.1;
 constexpr double kLeastDemand = 0.75;
 constexpr double kMostDemand = 2;
 
-/// After a pilot on so many rows, a member gets all the centres if it has this share of the leader's
-/// weight, and otherwise one in so many.
+/// After a pilot on so many rows, a member gets all the centres if it has this share of the
+/// leader's weight, and otherwise one in so many.
 constexpr Index kPilotRows = 384;
 constexpr double kLeadingShare = 0.3;
 constexpr Index kLesserCentres = 6;
@@ -192,8 +199,8 @@ constexpr Index kRowsPerLearntColumn = 8;
 constexpr Index kMostLearntColumns = 128;
 
 /// Coordinates are cut at this many deviations. A column has wild cells if the deviation shrinks
-/// tenfold without those beyond kBulkDeviations, which finds up to a fifth of them. They are then cut
-/// just beyond the others.
+/// tenfold without those beyond kBulkDeviations, which finds up to a fifth of them. They are then
+/// cut just beyond the others.
 constexpr double kMostDeviations = 10;
 constexpr double kBulkDeviations = 2;
 constexpr double kWildDeviations = 3.5;
@@ -202,8 +209,8 @@ constexpr double kWildDeviations = 3.5;
 constexpr double kUsuallyObserved = 0.6;
 
 /// A column of so few levels gets an indicator for each. Of more, only those with this share of the
-/// rows do. If the others make up this share of the rows, the column gets a member of its own, whose
-/// counts are drawn to the priors by one of these numbers of rows.
+/// rows do. If the others make up this share of the rows, the column gets a member of its own,
+/// whose counts are drawn to the priors by one of these numbers of rows.
 constexpr Index kFewLevels = 12;
 constexpr double kCommonLevel = 0.02;
 constexpr double kRareRowsForMember = 0.1;
@@ -213,8 +220,8 @@ inline constexpr std::array kLevelPulls{0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.
 constexpr Index kManyViews = 4;
 constexpr Index kNarrowView = 5;
 
-/// A wider view stays sparse even if it looks like a table. Words also count as amounts if the classes
-/// explain this share of the variance of the rows' totals.
+/// A wider view stays sparse even if it looks like a table. Words also count as amounts if the
+/// classes explain this share of the variance of the rows' totals.
 constexpr Index kWidestTable = 2000;
 constexpr double kTellingTotals = 0.15;
 

@@ -11,20 +11,24 @@ namespace {
 
 Part checked(TrainingData data, FitSettings settings, Team& team) {
   data.layout.check(data.samples.n_classes);
-  require(data.groups.empty() || ssize(data.groups) == data.x.rows, "X has ", data.x.rows, " rows, but there are ", data.groups.size(), " groups");
+  require(data.groups.empty() || ssize(data.groups) == data.x.rows, "X has ", data.x.rows,
+          " rows, but there are ", data.groups.size(), " groups");
   std::vector<Index>& categorical = settings.density.categorical;
   std::ranges::copy(data.layout.categorical(), std::back_inserter(categorical));
   std::ranges::sort(categorical);
   categorical.erase(std::unique(categorical.begin(), categorical.end()), categorical.end());
   for (const Index column : categorical)
-    require(0 <= column && column < data.x.columns, "categorical names column ", column, ", but X has ", data.x.columns);
-  require(data.outside_members.empty() || settings.max_features.value_or(kAllFeatures) == kAllFeatures,
-          "max_features cannot limit the columns that your own classifiers read");
+    require(0 <= column && column < data.x.columns, "categorical names column ", column,
+            ", but X has ", data.x.columns);
+  require(
+      data.outside_members.empty() || settings.max_features.value_or(kAllFeatures) == kAllFeatures,
+      "max_features cannot limit the columns that your own classifiers read");
   if (settings.method > Method::members) settings.max_features = kAllFeatures;
   if (settings.method == Method::members) settings.density.shrinkage.reset();
   if (data.splits.size() > 1 && holds_out_only_whole_classes(data.splits, data.samples)) {
-    team.warn("Each fold of cv holds out only classes that it does not train on, so the pool "
-              "leaves out each row in turn instead. Shuffle or stratify the folds.");
+    team.warn(
+        "Each fold of cv holds out only classes that it does not train on, so the pool "
+        "leaves out each row in turn instead. Shuffle or stratify the folds.");
     data.splits.clear();
   }
   return {std::move(data), std::move(settings)};
@@ -43,7 +47,9 @@ FitSettings combiner_settings(FitSettings settings, Index n_members) {
   return settings;
 }
 
-bool runs_folds(const FitSettings& settings) { return settings.fusion.path.size() > 1 || settings.calibrate; }
+bool runs_folds(const FitSettings& settings) {
+  return settings.fusion.path.size() > 1 || settings.calibrate;
+}
 
 // Chooses a setting on the folds if that is asked for, and fits it to all the rows. Folds that have
 // chosen their own columns also give the temperature.
@@ -53,14 +59,20 @@ FitResult fuse(const Part& part, const ColumnSelection* selection, Team& team) {
   FusionOptions options = part.settings.fusion;
   std::optional<CrossValidation> tried;
   if (runs_folds(part.settings) || reselects) {
-    const auto of_fold = [&](Index fold) -> const Part& { return reselects ? selection->of_fold(fold) : part; };
-    const auto fit_fold = [&](Index fold, const Samples& some, const FusionOptions& on_folds, Team& own) {
-      return FoldModels{of_fold(fold).data.x, fit_path(of_fold(fold).data.x, some, of_fold(fold).settings, on_folds, own)};
+    const auto of_fold = [&](Index fold) -> const Part& {
+      return reselects ? selection->of_fold(fold) : part;
     };
-    tried.emplace(fit_fold, data.samples, options, reselects ? selection->folds() : data.folds, team);
+    const auto fit_fold = [&](Index fold, const Samples& some, const FusionOptions& on_folds,
+                              Team& own) {
+      return FoldModels{of_fold(fold).data.x, fit_path(of_fold(fold).data.x, some,
+                                                       of_fold(fold).settings, on_folds, own)};
+    };
+    tried.emplace(fit_fold, data.samples, options, reselects ? selection->folds() : data.folds,
+                  team);
     options.path = {options.path[tried->best()]};
   }
-  FitResult result{std::move(fit_path(data.x, data.samples, part.settings, options, team).front()), {}};
+  FitResult result{std::move(fit_path(data.x, data.samples, part.settings, options, team).front()),
+                   {}};
   if (!tried) return result;
   if (part.settings.calibrate || reselects) tried->calibrate(result.model.fusion);
   if (runs_folds(part.settings)) result.validations = tried->validations();
@@ -69,7 +81,8 @@ FitResult fuse(const Part& part, const ColumnSelection* selection, Team& team) {
 }
 
 void require_room(const MemberTraining& members, const Part& part) {
-  members.require_room(combining_bytes(part.data.samples, members.size(), combiner_settings(part.settings, members.size())));
+  members.require_room(combining_bytes(part.data.samples, members.size(),
+                                       combiner_settings(part.settings, members.size())));
 }
 
 FitResult fit_members(const ColumnSelection& selection, Team& team) {
@@ -82,11 +95,15 @@ FitResult fit_members(const ColumnSelection& selection, Team& team) {
   const Index row_size = members.size() * data.samples.n_classes;
   const HeldOut held_out{probabilities.data(), row_size, data.samples.n_classes};
   Indices places = up_to(data.samples.size());
-  std::erase_if(places, [&](Index j) { return !held_out.has_scores(data.samples.rows[j], members.size()); });
+  std::erase_if(
+      places, [&](Index j) { return !held_out.has_scores(data.samples.rows[j], members.size()); });
   const Samples scored = data.samples.take(places);
-  require(scored.has_two_classes(), "the members have held-out scores for fewer than two classes' rows");
+  require(scored.has_two_classes(),
+          "the members have held-out scores for fewer than two classes' rows");
   const MatrixView x = row_major(probabilities.data(), data.x.rows, row_size);
-  FitResult result = fuse({{x, {}, scored, {}, {}, data.folds}, combiner_settings(selection.kept().settings, members.size())}, nullptr, team);
+  FitResult result = fuse({{x, {}, scored, {}, {}, data.folds},
+                           combiner_settings(selection.kept().settings, members.size())},
+                          nullptr, team);
 
   Fusion& fusion = result.model.fusion;
   result.model.importances = members.importances(fusion, x, scored, team);
@@ -113,7 +130,8 @@ std::vector<FittedModel> fit_path(const MatrixView& x, const Samples& samples,
 void check_fit(const TrainingData& data, const FitSettings& settings, Team& team) {
   Team quiet(team.part(HUGE_VAL));
   Part part = checked(data, settings, quiet);
-  if (data.store != nullptr || Cut::applies(data.layout)) part.settings.pooled_views.clear();  // Their columns are not chosen yet.
+  if (data.store != nullptr || Cut::applies(data.layout))
+    part.settings.pooled_views.clear();  // Their columns are not chosen yet.
   require_room(MemberTraining(part, quiet), part);
 }
 
@@ -122,7 +140,8 @@ FitResult fit(const TrainingData& given_data, const FitSettings& given_settings,
   const auto [data, settings] = checked(given_data, given_settings, team);
   const bool has_members = settings.method == Method::members;
   const ColumnSelection selection(data, settings, has_members ? data.splits : data.folds, team);
-  FitResult result = has_members ? fit_members(selection, team) : fuse(selection.kept(), &selection, team);
+  FitResult result =
+      has_members ? fit_members(selection, team) : fuse(selection.kept(), &selection, team);
   FittedModel& model = result.model;
   model.layout = selection.kept().data.layout;
   if (settings.method == Method::features && !model.importances.empty()) {
@@ -138,13 +157,17 @@ FitResult fit(const TrainingData& given_data, const FitSettings& given_settings,
   return result;
 }
 
-FittedModel fit_posteriors(const TrainingData& given_data, const FitSettings& given_settings, double* posteriors, Team& team) {
+FittedModel fit_posteriors(const TrainingData& given_data, const FitSettings& given_settings,
+                           double* posteriors, Team& team) {
   const auto [data, settings] = checked(given_data, given_settings, team);
   const auto densities = fit_densities(data.x, data.samples, settings.density, posteriors, team);
-  return {Fusion::sum_rule({std::make_shared<FeatureSources>(densities, Link::linear)}, data.samples.n_classes), data.layout};
+  return {Fusion::sum_rule({std::make_shared<FeatureSources>(densities, Link::linear)},
+                           data.samples.n_classes),
+          data.layout};
 }
 
-std::pair<FittedModel, Vector> fit_members_alone(const TrainingData& given_data, const FitSettings& given_settings, Team& team) {
+std::pair<FittedModel, Vector> fit_members_alone(const TrainingData& given_data,
+                                                 const FitSettings& given_settings, Team& team) {
   const auto [data, settings] = checked(given_data, given_settings, team);
   const ColumnSelection selection(data, settings, data.splits, team);
   MemberTraining members(selection.kept(), team);

@@ -13,16 +13,18 @@ struct FitResult {
 
 FitResult fit(const TrainingData& data, const FitSettings& settings, Team& team);
 
-/// Throws what `fit` would for its settings or the members' size, before the caller computes the outside
-/// members' logits.
+/// Throws what `fit` would for its settings or the members' size, before the caller computes the
+/// outside members' logits.
 void check_fit(const TrainingData& data, const FitSettings& settings, Team& team);
 
 /// Every feature's densities, under the sum rule. Unless it is null, `posteriors` gets their (rows,
 /// features, classes) values for the training rows.
-FittedModel fit_posteriors(const TrainingData& data, const FitSettings& settings, double* posteriors, Team& team);
+FittedModel fit_posteriors(const TrainingData& data, const FitSettings& settings,
+                           double* posteriors, Team& team);
 
 /// The members under the sum rule, and their (rows, members, classes) held-out probabilities.
-std::pair<FittedModel, Vector> fit_members_alone(const TrainingData& data, const FitSettings& settings, Team& team);
+std::pair<FittedModel, Vector> fit_members_alone(const TrainingData& data,
+                                                 const FitSettings& settings, Team& team);
 
 /// One model for each setting of the options' path, with no folds. The sources are not members.
 std::vector<FittedModel> fit_path(const MatrixView& x, const Samples& samples,

@@ -35,7 +35,7 @@ struct TrainingData {
   std::vector<Split> splits{};  ///< If there are any, members hold out these instead.
   std::vector<Split> folds{};   ///< To choose among settings, and to calibrate.
   std::vector<OutsideMember> outside_members{};
-  MatrixView outside{};  ///< Their held-out logits, as in model/members/outside.hpp.
+  MatrixView outside{};          ///< Their held-out logits, as in model/members/outside.hpp.
   ColumnStore* store = nullptr;  ///< If there is one, `x` has only its shape.
 };
 
@@ -70,7 +70,7 @@ struct FitSettings {
   bool calibrate = false;  ///< Fit the temperature on the folds' held-out rows.
 
   std::optional<Index> max_features;  ///< For features and members. Automatic if empty.
-  DensityOptions density;  ///< For features. Members read its `categorical`.
+  DensityOptions density;             ///< For features. Members read its `categorical`.
 
   Combiner combiner = Combiner::automatic;  ///< For members.
   Indices pooled_views;                     ///< Those that get kernel members.

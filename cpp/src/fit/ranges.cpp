@@ -12,13 +12,15 @@ Ranges measure_ranges(const Part& part) {
   Ranges ranges;
   for (Indices& view : data.layout.views()) {
     std::erase_if(view, [&](Index k) {
-      return std::ranges::binary_search(part.settings.density.categorical, k) || part.data.layout.names.times.contains(part.data.layout.columns[k]);
+      return std::ranges::binary_search(part.settings.density.categorical, k) ||
+             part.data.layout.names.times.contains(part.data.layout.columns[k]);
     });
     const Index count = std::min(ssize(view), kPerView);
     for (Index i = 0; i < count; ++i) ranges.columns.push_back(view[i * ssize(view) / count]);
   }
   std::ranges::sort(ranges.columns);
-  ranges.columns.erase(std::unique(ranges.columns.begin(), ranges.columns.end()), ranges.columns.end());
+  ranges.columns.erase(std::unique(ranges.columns.begin(), ranges.columns.end()),
+                       ranges.columns.end());
   const Index n = ssize(ranges.columns);
   ranges.lows.assign(n, HUGE_VAL);
   ranges.highs.assign(n, -HUGE_VAL);

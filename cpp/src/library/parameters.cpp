@@ -22,8 +22,9 @@ SolverName solver_name(const FitOptions& options) {
 
 Metadata lcdm_metadata(const FitOptions& options) {
   Metadata metadata{{"parameter.solver", quoted(solver_name(options))},
-          {"parameter.tol", json(options.tolerance)}};
-  if (const auto most = options.max_features) metadata["parameter.max_features"] = *most == kAllFeatures ? "null" : to_string(*most);
+                    {"parameter.tol", json(options.tolerance)}};
+  if (const auto most = options.max_features)
+    metadata["parameter.max_features"] = *most == kAllFeatures ? "null" : to_string(*most);
   return metadata;
 }
 

@@ -23,7 +23,8 @@ std::remove_pointer_t<decltype(lindep::BlasOf<double>::potrf)> dpotrf_;
 namespace lindep {
 
 const Blas& blas_table() {
-  static constexpr Blas kLinked{{sgemm_, ssyrk_, strsm_, strsv_, spotrf_}, {dgemm_, dsyrk_, dtrsm_, dtrsv_, dpotrf_}};
+  static constexpr Blas kLinked{{sgemm_, ssyrk_, strsm_, strsv_, spotrf_},
+                                {dgemm_, dsyrk_, dtrsm_, dtrsv_, dpotrf_}};
   static const bool usable = has_32_bit_integers(dpotrf_);
   if (!usable)
     throw std::runtime_error(

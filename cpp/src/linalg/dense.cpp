@@ -42,22 +42,22 @@ void gram_of_columns(const double* a, Index n, Index depth, double* out, Index s
 
 void cross_product(const double* a, Index m, const double* b, Index n, Index depth, double* out,
                    Index stride) {
-  blas().gemm("N", "T", Size(n), Size(m), Size(depth), &kOne<>, b, Size(n), a, Size(m), &kZero<>, out,
-               Size(stride));
+  blas().gemm("N", "T", Size(n), Size(m), Size(depth), &kOne<>, b, Size(n), a, Size(m), &kZero<>,
+              out, Size(stride));
 }
 
 template <class Real>
 void line_products(Lines<Real> a, Lines<Real> b, Index depth, Real* out, Index stride) {
-  blas<Real>().gemm("T", "N", Size(b.count), Size(a.count), Size(depth), &kOne<Real>, b.data, Size(b.stride),
-               a.data, Size(a.stride), &kZero<Real>, out, Size(stride));
+  blas<Real>().gemm("T", "N", Size(b.count), Size(a.count), Size(depth), &kOne<Real>, b.data,
+                    Size(b.stride), a.data, Size(a.stride), &kZero<Real>, out, Size(stride));
 }
 
 template <class Real>
 void add_cross_product(double factor, Lines<Real> a, Index m, Lines<Real> b, Index n, Real* out,
                        Index stride) {
   const auto scale = static_cast<Real>(factor);
-  blas<Real>().gemm("N", "T", Size(n), Size(m), Size(a.count), &scale, b.data, Size(b.stride), a.data,
-               Size(a.stride), &kOne<Real>, out, Size(stride));
+  blas<Real>().gemm("N", "T", Size(n), Size(m), Size(a.count), &scale, b.data, Size(b.stride),
+                    a.data, Size(a.stride), &kOne<Real>, out, Size(stride));
 }
 
 template <class Real>
@@ -90,16 +90,17 @@ bool CholeskyOf<Real>::factor(double ridge, Team& team) {
     const auto area = static_cast<double>(rest * tile);
     team.run_blocks(rest, tile, area * 16, [&](Index begin, Index end, int) {
       blas<Real>().trsm("R", "L", "T", "N", Size(end - begin), depth, &kOne<Real>, &a(k, k), stride,
-                   &a(k, next + begin), stride);
+                        &a(k, next + begin), stride);
     });
     team.run_blocks(rest, tile, area * static_cast<double>(rest), [&](Index begin, Index end, int) {
       const Index row = next + begin;
       const Index right = next + end;
-      blas<Real>().syrk("L", "N", Size(end - begin), depth, &kMinusOne<Real>, &a(k, row), stride, &kOne<Real>,
-                   &a(row, row), stride);
+      blas<Real>().syrk("L", "N", Size(end - begin), depth, &kMinusOne<Real>, &a(k, row), stride,
+                        &kOne<Real>, &a(row, row), stride);
       if (right == n_) return;
-      blas<Real>().gemm("N", "T", Size(n_ - right), Size(end - begin), depth, &kMinusOne<Real>, &a(k, right),
-                   stride, &a(k, row), stride, &kOne<Real>, &a(row, right), stride);
+      blas<Real>().gemm("N", "T", Size(n_ - right), Size(end - begin), depth, &kMinusOne<Real>,
+                        &a(k, right), stride, &a(k, row), stride, &kOne<Real>, &a(row, right),
+                        stride);
     });
   }
   return true;
@@ -113,19 +114,20 @@ void CholeskyOf<Real>::whiten(Real* lines, Index count, Index first) const {
   for (Index k = first; k < n_; k += kTile) {
     const Index size = std::min(kTile, n_ - k);
     const Real* tile = &entries_[k * stride_ + k];
-    blas<Real>().trsm("L", "L", "N", "N", Size(size), Size(count), &kOne<Real>, tile, stride, lines + k,
-                 Size(n_));
+    blas<Real>().trsm("L", "L", "N", "N", Size(size), Size(count), &kOne<Real>, tile, stride,
+                      lines + k, Size(n_));
     if (k + size == n_) break;
-    blas<Real>().gemm("N", "N", Size(n_ - k - size), Size(count), Size(size), &kMinusOne<Real>, tile + size,
-                 stride, lines + k, Size(n_), &kOne<Real>, lines + k + size, Size(n_));
+    blas<Real>().gemm("N", "N", Size(n_ - k - size), Size(count), Size(size), &kMinusOne<Real>,
+                      tile + size, stride, lines + k, Size(n_), &kOne<Real>, lines + k + size,
+                      Size(n_));
   }
 }
 
 template <class Real>
 void CholeskyOf<Real>::solve(Real* lines, Index count) const {
   whiten(lines, count);
-  blas<Real>().trsm("L", "L", "T", "N", Size(n_), Size(count), &kOne<Real>, entries_.data(), Size(stride_),
-               lines, Size(n_));
+  blas<Real>().trsm("L", "L", "T", "N", Size(n_), Size(count), &kOne<Real>, entries_.data(),
+                    Size(stride_), lines, Size(n_));
 }
 
 template <class Real>
@@ -144,7 +146,8 @@ void CholeskyOf<Real>::invert(Real* out, Real* scratch) const {
   for (Index first = 0; first < n_; first += kTile) {
     const Index count = std::min(kTile, n_ - first);
     whiten(scratch + first * n_, count, first);
-    line_products<Real>({scratch + first, first + count, n_}, {scratch + first * n_ + first, count, n_}, n_ - first, out + first, n_);
+    line_products<Real>({scratch + first, first + count, n_},
+                        {scratch + first * n_ + first, count, n_}, n_ - first, out + first, n_);
   }
 }
 

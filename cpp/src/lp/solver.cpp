@@ -173,7 +173,8 @@ class Solver {
   // False if the job is over. A working set that has stopped growing gets one more round.
   bool grow_working_set(Job& job) {
     Index& rounds = job.report().counts.rounds;
-    const bool owes_vertex = insists() && rounds == 0;
+    const bool owes_vertex =
+        (insists() || (route_.vertex && route_.backend && long_fit())) && rounds == 0;
     if ((job.certificate.converged() && !owes_vertex) || team_.out_of_time() ||
         rounds == kTuning.solver.max_rounds)
       return false;

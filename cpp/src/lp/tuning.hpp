@@ -217,7 +217,7 @@ struct Tuning {
     Index max_weights = 700;
     /// Up to this many are still cheap beside a pass of `long_pass` nanoseconds over the tensor.
     Index max_weights_beside_pass = 1500;
-    double long_pass = 1e9;
+    double long_pass = 2e8;
     /// Before a large finish, refining goes on to this share of the tolerance. Among very many
     /// weights only those last steps show the basis, and they save thousands of pivots.
     double tolerance = 3e-4;

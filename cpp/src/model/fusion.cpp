@@ -11,7 +11,8 @@ void FittedModel::check() const {
   }
   require(n_sources == fusion.n_sources(), "the model has ", n_sources, " of its ",
           fusion.n_sources(), " sources");
-  require(ranges.columns.empty() || ranges.columns.back() < ssize(layout.columns), "there are ranges for columns that are not read");
+  require(ranges.columns.empty() || ranges.columns.back() < ssize(layout.columns),
+          "there are ranges for columns that are not read");
   const Index n_names = ssize(layout.names.sources);
   require(n_names == 0 || n_names == n_sources, "there are ", n_names, " names for ", n_sources,
           " sources");

@@ -31,7 +31,8 @@ void Predictor::for_each_block(const Input& input, Index values_per_row, Team& t
     if (team.warns() && first == 0) model_.ranges.warn(block.x, layout, team);
     visit(block, first);
   };
-  if (team.warns() && fusion().sources_as<MemberSources>() != nullptr) warn_of_abstentions(input, team);
+  if (team.warns() && fusion().sources_as<MemberSources>() != nullptr)
+    warn_of_abstentions(input, team);
 
   if (has_others) values_per_row += ssize(layout.columns);
   const Index n_rows = std::max<Index>(kBlockValues / std::max<Index>(values_per_row, 1), 32);
@@ -121,12 +122,14 @@ void Predictor::source_probabilities(const Input& input, double* out, Team& team
                });
 }
 
-void Predictor::explain(const Input& input, double* by_source, Owner owner, double* sums, Team& team) const {
+void Predictor::explain(const Input& input, double* by_source, Owner owner, double* sums,
+                        Team& team) const {
   const Index n = fusion().n_classes;
   const auto views = owner == Owner::view ? model_.layout.views() : std::vector<Indices>();
   const Index row_size = (owner == Owner::view ? ssize(views) : ssize(model_.layout.columns)) * n;
   std::fill_n(sums, input.x.rows * row_size, 0.0);
-  const auto write = [&](const Sources& sources, Index first, const Input& block, Index row, double* terms) {
+  const auto write = [&](const Sources& sources, Index first, const Input& block, Index row,
+                         double* terms) {
     sources.write_scores(block, terms, team);
     const Vector factors = fusion().factors(first, sources.size(), n);
     for (Index i = 0; i < block.x.rows; ++i) {

@@ -25,7 +25,9 @@ void Ranges::warn(const MatrixView& x, const Layout& layout, Team& team) const {
       n_outside[c] += row[c] < lows[c] || row[c] > highs[c] ? 1 : 0;
     }
   }
-  if (std::ranges::equal(n_outside, n_seen, [&](double outside, double seen) { return outside <= most * seen; })) return;
+  if (std::ranges::equal(n_outside, n_seen,
+                         [&](double outside, double seen) { return outside <= most * seen; }))
+    return;
 
   std::string names;
   for (Index v = 0; const Indices& view : layout.views()) {
@@ -37,11 +39,13 @@ void Ranges::warn(const MatrixView& x, const Layout& layout, Team& team) const {
         outside += n_outside[c];
       }
     }
-    if (seen >= kLeastCells && outside > most * seen) names += message(names.empty() ? "'" : ", '", layout.view_name(v), "'");
+    if (seen >= kLeastCells && outside > most * seen)
+      names += message(names.empty() ? "'" : ", '", layout.view_name(v), "'");
     ++v;
   }
   if (names.empty()) return;
-  team.warn(message("The values of the views ", names, " lie mostly outside their training range, so the predictions are unreliable. ",
+  team.warn(message("The values of the views ", names,
+                    " lie mostly outside their training range, so the predictions are unreliable. ",
                     "Are they on another scale, such as standardised or not logged?"));
 }
 

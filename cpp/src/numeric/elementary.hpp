@@ -32,8 +32,11 @@ LINDEP_INLINE inline float exp_negative(float x) {
   constexpr float kRound = 0x1.8p23F;
   const float shifted = x * std::numbers::log2e_v<float> + kRound;
   const float r = x - (shifted - kRound) * std::numbers::ln2_v<float>;
-  const float series = 1 + r * (1 + r * (1.F / 2 + r * (1.F / 6 + r * (1.F / 24 + r * (1.F / 120 + r * (1.F / 720))))));
-  const std::uint32_t scaled = std::bit_cast<std::uint32_t>(series) + (std::bit_cast<std::uint32_t>(shifted) << 23U);
+  const float series =
+      1 +
+      r * (1 + r * (1.F / 2 + r * (1.F / 6 + r * (1.F / 24 + r * (1.F / 120 + r * (1.F / 720))))));
+  const std::uint32_t scaled =
+      std::bit_cast<std::uint32_t>(series) + (std::bit_cast<std::uint32_t>(shifted) << 23U);
   return x < -40 ? 0 : std::bit_cast<float>(scaled);
 }
 

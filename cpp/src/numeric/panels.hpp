@@ -26,7 +26,8 @@ class Panels {
     for (Index first = 0; first < count; first += kPanelWidth) {
       for (Index k = 0; k < depth; ++k) {
         for (Index j = first; j < std::min(first + kPanelWidth, count); ++j)
-          values_[first * depth + k * kPanelWidth + j - first] = static_cast<Stored>(lines[j * depth + k]);
+          values_[first * depth + k * kPanelWidth + j - first] =
+              static_cast<Stored>(lines[j * depth + k]);
       }
     }
   }
@@ -34,8 +35,12 @@ class Panels {
   [[nodiscard]] Index count() const { return count_; }
 
   /// Row k of the panel that starts at the column `first`.
-  [[nodiscard]] const Stored* row(Index first, Index k) const { return &values_[first * depth_ + k * kPanelWidth]; }
-  [[nodiscard]] Stored operator()(Index column, Index k) const { return row(column - column % kPanelWidth, k)[column % kPanelWidth]; }
+  [[nodiscard]] const Stored* row(Index first, Index k) const {
+    return &values_[first * depth_ + k * kPanelWidth];
+  }
+  [[nodiscard]] Stored operator()(Index column, Index k) const {
+    return row(column - column % kPanelWidth, k)[column % kPanelWidth];
+  }
 
   /// Some lines of `depth` values, against the whole panels from the column `first` to `end`.
   template <class Real>
@@ -53,7 +58,8 @@ class Panels {
   void sum(const Task<Real>& task, Term term) const {
     constexpr Index kDepthBlock = 256;  // So much of a panel stays in the first-level cache.
     for (Index i = 0; i < task.n_lines; ++i)
-      std::fill_n(task.out + i * task.out_stride, round_up(task.end - task.first, kPanelWidth), Real{0});
+      std::fill_n(task.out + i * task.out_stride, round_up(task.end - task.first, kPanelWidth),
+                  Real{0});
     with_vector_bytes([=, this](auto bytes) LINDEP_INLINE {
       constexpr int kMostLines = std::clamp<int>(12 * bytes / (kPanelWidth * sizeof(Real)), 1, 8);
       for (Index k = 0; k < depth_; k += kDepthBlock) {
@@ -73,12 +79,14 @@ class Panels {
 
   template <class Real>
   void multiply(const Task<Real>& task) const {
-    sum(task, [](Index, Real value, const auto& entries, auto& total) LINDEP_INLINE { total += value * entries; });
+    sum(task, [](Index, Real value, const auto& entries, auto& total)
+                  LINDEP_INLINE { total += value * entries; });
   }
 
  private:
   template <int kBytes, int kLines, class Real, class Term>
-  LINDEP_INLINE void add_tile(const Task<Real>& task, Index i, Index j, Index begin, Index end, Term term) const {
+  LINDEP_INLINE void add_tile(const Task<Real>& task, Index i, Index j, Index begin, Index end,
+                              Term term) const {
     constexpr int kLanes = kBytes / sizeof(Real);
     constexpr int kVectors = kPanelWidth / kLanes;
     // NOLINTBEGIN(modernize-use-using, modernize-avoid-c-arrays): both would drop the attributes.
@@ -97,7 +105,8 @@ class Panels {
 #pragma GCC unroll 8
       for (int line = 0; line < kLines; ++line) {
 #pragma GCC unroll 8
-        for (int v = 0; v < kVectors; ++v) term(k, lines[line * task.line_stride + k], entries[v], totals[line][v]);
+        for (int v = 0; v < kVectors; ++v)
+          term(k, lines[line * task.line_stride + k], entries[v], totals[line][v]);
       }
     }
 #pragma GCC unroll 8

@@ -66,8 +66,10 @@ template <class Loop>
 void with_vector_bytes(Loop loop) {
 #ifdef __x86_64__
   const InstructionSet set = active_instruction_set.load(std::memory_order_relaxed);
-  if (set == InstructionSet::avx512) return with_avx512([=]() LINDEP_INLINE { loop(std::integral_constant<int, 64>()); });
-  if (set == InstructionSet::avx2) return with_avx2([=]() LINDEP_INLINE { loop(std::integral_constant<int, 32>()); });
+  if (set == InstructionSet::avx512)
+    return with_avx512([=]() LINDEP_INLINE { loop(std::integral_constant<int, 64>()); });
+  if (set == InstructionSet::avx2)
+    return with_avx2([=]() LINDEP_INLINE { loop(std::integral_constant<int, 32>()); });
 #endif
   with_baseline([=]() LINDEP_INLINE { loop(std::integral_constant<int, 16>()); });
 }

@@ -35,7 +35,9 @@ class WithDensities(OnFeatures):
         check_paired(X, y, sample_weight=sample_weight, groups=groups)
         features = Features.of(X, views).with_levels()
         columns = features.layout.used
-        matrix = training_matrix(features, columns) if isinstance(self, Selecting) else features.matrix()
+        matrix = (
+            training_matrix(features, columns) if isinstance(self, Selecting) else features.matrix()
+        )
         targets = Targets.of(y, features.n_rows, sample_weight, groups)
         layout = core_layout(targets.classes, features.layout)
         job = _core.Job("features", matrix, layout, targets.labels, targets.sample_weight)

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <random>
 
-#include "lp/problem/problem.hpp"
 #include "linalg/dense.hpp"
+#include "lp/problem/problem.hpp"
 
 namespace lindep::plain {
 

@@ -5,11 +5,11 @@
 #include <random>
 
 #include "fit/densities/training.hpp"
+#include "linalg/dense.hpp"
 #include "lp/problem/problem.hpp"
 #include "lp/quantized/quantized.hpp"
 #include "lp/screen/pdhg.hpp"
 #include "lp/screen/scaling.hpp"
-#include "linalg/dense.hpp"
 
 namespace lindep {
 namespace {

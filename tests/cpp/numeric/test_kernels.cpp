@@ -4,8 +4,8 @@
 #include <cmath>
 #include <random>
 
-#include "numeric/dct.hpp"
 #include "linalg/dense.hpp"
+#include "numeric/dct.hpp"
 #include "numeric/elementary.hpp"
 #include "numeric/quantile.hpp"
 #include "numeric/sort.hpp"

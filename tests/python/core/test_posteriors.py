@@ -174,7 +174,7 @@ def test_a_wild_value_leaves_the_bulk_resolved(bandwidth, wild):
 def test_heavy_tails():
     values = np.random.default_rng(0).standard_cauchy((1200, 2)) + np.arange(1200)[:, None] % 2
     for ours, formula in both(
-        KDEPosteriors(shrinkage=0.5), values, np.arange(1200) % 2, values[:300] + 0.1
+        KDEPosteriors(shrinkage=0.5, ranks=False), values, np.arange(1200) % 2, values[:300] + 0.1
     ):
         assert np.abs(ours - formula).mean() < 2e-4
 

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
@@ -101,7 +102,9 @@ def test_an_absent_view_adds_nothing(model):
         by_view[:, [0, 2]].sum(axis=1) + model.intercept_,
         atol=1e-5,
     )
-    assert_allclose(model.predict_proba(np.full((1, 9), np.nan)), 1 / 3)
+    by_intercept = softmax(model.intercept_ / model.temperature_)
+    assert_allclose(model.predict_proba(np.full((1, 9), np.nan))[0], by_intercept)
+    assert_allclose(by_intercept, 1 / 3, atol=0.1)
 
 
 @pytest.mark.parametrize("n_rows", [60, 50])
@@ -143,10 +146,11 @@ def test_zero_weight_is_a_removed_row_even_a_whole_class(model):
     assert_allclose(model.fit(X, labels, weights).decision_function(X_TEST), expected, atol=1e-4)
 
 
-def test_balanced_classes_have_no_intercept(model):
-    assert model.fit(X, y > 0).intercept_ @ [-1, 1] > 0
-    assert_allclose(
-        model.set_params(class_weight="balanced").fit(X, y > 0).intercept_, 0, atol=1e-9
+def test_balanced_classes_lose_the_larger_ones_lead(model):
+    lead = model.fit(X, y > 0).intercept_ @ [-1, 1] / model.temperature_
+    model.set_params(class_weight="balanced").fit(X, y > 0)
+    assert lead - model.intercept_ @ [-1, 1] / model.temperature_ == pytest.approx(
+        np.log(2), abs=0.2
     )
 
 

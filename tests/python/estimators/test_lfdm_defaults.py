@@ -31,15 +31,15 @@ def test_small_classes_are_not_drowned():
     assert LFDMClassifier().fit(X[:88], labels[:88]).score(X[88:], labels[88:]) > 0.95
 
 
-def test_nu_falls_as_one_class_takes_over():
+def test_the_papers_nu_falls_as_one_class_takes_over():
     X = np.random.default_rng(0).normal(size=(60, 3))
-    assert LFDMClassifier().fit(X, y).nu_ == 0.5
-    assert_allclose(LFDMClassifier().fit(X, np.arange(60) < 12).nu_, 0.2)
+    assert LFDMClassifier(max_deviation=1).fit(X, y).nu_ == 0.5
+    assert_allclose(LFDMClassifier(max_deviation=1).fit(X, np.arange(60) < 12).nu_, 0.2)
 
 
-def test_only_wide_data_get_more_shrinkage_and_freer_weights():
+def test_only_wide_data_get_more_shrinkage():
     X = np.random.default_rng(0).normal(size=(60, 80))
-    for width, shrinkage, max_deviation in (4, 0.5, 1), (80, 3, 2):
+    for width, shrinkage in (4, 0.5), (80, 3):
         auto = LFDMClassifier(ranks=False).fit(X[:, :width], y)
-        given = LFDMClassifier(shrinkage=shrinkage, max_deviation=max_deviation, ranks=False)
+        given = LFDMClassifier(shrinkage=shrinkage, ranks=False)
         assert auto.report_.objective == given.fit(X[:, :width], y).report_.objective

@@ -112,9 +112,9 @@ def test_a_view_never_seen_for_a_class_is_neither_for_nor_against_it(width):
     X, y, X_test = values[:150], labels[:150], values[150:]
     X[y == 2, width // 2 :] = np.nan
     model = LFDMClassifier().fit(X, y)
-    assert_allclose(model.explain(X_test).by_feature[:, width // 2 :, 2], 0, atol=1e-6)
-    if model.ranks_:  # With few features the other classes' votes still weigh: see docs/method.md.
-        assert model.predict_proba(X_test)[:, 2].mean() == pytest.approx(1 / 3, abs=0.07)
+    if model.link_ == "linear":
+        assert_allclose(model.explain(X_test).by_feature[:, width // 2 :, 2], 0, atol=1e-6)
+    assert model.predict_proba(X_test)[:, 2].mean() == pytest.approx(1 / 3, abs=0.07)
 
 
 def test_a_level_gets_its_smoothed_share():

@@ -108,7 +108,9 @@ def test_held_out_scores_equal_those_of_refitted_members(cv, group_size):
         counts[test] += 1
     model = ViewScores(cv=5 if isinstance(cv, LeaveOneOut | LeaveOneGroupOut) else cv)
     found = ridge_scores(model.fit_transform(X, y, weights, groups), model.model_.core)
-    assert_allclose(found[:, :4], totals / np.where(counts, counts, np.nan)[:, None, None], atol=1e-5)
+    assert_allclose(
+        found[:, :4], totals / np.where(counts, counts, np.nan)[:, None, None], atol=1e-5
+    )
 
 
 @pytest.mark.parametrize("group_size", [1, 5, 150])

@@ -11,12 +11,6 @@ namespace {
 
 constexpr Index kCheckedBytes = Index{32} << 20;
 
-Indices non_empty(const Columns& columns) {
-  Indices all = up_to(columns.shape().n_sources);
-  std::erase_if(all, [&](Index k) { return columns.empty(k); });
-  return all;
-}
-
 double nearest(Values ascending, double x) {
   const auto above = std::lower_bound(ascending.begin(), ascending.end() - 1, x);
   return above != ascending.begin() && x - above[-1] < *above - x ? above[-1] : *above;
@@ -73,8 +67,8 @@ LINDEP_INLINE inline void expand(const Cell* cells, Positions numbers, const std
 
 }  // namespace
 
-double CellScores::bytes_needed(const Columns& columns, const DensityPlan& plan, Team& team) {
-  const Indices candidates = non_empty(columns);
+double CellScores::bytes_needed(const Columns& columns, const DensityPlan& plan,
+                                Positions candidates, Team& team) {
   const Scores::Shape& shape = columns.shape();
   double bytes =
       200 * static_cast<double>(shape.n_lines() * std::min<Index>(team.size(), ssize(candidates)));
@@ -93,13 +87,13 @@ double CellScores::bytes_needed(const Columns& columns, const DensityPlan& plan,
   return bytes;
 }
 
-CellScores::CellScores(const Columns& columns, const DensityPlan& plan, Team& team)
+CellScores::CellScores(const Columns& columns, const DensityPlan& plan, Positions candidates,
+                       Team& team)
     : TrainingScores(columns, plan), cell_starts_(shape_.n_sources + 1) {
-  for (Index k = 0; k < shape_.n_sources; ++k)
-    cell_starts_[k + 1] = cell_starts_[k] + ssize(columns.lines(k));
+  for (const Index k : candidates) cell_starts_[k + 1] = ssize(columns.lines(k));
+  std::partial_sum(cell_starts_.begin(), cell_starts_.end(), cell_starts_.begin());
   cells_ = Buffer<Cell>(cell_starts_.back());
 
-  const Indices candidates = non_empty(columns);
   const Index n = ssize(candidates);
   std::vector<Feature>& features = densities_->features;
   features.resize(n);

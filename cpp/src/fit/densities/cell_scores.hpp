@@ -10,10 +10,12 @@ namespace lindep {
 
 class CellScores final : public TrainingScores {
  public:
-  CellScores(const Columns& columns, const DensityPlan& plan, Team& team);
+  /// Of these ascending columns.
+  CellScores(const Columns& columns, const DensityPlan& plan, Positions candidates, Team& team);
 
   /// About how much memory that takes. The tables' sizes depend on the values, so this fits a few.
-  static double bytes_needed(const Columns& columns, const DensityPlan& plan, Team& team);
+  static double bytes_needed(const Columns& columns, const DensityPlan& plan, Positions candidates,
+                             Team& team);
 
   [[nodiscard]] Positions lines(Index source) const override;
   void read(Index source, Positions numbers, double* out) const override;

@@ -29,23 +29,32 @@ double nu_of_zero_margin(Values sums, Positions labels, Values costs) {
 
 }  // namespace
 
-Setting setting_by_errors(const TrainingScores& scores, const Outcomes& outcomes, FusionOptions::Choice asked, Team& team) {
+Setting setting_by_errors(const TrainingScores& scores, const Outcomes& outcomes,
+                          FusionOptions::Choice asked, Team& team) {
   const auto [labels, costs, log_priors] = outcomes;
   const auto n_rivals = static_cast<double>(scores.shape().n_classes - 1);
   const Vector ones(scores.shape().n_classes * scores.shape().n_sources, 1.0);
   const Vector summed = scores.weighted_sums(std::array{Values(ones)}, team).front();
-  const double weights_per_row = std::max(static_cast<double>(ones.size()), 1.0) / effective_size(costs);
-  const double temperature = fit_temperature(ClassScores::by_class(summed, ssize(labels)), outcomes);
+  const double weights_per_row =
+      std::max(static_cast<double>(ones.size()), 1.0) / effective_size(costs);
+  const double temperature =
+      fit_temperature(ClassScores::by_class(summed, ssize(labels)), outcomes);
   const double crowding = std::sqrt(weights_per_row);
-  const double freedom = defaults::kDeviationByRows / crowding + std::max(std::log(temperature), 0.0) + std::clamp(crowding - 1, 0.0, 1.0);
+  const double freedom = defaults::kDeviationByRows / crowding +
+                         std::max(std::log(temperature), 0.0) + std::clamp(crowding - 1, 0.0, 1.0);
 
   const double least = std::clamp(weights_per_row, defaults::kLeastNu, std::min(n_rivals / 2, 1.0));
   const auto nu_for = [&](Values sums) {
-    return std::clamp(defaults::kNuHeadroom * nu_of_zero_margin(sums, outcomes.labels, outcomes.costs), least, defaults::kMostNu * n_rivals);
+    return std::clamp(
+        defaults::kNuHeadroom * nu_of_zero_margin(sums, outcomes.labels, outcomes.costs), least,
+        defaults::kMostNu * n_rivals);
   };
-  Setting setting{nu_for(summed), asked.max_deviation.value_or(std::min(freedom, defaults::kMostDeviation))};
+  Setting setting{nu_for(summed),
+                  asked.max_deviation.value_or(std::min(freedom, defaults::kMostDeviation))};
   if (asked.nu || setting.nu == least || team.out_of_time()) return setting;
-  setting.nu = std::min(setting.nu, nu_for(solve_path(scores, labels, costs, {&setting, 1}, 1e-2, {}, team).front().scores));
+  setting.nu = std::min(
+      setting.nu,
+      nu_for(solve_path(scores, labels, costs, {&setting, 1}, 1e-2, {}, team).front().scores));
   return setting;
 }
 

@@ -6,10 +6,10 @@
 //
 // The sum rule gives one such value. The weights that are best there give a smaller one.
 //
-// The weights are there to model dependence. Independent features leave the sum rule calibrated, and
-// dependent ones make it too sure. So the weights' freedom grows with its temperature, and with the
-// rows that there are for each weight. It grows again once the weights far outnumber the rows: their
-// errors then average out, and the many weak features need to give way.
+// The weights are there to model dependence. Independent features leave the sum rule calibrated,
+// and dependent ones make it too sure. So the weights' freedom grows with its temperature, and with
+// the rows that there are for each weight. It grows again once the weights far outnumber the rows:
+// their errors then average out, and the many weak features need to give way.
 #pragma once
 
 #include "fit/densities/training.hpp"
@@ -18,6 +18,7 @@
 namespace lindep {
 
 /// What `asked` gives is kept. `outcomes` has the LP's slack costs.
-Setting setting_by_errors(const TrainingScores& scores, const Outcomes& outcomes, FusionOptions::Choice asked, Team& team);
+Setting setting_by_errors(const TrainingScores& scores, const Outcomes& outcomes,
+                          FusionOptions::Choice asked, Team& team);
 
 }  // namespace lindep

@@ -130,7 +130,9 @@ bool FeatureEstimator::ranks_tell_more(const RankMap& map) const {
     for (const auto& own : sums) between[a] += own[0] > 0 ? square(own[a]) / own[0] : 0;
     between[a] = (between[a] - of_mean) / (squares[a] - of_mean);
   }
-  return between[2] > defaults::kGainOfRanks * between[1] + defaults::kGainOfRanksByChance * static_cast<double>(n_classes_ - 1) / counted_.back();
+  return between[2] >
+         defaults::kGainOfRanks * between[1] +
+             defaults::kGainOfRanksByChance * static_cast<double>(n_classes_ - 1) / counted_.back();
 }
 
 // Chooses the feature's axis, and moves the sorted values there.
@@ -238,9 +240,9 @@ void FeatureEstimator::smooth(Index column, bool categorical) {
     peaks += kGaussianPeak * (unit / bandwidths[l]) / sizes_[l];
     ++n_observed_classes;
   }
-  // The LP sees little of what a feature that few rows have would do to rows that have it.
-  const double observed = plan_.shrinks_by_gaps ? n_observed_ / static_cast<double>(columns_.shape().n_samples) : 1;
-  mixture_.floor = std::max(plan_.shrinkage / square(observed) * peaks / n_observed_classes, kLeastShrinkage);
+  const double observed = n_observed_ / static_cast<double>(columns_.shape().n_samples);
+  mixture_.floor =
+      std::max(plan_.shrinkage_for(observed) * peaks / n_observed_classes, kLeastShrinkage);
   mixture_.reach = kernel_reach(options_.kernel, kExactError * mixture_.floor);
 }
 

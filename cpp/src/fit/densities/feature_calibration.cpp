@@ -8,10 +8,11 @@
 namespace lindep {
 namespace {
 
-// Samples by classes, less each sample's mean and with unit spread. `centres` takes off each class's
-// mean too, which logarithms of posteriors do not need.
+// Samples by classes, less each sample's mean and with unit spread. `centres` takes off each
+// class's mean too, which logarithms of posteriors do not need.
 struct StandardScores {
-  StandardScores(Values scores, Values costs, bool centres = true) : means(scores.size() / costs.size()) {
+  StandardScores(Values scores, Values costs, bool centres = true)
+      : means(scores.size() / costs.size()) {
     const Index n = ssize(costs);
     const Index n_classes = ssize(means);
     const double mass = std::reduce(costs.begin(), costs.end());

@@ -23,8 +23,13 @@ bool frees_weights(FusionOptions::Choice choice) {
 }
 
 FeatureDefaults::FeatureDefaults(const Columns& columns, const DensityOptions& density,
-                                 const FusionOptions& fusion, Team& team) : asked_(fusion.path.front()) {
-  if (fusion.path.size() > 1) asked_ = {std::ranges::all_of(fusion.path, [](auto own) { return own.nu.has_value(); }) ? asked_.nu : std::nullopt, std::nullopt};
+                                 const FusionOptions& fusion, Team& team)
+    : asked_(fusion.path.front()) {
+  if (fusion.path.size() > 1)
+    asked_ = {std::ranges::all_of(fusion.path, [](auto own) { return own.nu.has_value(); })
+                  ? asked_.nu
+                  : std::nullopt,
+              std::nullopt};
   const Index n = columns.shape().n_samples;
   const double rows_per_class =
       static_cast<double>(n) / static_cast<double>(columns.shape().n_classes);
@@ -61,24 +66,35 @@ FeatureDefaults::FeatureDefaults(const Columns& columns, const DensityOptions& d
                                                    !density.leave_one_out.value_or(false));
   plan_.leave_one_out = density.leave_one_out.value_or(!wide && !signed_weights_);
   plan_.centre = density.centre.value_or(calibrates() && signed_weights_);
-  follows_errors_ = (is_free || (calibrates() && fusion.link == Link::log)) && plan_.leave_one_out && !signed_weights_;
+  follows_errors_ = (is_free || (calibrates() && fusion.link == Link::log)) &&
+                    plan_.leave_one_out && !signed_weights_;
   plan_.link = fusion.link.value_or(follows_errors_ ? Link::log : Link::linear);
   plan_.ranks_skewed = no_rule && may_hold && calibrates() && !density.ranks;
   plan_.shrinks_by_gaps = !density.shrinkage;
   fits_offsets_ = follows_errors_ || (calibrates() && (wide || plan_.centre));
-  max_deviation_ = signed_weights_ ? defaults::kSignedDeviation : defaults::kPaper.max_deviation + wideness;
+  max_deviation_ =
+      signed_weights_ ? defaults::kSignedDeviation : defaults::kPaper.max_deviation + wideness;
 }
 
-std::pair<Setting, Vector> FeatureDefaults::setting(const TrainingScores& scores, const Outcomes& outcomes, Team& team) const {
+std::pair<Setting, Vector> FeatureDefaults::setting(const TrainingScores& scores,
+                                                    const Outcomes& outcomes, Team& team) const {
   const Index n_classes = ssize(outcomes.log_priors);
   const auto n_rivals = static_cast<double>(n_classes - 1);
   if (!follows_errors_) {
-    // Once all the rows outside the largest class fit inside the margin, the LP does best by ignoring them.
-    const double others = (n_rivals + 1 - std::exp(std::ranges::max(outcomes.log_priors))) / n_rivals;
-    return {{defaults::kPaper.nu * std::max(others, 0.1), max_deviation_, signed_weights_}, {}};
+    // Once all the rows outside the largest class fit inside the margin, the LP does best by
+    // ignoring them.
+    const double others =
+        (n_rivals + 1 - std::exp(std::ranges::max(outcomes.log_priors))) / n_rivals;
+    const double by_rivals =
+        signed_weights_ ? defaults::kSignedNuPerRival * std::max(n_rivals - 9, 0.0) : 0;
+    return {{(defaults::kPaper.nu + by_rivals) * std::max(others, 0.1), max_deviation_,
+             signed_weights_},
+            {}};
   }
   Vector costs = tempered_costs(outcomes.labels, outcomes.costs, n_classes);
-  const Setting setting = setting_by_errors(scores, {outcomes.labels, costs, log_priors(outcomes.labels, costs, n_classes)}, asked_, team);
+  const Setting setting = setting_by_errors(
+      scores, {outcomes.labels, costs, log_priors(outcomes.labels, costs, n_classes)}, asked_,
+      team);
   return {setting, std::move(costs)};
 }
 

@@ -11,12 +11,19 @@ struct DensityPlan {
   double widening = 1;                  ///< Of the pooled rule.
   std::optional<RankRule> rank_rule{};  ///< If present, it stands in for any other.
   bool ranks = false;
-  bool ranks_skewed = false;  ///< Even without `ranks`, those features whose classes it parts better.
-  bool shrinks_by_gaps = false;  ///< Whether a feature with missing values gets more shrinkage.
+  bool ranks_skewed =
+      false;  ///< Even without `ranks`, those features whose classes it parts better.
+  bool shrinks_by_gaps = false;
   bool hold = false;
   bool leave_one_out = false;
   bool centre = false;
   std::optional<Link> link{};  ///< Without one, the training scores are the posteriors themselves.
+
+  /// For a feature that this share of the rows have. The LP sees little of the harm that one which
+  /// few rows have would do to new rows that have it.
+  [[nodiscard]] double shrinkage_for(double observed) const {
+    return shrinks_by_gaps ? shrinkage / square(observed) : shrinkage;
+  }
 };
 
 }  // namespace lindep

@@ -16,11 +16,11 @@ alignas(32) constexpr auto kPowers = [] {
 
 }  // namespace
 
-RankTabulator::RankTabulator(const Columns& columns, RankRule rule, double shrinkage)
+RankTabulator::RankTabulator(const Columns& columns, const DensityPlan& plan)
     : columns_(columns),
       n_classes_(columns.shape().n_classes),
-      rule_(rule),
-      shrinkage_(shrinkage),
+      plan_(plan),
+      rule_(plan.rank_rule.value()),
       all_squares_(n_classes_),
       totals_(n_classes_),
       masses_(kRankNodes * line_width(n_classes_)),
@@ -56,7 +56,11 @@ void RankTabulator::bin(const Position* positions) {
     }
   }
   squares_ = all_squares_;
+  shrinkage_ = plan_.shrinkage;
   if (complete) return;
+  shrinkage_ =
+      plan_.shrinkage_for(1 - static_cast<double>(std::count(positions, positions + n, kMissing)) /
+                                  static_cast<double>(n));
   std::ranges::fill(squares_, 0);
   for (Index j = 0; j < n; ++j)
     squares_[labels[j]] += positions[j] == kMissing ? 0 : square(weights[j]);

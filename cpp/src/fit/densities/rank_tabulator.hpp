@@ -5,7 +5,7 @@
 // 1994).
 #pragma once
 
-#include "fit/densities/bandwidth.hpp"
+#include "fit/densities/plan.hpp"
 #include "fit/densities/rank_tiles.hpp"
 #include "model/densities/rank_tables.hpp"
 
@@ -14,7 +14,7 @@ namespace lindep {
 /// Fits one table after another, with the scratch space of one thread.
 class RankTabulator {
  public:
-  RankTabulator(const Columns& columns, RankRule rule, double shrinkage);
+  RankTabulator(const Columns& columns, const DensityPlan& plan);
 
   /// Writes the table, and returns the bandwidth, or 0 if fewer than two classes have values.
   ///
@@ -40,8 +40,9 @@ class RankTabulator {
 
   const Columns& columns_;
   Index n_classes_;
+  const DensityPlan& plan_;
   RankRule rule_;
-  double shrinkage_;
+  double shrinkage_ = 0;
   std::array<double, 2 * kRankNodes - 1> kernel_{};  // By the difference of two nodes.
   double own_kernel_ = 0;                            // What a table holds of a sample at itself.
   Vector all_squares_, squares_;  // Each class's sum of squared weights: of all, of the observed.

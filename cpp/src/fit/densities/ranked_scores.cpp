@@ -43,8 +43,8 @@ bool equal_weights_within_classes(const Columns& columns) {
 bool RankedScores::suit(const Columns& columns, const DensityPlan& plan) {
   const DensityOptions& options = *plan.options;
   return plan.rank_rule && plan.rank_rule->least >= kNarrowestTabled && !columns.sparse() &&
-         !options.exact && options.kernel == Kernel::gaussian && options.categorical.empty() &&
-         plan.link != Link::log && plan.shrinkage >= kLeastTabledShrinkage &&
+         !options.exact && options.kernel == Kernel::gaussian && plan.link != Link::log &&
+         plan.shrinkage >= kLeastTabledShrinkage &&
          (!plan.leave_one_out || equal_weights_within_classes(columns));
 }
 
@@ -75,8 +75,7 @@ RankedScores::RankedScores(const Columns& columns, const DensityPlan& plan, Team
   densities_->ranked = ranked;
   RankTables& tables = *ranked;
   std::vector rankers(team.size(), TileRanker(columns));
-  std::vector tabulators(team.size(),
-                         RankTabulator(columns, plan.rank_rule.value(), plan.shrinkage));
+  std::vector tabulators(team.size(), RankTabulator(columns, plan));
   const Indices all = up_to(n_columns);
 
   const auto fit = [&](Index begin, Index end, int worker) {
@@ -94,6 +93,7 @@ RankedScores::RankedScores(const Columns& columns, const DensityPlan& plan, Team
   fit_blocks(n_columns, TileRanker::batch_size(n), 10 * static_cast<double>(n * n_columns), team,
              fit);
 
+  for (const Index k : plan.options->categorical) tables.bandwidths[k] = 0;
   Indices informative = all;
   std::erase_if(informative, [&](Index k) { return tables.bandwidths[k] == 0; });
   tables.keep(informative);

@@ -3,8 +3,7 @@
 #include <atomic>
 
 #include "fit/densities/bandwidth.hpp"
-#include "fit/densities/cell_scores.hpp"
-#include "fit/densities/ranked_scores.hpp"
+#include "fit/densities/joined_scores.hpp"
 
 namespace lindep {
 namespace {
@@ -39,11 +38,16 @@ std::unique_ptr<TrainingScores> TrainingScores::fit(const Columns& columns, cons
   check(*plan.options, columns.shape());
   team.announce("posteriors", 0);
   if (RankedScores::suit(columns, plan)) {
-    require_room(RankedScores::bytes_needed(columns, team.size()));
-    return std::make_unique<RankedScores>(columns, plan, team);
+    const Index n_categories = ssize(plan.options->categorical);
+    require_room(RankedScores::bytes_needed(columns, team.size()) +
+                 static_cast<double>(sizeof(Cell) * n_categories * columns.shape().n_samples));
+    if (n_categories == 0) return std::make_unique<RankedScores>(columns, plan, team);
+    return std::make_unique<JoinedScores>(columns, plan, team);
   }
-  require_room(CellScores::bytes_needed(columns, plan, team));
-  return std::make_unique<CellScores>(columns, plan, team);
+  Indices candidates = up_to(columns.shape().n_sources);
+  std::erase_if(candidates, [&](Index k) { return columns.empty(k); });
+  require_room(CellScores::bytes_needed(columns, plan, candidates, team));
+  return std::make_unique<CellScores>(columns, plan, candidates, team);
 }
 
 TrainingScores::TrainingScores(const Columns& columns, const DensityPlan& plan)

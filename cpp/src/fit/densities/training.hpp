@@ -5,6 +5,8 @@
 //
 //     ranked_scores   dense ranks under a wide Gaussian kernel: two bytes for each cell of X
 //     cell_scores     everything else: eight bytes
+//
+// joined_scores has both, for a table of ranked numbers and categories.
 #pragma once
 
 #include <memory>
@@ -29,7 +31,7 @@ class TrainingScores : public Scores {
 
   /// From here on, serves each sample's scores without its own kernel. That may split the
   /// groups of a sparse tensor.
-  void leave_each_out() {
+  virtual void leave_each_out() {
     leave_one_out_ = true;
     shape_.n_groups = columns_.shape().n_groups;
     shape_.group = columns_.shape().group;

@@ -27,7 +27,9 @@ CrossValidation::CrossValidation(const PathFitter& fit, const Samples& samples,
     team.announce("folds", static_cast<double>(i) / static_cast<double>(folds.size()));
     const Samples seen = samples.in_rows(folds[i].train);
     const Indices test = samples_at(folds[i].test);
-    if (!seen.has_two_classes() || std::ranges::all_of(test, [&](Index j) { return costs_[j] == 0; })) continue;
+    if (!seen.has_two_classes() ||
+        std::ranges::all_of(test, [&](Index j) { return costs_[j] == 0; }))
+      continue;
     Team own(team.part(team.seconds_left(defaults::kFoldsShare)));
     auto [x, models] = fit(i, seen, on_folds, own);
     score(std::move(models), take_rows(x, gather(samples.rows, test), own.arena(0)), test, own);

@@ -26,8 +26,8 @@ struct Validation {
 class CrossValidation {
  public:
   /// Fits every setting on every fold. `samples` and `options` must outlive this.
-  CrossValidation(const PathFitter& fit, const Samples& samples,
-                  const FusionOptions& options, std::span<const Split> folds, Team& team);
+  CrossValidation(const PathFitter& fit, const Samples& samples, const FusionOptions& options,
+                  std::span<const Split> folds, Team& team);
 
   [[nodiscard]] const std::vector<Validation>& validations() const { return validations_; }
 

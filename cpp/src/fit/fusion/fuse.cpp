@@ -82,7 +82,8 @@ double Fuser::bytes(const Scores::Shape& shape, double n_lines) const {
 Vector tempered_costs(Positions labels, Values costs, Index n_classes) {
   Vector totals(n_classes);
   for (Index j = 0; j < ssize(labels); ++j) totals[labels[j]] += costs[j];
-  const double least = defaults::kLeastReliableRows * std::reduce(costs.begin(), costs.end()) / effective_size(costs);
+  const double least = defaults::kLeastReliableRows * std::reduce(costs.begin(), costs.end()) /
+                       effective_size(costs);
   for (double& total : totals) total = std::pow(std::max(total, least), defaults::kClassTotalPower);
   Vector tempered = gather(totals, labels);
   for (Index j = 0; j < ssize(labels); ++j) tempered[j] *= costs[j];
@@ -105,14 +106,16 @@ Vector over_all_sources(const Vector& values, Positions in_lp, Index n_lines, In
   return all;
 }
 
-std::vector<Fusion> Fuser::fuse(const Scores& scores, Setting automatic, Team& team, Values slack_costs) const {
+std::vector<Fusion> Fuser::fuse(const Scores& scores, Setting automatic, Team& team,
+                                Values slack_costs) const {
   team.announce("prepare", 0);
   std::vector<Setting> path;
   path.reserve(options_.path.size());
   for (const auto& choice : options_.path) path.push_back(resolved(choice, automatic));
   std::vector<Fusion> fusions;
-  for (Solution& solution : solve_path(scores, samples_.labels, slack_costs.empty() ? costs_ : slack_costs, path, options_.tolerance,
-                                       options_.route, team)) {
+  for (Solution& solution :
+       solve_path(scores, samples_.labels, slack_costs.empty() ? costs_ : slack_costs, path,
+                  options_.tolerance, options_.route, team)) {
     const Setting setting = path[fusions.size()];
     Fusion& fusion = fusions.emplace_back();
     fusion.n_classes = samples_.n_classes;

@@ -26,7 +26,8 @@ class Fuser {
 
   /// One fusion for each setting of the path. Their sources and link are for the caller to set.
   /// Any `slack_costs` take the place of `costs()` in the LP alone.
-  [[nodiscard]] std::vector<Fusion> fuse(const Scores& scores, Setting automatic, Team& team, Values slack_costs = {}) const;
+  [[nodiscard]] std::vector<Fusion> fuse(const Scores& scores, Setting automatic, Team& team,
+                                         Values slack_costs = {}) const;
 
  private:
   const Samples& samples_;
@@ -35,8 +36,8 @@ class Fuser {
   Vector log_priors_;
 };
 
-/// Each row's cost times its class's total to a negative power, so that a rare class counts for more.
-/// The largest is 1.
+/// Each row's cost times its class's total to a negative power, so that a rare class counts for
+/// more. The largest is 1.
 Vector tempered_costs(Positions labels, Values costs, Index n_classes);
 
 /// Throws TooLarge unless there is this much memory for a fit of this shape.

@@ -11,8 +11,10 @@ MatrixView checked_rows(const MatrixView& x, const FitSettings& settings, Arena&
   return by_rows(x, arena);
 }
 
-// A row plus the difference of two others. Categories and gaps stay, and so does a sign that all share.
-Vector moved(const MatrixView& x, Index row, Index from, Index to, std::span<const Index> categorical) {
+// A row plus the difference of two others. Categories and gaps stay, and so does a sign that all
+// share.
+Vector moved(const MatrixView& x, Index row, Index from, Index to,
+             std::span<const Index> categorical) {
   const Indices all = up_to(x.columns);
   Vector cells(x.columns), start(x.columns), end(x.columns);
   read_cells(x, row, all, cells.data());
@@ -21,7 +23,8 @@ Vector moved(const MatrixView& x, Index row, Index from, Index to, std::span<con
   for (const Index k : categorical) end[k] = start[k];
   for (Index k = 0; k < x.columns; ++k) {
     const double value = cells[k] + (end[k] - start[k]);
-    if (std::isfinite(value)) cells[k] = std::min({cells[k], start[k], end[k]}) >= 0 ? std::max(value, 0.0) : value;
+    if (std::isfinite(value))
+      cells[k] = std::min({cells[k], start[k], end[k]}) >= 0 ? std::max(value, 0.0) : value;
   }
   return cells;
 }
@@ -29,7 +32,10 @@ Vector moved(const MatrixView& x, Index row, Index from, Index to, std::span<con
 }  // namespace
 
 KernelTrainer::KernelTrainer(const TrainingData& data, const FitSettings& settings, Team& team)
-    : data_(data), categorical_(settings.density.categorical), x_(checked_rows(data.x, settings, arena_)), plan_(x_, data, settings, team) {}
+    : data_(data),
+      categorical_(settings.density.categorical),
+      x_(checked_rows(data.x, settings, arena_)),
+      plan_(x_, data, settings, team) {}
 
 // Under a time limit the pool is fitted to ever more rows. Each fit's time foretells the next's.
 TrainedPool KernelTrainer::train_in_time(Team& team) {
@@ -53,7 +59,8 @@ TrainedPool KernelTrainer::train_in_time(Team& team) {
       break;
     }
     n_done = next;
-    const double affordable = whole.operations(n_done) * team.seconds_left(kShare) / clock.seconds();
+    const double affordable =
+        whole.operations(n_done) * team.seconds_left(kShare) / clock.seconds();
     next = whole.operations(n) <= affordable ? n : std::min(4 * n_done, n);
     while (next > n_done && whole.operations(next) > affordable) next -= ceil_div(next, 16);
   }
@@ -68,10 +75,13 @@ std::shared_ptr<const Members> KernelTrainer::train(const HeldOut& held_out, Tea
   team.run(size(), static_cast<double>(50 * size() * samples.size() * n), [&](Index k, int) {
     Pool::Member& member = pool_->members[k];
     for (Index j = 0; j < samples.size(); ++j) {
-      for (Index l = 0; l < n; ++l) held_out.line(samples.rows[j], k)[l] = member.has_seen[l] != 0 ? trained.held_out[k][j * n + l] : NAN;
+      for (Index l = 0; l < n; ++l)
+        held_out.line(samples.rows[j], k)[l] =
+            member.has_seen[l] != 0 ? trained.held_out[k][j * n + l] : NAN;
     }
     member.temperature = ScoredLogits(held_out, k, data_.samples).temperature();
-    for (const Index row : samples.rows) to_probabilities(pool_->priors, member.temperature, held_out.line(row, k));
+    for (const Index row : samples.rows)
+      to_probabilities(pool_->priors, member.temperature, held_out.line(row, k));
   });
   if (data_.splits.empty()) score_lone_classes(held_out, team);
   return pool_;
@@ -103,9 +113,11 @@ void KernelTrainer::score_lone_classes(const HeldOut& held_out, Team& team) cons
     double* mean = held_out.line(rows[i], 0);
     std::fill_n(mean, size, 0.0);
     for (Index move = i * n_moves; move < (i + 1) * n_moves; ++move) {
-      const auto [to, from] = pairs.empty() ? std::array{rows[i], rows[i]} : pairs[move * ssize(pairs) / (n_moves * ssize(rows))];
+      const auto [to, from] = pairs.empty() ? std::array{rows[i], rows[i]}
+                                            : pairs[move * ssize(pairs) / (n_moves * ssize(rows))];
       const Vector cells = moved(x_, rows[i], from, to, categorical_);
-      write_probabilities(*pool_, {row_major(cells.data(), 1, x_.columns)}, size, probabilities.data(), team);
+      write_probabilities(*pool_, {row_major(cells.data(), 1, x_.columns)}, size,
+                          probabilities.data(), team);
       add_scaled(1 / static_cast<double>(n_moves), probabilities.data(), mean, size);
     }
   }
@@ -113,15 +125,18 @@ void KernelTrainer::score_lone_classes(const HeldOut& held_out, Team& team) cons
 
 Vector KernelTrainer::input_shares(Values factors, Values /*leads*/, Team& team) const {
   // The rows take a small share of the time that the kernels did.
-  const Index count = std::min(std::clamp<Index>(plan_.samples.size() / 16, 48, 192), plan_.samples.size());
+  const Index count =
+      std::min(std::clamp<Index>(plan_.samples.size() / 16, 48, 192), plan_.samples.size());
   Arena& arena = team.arena(0);
   const Arena::Scope scope(arena);
   auto* effects = arena.zeros<double>(count * x_.columns);
   const MatrixView rows = take_rows(x_, Positions(plan_.samples.rows).first(count), arena);
-  pool_->add_effects(rows, factors, Positions(plan_.samples.labels).first(count), true, effects, arena);
+  pool_->add_effects(rows, factors, Positions(plan_.samples.labels).first(count), true, effects,
+                     arena);
   Vector shares(data_.layout.n_inputs);
   for (Index i = 0; i < count; ++i) {
-    for (Index k = 0; k < x_.columns; ++k) shares[data_.layout.columns[k]] += square(effects[i * x_.columns + k]);
+    for (Index k = 0; k < x_.columns; ++k)
+      shares[data_.layout.columns[k]] += square(effects[i * x_.columns + k]);
   }
   return shares;
 }

@@ -1,4 +1,5 @@
-// The pool of kernel members, as a fit sees it: planned, trained in the time allowed, and calibrated.
+// The pool of kernel members, as a fit sees it: planned, trained in the time allowed, and
+// calibrated.
 #pragma once
 
 #include "fit/kernels/pool_training.hpp"
@@ -14,8 +15,12 @@ class KernelTrainer final : public MemberTrainer {
   [[nodiscard]] Index size() const override { return ssize(plan_.members); }
   [[nodiscard]] Memory memory() const override { return {plan_.kept_bytes, plan_.working_bytes}; }
   std::shared_ptr<const Members> train(const HeldOut& held_out, Team& team) override;
-  void scale_temperature(Index member, double factor) override { pool_->members[member].temperature *= factor; }
-  [[nodiscard]] bool was_cut_short() const override { return plan_.samples.size() < data_.samples.size(); }
+  void scale_temperature(Index member, double factor) override {
+    pool_->members[member].temperature *= factor;
+  }
+  [[nodiscard]] bool was_cut_short() const override {
+    return plan_.samples.size() < data_.samples.size();
+  }
 
   /// Each column's mean squared effect on the score of a row's own class, over some training rows.
   /// What shuffling a column costs grows in the same way.

@@ -19,7 +19,8 @@ Index count_centres(Index n, Index max_centres, double demand = 1) {
   if (max_centres > 0) return std::min(max_centres, n);
   const double share = std::pow(defaults::kRowsOfMostCentres / static_cast<double>(n), 0.25);
   const double count = demand * defaults::kUsualCentres * std::clamp(share, 0.5, 1.0);
-  return count > 0.58 * static_cast<double>(n) ? n : round_up(static_cast<Index>(count), kPanelWidth);
+  return count > 0.58 * static_cast<double>(n) ? n
+                                               : round_up(static_cast<Index>(count), kPanelWidth);
 }
 
 // Only the Laplace kernel's learnt ridge can ask for more than the usual number.
@@ -28,9 +29,9 @@ Index most_centres(const PoolPlan& plan, Index n) {
   return count_centres(n, plan.max_centres, learns ? defaults::kMostDemand : 1);
 }
 
-// Deals the samples from the classes in turn, each in a fixed random order, and a class's turns come
-// as often as the root of its size. However many of the first become centres, a rare class then
-// keeps rows among them.
+// Deals the samples from the classes in turn, each in a fixed random order, and a class's turns
+// come as often as the root of its size. However many of the first become centres, a rare class
+// then keeps rows among them.
 Samples dealt(const Samples& samples) {
   Indices order = up_to(samples.size());
   std::uint64_t state = 0;
@@ -40,17 +41,20 @@ Samples dealt(const Samples& samples) {
   }
   Vector sizes(samples.n_classes), counts(samples.n_classes), turns(samples.size());
   for (const Index label : samples.labels) ++sizes[label];
-  for (const Index j : order) turns[j] = counts[samples.labels[j]]++ / std::sqrt(sizes[samples.labels[j]]);
+  for (const Index j : order)
+    turns[j] = counts[samples.labels[j]]++ / std::sqrt(sizes[samples.labels[j]]);
   std::ranges::stable_sort(order, {}, [&](Index j) { return turns[j]; });
   Samples ordered = samples.take(order);
-  const double mean = std::reduce(ordered.weights.begin(), ordered.weights.end()) / static_cast<double>(samples.size());
+  const double mean = std::reduce(ordered.weights.begin(), ordered.weights.end()) /
+                      static_cast<double>(samples.size());
   for (double& weight : ordered.weights) weight /= mean;
   return ordered;
 }
 
 // The mean of d over all pairs is twice the mean <x, x>, less twice that of the mean point.
 Metric scaled_metric(Vector weights, const Points& points, bool is_cosine) {
-  const double share = 1 / std::max(std::reduce(points.present, points.present + points.size, 0.0), 1.0);
+  const double share =
+      1 / std::max(std::reduce(points.present, points.present + points.size, 0.0), 1.0);
   Vector mean(points.n_dims);
   double spread = 0;
   for (Index i = 0; i < points.size; ++i) {
@@ -68,7 +72,8 @@ Metric scaled_metric(Vector weights, const Points& points, bool is_cosine) {
 }
 
 // On few rows the members can miss a weak view's use. Its class means show it sooner: by chance, n
-// times the total relevance has a chi-squared law. What lies well beyond that earns a little weight.
+// times the total relevance has a chi-squared law. What lies well beyond that earns a little
+// weight.
 double least_skill(const Vector& relevance, const Points& points, const Samples& samples) {
   Vector weights = samples.weights;
   for (Index j = 0; j < samples.size(); ++j) weights[j] *= points.present[j];
@@ -76,8 +81,10 @@ double least_skill(const Vector& relevance, const Points& points, const Samples&
   if (mass == 0) return 0;
   const auto n_contrasts = static_cast<double>(samples.n_classes - 1);
   const double freedom = n_contrasts * static_cast<double>(points.n_dims);
-  const double by_chance = (freedom + 3 * std::sqrt(2 * freedom)) * dot(weights, weights) / square(mass);
-  return std::clamp((std::reduce(relevance.begin(), relevance.end()) - by_chance) / n_contrasts, 0.0, defaults::kMostSkillOfMeans);
+  const double by_chance =
+      (freedom + 3 * std::sqrt(2 * freedom)) * dot(weights, weights) / square(mass);
+  return std::clamp((std::reduce(relevance.begin(), relevance.end()) - by_chance) / n_contrasts,
+                    0.0, defaults::kMostSkillOfMeans);
 }
 
 // The share of the classes' variance that some held-out scores explain beyond chance.
@@ -97,7 +104,8 @@ double skill_of(const Vector& held_out, const Samples& samples) {
     totals[samples.labels[j]] += weight;
   }
   const double covariance = own - dot(scores, totals) / mass;
-  const double variances = (squares - dot(scores, scores) / mass) * (mass - dot(totals, totals) / mass);
+  const double variances =
+      (squares - dot(scores, scores) / mass) * (mass - dot(totals, totals) / mass);
   if (!(covariance > 0 && variances > 0)) return 0;
   const double n_values = square(mass) / squared_weights * static_cast<double>(n - 1);
   return std::max(square(covariance) / variances - defaults::kSkillByChance / n_values, 0.0);
@@ -134,7 +142,8 @@ class PoolTraining {
 
   void add_view(const MatrixView& x, Pool::View view) {
     team_.poll();
-    const Points& points = points_.emplace_back(view.embedding->embed(x, view.columns, samples_.rows, arena_));
+    const Points& points =
+        points_.emplace_back(view.embedding->embed(x, view.columns, samples_.rows, arena_));
     std::vector<Metric> metrics;
     auto& relevance = relevances_.emplace_back();
     if (view.embedding->form() == Embedding::Form::ranks) {
@@ -144,12 +153,17 @@ class PoolTraining {
     } else {
       const bool is_cosine = view.embedding->form() == Embedding::Form::words;
       relevance.emplace(points, samples_);
-      metrics = {scaled_metric(relevance->weights(), points, is_cosine), scaled_metric(broad_weights(points, is_cosine), points, is_cosine)};
-      // With many rows for each dimension, one row changes the weights too little to flatter itself.
+      metrics = {scaled_metric(relevance->weights(), points, is_cosine),
+                 scaled_metric(broad_weights(points, is_cosine), points, is_cosine)};
+      // With many rows for each dimension, one row changes the weights too little to flatter
+      // itself.
       const Index n_entries = std::max(ssize(sets_.samples), samples_.size());
-      if (samples_.size() > defaults::kMostRowsInDouble && 20 * points.n_dims * n_entries < samples_.size() * sets_.n_sets()) relevance.reset();
+      if (samples_.size() > defaults::kMostRowsInDouble &&
+          20 * points.n_dims * n_entries < samples_.size() * sets_.n_sets())
+        relevance.reset();
     }
-    view.centres = std::make_shared<Centres>(points.slice(0, most_centres(plan_, samples_.size())), *view.embedding, std::move(metrics));
+    view.centres = std::make_shared<Centres>(points.slice(0, most_centres(plan_, samples_.size())),
+                                             *view.embedding, std::move(metrics));
     trained_.pool.views.push_back(std::move(view));
   }
 
@@ -157,23 +171,29 @@ class PoolTraining {
     const Index n = defaults::kPilotRows;
     const Index n_classes = samples_.n_classes;
     train_members(n, sets_.among_first(n), std::vector<Index>(plan_.members.size(), n));
-    for (Vector& scores : trained_.held_out) std::ranges::replace_if(scores, [](double z) { return std::isnan(z); }, 0);
+    for (Vector& scores : trained_.held_out)
+      std::ranges::replace_if(scores, [](double z) { return std::isnan(z); }, 0);
     const Positions labels = Positions(samples_.labels).first(n);
     const Values costs = Values(samples_.weights).first(n);
     const std::vector<Values> scores(trained_.held_out.begin(), trained_.held_out.end());
-    Vector shares = fit_source_weights(scores, {labels, costs, Vector(n_classes)}, std::vector<std::optional<double>>(scores.size()), team_).weights;
-    for (Index k = 0; k < ssize(shares); ++k) shares[k] = std::abs(shares[k]) * std::sqrt(dot(scores[k], scores[k]));
+    Vector shares = fit_source_weights(scores, {labels, costs, Vector(n_classes)},
+                                       std::vector<std::optional<double>>(scores.size()), team_)
+                        .weights;
+    for (Index k = 0; k < ssize(shares); ++k)
+      shares[k] = std::abs(shares[k]) * std::sqrt(dot(scores[k], scores[k]));
 
     Indices order = up_to(ssize(shares));
     std::ranges::stable_sort(order, std::greater(), [&](Index k) { return shares[k]; });
     const Index n_joined = std::ranges::count(plan_.views, false, &ViewPlan::is_extra);
     const double demand = learnt_ridge_ > 0 ? std::cbrt(defaults::kUsualRidge / learnt_ridge_) : 1;
-    const Index most = count_centres(samples_.size(), 0, std::clamp(demand, defaults::kLeastDemand, defaults::kMostDemand));
+    const Index most = count_centres(
+        samples_.size(), 0, std::clamp(demand, defaults::kLeastDemand, defaults::kMostDemand));
     std::vector<Index> counts(shares.size());
     for (Index rank = 0; const Index k : order) {
       // The Laplace kernel is rough, and gains the most from centres.
       const bool is_rough = plan_.members[k].shape == Shape::laplace && shares[k] > 0;
-      const bool leads = rank++ <= n_joined && shares[k] >= defaults::kLeadingShare * shares[order[0]];
+      const bool leads =
+          rank++ <= n_joined && shares[k] >= defaults::kLeadingShare * shares[order[0]];
       counts[k] = is_rough || leads ? most : round_up(most / defaults::kLesserCentres, kPanelWidth);
     }
     return counts;
@@ -186,16 +206,21 @@ class PoolTraining {
     products_.clear();
     trained_.held_out.assign(pool.members.size(), {});
     Vector skills(n_views);
-    Vector completeness(n_views);  // A view that some class never has would count against that class.
+    Vector completeness(
+        n_views);  // A view that some class never has would count against that class.
     for (Index v = 0; v < n_views; ++v) {
       team_.announce("kernels", static_cast<double>(v) / static_cast<double>(n_views + 1));
-      products_.emplace_back(pool.views[v], points_[v], relevances_[v] ? &*relevances_[v] : nullptr, sets, n, team_);
-      double skill = least_skill(pool.views[v].centres->metrics()[Pool::kFocused].weights, points_[v], samples_);
+      products_.emplace_back(pool.views[v], points_[v], relevances_[v] ? &*relevances_[v] : nullptr,
+                             sets, n, team_);
+      double skill = least_skill(pool.views[v].centres->metrics()[Pool::kFocused].weights,
+                                 points_[v], samples_);
       for (Index k = 0; k < ssize(pool.members); ++k) {
         if (pool.members[k].view != v) continue;
         train_member(k, {{v, 1}}, n, sets, counts[k], 0);
         skill = std::max(skill, skill_of(trained_.held_out[k], samples_));
-        const bool sees_all = std::ranges::equal(pool.members[k].has_seen, pool.priors, [](int seen, double prior) { return seen == 1 || prior == 0; });
+        const bool sees_all =
+            std::ranges::equal(pool.members[k].has_seen, pool.priors,
+                               [](int seen, double prior) { return seen == 1 || prior == 0; });
         completeness[v] = plan_.views[v].is_extra ? 0 : sees_all ? 1 : 1e-300;
       }
       skills[v] = completeness[v] == 1 ? skill : 0;
@@ -207,17 +232,25 @@ class PoolTraining {
     std::vector<Term> terms;
     double missing_share = 0;
     for (Index v = 0; v < n_views; ++v) {
-      const double weight = pool.views[v].joint_weight = skills[v] / total > 1e-30 ? skills[v] / total : 0;
+      const double weight = pool.views[v].joint_weight =
+          skills[v] / total > 1e-30 ? skills[v] / total : 0;
       if (weight > 0) terms.push_back({v, weight});
-      const double n_present = std::reduce(points_[v].present, points_[v].present + samples_.size(), 0.0);
-      missing_share += weight * std::max(plan_.views[v].n_missing + n_present - static_cast<double>(samples_.size()), 0.0) / std::max(n_present, 1.0);
+      const double n_present =
+          std::reduce(points_[v].present, points_[v].present + samples_.size(), 0.0);
+      missing_share +=
+          weight *
+          std::max(plan_.views[v].n_missing + n_present - static_cast<double>(samples_.size()),
+                   0.0) /
+          std::max(n_present, 1.0);
     }
     for (Index k = 0; k < ssize(pool.members); ++k) {
-      if (pool.members[k].view == Pool::kJoint) train_member(k, terms, n, sets, counts[k], missing_share);
+      if (pool.members[k].view == Pool::kJoint)
+        train_member(k, terms, n, sets, counts[k], missing_share);
     }
   }
 
-  void train_member(Index k, const std::vector<Term>& terms, Index n, const HoldOuts& sets, Index m, double missing_share) {
+  void train_member(Index k, const std::vector<Term>& terms, Index n, const HoldOuts& sets, Index m,
+                    double missing_share) {
     Pool::Member& member = trained_.pool.members[k];
     const Index n_classes = samples_.n_classes;
     Vector norms(n);  // One over the root of the factors of the terms that a sample has; or zero.
@@ -228,35 +261,47 @@ class PoolTraining {
       add_scaled(factor, points_[v].present, norms.data(), n);
       block = std::min(block, products_[v].block());
       rank += points_[v].n_dims;
-      changes = changes || (member.metric == Pool::kFocused && products_[v].changes_when_held_out());
+      changes =
+          changes || (member.metric == Pool::kFocused && products_[v].changes_when_held_out());
     }
     // A linear kernel's rank is at most its dimensions, so a few times as many centres span it.
-    if (const Index enough = 64 + 2 * rank; member.shape == Shape::linear && 2 * enough < m) m = enough;
+    if (const Index enough = 64 + 2 * rank; member.shape == Shape::linear && 2 * enough < m)
+      m = enough;
     member.has_seen.assign(n_classes, 0);
     for (Index j = 0; j < n; ++j) {
       if ((norms[j] = to_unit(norms[j])) > 0) member.has_seen[samples_.labels[j]] = 1;
     }
-    const double share = 1 / std::max(std::reduce(member.has_seen.begin(), member.has_seen.end(), 0.0), 1.0);
+    const double share =
+        1 / std::max(std::reduce(member.has_seen.begin(), member.has_seen.end(), 0.0), 1.0);
     Vector targets(n * n_classes);
     for (Index j = 0; j < n; ++j) {
-      for (Index l = 0; l < n_classes && norms[j] > 0; ++l) targets[j * n_classes + l] = (l == samples_.labels[j] ? 1 : 0) - share * member.has_seen[l];
+      for (Index l = 0; l < n_classes && norms[j] > 0; ++l)
+        targets[j * n_classes + l] = (l == samples_.labels[j] ? 1 : 0) - share * member.has_seen[l];
     }
 
     const bool is_uneven = std::ranges::any_of(norms, [](double norm) { return norm > 1 + 1e-12; });
-    const auto write = [&](Positions some, Index first_entry, Index first, Real* out, Index stride, Arena& arena) {
+    const auto write = [&](Positions some, Index first_entry, Index first, Real* out, Index stride,
+                           Arena& arena) {
       for (Index i = 0; i < ssize(some); ++i) std::fill_n(out + i * stride, m - first, Real{0});
-      for (const auto [v, factor] : terms) products_[v].add(member, factor, some, first_entry, first, m, out, stride, arena);
+      for (const auto [v, factor] : terms)
+        products_[v].add(member, factor, some, first_entry, first, m, out, stride, arena);
       for (Index i = 0; i < ssize(some) && is_uneven; ++i) {
-        for (Index j = first; j < m; ++j) out[i * stride + j - first] *= static_cast<Real>(norms[some[i]] * norms[j]);
+        for (Index j = first; j < m; ++j)
+          out[i * stride + j - first] *= static_cast<Real>(norms[some[i]] * norms[j]);
       }
     };
-    const auto kernel = [&](Positions some, Index first, Real* out, Index stride, Arena& arena) { write(some, -1, first, out, stride, arena); };
+    const auto kernel = [&](Positions some, Index first, Real* out, Index stride, Arena& arena) {
+      write(some, -1, first, out, stride, arena);
+    };
     const auto held_out_kernel = [&](Index begin, Index end, Real* out, Arena& arena) {
       write(Positions(sets.samples).subspan(begin, end - begin), begin, 0, out, m, arena);
     };
     const Recipe& recipe = *std::ranges::find(defaults::kRecipes, member.shape, &Recipe::shape);
-    const double ridge = member.shape == Shape::laplace ? learnt_ridge_ : recipe.ridge + recipe.ridge_per_gap * missing_share;
-    RidgeProblem<Real> problem{m, n_classes, block, ridge, Values(samples_.weights).first(n), targets, kernel, {}};
+    const double ridge = member.shape == Shape::laplace
+                             ? learnt_ridge_
+                             : recipe.ridge + recipe.ridge_per_gap * missing_share;
+    RidgeProblem<Real> problem{m,       n_classes, block, ridge, Values(samples_.weights).first(n),
+                               targets, kernel,    {}};
     if (changes) problem.held_out_kernel.emplace(held_out_kernel);
     RidgeFit fit = fit_ridge(problem, sets, team_);
     for (Index e = 0; e < ssize(fit.coefficients); ++e) fit.coefficients[e] *= norms[e % m];
@@ -272,7 +317,8 @@ class PoolTraining {
       ++n_entries[j];
     }
     for (Index j = 0; j < n; ++j) {
-      for (Index l = 0; l < n_classes; ++l) means[j * n_classes + l] *= n_entries[j] > 0 ? 1 / n_entries[j] : NAN;
+      for (Index l = 0; l < n_classes; ++l)
+        means[j * n_classes + l] *= n_entries[j] > 0 ? 1 / n_entries[j] : NAN;
     }
   }
 
@@ -281,9 +327,12 @@ class PoolTraining {
     for (Index v = 0; Pool::View& view : trained_.pool.views) {
       Index count = 1;
       for (const Pool::Member& member : trained_.pool.members) {
-        if (member.view == v || (member.view == Pool::kJoint && view.joint_weight > 0)) count = std::max(count, member.n_centres());
+        if (member.view == v || (member.view == Pool::kJoint && view.joint_weight > 0))
+          count = std::max(count, member.n_centres());
       }
-      if (count < view.centres->size()) view.centres = std::make_shared<Centres>(points_[v].slice(0, count), *view.embedding, view.centres->metrics());
+      if (count < view.centres->size())
+        view.centres = std::make_shared<Centres>(points_[v].slice(0, count), *view.embedding,
+                                                 view.centres->metrics());
       ++v;
     }
   }
@@ -295,7 +344,8 @@ class PoolTraining {
   Arena arena_;
   // By view.
   std::vector<Points> points_;
-  std::deque<std::optional<Relevance>> relevances_;  // Where held-out rows need weights of their own.
+  std::deque<std::optional<Relevance>>
+      relevances_;  // Where held-out rows need weights of their own.
   std::deque<ViewProducts<Real>> products_;
   double learnt_ridge_ = 0;
   TrainedPool trained_;
@@ -303,9 +353,11 @@ class PoolTraining {
 
 }  // namespace
 
-PoolPlan::PoolPlan(const MatrixView& x, const TrainingData& data, const FitSettings& settings, Team& team)
+PoolPlan::PoolPlan(const MatrixView& x, const TrainingData& data, const FitSettings& settings,
+                   Team& team)
     : samples(dealt(data.samples)), max_centres(settings.max_centres) {
-  if (!settings.pooled_views.empty() && x.columns > 0) views = plan_views(x, data, settings, samples, team);
+  if (!settings.pooled_views.empty() && x.columns > 0)
+    views = plan_views(x, data, settings, samples, team);
   if (views.empty()) return;
   const auto add_members = [&](Index view, defaults::Reads reads) {
     for (const Recipe& recipe : defaults::kRecipes) {
@@ -316,27 +368,36 @@ PoolPlan::PoolPlan(const MatrixView& x, const TrainingData& data, const FitSetti
   const auto n_classes = static_cast<double>(samples.n_classes);
   const auto m = static_cast<double>(most_centres(*this, samples.size()));
   double n_entries = data.splits.empty() ? n : 0;
-  for (const Split& split : data.splits) n_entries += std::max(n - static_cast<double>(split.train.size()), 0.0);
+  for (const Split& split : data.splits)
+    n_entries += std::max(n - static_cast<double>(split.train.size()), 0.0);
   const double real = samples.size() > defaults::kMostRowsInDouble ? sizeof(float) : sizeof(double);
   for (Index v = 0; v < ssize(views); ++v) {
-    if (views[v].is_extra && !views[v - 1].is_extra) add_members(Pool::kJoint, defaults::Reads::all_views);
-    add_members(v, views[v].view.embedding->form() == Embedding::Form::ranks ? defaults::Reads::ranks : defaults::Reads::one_view);
+    if (views[v].is_extra && !views[v - 1].is_extra)
+      add_members(Pool::kJoint, defaults::Reads::all_views);
+    add_members(v, views[v].view.embedding->form() == Embedding::Form::ranks
+                       ? defaults::Reads::ranks
+                       : defaults::Reads::one_view);
     const double width = views[v].n_values / n;
-    kept_bytes += sizeof(float) * m * width + 100 * static_cast<double>(views[v].view.columns.size());
-    working_bytes += width * (sizeof(float) * n + real * (n_entries + 200 * team.size()) + sizeof(double) * n_classes);
+    kept_bytes +=
+        sizeof(float) * m * width + 100 * static_cast<double>(views[v].view.columns.size());
+    working_bytes += width * (sizeof(float) * n + real * (n_entries + 200 * team.size()) +
+                              sizeof(double) * n_classes);
     if (8 * width >= n && m == n) working_bytes += real * n * (2 * n + n_entries);
   }
   if (!views.back().is_extra) add_members(Pool::kJoint, defaults::Reads::all_views);
   const auto n_members = static_cast<double>(members.size());
   kept_bytes += (sizeof(double) + real) * m * n_members * n_classes;
-  working_bytes += m * ((m < n ? 2 * sizeof(double) : 0) * m + real * (m + 2048 + 1000 * team.size())) +
-                   sizeof(double) * n_classes * (n_members * n + n_entries + 3 * n);
+  working_bytes +=
+      m * ((m < n ? 2 * sizeof(double) : 0) * m + real * (m + 2048 + 1000 * team.size())) +
+      sizeof(double) * n_classes * (n_members * n + n_entries + 3 * n);
 }
 
 PoolPlan PoolPlan::thinned(Index n_rows) const {
   PoolPlan plan = *this;
   plan.samples = dealt(samples.thinned(n_rows));
-  for (ViewPlan& view : plan.views) view.n_missing *= static_cast<double>(plan.samples.size()) / static_cast<double>(samples.size());
+  for (ViewPlan& view : plan.views)
+    view.n_missing *=
+        static_cast<double>(plan.samples.size()) / static_cast<double>(samples.size());
   return plan;
 }
 
@@ -351,9 +412,11 @@ double PoolPlan::operations(Index n_rows) const {
   return total;
 }
 
-TrainedPool train_pool(const MatrixView& x, const TrainingData& data, const PoolPlan& plan, Team& team) {
+TrainedPool train_pool(const MatrixView& x, const TrainingData& data, const PoolPlan& plan,
+                       Team& team) {
   team.announce("kernels", 0);
-  if (plan.samples.size() > defaults::kMostRowsInDouble) return PoolTraining<float>(x, data, plan, team).train();
+  if (plan.samples.size() > defaults::kMostRowsInDouble)
+    return PoolTraining<float>(x, data, plan, team).train();
   return PoolTraining<double>(x, data, plan, team).train();
 }
 

@@ -39,10 +39,12 @@ struct PoolPlan {
 };
 
 struct TrainedPool {
-  Pool pool;                     ///< Its temperatures are still 1.
-  std::vector<Vector> held_out;  ///< Each member's (samples, classes) scores; NaN where it has none.
+  Pool pool;  ///< Its temperatures are still 1.
+  std::vector<Vector>
+      held_out;  ///< Each member's (samples, classes) scores; NaN where it has none.
 };
 
-TrainedPool train_pool(const MatrixView& x, const TrainingData& data, const PoolPlan& plan, Team& team);
+TrainedPool train_pool(const MatrixView& x, const TrainingData& data, const PoolPlan& plan,
+                       Team& team);
 
 }  // namespace lindep

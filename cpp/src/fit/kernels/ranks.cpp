@@ -13,27 +13,31 @@ namespace {
 
 using Dim = RankEmbedding::Dim;
 
-// From a column's observed values. Its coordinate is a mean of the value, its rank, and its rank among
-// the distinct values, which spreads out the few that are not zero. The second and the last but one
-// distinct value are among the knots, so that a code such as -999 bends nothing else.
+// From a column's observed values. Its coordinate is a mean of the value, its rank, and its rank
+// among the distinct values, which spreads out the few that are not zero. The second and the last
+// but one distinct value are among the knots, so that a code such as -999 bends nothing else.
 Dim fit_number(std::int32_t slot, Vector values) {
   constexpr Index kSteps = 16;
   constexpr Index kProbes = 256;
   std::ranges::sort(values);
   Vector distinct;
   std::ranges::unique_copy(values, std::back_inserter(distinct));
-  std::set<double> knots{distinct[std::min<Index>(1, ssize(distinct) - 1)], distinct[std::max<Index>(ssize(distinct) - 2, 0)]};
+  std::set<double> knots{distinct[std::min<Index>(1, ssize(distinct) - 1)],
+                         distinct[std::max<Index>(ssize(distinct) - 2, 0)]};
   for (Index i = 0; i <= kSteps; ++i) {
-    for (const Vector* sorted : {&values, &distinct}) knots.insert((*sorted)[i * (ssize(*sorted) - 1) / kSteps]);
+    for (const Vector* sorted : {&values, &distinct})
+      knots.insert((*sorted)[i * (ssize(*sorted) - 1) / kSteps]);
   }
   Dim dim{Dim::Kind::number, slot, {knots.begin(), knots.end()}, Vector(knots.size())};
   const auto add = [&](double limit, auto scale) {
     Vector probes(kProbes);
-    for (Index i = 0; i < kProbes; ++i) probes[i] = scale(values[i * (ssize(values) - 1) / (kProbes - 1)]);
+    for (Index i = 0; i < kProbes; ++i)
+      probes[i] = scale(values[i * (ssize(values) - 1) / (kProbes - 1)]);
     const double mean = std::reduce(probes.begin(), probes.end()) / kProbes;
     for (double& probe : probes) probe -= mean;
     const double unit = to_unit(dot(probes, probes) / kProbes);
-    for (Index i = 0; i < ssize(knots); ++i) dim.values[i] += std::clamp((scale(dim.knots[i]) - mean) * unit, -limit, limit) / 3;
+    for (Index i = 0; i < ssize(knots); ++i)
+      dim.values[i] += std::clamp((scale(dim.knots[i]) - mean) * unit, -limit, limit) / 3;
   };
   const auto rank_in = [](const Vector& sorted) {
     return [&sorted](double value) {
@@ -41,29 +45,44 @@ Dim fit_number(std::int32_t slot, Vector values) {
       return static_cast<double>((first - sorted.begin()) + (last - sorted.begin()));
     };
   };
-  add(4, [size = std::max({-values.front(), values.back(), 1e-300})](double value) { return value / size; });
+  add(4, [size = std::max({-values.front(), values.back(), 1e-300})](double value) {
+    return value / size;
+  });
   add(4, rank_in(values));
   add(8, rank_in(distinct));
   return dim;
 }
 
-// The negative log marginal likelihood, with the scale of the targets profiled out. The unknowns are
-// logarithms: of a common factor, of the ridge, and of each weight's own factor.
+// The negative log marginal likelihood, with the scale of the targets profiled out. The unknowns
+// are logarithms: of a common factor, of the ridge, and of each weight's own factor.
 template <class Real>
 class Evidence {
  public:
-  Evidence(const Points& points, const Embedding& embedding, Positions rows, const Samples& samples, Team& team)
-      : n_(ssize(rows)), n_dims_(points.n_dims), team_(team), variances_(n_), columns_(n_dims_ * n_), system_(n_), kernel_(n_ * n_), inverse_(n_ * n_), products_(n_ * n_) {
+  Evidence(const Points& points, const Embedding& embedding, Positions rows, const Samples& samples,
+           Team& team)
+      : n_(ssize(rows)),
+        n_dims_(points.n_dims),
+        team_(team),
+        variances_(n_),
+        columns_(n_dims_ * n_),
+        system_(n_),
+        kernel_(n_ * n_),
+        inverse_(n_ * n_),
+        products_(n_ * n_) {
     const Vector shares = samples.take(rows).class_shares();
     // Two classes' indicators say the same.
     n_targets_ = samples.n_classes == 2 ? 1 : samples.n_classes;
     targets_.resize(n_targets_ * n_);
     for (Index j = 0; j < n_; ++j) {
       variances_[j] = 1 / std::max(samples.weights[rows[j]], 1e-6);
-      for (Index l = 0; l < n_targets_; ++l) targets_[l * n_ + j] = static_cast<Real>((samples.labels[rows[j]] == l ? 1 : 0) - shares[l]);
-      for (Index k = 0; k < n_dims_; ++k) columns_[k * n_ + j] = points.values[rows[j] * n_dims_ + k];
+      for (Index l = 0; l < n_targets_; ++l)
+        targets_[l * n_ + j] =
+            static_cast<Real>((samples.labels[rows[j]] == l ? 1 : 0) - shares[l]);
+      for (Index k = 0; k < n_dims_; ++k)
+        columns_[k * n_ + j] = points.values[rows[j] * n_dims_ + k];
     }
-    for (const Dim& dim : dynamic_cast<const RankEmbedding&>(embedding).dims) caps_.push_back(dim.kind == Dim::Kind::code ? 1 : Real{1e30});
+    for (const Dim& dim : dynamic_cast<const RankEmbedding&>(embedding).dims)
+      caps_.push_back(dim.kind == Dim::Kind::code ? 1 : Real{1e30});
     std::ranges::fill(products_, 2 / static_cast<Real>(n_ * n_));
     const Vector means = sums_of_distances();
     unit_ = 1 / std::max(std::reduce(means.begin(), means.end()), 1e-6);
@@ -89,18 +108,21 @@ class Evidence {
     // The loss's derivative in each entry of the system, and then in each distance.
     const auto n_targets = static_cast<double>(n_targets_);
     const Lines<Real> by_target{duals.data(), n_targets_, n_};
-    add_cross_product(-static_cast<double>(n_) / misfit, by_target, n_, by_target, n_, inverse_.data(), n_);
+    add_cross_product(-static_cast<double>(n_) / misfit, by_target, n_, by_target, n_,
+                      inverse_.data(), n_);
     gradient[1] = 0;
     for (Index i = 0; i < n_; ++i) {
       gradient[1] += n_targets / 2 * inverse_[i * n_ + i] * ridge * variances_[i];
-      for (Index j = i + 1; j < n_; ++j) products_[i * n_ + j] = inverse_[i * n_ + j] * kernel_[i * n_ + j];
+      for (Index j = i + 1; j < n_; ++j)
+        products_[i * n_ + j] = inverse_[i * n_ + j] * kernel_[i * n_ + j];
     }
     const Vector sums = sums_of_distances();
     double loss = n_targets * (static_cast<double>(n_) * std::log(misfit) + log_determinant) / 2;
     gradient[0] = 0;
     for (Index k = 0; k < n_dims_; ++k) {
       gradient[0] -= n_targets * weights[k] * sums[k];
-      gradient[2 + k] = defaults::kLogWeightPrecision * logs[2 + k] - n_targets * weights[k] * sums[k];
+      gradient[2 + k] =
+          defaults::kLogWeightPrecision * logs[2 + k] - n_targets * weights[k] * sums[k];
       loss += defaults::kLogWeightPrecision * square(logs[2 + k]) / 2;
     }
     return loss;
@@ -110,17 +132,21 @@ class Evidence {
   void fill_system(const Vector& weights, double ridge) {
     system_.resize(n_);
     for (Index i = 0; i < n_; ++i) {
-      widely_vectorized([&, i, n = n_, line = &kernel_[i * n_], out = &system_(i, 0)]() LINDEP_INLINE {
-        std::fill(line + i, line + n, Real{0});
-        for (Index k = 0; k < n_dims_; ++k) {
-          const Real* column = &columns_[k * n];
-          const auto [own, weight, cap] = std::tuple(column[i], static_cast<Real>(weights[k]), caps_[k]);
+      widely_vectorized([&, i, n = n_, line = &kernel_[i * n_], out = &system_(i, 0)]()
+                            LINDEP_INLINE {
+                              std::fill(line + i, line + n, Real{0});
+                              for (Index k = 0; k < n_dims_; ++k) {
+                                const Real* column = &columns_[k * n];
+                                const auto [own, weight, cap] =
+                                    std::tuple(column[i], static_cast<Real>(weights[k]), caps_[k]);
 #pragma omp simd
-          for (Index j = i; j < n; ++j) line[j] += weight * apart(own, column[j], cap);
-        }
+                                for (Index j = i; j < n; ++j)
+                                  line[j] += weight * apart(own, column[j], cap);
+                              }
 #pragma omp simd
-        for (Index j = i; j < n; ++j) out[j] = line[j] = exp_negative(-std::min(line[j], Real{30}));
-      });
+                              for (Index j = i; j < n; ++j)
+                                out[j] = line[j] = exp_negative(-std::min(line[j], Real{30}));
+                            });
       system_(i, i) += static_cast<Real>(ridge * variances_[i]);
     }
   }
@@ -144,7 +170,9 @@ class Evidence {
     return sums;
   }
 
-  static LINDEP_INLINE Real apart(Real a, Real b, Real cap) { return std::abs(a - b) < cap ? std::abs(a - b) : cap; }
+  static LINDEP_INLINE Real apart(Real a, Real b, Real cap) {
+    return std::abs(a - b) < cap ? std::abs(a - b) : cap;
+  }
 
   Index n_, n_dims_, n_targets_;
   Team& team_;
@@ -157,7 +185,9 @@ class Evidence {
 
 }  // namespace
 
-std::optional<Pool::View> fit_ranks(const MatrixView& x, const Samples& all, std::vector<TableView> tables, std::span<const Index> categorical) {
+std::optional<Pool::View> fit_ranks(const MatrixView& x, const Samples& all,
+                                    std::vector<TableView> tables,
+                                    std::span<const Index> categorical) {
   const Samples samples = all.thinned(8192);
   const Index n = samples.size();
   std::ranges::stable_sort(tables, {}, [](const TableView& table) { return table.columns.size(); });
@@ -174,11 +204,16 @@ std::optional<Pool::View> fit_ranks(const MatrixView& x, const Samples& all, std
     std::vector<bool> has_these = has_all;
     for (Index j = 0; j < n; ++j) {
       set.read(x, samples.rows[j], &cells[j * width]);
-      if (std::all_of(&cells[j * width], &cells[j * width] + width, [](double value) { return std::isnan(value); })) has_these[j] = false;
+      if (std::all_of(&cells[j * width], &cells[j * width] + width,
+                      [](double value) { return std::isnan(value); }))
+        has_these[j] = false;
     }
     const Index n_rows = std::count(has_these.begin(), has_these.end(), true);
-    const bool costs_rows = !columns.empty() && 10 * n_rows < 9 * std::count(has_all.begin(), has_all.end(), true);
-    if (costs_rows || n_rows < std::max(defaults::kLeastLearningRows, defaults::kRowsPerLearntColumn * (ssize(columns) + width))) continue;
+    const bool costs_rows =
+        !columns.empty() && 10 * n_rows < 9 * std::count(has_all.begin(), has_all.end(), true);
+    if (costs_rows || n_rows < std::max(defaults::kLeastLearningRows,
+                                        defaults::kRowsPerLearntColumn * (ssize(columns) + width)))
+      continue;
 
     std::set<std::vector<bool>> gap_patterns{std::vector<bool>(n)};
     for (Index c = 0; c < width; ++c) {
@@ -187,7 +222,8 @@ std::optional<Pool::View> fit_ranks(const MatrixView& x, const Samples& all, std
       std::vector<bool> gaps(n);
       for (Index j = 0; j < n; ++j) {
         gaps[j] = has_these[j] && std::isnan(cells[j * width + c]);
-        if (has_these[j] && !gaps[j]) values.push_back(std::clamp(cells[j * width + c], -1e307, 1e307));
+        if (has_these[j] && !gaps[j])
+          values.push_back(std::clamp(cells[j * width + c], -1e307, 1e307));
       }
       if (std::ranges::binary_search(categorical, table.columns[c])) {
         embedding->dims.push_back({Dim::Kind::code, slot});
@@ -206,8 +242,10 @@ std::optional<Pool::View> fit_ranks(const MatrixView& x, const Samples& all, std
 }
 
 template <class Real>
-LearntKernel learn_kernel(const Points& points, const Embedding& embedding, const Samples& samples, const HoldOuts& sets, Team& team) {
-  // One row of each group, if there are enough, or the weights would learn to tell the groups apart.
+LearntKernel learn_kernel(const Points& points, const Embedding& embedding, const Samples& samples,
+                          const HoldOuts& sets, Team& team) {
+  // One row of each group, if there are enough, or the weights would learn to tell the groups
+  // apart.
   Indices rows = up_to(samples.size());
   if (ssize(sets.samples) == samples.size() && sets.n_sets() >= defaults::kLeastLearningRows / 2) {
     rows.resize(sets.n_sets());
@@ -221,10 +259,13 @@ LearntKernel learn_kernel(const Points& points, const Embedding& embedding, cons
   Vector logs(2 + points.n_dims), lows(logs.size(), -6), highs(logs.size(), 6);
   std::tie(lows[0], highs[0]) = std::pair(-2, 2.5);
   std::tie(lows[1], logs[1], highs[1]) = std::tuple(-4.5, -2, 1.5);
-  return evidence.kernel_at(minimize(std::ref(evidence), logs, lows, highs, defaults::kLearningSteps));
+  return evidence.kernel_at(
+      minimize(std::ref(evidence), logs, lows, highs, defaults::kLearningSteps));
 }
 
-template LearntKernel learn_kernel<float>(const Points&, const Embedding&, const Samples&, const HoldOuts&, Team&);
-template LearntKernel learn_kernel<double>(const Points&, const Embedding&, const Samples&, const HoldOuts&, Team&);
+template LearntKernel learn_kernel<float>(const Points&, const Embedding&, const Samples&,
+                                          const HoldOuts&, Team&);
+template LearntKernel learn_kernel<double>(const Points&, const Embedding&, const Samples&,
+                                           const HoldOuts&, Team&);
 
 }  // namespace lindep

@@ -1,9 +1,9 @@
 // The view of the Laplace kernel: its embedding, and a weight for each of its dimensions.
 //
-// The weights and the ridge maximise the marginal likelihood of a few hundred rows, under a Gaussian
-// process for each class's indicator (automatic relevance determination: Rasmussen and Williams,
-// "Gaussian Processes for Machine Learning", 2006, chapter 5). They have seen those rows' labels, so
-// the view has few columns for its rows, or its held-out scores would flatter it.
+// The weights and the ridge maximise the marginal likelihood of a few hundred rows, under a
+// Gaussian process for each class's indicator (automatic relevance determination: Rasmussen and
+// Williams, "Gaussian Processes for Machine Learning", 2006, chapter 5). They have seen those rows'
+// labels, so the view has few columns for its rows, or its held-out scores would flatter it.
 #pragma once
 
 #include "fit/members/hold_outs.hpp"
@@ -17,7 +17,9 @@ struct TableView {
 };
 
 /// Of the narrowest tables that fit, and that most rows have together; nothing if none does.
-std::optional<Pool::View> fit_ranks(const MatrixView& x, const Samples& samples, std::vector<TableView> tables, std::span<const Index> categorical);
+std::optional<Pool::View> fit_ranks(const MatrixView& x, const Samples& samples,
+                                    std::vector<TableView> tables,
+                                    std::span<const Index> categorical);
 
 struct LearntKernel {
   Vector weights;
@@ -25,6 +27,7 @@ struct LearntKernel {
 };
 
 template <class Real>
-LearntKernel learn_kernel(const Points& points, const Embedding& embedding, const Samples& samples, const HoldOuts& sets, Team& team);
+LearntKernel learn_kernel(const Points& points, const Embedding& embedding, const Samples& samples,
+                          const HoldOuts& sets, Team& team);
 
 }  // namespace lindep

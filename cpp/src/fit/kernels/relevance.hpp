@@ -18,7 +18,8 @@ class Relevance {
 
   [[nodiscard]] Vector weights() const;
 
-  /// A query for each entry of the hold-outs, weighted by the relevance of the rows outside its set.
+  /// A query for each entry of the hold-outs, weighted by the relevance of the rows outside its
+  /// set.
   template <class Real>
   Queries<Real> weigh_held_out(const HoldOuts& sets, Arena& arena, Team& team) const;
 

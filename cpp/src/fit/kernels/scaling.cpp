@@ -13,36 +13,45 @@ namespace {
 // Of every column of X, over the training rows.
 struct ColumnSummaries {
   ColumnSummaries(const MatrixView& x, Positions rows, Team& team)
-      : lows(x.columns, HUGE_VAL), highs(x.columns, -HUGE_VAL), n_filled(x.columns), n_missing(x.columns), masses(x.columns) {
-    const auto count = [low = lows.data(), high = highs.data(), filled = n_filled.data(), missing = n_missing.data(),
-                        mass = masses.data()](Index k, double value) LINDEP_INLINE {
-      low[k] = value < low[k] ? value : low[k];
-      high[k] = value > high[k] ? value : high[k];
-      filled[k] += std::abs(value) > 0 ? 1.0 : 0.0;
-      missing[k] += std::isnan(value) ? 1.0 : 0.0;
-      mass[k] += std::isnan(value) ? 0 : std::abs(value);
-    };
+      : lows(x.columns, HUGE_VAL),
+        highs(x.columns, -HUGE_VAL),
+        n_filled(x.columns),
+        n_missing(x.columns),
+        masses(x.columns) {
+    const auto count = [low = lows.data(), high = highs.data(), filled = n_filled.data(),
+                        missing = n_missing.data(), mass = masses.data()](Index k, double value)
+                           LINDEP_INLINE {
+                             low[k] = value < low[k] ? value : low[k];
+                             high[k] = value > high[k] ? value : high[k];
+                             filled[k] += std::abs(value) > 0 ? 1.0 : 0.0;
+                             missing[k] += std::isnan(value) ? 1.0 : 0.0;
+                             mass[k] += std::isnan(value) ? 0 : std::abs(value);
+                           };
     if (is_dense(x)) {
-      team.run_blocks(x.columns, 512, static_cast<double>(ssize(rows) * x.columns), [&](Index begin, Index end, int) {
-        std::array<double, 512> cells;
-        for (const Index row : rows) {
-          read_row(x, row, begin, std::span(cells).first(end - begin));
-          vectorized([=, cell = cells.data()]() LINDEP_INLINE {
+      team.run_blocks(x.columns, 512, static_cast<double>(ssize(rows) * x.columns),
+                      [&](Index begin, Index end, int) {
+                        std::array<double, 512> cells;
+                        for (const Index row : rows) {
+                          read_row(x, row, begin, std::span(cells).first(end - begin));
+                          vectorized([=, cell = cells.data()]() LINDEP_INLINE {
 #pragma omp simd
-            for (Index k = begin; k < end; ++k) count(k, cell[k - begin]);
-          });
-        }
-      });
+                            for (Index k = begin; k < end; ++k) count(k, cell[k - begin]);
+                          });
+                        }
+                      });
       return;
     }
-    for (const Index row : rows) for_each_nonzero(x, row, row + 1, [&](Index, Index k, double value) { count(k, value); });
+    for (const Index row : rows)
+      for_each_nonzero(x, row, row + 1, [&](Index, Index k, double value) { count(k, value); });
     for (Index k = 0; k < x.columns; ++k) {
       if (n_filled[k] + n_missing[k] < static_cast<double>(rows.size())) count(k, 0);
     }
   }
 
   [[nodiscard]] double size(Index k) const { return std::max(-lows[k], highs[k]); }
-  [[nodiscard]] bool varies(Index k) const { return highs[k] - lows[k] > 1e-13 * size(k) && size(k) > 1e-300; }
+  [[nodiscard]] bool varies(Index k) const {
+    return highs[k] - lows[k] > 1e-13 * size(k) && size(k) > 1e-300;
+  }
 
   Vector lows, highs;
   Vector n_filled;  // Neither zero nor missing.
@@ -54,22 +63,25 @@ struct MomentsByDim {
   Vector means, variances;
 };
 
-// Of each dimension's cells that are not missing, nor over `reach` deviations from the mean of `outer`.
+// Of each dimension's cells that are not missing, nor over `reach` deviations from the mean of
+// `outer`.
 MomentsByDim moments_within(const PointsOf<double>& raw, const MomentsByDim& outer, double reach) {
   const auto mean_power = [&](const Vector& centres, int power) {
     Vector sums(raw.n_dims);
     Vector counts(raw.n_dims);
     for (Index i = 0; i < raw.size; ++i) {
-      vectorized([power, limit = square(reach), n = raw.n_dims, point = raw.values + raw.start(i), centre = centres.data(), mean = outer.means.data(),
-                  variance = outer.variances.data(), sum = sums.data(), count = counts.data()]() LINDEP_INLINE {
+      vectorized([power, limit = square(reach), n = raw.n_dims, point = raw.values + raw.start(i),
+                  centre = centres.data(), mean = outer.means.data(),
+                  variance = outer.variances.data(), sum = sums.data(), count = counts.data()]()
+                     LINDEP_INLINE {
 #pragma omp simd
-        for (Index k = 0; k < n; ++k) {
-          const bool is_within = square(point[k] - mean[k]) <= limit * variance[k];
-          const double rest = is_within ? point[k] - centre[k] : 0;
-          sum[k] += power == 1 ? rest : rest * rest;
-          count[k] += is_within ? 1.0 : 0.0;
-        }
-      });
+                       for (Index k = 0; k < n; ++k) {
+                         const bool is_within = square(point[k] - mean[k]) <= limit * variance[k];
+                         const double rest = is_within ? point[k] - centre[k] : 0;
+                         sum[k] += power == 1 ? rest : rest * rest;
+                         count[k] += is_within ? 1.0 : 0.0;
+                       }
+                     });
     }
     for (Index k = 0; k < raw.n_dims; ++k) sums[k] /= std::max(counts[k], 1.0);
     return sums;
@@ -80,18 +92,26 @@ MomentsByDim moments_within(const PointsOf<double>& raw, const MomentsByDim& out
 
 class ViewPlanner {
  public:
-  ViewPlanner(const MatrixView& x, const Samples& samples, const DensityOptions& density, Team& team)
-      : x_(x), samples_(samples), n_(static_cast<double>(samples.size())), categorical_(density.categorical), summaries_(x, samples.rows, team), team_(team) {}
+  ViewPlanner(const MatrixView& x, const Samples& samples, const DensityOptions& density,
+              Team& team)
+      : x_(x),
+        samples_(samples),
+        n_(static_cast<double>(samples.size())),
+        categorical_(density.categorical),
+        summaries_(x, samples.rows, team),
+        team_(team) {}
 
-  [[nodiscard]] bool is_categorical(Index column) const { return std::ranges::binary_search(categorical_, column); }
+  [[nodiscard]] bool is_categorical(Index column) const {
+    return std::ranges::binary_search(categorical_, column);
+  }
 
   [[nodiscard]] Indices varying(Indices columns) const {
     std::erase_if(columns, [&](Index k) { return !summaries_.varies(k); });
     return columns;
   }
 
-  // Indicator columns make a table mostly zeros too. A measurement among them shows in a column that
-  // is nearly always filled, and outweighs the rest as no word does.
+  // Indicator columns make a table mostly zeros too. A measurement among them shows in a column
+  // that is nearly always filled, and outweighs the rest as no word does.
   [[nodiscard]] bool are_words(const Indices& columns) const {
     double n_filled = 0, n_observed = 0, mass = 0, of_full_columns = 0;
     for (const Index k : columns) {
@@ -102,20 +122,26 @@ class ViewPlanner {
       of_full_columns += summaries_.n_filled[k] > 0.9 * observed(k) ? summaries_.masses[k] : 0;
     }
     const bool is_table = ssize(columns) <= defaults::kWidestTable && 2 * of_full_columns > mass;
-    return ssize(columns) >= defaults::kWordsWidth && n_filled < defaults::kWordsDensity * n_observed && !is_table;
+    return ssize(columns) >= defaults::kWordsWidth &&
+           n_filled < defaults::kWordsDensity * n_observed && !is_table;
   }
 
   // Words lose their rows' totals, and mix up any measurements with them. That is in doubt if there
   // is a nearly full column, or the totals tell of the class.
   [[nodiscard]] bool may_be_amounts(const ColumnSet& set) const {
-    if (std::ranges::any_of(set.columns(), [&](Index k) { return summaries_.n_filled[k] > 0.9 * observed(k); })) return true;
+    if (std::ranges::any_of(set.columns(),
+                            [&](Index k) { return summaries_.n_filled[k] > 0.9 * observed(k); }))
+      return true;
     Vector totals(x_.rows);
     Vector scratch(set.size());
-    for (const Index row : samples_.rows) set.for_each_nonzero(x_, row, scratch.data(), [&](Index, double value) { totals[row] += std::abs(value); });
+    for (const Index row : samples_.rows)
+      set.for_each_nonzero(x_, row, scratch.data(),
+                           [&](Index, double value) { totals[row] += std::abs(value); });
     Statistic statistic{};
     Team serial;
     measure(row_major(totals.data(), x_.rows, 1), {samples_, {}}, &statistic, serial);
-    return statistic.place > 3 * degrees_of_freedom(samples_) + 10 && statistic.place > defaults::kTellingTotals * n_;
+    return statistic.place > 3 * degrees_of_freedom(samples_) + 10 &&
+           statistic.place > defaults::kTellingTotals * n_;
   }
 
   [[nodiscard]] ViewPlan sparse(Index number, const Indices& columns, bool as_amounts) const {
@@ -143,7 +169,8 @@ class ViewPlanner {
       Indices common = common_levels(codes);
       if (common.empty()) continue;
       categoricals.push_back(k);
-      const bool has_others = std::ranges::any_of(codes, [&](Index code) { return code >= 0 && place_of(code, common) < 0; });
+      const bool has_others = std::ranges::any_of(
+          codes, [&](Index code) { return code >= 0 && place_of(code, common) < 0; });
       embedding->categoricals.push_back({std::move(common), has_others});
     }
     columns.insert(columns.end(), categoricals.begin(), categoricals.end());
@@ -158,7 +185,9 @@ class ViewPlanner {
       plan.n_missing += summaries_.n_missing[k] / static_cast<double>(columns.size());
     }
     // A column that few rows have must not decide the distances of the rows that have it.
-    for (const Index k : columns) embedding->shares.push_back(square(std::clamp(observed(k) / most / defaults::kUsuallyObserved, 1e-4, 1.0)));
+    for (const Index k : columns)
+      embedding->shares.push_back(
+          square(std::clamp(observed(k) / most / defaults::kUsuallyObserved, 1e-4, 1.0)));
     fit_scales(*embedding, plan.view.columns);
     plan.n_values = n_ * static_cast<double>(embedding->means.size());
     return plan;
@@ -176,25 +205,33 @@ class ViewPlanner {
     embedding.limits.assign(n_dims, defaults::kMostDeviations);
     Arena& arena = team_.arena(0);
     const Arena::Scope scope(arena);
-    const auto raw = PointsOf<double>::dense(std::min(samples_.size(), std::max<Index>(kMostCells / n_dims, 128)), n_dims, arena);
-    for (Index i = 0; i < raw.size; ++i) embedding.read_raw(x_, columns, samples_.rows[i * samples_.size() / raw.size], raw.values + raw.start(i));
+    const auto raw = PointsOf<double>::dense(
+        std::min(samples_.size(), std::max<Index>(kMostCells / n_dims, 128)), n_dims, arena);
+    for (Index i = 0; i < raw.size; ++i)
+      embedding.read_raw(x_, columns, samples_.rows[i * samples_.size() / raw.size],
+                         raw.values + raw.start(i));
 
-    // Wild cells would squeeze all the others into one point. They are left out wherever that shrinks
-    // the deviation tenfold, and the others still vary. Each round removes one scale of them.
+    // Wild cells would squeeze all the others into one point. They are left out wherever that
+    // shrinks the deviation tenfold, and the others still vary. Each round removes one scale of
+    // them.
     auto [means, variances] = moments_within(raw, {Vector(n_dims), Vector(n_dims, 1)}, 2);
     bool has_shrunk = true;
     for (int round = 0; round < 4 && std::exchange(has_shrunk, false); ++round) {
       team_.poll();
       const MomentsByDim inner = moments_within(raw, {means, variances}, defaults::kBulkDeviations);
       for (Index k = 0; k < ssize(embedding.factors); ++k) {
-        if (100 * inner.variances[k] >= variances[k] || inner.variances[k] <= square(1e-10 * inner.means[k])) continue;
-        std::tie(means[k], variances[k], embedding.limits[k]) = std::tuple(inner.means[k], inner.variances[k], defaults::kWildDeviations);
+        if (100 * inner.variances[k] >= variances[k] ||
+            inner.variances[k] <= square(1e-10 * inner.means[k]))
+          continue;
+        std::tie(means[k], variances[k], embedding.limits[k]) =
+            std::tuple(inner.means[k], inner.variances[k], defaults::kWildDeviations);
         has_shrunk = true;
       }
     }
-    // A column's indicators share one scale, which gives them a total variance of 1. Levels that few
-    // rows have in all keep the little that they have.
-    for (auto first = variances.begin() + ssize(embedding.factors); const auto& column : embedding.categoricals) {
+    // A column's indicators share one scale, which gives them a total variance of 1. Levels that
+    // few rows have in all keep the little that they have.
+    for (auto first = variances.begin() + ssize(embedding.factors);
+         const auto& column : embedding.categoricals) {
       const auto last = first + ssize(column.codes);
       std::fill(first, last, std::max(std::reduce(first, last), column.has_others ? 0.5 : 1e-9));
       first = last;
@@ -222,8 +259,9 @@ Indices read_codes(const MatrixView& x, Positions rows, std::int32_t column) {
   for (Index j = 0; j < ssize(rows); ++j) {
     double code = 0;
     read_cells(x, rows[j], {&column, 1}, &code);
-    require(std::isnan(code) || (code >= 0 && code < 0x1p24 && code == std::floor(code)), "categorical column ", column,
-            " must hold whole codes from 0 to 2^24 - 1, but has ", code);
+    require(std::isnan(code) || (code >= 0 && code < 0x1p24 && code == std::floor(code)),
+            "categorical column ", column, " must hold whole codes from 0 to 2^24 - 1, but has ",
+            code);
     codes[j] = std::isnan(code) ? -1 : static_cast<std::int32_t>(code);
   }
   return codes;
@@ -242,7 +280,8 @@ Indices common_levels(const Indices& codes) {
   return levels;
 }
 
-std::vector<ViewPlan> plan_views(const MatrixView& x, const TrainingData& data, const FitSettings& settings, const Samples& samples, Team& team) {
+std::vector<ViewPlan> plan_views(const MatrixView& x, const TrainingData& data,
+                                 const FitSettings& settings, const Samples& samples, Team& team) {
   const ViewPlanner planner(x, samples, settings.density, team);
   const std::vector<Indices> views = data.layout.views();
   std::vector<ViewPlan> plans, others;
@@ -252,7 +291,8 @@ std::vector<ViewPlan> plan_views(const MatrixView& x, const TrainingData& data, 
     const Indices columns = planner.varying(views[number]);
     if (planner.are_words(columns)) {
       plans.push_back(planner.sparse(number, columns, false));
-      if (planner.may_be_amounts(plans.back().view.columns)) others.push_back(planner.sparse(number, columns, true));
+      if (planner.may_be_amounts(plans.back().view.columns))
+        others.push_back(planner.sparse(number, columns, true));
     } else {
       plans.push_back(planner.numbers(number, views[number]));
       if (!columns.empty()) tables.push_back({number, columns});
@@ -273,7 +313,8 @@ std::vector<ViewPlan> plan_views(const MatrixView& x, const TrainingData& data, 
     others.back().is_extra = true;
   }
   if (auto ranks = fit_ranks(x, samples, tables, settings.density.categorical)) {
-    const auto n_values = static_cast<double>(samples.size() * ssize(ranks->embedding->slots_of_dims()));
+    const auto n_values =
+        static_cast<double>(samples.size() * ssize(ranks->embedding->slots_of_dims()));
     others.push_back({std::move(*ranks), n_values, 0, true});
   }
   plans.insert(plans.end(), others.begin(), others.end());

@@ -10,7 +10,8 @@ struct ViewPlan {
   Pool::View view;       ///< With its embedding, but no centres yet.
   double n_values = 0;   ///< The size of the training rows' points.
   double n_missing = 0;  ///< Their missing cells, in whole rows of the view.
-  bool is_extra = false;  ///< Whether it has members of its own only, and no part in the joint ones.
+  bool is_extra =
+      false;  ///< Whether it has members of its own only, and no part in the joint ones.
 };
 
 /// One for each pooled view that has columns, and then these:
@@ -20,7 +21,8 @@ struct ViewPlan {
 ///   - ranks of the narrowest views, if the rows are enough to learn a weight for each column.
 ///
 /// `x` is the data's matrix, checked and stored by rows.
-std::vector<ViewPlan> plan_views(const MatrixView& x, const TrainingData& data, const FitSettings& settings, const Samples& samples, Team& team);
+std::vector<ViewPlan> plan_views(const MatrixView& x, const TrainingData& data,
+                                 const FitSettings& settings, const Samples& samples, Team& team);
 
 /// A categorical column's codes; -1 where it is missing.
 Indices read_codes(const MatrixView& x, Positions rows, std::int32_t column);

@@ -16,12 +16,18 @@ LevelTrainer::LevelTrainer(const TrainingData& data, const FitSettings& settings
     const auto column = static_cast<std::int32_t>(wanted);
     Indices codes = read_codes(x_, data.samples.rows, column);
     const Indices common = common_levels(codes);
-    const auto n_rare = std::ranges::count_if(codes, [&](Index code) { return code >= 0 && place_of(code, common) < 0; });
-    if (static_cast<double>(n_rare) < defaults::kRareRowsForMember * static_cast<double>(codes.size())) continue;
-    const auto holder = std::ranges::find_if(settings.pooled_views, [&](Index v) { return std::ranges::count(views[v], column) > 0; });
+    const auto n_rare = std::ranges::count_if(
+        codes, [&](Index code) { return code >= 0 && place_of(code, common) < 0; });
+    if (static_cast<double>(n_rare) <
+        defaults::kRareRowsForMember * static_cast<double>(codes.size()))
+      continue;
+    const auto holder = std::ranges::find_if(
+        settings.pooled_views, [&](Index v) { return std::ranges::count(views[v], column) > 0; });
     const Index input = data.layout.columns[column];
     const auto& names = data.layout.names.inputs;
-    set_->members.push_back({column, *holder, "levels of " + (names.empty() ? message("column ", input) : names[input])});
+    set_->members.push_back(
+        {column, *holder,
+         "levels of " + (names.empty() ? message("column ", input) : names[input])});
     codes_.push_back(std::move(codes));
   }
 }
@@ -35,7 +41,8 @@ MemberTrainer::Memory LevelTrainer::memory() const {
 
 std::shared_ptr<const Members> LevelTrainer::train(const HeldOut& held_out, Team& team) {
   const HoldOuts sets = hold_out(x_, data_, data_.samples);
-  team.run(size(), static_cast<double>(200 * size() * data_.x.rows), [&](Index k, int) { train_member(k, sets, held_out); });
+  team.run(size(), static_cast<double>(200 * size() * data_.x.rows),
+           [&](Index k, int) { train_member(k, sets, held_out); });
   return set_;
 }
 
@@ -44,11 +51,13 @@ void LevelTrainer::train_member(Index k, const HoldOuts& sets, const HeldOut& he
   const Indices& codes = codes_[k];
   const Vector& priors = set_->priors;
   const Index n = samples.n_classes;
-  const double per_weight = static_cast<double>(samples.size()) / std::reduce(samples.weights.begin(), samples.weights.end());
+  const double per_weight = static_cast<double>(samples.size()) /
+                            std::reduce(samples.weights.begin(), samples.weights.end());
   Vector counts((std::ranges::max(codes) + 1) * n);
   const auto count = [&](Positions some, double sign) {
     for (const Index j : some) {
-      if (codes[j] >= 0) counts[codes[j] * n + samples.labels[j]] += sign * per_weight * samples.weights[j];
+      if (codes[j] >= 0)
+        counts[codes[j] * n + samples.labels[j]] += sign * per_weight * samples.weights[j];
     }
   };
   count(up_to(samples.size()), 1);
@@ -72,7 +81,9 @@ void LevelTrainer::train_member(Index k, const HoldOuts& sets, const HeldOut& he
   };
   const auto loss = [&](double pull) {
     double sum = 0;
-    for (const Index j : scored) sum -= per_weight * samples.weights[j] * std::log(share(held_out.line(samples.rows[j], k), samples.labels[j], pull));
+    for (const Index j : scored)
+      sum -= per_weight * samples.weights[j] *
+             std::log(share(held_out.line(samples.rows[j], k), samples.labels[j], pull));
     return sum;
   };
   const double pull = *std::ranges::min_element(defaults::kLevelPulls, {}, loss);
@@ -85,12 +96,14 @@ void LevelTrainer::train_member(Index k, const HoldOuts& sets, const HeldOut& he
     std::ranges::copy(line, own);
   }
   for (Index e = 0; e < ssize(whole) && is_useful; ++e)
-    set_->members[k].logits.push_back(static_cast<float>(std::log(share(&whole[e - e % n], e % n, pull) + 1e-30)));
+    set_->members[k].logits.push_back(
+        static_cast<float>(std::log(share(&whole[e - e % n], e % n, pull) + 1e-30)));
 }
 
 Vector LevelTrainer::input_shares(Values /*factors*/, Values leads, Team& /*team*/) const {
   Vector shares(data_.layout.n_inputs);
-  for (Index k = 0; k < size(); ++k) shares[data_.layout.columns[set_->members[k].column]] = leads[k];
+  for (Index k = 0; k < size(); ++k)
+    shares[data_.layout.columns[set_->members[k].column]] = leads[k];
   return shares;
 }
 

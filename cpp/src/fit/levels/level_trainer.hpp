@@ -16,7 +16,9 @@ class LevelTrainer final : public MemberTrainer {
   [[nodiscard]] Index size() const override { return ssize(set_->members); }
   [[nodiscard]] Memory memory() const override;
   std::shared_ptr<const Members> train(const HeldOut& held_out, Team& team) override;
-  void scale_temperature(Index member, double factor) override { set_->members[member].temperature *= factor; }
+  void scale_temperature(Index member, double factor) override {
+    set_->members[member].temperature *= factor;
+  }
   [[nodiscard]] Vector input_shares(Values factors, Values leads, Team& team) const override;
 
  private:

@@ -42,12 +42,15 @@ void for_each_cell(const MatrixView& x, Index row, const Visit& visit) {
     }
   };
   std::visit(thin, some.storage);
-  for_each_nonzero(some, row, row + 1, [&](Index, Index k, double value) { visit(k, std::isnan(value) ? HUGE_VAL : value); });
+  for_each_nonzero(some, row, row + 1, [&](Index, Index k, double value) {
+    visit(k, std::isnan(value) ? HUGE_VAL : value);
+  });
 }
 
 Indices first_copies(const MatrixView& x, Positions rows) {
   std::vector<std::uint64_t> keys(rows.size());
-  for (Index j = 0; j < ssize(rows); ++j) for_each_cell(x, rows[j], [&](Index k, double value) { keys[j] += hash_cell(k, value); });
+  for (Index j = 0; j < ssize(rows); ++j)
+    for_each_cell(x, rows[j], [&](Index k, double value) { keys[j] += hash_cell(k, value); });
   return first_with_key(keys);
 }
 
@@ -59,7 +62,8 @@ bool copies_arise_by_chance(const MatrixView& x, const Indices& distinct_rows) {
   const auto n_pairs = [](Index count) { return static_cast<double>(count * (count - 1)) / 2; };
   std::map<Index, Vector> by_column;
   for (Index i = 0; i < n; ++i)
-    for_each_cell(x, distinct_rows[i * ssize(distinct_rows) / n], [&](Index k, double value) { by_column[k].push_back(value); });
+    for_each_cell(x, distinct_rows[i * ssize(distinct_rows) / n],
+                  [&](Index k, double value) { by_column[k].push_back(value); });
   auto expected = static_cast<double>(distinct_rows.size());
   for (auto& [column, values] : by_column) {
     std::ranges::sort(values);
@@ -170,12 +174,14 @@ HoldOuts HoldOuts::among_first(Index n) const {
 }
 
 HoldOuts hold_out(const MatrixView& x, const TrainingData& data, const Samples& samples) {
-  HoldOuts sets = data.splits.empty() ? hold_out_groups(x, data.groups, samples) : hold_out_folds(data.splits, samples, x.rows);
+  HoldOuts sets = data.splits.empty() ? hold_out_groups(x, data.groups, samples)
+                                      : hold_out_folds(data.splits, samples, x.rows);
   skip_lone_classes(sets, samples);
   return sets;
 }
 
-std::vector<Split> deal_folds(const MatrixView& x, const Samples& samples, Positions groups, Index n_folds) {
+std::vector<Split> deal_folds(const MatrixView& x, const Samples& samples, Positions groups,
+                              Index n_folds) {
   const HoldOuts sets = hold_out_groups(x, groups, samples);
   Indices order = up_to(sets.n_sets());
   std::ranges::stable_sort(order, {}, [&](Index s) { return samples.labels[sets.set(s)[0]]; });
@@ -192,7 +198,8 @@ std::vector<Split> deal_folds(const MatrixView& x, const Samples& samples, Posit
 bool holds_out_only_whole_classes(std::span<const Split> splits, const Samples& samples) {
   return std::ranges::none_of(splits, [&](const Split& split) {
     const Vector totals = samples.in_rows(split.train).class_totals();
-    return std::ranges::any_of(samples.in_rows(split.test).labels, [&](Index l) { return totals[l] > 0; });
+    return std::ranges::any_of(samples.in_rows(split.test).labels,
+                               [&](Index l) { return totals[l] > 0; });
   });
 }
 

@@ -5,8 +5,8 @@
 #include "fit/levels/level_trainer.hpp"
 #include "fit/members/outside_trainer.hpp"
 #include "fit/outputs/output_scores.hpp"
-#include "model/predictor.hpp"
 #include "linalg/dense.hpp"
+#include "model/predictor.hpp"
 
 namespace lindep {
 
@@ -23,13 +23,16 @@ MemberTraining::MemberTraining(const Part& part, Team& team) : data_(part.data) 
 
 // The kinds are trained one after another, and what they keep stays while they are fused.
 void MemberTraining::require_room(double fusing_bytes) const {
-  double kept = sizeof(double) * static_cast<double>(data_.x.rows * size_ * data_.samples.n_classes);
+  double kept =
+      sizeof(double) * static_cast<double>(data_.x.rows * size_ * data_.samples.n_classes);
   double peak = fusing_bytes;
   for (const auto& trainer : trainers_) {
     kept += trainer->memory().kept;
     peak = std::max(peak, trainer->memory().working);
   }
-  require_memory(kept + peak, message("A fit of ", data_.samples.size(), " rows, ", size_, " members and ", data_.samples.n_classes, " classes"),
+  require_memory(kept + peak,
+                 message("A fit of ", data_.samples.size(), " rows, ", size_, " members and ",
+                         data_.samples.n_classes, " classes"),
                  "Use fewer rows or views, set max_features, or use LFDM.");
 }
 
@@ -50,7 +53,8 @@ std::vector<Members::Description> MemberTraining::describe() const {
   return all;
 }
 
-void MemberTraining::hold_out_selection(const ColumnSelection& selection, Vector& probabilities, Team& team) {
+void MemberTraining::hold_out_selection(const ColumnSelection& selection, Vector& probabilities,
+                                        Team& team) {
   if (selection.folds().empty()) return;
   const Index n = data_.samples.n_classes;
   const Index n_outside = ssize(data_.outside_members);
@@ -64,22 +68,29 @@ void MemberTraining::hold_out_selection(const ColumnSelection& selection, Vector
     part.data.splits.clear();
     Samples test = data_.samples.in_rows(selection.folds()[f].test);
     const Vector totals = part.data.samples.class_totals();
-    std::erase_if(test.rows, [&](Index row) { return totals[data_.samples.labels[place_of(row, data_.samples.rows)]] == 0; });
+    std::erase_if(test.rows, [&](Index row) {
+      return totals[data_.samples.labels[place_of(row, data_.samples.rows)]] == 0;
+    });
     if (test.rows.empty()) continue;
 
-    Team own(team.part(team.seconds_left() / static_cast<double>(ssize(selection.folds()) - f + 1)));
+    Team own(
+        team.part(team.seconds_left() / static_cast<double>(ssize(selection.folds()) - f + 1)));
     MemberTraining again(part, own);
     again.train(own);
     folds_cut_short_ = folds_cut_short_ || again.was_cut_short();
     Arena arena;
     Vector scored(ssize(test.rows) * again.size() * n);
-    Predictor(members_alone(again.sets(), part.data.layout)).source_probabilities({take_rows(part.data.x, test.rows, arena)}, scored.data(), own);
+    Predictor(members_alone(again.sets(), part.data.layout))
+        .source_probabilities({take_rows(part.data.x, test.rows, arena)}, scored.data(), own);
     const std::vector<Members::Description> theirs = again.describe();
     for (Index k = n_outside; k < size_; ++k) {
-      const Index twin = std::ranges::find_if(theirs, [&](const auto& other) { return other.is_like(members[k]); }) - theirs.begin();
+      const Index twin = std::ranges::find_if(
+                             theirs, [&](const auto& other) { return other.is_like(members[k]); }) -
+                         theirs.begin();
       for (Index i = 0; i < ssize(test.rows); ++i) {
         for (Index l = 0; l < n; ++l)
-          held_out.line(test.rows[i], k)[l] = twin < again.size() ? scored[(i * again.size() + twin) * n + l] : NAN;
+          held_out.line(test.rows[i], k)[l] =
+              twin < again.size() ? scored[(i * again.size() + twin) * n + l] : NAN;
       }
     }
   }
@@ -91,7 +102,9 @@ void MemberTraining::hold_out_selection(const ColumnSelection& selection, Vector
       const auto for_each_line = [&](const auto& change) {
         for (Index i = 0; i < data_.x.rows; ++i) change(std::span(held_out.line(i, k), n));
       };
-      for_each_line([](std::span<double> line) { std::ranges::for_each(line, [](double& p) { p = std::log(p + 1e-300); }); });
+      for_each_line([](std::span<double> line) {
+        std::ranges::for_each(line, [](double& p) { p = std::log(p + 1e-300); });
+      });
       const double factor = ScoredLogits(held_out, k, data_.samples).temperature();
       for_each_line([&](std::span<double> line) { to_probabilities(priors, factor, line.data()); });
       trainer->scale_temperature(own, factor);
@@ -103,17 +116,20 @@ bool MemberTraining::was_cut_short() const {
   return folds_cut_short_ || std::ranges::any_of(trainers_, &MemberTrainer::was_cut_short);
 }
 
-Vector MemberTraining::importances(const Fusion& combiner, const MatrixView& x, const Samples& samples, Team& team) const {
+Vector MemberTraining::importances(const Fusion& combiner, const MatrixView& x,
+                                   const Samples& samples, Team& team) const {
   const Index n = samples.n_classes;
   Vector by_class(combiner.weights.size());
   for (Index e = 0; e < ssize(by_class); ++e) by_class[e] = combiner.factor(e / size_, e % size_);
   const OutputScores scores(*combiner.sources_as<Outputs>(), x, samples.rows);
-  const Vector leads = lindep::importances(class_contrasts(scores, samples, samples.weights, team), by_class, n);
+  const Vector leads =
+      lindep::importances(class_contrasts(scores, samples, samples.weights, team), by_class, n);
 
   Vector all(data_.layout.n_inputs);
   for (Index first = 0; const auto& trainer : trainers_) {
     const Values own = Values(leads).subspan(first, trainer->size());
-    const Vector shares = trainer->input_shares(combiner.factors(first, trainer->size(), n), own, team);
+    const Vector shares =
+        trainer->input_shares(combiner.factors(first, trainer->size(), n), own, team);
     const double total = std::reduce(shares.begin(), shares.end());
     const double part = trainers_.size() == 1 ? 1 : std::reduce(own.begin(), own.end());
     if (total > 0) add_scaled(part / total, shares.data(), all.data(), ssize(all));

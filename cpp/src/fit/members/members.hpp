@@ -27,7 +27,8 @@ class MemberTraining {
   [[nodiscard]] bool was_cut_short() const;
 
   /// A share for each input. `combiner` fuses the held-out probabilities, which are `x`.
-  [[nodiscard]] Vector importances(const Fusion& combiner, const MatrixView& x, const Samples& samples, Team& team) const;
+  [[nodiscard]] Vector importances(const Fusion& combiner, const MatrixView& x,
+                                   const Samples& samples, Team& team) const;
 
  private:
   [[nodiscard]] std::vector<Members::Description> describe() const;

@@ -13,7 +13,9 @@ class OutsideTrainer final : public MemberTrainer {
   [[nodiscard]] Index size() const override { return ssize(data_.outside_members); }
   [[nodiscard]] Memory memory() const override;
   std::shared_ptr<const Members> train(const HeldOut& held_out, Team& team) override;
-  void scale_temperature(Index member, double factor) override { set_->temperatures[member] *= factor; }
+  void scale_temperature(Index member, double factor) override {
+    set_->temperatures[member] *= factor;
+  }
   [[nodiscard]] Vector input_shares(Values factors, Values leads, Team& team) const override;
 
  private:

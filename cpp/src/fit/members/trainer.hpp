@@ -33,7 +33,8 @@ class MemberTrainer : Interface {
   [[nodiscard]] virtual Index size() const = 0;
   [[nodiscard]] virtual Memory memory() const = 0;
 
-  /// Fits the members, and writes their held-out probabilities over the NaN of each row that has any.
+  /// Fits the members, and writes their held-out probabilities over the NaN of each row that has
+  /// any.
   virtual std::shared_ptr<const Members> train(const HeldOut& held_out, Team& team) = 0;
 
   virtual void scale_temperature(Index member, double factor) = 0;
@@ -41,8 +42,8 @@ class MemberTrainer : Interface {
   /// Whether max_time left them with less than all the rows.
   [[nodiscard]] virtual bool was_cut_short() const { return false; }
 
-  /// How the fitted members' importance is divided among the inputs, up to a factor. `factors` has a
-  /// line of weights for each member, and `leads` its importance on held-out rows.
+  /// How the fitted members' importance is divided among the inputs, up to a factor. `factors` has
+  /// a line of weights for each member, and `leads` its importance on held-out rows.
   [[nodiscard]] virtual Vector input_shares(Values factors, Values leads, Team& team) const = 0;
 };
 

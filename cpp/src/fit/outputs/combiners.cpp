@@ -5,8 +5,8 @@
 #include "fit/outputs/evidence.hpp"
 #include "fit/outputs/output_scores.hpp"
 #include "fit/outputs/source_priors.hpp"
-#include "lp/finish/assemble.hpp"
 #include "linalg/dense.hpp"
+#include "lp/finish/assemble.hpp"
 
 namespace lindep {
 namespace {

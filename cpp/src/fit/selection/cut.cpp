@@ -16,9 +16,12 @@ struct Sum {
 
 }  // namespace
 
-bool Cut::applies(const Layout& layout) { return ssize(layout.columns) >= defaults::kLeastColumnsToCut; }
+bool Cut::applies(const Layout& layout) {
+  return ssize(layout.columns) >= defaults::kLeastColumnsToCut;
+}
 
-Cut::Cut(const Statistics& statistics, double freedom, const Layout& layout, std::span<const Index> categorical)
+Cut::Cut(const Statistics& statistics, double freedom, const Layout& layout,
+         std::span<const Index> categorical)
     : freedom_(freedom), family_of_(statistics.size(), -2) {
   for (const Index column : categorical) family_of_.at(column) = -1;
   std::vector<Indices> sets(1);  // The first is for the narrow views.
@@ -26,7 +29,8 @@ Cut::Cut(const Statistics& statistics, double freedom, const Layout& layout, std
     std::erase_if(view, [&](Index k) { return family_of_[k] != -2; });
     const bool is_wide = ssize(view) >= defaults::kLeastColumnsToCut;
     Indices& set = is_wide ? sets.emplace_back() : sets.front();
-    for (const Index k : view) family_of_[k] = is_wide ? static_cast<std::int32_t>(sets.size() - 1) : 0;
+    for (const Index k : view)
+      family_of_[k] = is_wide ? static_cast<std::int32_t>(sets.size() - 1) : 0;
     set.insert(set.end(), view.begin(), view.end());
   }
 
@@ -40,7 +44,8 @@ Cut::Cut(const Statistics& statistics, double freedom, const Layout& layout, std
       spreads.push_back(statistics[k].spread);
     }
     const Index n_all = ssize(columns);
-    Family& family = families_.emplace_back(Family{std::move(columns), {places, freedom}, {spreads, freedom}, n_all});
+    Family& family = families_.emplace_back(
+        Family{std::move(columns), {places, freedom}, {spreads, freedom}, n_all});
     Sum all, best;
     Index n_best = 0;
     for (Index n = 1; const Strength& own : ranked(statistics, family.columns, ssize(places))) {
@@ -48,21 +53,26 @@ Cut::Cut(const Statistics& statistics, double freedom, const Layout& layout, std
       if (all.ratio() > best.ratio()) std::tie(best, n_best) = std::pair(all, n);
       ++n;
     }
-    const bool is_cut = n_all >= defaults::kLeastColumnsToCut && best.ratio() > defaults::kGainOfCut * all.ratio() && 2 * n_best < ssize(places);
+    const bool is_cut = n_all >= defaults::kLeastColumnsToCut &&
+                        best.ratio() > defaults::kGainOfCut * all.ratio() &&
+                        2 * n_best < ssize(places);
     if (is_cut) family.n_kept = n_best;
     sums.push_back(is_cut ? best : all);
-    is_at_chance.push_back(n_all >= defaults::kLeastColumnsToCut && sums.back().signal < defaults::kShareAtChance * sums.back().variance);
+    is_at_chance.push_back(n_all >= defaults::kLeastColumnsToCut &&
+                           sums.back().signal < defaults::kShareAtChance * sums.back().variance);
   }
 
   Sum useful;
   for (Index f = 0; f < ssize(sums); ++f) useful = useful + (is_at_chance[f] ? Sum{} : sums[f]);
   for (Index f = 0; f < ssize(sums); ++f) {
-    if (is_at_chance[f] && useful.ratio() > defaults::kDrowning * (useful + sums[f]).ratio()) families_[f].n_kept = 0;
+    if (is_at_chance[f] && useful.ratio() > defaults::kDrowning * (useful + sums[f]).ratio())
+      families_[f].n_kept = 0;
   }
 }
 
 bool Cut::drops_any() const {
-  return std::ranges::any_of(families_, [](const Family& f) { return f.n_kept < ssize(f.columns); });
+  return std::ranges::any_of(families_,
+                             [](const Family& f) { return f.n_kept < ssize(f.columns); });
 }
 
 Cut::Strength Cut::strength(const Statistics& statistics, Index column) const {
@@ -73,10 +83,12 @@ Cut::Strength Cut::strength(const Statistics& statistics, Index column) const {
   const auto of_place = static_cast<float>(family.place.signal(place));
   const auto of_spread = static_cast<float>(family.spread.signal(spread));
   // A column whose classes differ in place also differs in the size of its scores.
-  return of_spread > of_place && spread > place ? Strength{of_spread, spread, k} : Strength{of_place, place, k};
+  return of_spread > of_place && spread > place ? Strength{of_spread, spread, k}
+                                                : Strength{of_place, place, k};
 }
 
-std::vector<Cut::Strength> Cut::ranked(const Statistics& statistics, Positions columns, Index count) const {
+std::vector<Cut::Strength> Cut::ranked(const Statistics& statistics, Positions columns,
+                                       Index count) const {
   std::vector<Strength> all(columns.size());
   std::ranges::transform(columns, all.begin(), [&](Index k) { return strength(statistics, k); });
   const auto precedes = [](const Strength& a, const Strength& b) {
@@ -93,7 +105,8 @@ Indices Cut::kept(const Statistics& statistics) const {
   Indices columns = up_to(ssize(family_of_));
   std::erase_if(columns, [&](Index k) { return family_of_[k] >= 0; });
   for (const Family& family : families_) {
-    for (const Strength& own : ranked(statistics, family.columns, family.n_kept)) columns.push_back(own.column);
+    for (const Strength& own : ranked(statistics, family.columns, family.n_kept))
+      columns.push_back(own.column);
   }
   std::ranges::sort(columns);
   return columns;
@@ -109,7 +122,8 @@ Indices Cut::leading(const Statistics& statistics, Index count) const {
 }
 
 bool Cut::is_of_spread(const Statistics& statistics, Index column) const {
-  return family_of_[column] >= 0 && strength(statistics, column).statistic > statistics[column].place;
+  return family_of_[column] >= 0 &&
+         strength(statistics, column).statistic > statistics[column].place;
 }
 
 double Cut::reliability(const Statistics& statistics, Positions columns) const {

@@ -1,9 +1,9 @@
 // Where to cut the ranked columns, with no folds and no threshold.
 //
-// A sum over some columns has the signal S, which is the sum of theirs, and the variance V, which is
-// the sum of their statistics. Its accuracy grows with S^2 / V, so the best columns are the leading
-// ones with the greatest such ratio. Where the signal is spread, that is nearly all of them, and
-// then none is dropped.
+// A sum over some columns has the signal S, which is the sum of theirs, and the variance V, which
+// is the sum of their statistics. Its accuracy grows with S^2 / V, so the best columns are the
+// leading ones with the greatest such ratio. Where the signal is spread, that is nearly all of
+// them, and then none is dropped.
 //
 // Each wide view has laws of its own, and is cut by itself. The narrow views share theirs. A view
 // that is at chance as a whole is dropped if it would drown the others.
@@ -18,7 +18,8 @@ namespace lindep {
 class Cut {
  public:
   /// Categorical columns have no statistic, and are never dropped.
-  Cut(const Statistics& statistics, double freedom, const Layout& layout, std::span<const Index> categorical);
+  Cut(const Statistics& statistics, double freedom, const Layout& layout,
+      std::span<const Index> categorical);
 
   /// Whether a layout has enough columns for any to be dropped.
   static bool applies(const Layout& layout);
@@ -50,7 +51,8 @@ class Cut {
     std::int32_t column;
   };
   [[nodiscard]] Strength strength(const Statistics& statistics, Index column) const;
-  [[nodiscard]] std::vector<Strength> ranked(const Statistics& statistics, Positions columns, Index count) const;
+  [[nodiscard]] std::vector<Strength> ranked(const Statistics& statistics, Positions columns,
+                                             Index count) const;
 
   double freedom_;
   std::vector<Family> families_;

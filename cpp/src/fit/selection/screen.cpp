@@ -22,13 +22,15 @@ struct Design {
   explicit Design(const Screen& screen) : classes(screen.samples.n_classes) {
     const Samples& samples = screen.samples;
     const auto key = [&](Index j) {
-      return std::pair(samples.labels[j], screen.groups.empty() ? j : screen.groups[samples.rows[j]]);
+      return std::pair(samples.labels[j],
+                       screen.groups.empty() ? j : screen.groups[samples.rows[j]]);
     };
     Indices order = up_to(samples.size());
     std::ranges::stable_sort(order, {}, key);
     rows = gather(samples.rows, order);
     for (Index e = 0; e < samples.size(); ++e) {
-      if (e == 0 || key(order[e]) != key(order[e - 1])) units.push_back({e, 0, 0, samples.labels[order[e]]});
+      if (e == 0 || key(order[e]) != key(order[e - 1]))
+        units.push_back({e, 0, 0, samples.labels[order[e]]});
       ++units.back().size;
       units.back().weight += static_cast<float>(samples.weights[order[e]]);
     }
@@ -37,7 +39,8 @@ struct Design {
       classes[unit.label].squares += square(unit.weight);
     }
     const Index n_pilots = std::min(kPilotRows, samples.size());
-    for (Index i = 0; i < n_pilots; ++i) pilots.push_back(rows[(2 * i + 1) * samples.size() / (2 * n_pilots)]);
+    for (Index i = 0; i < n_pilots; ++i)
+      pilots.push_back(rows[(2 * i + 1) * samples.size() / (2 * n_pilots)]);
   }
 
   struct Unit {
@@ -93,12 +96,14 @@ Statistic analyse(const Design& design, double freedom, const Sums& of) {
   }
   // The number of observations that carry the variance; for an indicator, its ones.
   const double n_carriers = n * square(values[1]) / (mass * squares[1]);
-  const double variance = 2 * (n_classes - 1) + (n * inverse_sizes - square(n_classes) - 2 * n_classes + 2) / n_carriers;
+  const double variance = 2 * (n_classes - 1) +
+                          (n * inverse_sizes - square(n_classes) - 2 * n_classes + 2) / n_carriers;
   const auto statistic = [&](int s) {
     const double spread = squares[s] / mass - square(values[s] / mass);
     if (!(spread > 1e-5 * squares[s] / mass)) return 0.0F;
     const double between = std::max(squared_by_size[s] - square(by_size[s]) / n, 0.0);
-    return static_cast<float>(as_chi_squared(between / spread * (n - 1) / n, n_classes - 1, variance, freedom));
+    return static_cast<float>(
+        as_chi_squared(between / spread * (n - 1) / n, n_classes - 1, variance, freedom));
   };
   const bool varies = squares[0] * mass > (1 + 1e-5) * square(values[0]);
   if (!varies || n_classes < 2 || !(n_carriers > 1.5 && variance > 0)) return {NAN, NAN};
@@ -108,7 +113,8 @@ Statistic analyse(const Design& design, double freedom, const Sums& of) {
 // The place of a knot among n sorted values.
 Index knot_place(int knot, Index n) {
   const bool is_lower = knot < kScoreKnots / 2;
-  const auto place = static_cast<Index>(kLowerQuantiles[is_lower ? knot : kScoreKnots - 1 - knot] * static_cast<double>(n));
+  const auto place = static_cast<Index>(kLowerQuantiles[is_lower ? knot : kScoreKnots - 1 - knot] *
+                                        static_cast<double>(n));
   return std::max<Index>(is_lower ? place : n - 1 - place, 0);
 }
 
@@ -117,7 +123,10 @@ class DensePanel {
  public:
   // Each row of `values` has kPanel columns side by side.
   DensePanel(const Design& design, const Value* values, Index stride, Arena& arena)
-      : design_(design), values_(values), stride_(stride), sums_(arena.zeros<Sums>(ssize(design.classes))) {
+      : design_(design),
+        values_(values),
+        stride_(stride),
+        sums_(arena.zeros<Sums>(ssize(design.classes))) {
     find_knots(arena.take<ByColumn<Value>>(kPilotRows));
     for (const Design::Unit& unit : design.units) add(unit);
   }
@@ -166,14 +175,16 @@ class DensePanel {
     });
     for (int q = 0; q < kScoreKnots; ++q) {
       const Index usual = knot_place(q, n);
-      for (Index k = 0; k < kPanel; ++k) knots_[q][k] = sorted[n_observed[k] == n ? usual : knot_place(q, n_observed[k])][k];
+      for (Index k = 0; k < kPanel; ++k)
+        knots_[q][k] = sorted[n_observed[k] == n ? usual : knot_place(q, n_observed[k])][k];
     }
   }
 
   LINDEP_INLINE float score(Value value, Index k) {
     Value sum = 0;
 #pragma GCC unroll 8
-    for (int q = 0; q < kScoreKnots; ++q) sum += (value > knots_[q][k] ? Value{1} : 0) - (value < knots_[q][k] ? Value{1} : 0);
+    for (int q = 0; q < kScoreKnots; ++q)
+      sum += (value > knots_[q][k] ? Value{1} : 0) - (value < knots_[q][k] ? Value{1} : 0);
     largest_[k] = std::abs(value) > largest_[k] ? std::abs(value) : largest_[k];
     return static_cast<float>(sum);
   }
@@ -182,7 +193,8 @@ class DensePanel {
   void add(const Design::Unit& unit) {
     constexpr Index kAhead = 2;
     const auto row_at = [&](Index e) {
-      prefetch(values_ + design_.rows[std::min(e + kAhead, ssize(design_.rows) - 1)] * stride_, kPanel);
+      prefetch(values_ + design_.rows[std::min(e + kAhead, ssize(design_.rows) - 1)] * stride_,
+               kPanel);
       return values_ + design_.rows[e] * stride_;
     };
     widely_vectorized([&, weight = unit.weight, sums = &sums_[unit.label]]() LINDEP_INLINE {
@@ -231,35 +243,43 @@ class DensePanel {
 };
 
 template <class Value>
-void measure_dense(const MatrixView& x, const Dense<Value>& dense, const Design& design, double freedom, Statistic* out, Team& team) {
-  team.run_blocks(x.columns, kPanel, static_cast<double>(4 * x.columns * ssize(design.rows)), [&](Index begin, Index end, int worker) {
-    Arena& arena = team.arena(worker);
-    const Arena::Scope scope(arena);
-    const Value* values = dense.values + begin * dense.column_stride;
-    Index stride = dense.row_stride;
-    if (dense.column_stride != 1 || end - begin < kPanel) {
-      Value* copy = arena.zeros<Value>(x.rows * kPanel);
-      for (Index first = 0; first < x.rows; first += 16) {
-        for (Index k = 0; k < end - begin; ++k) {
-          for (Index i = first; i < std::min(first + 16, x.rows); ++i) copy[i * kPanel + k] = values[i * stride + k * dense.column_stride];
-        }
-      }
-      values = copy;
-      stride = kPanel;
-    }
-    const DensePanel<Value> panel(design, values, stride, arena);
-    for (Index k = begin; k < end; ++k) out[k] = panel.statistic(k - begin, freedom);
-    if (worker == 0) team.announce("select", static_cast<double>(end) / static_cast<double>(x.columns));
-  });
+void measure_dense(const MatrixView& x, const Dense<Value>& dense, const Design& design,
+                   double freedom, Statistic* out, Team& team) {
+  team.run_blocks(x.columns, kPanel, static_cast<double>(4 * x.columns * ssize(design.rows)),
+                  [&](Index begin, Index end, int worker) {
+                    Arena& arena = team.arena(worker);
+                    const Arena::Scope scope(arena);
+                    const Value* values = dense.values + begin * dense.column_stride;
+                    Index stride = dense.row_stride;
+                    if (dense.column_stride != 1 || end - begin < kPanel) {
+                      Value* copy = arena.zeros<Value>(x.rows * kPanel);
+                      for (Index first = 0; first < x.rows; first += 16) {
+                        for (Index k = 0; k < end - begin; ++k) {
+                          for (Index i = first; i < std::min(first + 16, x.rows); ++i)
+                            copy[i * kPanel + k] = values[i * stride + k * dense.column_stride];
+                        }
+                      }
+                      values = copy;
+                      stride = kPanel;
+                    }
+                    const DensePanel<Value> panel(design, values, stride, arena);
+                    for (Index k = begin; k < end; ++k)
+                      out[k] = panel.statistic(k - begin, freedom);
+                    if (worker == 0)
+                      team.announce("select",
+                                    static_cast<double>(end) / static_cast<double>(x.columns));
+                  });
 }
 
 // The same sums in time proportional to the non-zeros: every unit starts as zeros, and those that
 // have other values are then corrected.
 class SparseColumns {
  public:
-  SparseColumns(const Design& design, Index n_rows) : design_(design), unit_of_(n_rows, -1), is_pilot_(n_rows), units_(design.units.size()) {
+  SparseColumns(const Design& design, Index n_rows)
+      : design_(design), unit_of_(n_rows, -1), is_pilot_(n_rows), units_(design.units.size()) {
     for (std::int32_t u = 0; u < ssize(design.units); ++u) {
-      for (Index e = 0; e < design.units[u].size; ++e) unit_of_[design.rows[design.units[u].first + e]] = u;
+      for (Index e = 0; e < design.units[u].size; ++e)
+        unit_of_[design.rows[design.units[u].first + e]] = u;
     }
     for (const Index row : design.pilots) is_pilot_[row] = true;
   }
@@ -313,7 +333,10 @@ class SparseColumns {
       const Design::Unit& unit = design_.units[u];
       const Change own = std::exchange(units_[u], {});
       const auto size = static_cast<double>(unit.size);
-      const auto mean = [&](int s) { return (own.scores[s] + (size - own.n_cells) * of_zero[s]) / std::max(size - own.n_missing, 1.0); };
+      const auto mean = [&](int s) {
+        return (own.scores[s] + (size - own.n_cells) * of_zero[s]) /
+               std::max(size - own.n_missing, 1.0);
+      };
       count(unit.label, -unit.weight, of_zero);
       count(unit.label, unit.weight * (1 - own.n_missing / size), {mean(0), mean(1)});
     }
@@ -337,7 +360,8 @@ class SparseColumns {
 MatrixView transposed_sparse(MatrixView x) {
   std::swap(x.rows, x.columns);
   const auto flip = []<class Storage>(Storage& storage) {
-    if constexpr (!kIsDense<Storage>) storage.by = storage.by == Compressed::rows ? Compressed::columns : Compressed::rows;
+    if constexpr (!kIsDense<Storage>)
+      storage.by = storage.by == Compressed::rows ? Compressed::columns : Compressed::rows;
   };
   std::visit(flip, x.storage);
   return x;
@@ -346,20 +370,27 @@ MatrixView transposed_sparse(MatrixView x) {
 }  // namespace
 
 double degrees_of_freedom(const Samples& samples) {
-  return static_cast<double>(std::max<Index>(samples.n_classes - 1 - std::ranges::count(samples.class_totals(), 0.0), 1));
+  return static_cast<double>(
+      std::max<Index>(samples.n_classes - 1 - std::ranges::count(samples.class_totals(), 0.0), 1));
 }
 
 void measure(const MatrixView& x, const Screen& screen, Statistic* out, Team& team) {
   const Design design(screen);
   const double freedom = degrees_of_freedom(screen.samples);
-  if (is_dense(x)) return with_dense(x, [&](const auto& dense) { measure_dense(x, dense, design, freedom, out, team); });
+  if (is_dense(x))
+    return with_dense(
+        x, [&](const auto& dense) { measure_dense(x, dense, design, freedom, out, team); });
   Arena arena;
   const MatrixView columns = by_rows(transposed_sparse(x), arena);
   std::vector<SparseColumns> workers(team.size(), {design, x.rows});
-  team.run_blocks(x.columns, 16 * kPanel, static_cast<double>(500 * x.columns), [&](Index begin, Index end, int worker) {
-    for (Index k = begin; k < end; ++k) out[k] = workers[worker].statistic(columns, k, freedom);
-    if (worker == 0) team.announce("select", static_cast<double>(end) / static_cast<double>(x.columns));
-  });
+  team.run_blocks(x.columns, 16 * kPanel, static_cast<double>(500 * x.columns),
+                  [&](Index begin, Index end, int worker) {
+                    for (Index k = begin; k < end; ++k)
+                      out[k] = workers[worker].statistic(columns, k, freedom);
+                    if (worker == 0)
+                      team.announce("select",
+                                    static_cast<double>(end) / static_cast<double>(x.columns));
+                  });
 }
 
 }  // namespace lindep

@@ -8,8 +8,10 @@ namespace lindep {
 namespace {
 
 void refuse_infinity(const Statistics& statistics, const Layout& layout) {
-  const auto found = std::ranges::find_if(statistics, [](Statistic own) { return std::isinf(own.place); });
-  if (found != statistics.end()) require(false, "X contains infinity in column ", layout.columns[found - statistics.begin()]);
+  const auto found =
+      std::ranges::find_if(statistics, [](Statistic own) { return std::isinf(own.place); });
+  if (found != statistics.end())
+    require(false, "X contains infinity in column ", layout.columns[found - statistics.begin()]);
 }
 
 Indices places_in(Indices columns, Positions all) {
@@ -19,25 +21,31 @@ Indices places_in(Indices columns, Positions all) {
 
 }  // namespace
 
-ColumnSelection::ColumnSelection(const TrainingData& data, const FitSettings& settings, std::span<const Split> asked, Team& team)
+ColumnSelection::ColumnSelection(const TrainingData& data, const FitSettings& settings,
+                                 std::span<const Split> asked, Team& team)
     : data_(data), settings_(settings) {
   const Index n_columns = data.x.columns;
   const std::optional<Index> most = settings.max_features;
   require(most.value_or(1) >= 1, "max_features must be at least 1, but is ", most.value_or(1));
   // A shrinkage of zero is the paper's model, which has every feature.
-  const bool selects = most ? *most < n_columns : Cut::applies(data.layout) && settings.density.shrinkage != 0.0;
+  const bool selects =
+      most ? *most < n_columns : Cut::applies(data.layout) && settings.density.shrinkage != 0.0;
   if (selects) {
     if (data.store == nullptr) validate_structure(data.x);
     require_memory(64 * static_cast<double>(n_columns), "Ranking the features", "Use fewer.");
     const std::vector<Statistics> statistics = measure({&data.samples, 1}, team);
     refuse_infinity(statistics[0], data.layout);
-    const Cut cut(statistics[0], degrees_of_freedom(data.samples), data.layout, settings.density.categorical);
+    const Cut cut(statistics[0], degrees_of_freedom(data.samples), data.layout,
+                  settings.density.categorical);
     if (most || cut.drops_any()) {
       add_parts(cut, statistics, {&data.samples, 1}, team);
       if (cut.reliability(statistics[0], kept_columns_) > defaults::kReliableChoice) return;
       folds_.assign(asked.begin(), asked.end());
-      if (asked.empty()) folds_ = deal_folds(kept().data.x, data.samples, data.groups, defaults::kSelectionFolds);
-      std::erase_if(folds_, [&](const Split& fold) { return !data.samples.in_rows(fold.train).has_two_classes(); });
+      if (asked.empty())
+        folds_ = deal_folds(kept().data.x, data.samples, data.groups, defaults::kSelectionFolds);
+      std::erase_if(folds_, [&](const Split& fold) {
+        return !data.samples.in_rows(fold.train).has_two_classes();
+      });
       std::vector<Samples> sets;
       sets.reserve(folds_.size());
       for (const Split& fold : folds_) sets.push_back(data.samples.in_rows(fold.train));
@@ -62,18 +70,22 @@ std::vector<Statistics> ColumnSelection::measure(std::span<const Samples> sets, 
 MatrixView ColumnSelection::take(Positions columns) {
   if (data_.store != nullptr || is_dense(data_.x)) {
     require_memory(static_cast<double>(2 * sizeof(double) * data_.x.rows * columns.size()),
-                   message("Reading the ", columns.size(), " features that are kept"), "Set max_features to keep fewer.");
+                   message("Reading the ", columns.size(), " features that are kept"),
+                   "Set max_features to keep fewer.");
   }
-  return data_.store != nullptr ? data_.store->take(columns) : take_columns(data_.x, columns, arena_);
+  return data_.store != nullptr ? data_.store->take(columns)
+                                : take_columns(data_.x, columns, arena_);
 }
 
-void ColumnSelection::add_parts(const Cut& cut, std::span<const Statistics> statistics, std::span<const Samples> sets, Team& team) {
+void ColumnSelection::add_parts(const Cut& cut, std::span<const Statistics> statistics,
+                                std::span<const Samples> sets, Team& team) {
   const std::optional<Index> most = settings_.max_features;
   const auto& categorical = settings_.density.categorical;
   std::vector<Indices> wanted;
   Indices all;
   for (const Statistics& own : statistics) {
-    Indices& columns = wanted.emplace_back(most ? cut.leading(own, std::max(*most, defaults::kSignatureCandidates)) : cut.kept(own));
+    Indices& columns = wanted.emplace_back(
+        most ? cut.leading(own, std::max(*most, defaults::kSignatureCandidates)) : cut.kept(own));
     if (most) columns.insert(columns.begin(), categorical.begin(), categorical.end());
     all.insert(all.end(), columns.begin(), columns.end());
   }
@@ -86,12 +98,15 @@ void ColumnSelection::add_parts(const Cut& cut, std::span<const Statistics> stat
     if (most) {
       std::vector<Candidate> candidates;
       for (Index c = 0; c < ssize(places); ++c) {
-        const Telling telling = c < ssize(categorical) ? Telling::levels : cut.is_of_spread(statistics[s], wanted[s][c]) ? Telling::spread : Telling::place;
+        const Telling telling = c < ssize(categorical)                          ? Telling::levels
+                                : cut.is_of_spread(statistics[s], wanted[s][c]) ? Telling::spread
+                                                                                : Telling::place;
         candidates.push_back({places[c], telling});
       }
       places = pick_signature(x, candidates, sets[s], *most, team);
     }
-    add_part(places.size() == all.size() ? x : take_columns(x, places, arena_), gather(all, places));
+    add_part(places.size() == all.size() ? x : take_columns(x, places, arena_),
+             gather(all, places));
   }
 }
 
@@ -106,9 +121,11 @@ void ColumnSelection::add_part(const MatrixView& x, Positions columns) {
   const Index n_classes = data.samples.n_classes;
   if (density.bandwidth != Bandwidth::given) return;
   const Vector given = std::exchange(density.given_bandwidths, {});
-  require(ssize(given) == n_classes * data_.x.columns, "bandwidth must have one value per class and feature");
+  require(ssize(given) == n_classes * data_.x.columns,
+          "bandwidth must have one value per class and feature");
   for (Index l = 0; l < n_classes; ++l) {
-    for (const Index k : columns) density.given_bandwidths.push_back(given[l * data_.x.columns + k]);
+    for (const Index k : columns)
+      density.given_bandwidths.push_back(given[l * data_.x.columns + k]);
   }
 }
 

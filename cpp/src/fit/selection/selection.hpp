@@ -20,7 +20,8 @@ struct Part {
 class ColumnSelection {
  public:
   /// `asked` are the folds that the fit runs in any case, if any. The arguments must outlive this.
-  ColumnSelection(const TrainingData& data, const FitSettings& settings, std::span<const Split> asked, Team& team);
+  ColumnSelection(const TrainingData& data, const FitSettings& settings,
+                  std::span<const Split> asked, Team& team);
 
   [[nodiscard]] const Part& kept() const { return parts_.front(); }
 
@@ -33,7 +34,8 @@ class ColumnSelection {
   MatrixView take(Positions columns);
 
   /// Adds a part for each set of samples, with the columns that its statistics choose.
-  void add_parts(const Cut& cut, std::span<const Statistics> statistics, std::span<const Samples> sets, Team& team);
+  void add_parts(const Cut& cut, std::span<const Statistics> statistics,
+                 std::span<const Samples> sets, Team& team);
   void add_part(const MatrixView& x, Positions columns);
 
   const TrainingData& data_;

@@ -29,7 +29,8 @@ SignalLaw::SignalLaw(std::span<const float> statistics, double freedom) : shares
   for (Index bin = 0; bin < ssize(counts); ++bin) {
     const std::span line(&likelihoods[bin * n], n);
     const double value = std::expm1(static_cast<double>(bin) / bins_per_unit_);
-    for (Index s = 0; s < n; ++s) line[s] = -(value / (1 + strengths[s]) + freedom * std::log1p(strengths[s])) / 2;
+    for (Index s = 0; s < n; ++s)
+      line[s] = -(value / (1 + strengths[s]) + freedom * std::log1p(strengths[s])) / 2;
     const double top = std::ranges::max(line);
     for (double& each : line) each = exp_negative(std::max(each - top, -200.0));
   }
@@ -42,14 +43,16 @@ SignalLaw::SignalLaw(std::span<const float> statistics, double freedom) : shares
     vectorized([&, n]() LINDEP_INLINE {
       for (Index bin = 0; bin < ssize(counts); ++bin) {
         const double* line = &likelihoods[bin * n];
-        if (counts[bin] > 0) add_scaled(counts[bin] / dot(line, law.data(), n), line, gains.data(), n);
+        if (counts[bin] > 0)
+          add_scaled(counts[bin] / dot(line, law.data(), n), line, gains.data(), n);
       }
     });
     for (Index s = 0; s < n; ++s) law[s] = law[s] * gains[s] / total + 1e-12;
   }
   for (Index s = 0; s < n; ++s) gains[s] = law[s] * strengths[s] / (1 + strengths[s]);
   for (Index bin = 0; bin < ssize(counts); ++bin)
-    shares_[bin] = dot(&likelihoods[bin * n], gains.data(), n) / dot(&likelihoods[bin * n], law.data(), n);
+    shares_[bin] =
+        dot(&likelihoods[bin * n], gains.data(), n) / dot(&likelihoods[bin * n], law.data(), n);
 }
 
 double SignalLaw::place_of(double statistic) const {
@@ -59,7 +62,8 @@ double SignalLaw::place_of(double statistic) const {
 double SignalLaw::signal(double statistic) const {
   const double place = std::max(place_of(statistic), 0.0);
   const auto bin = static_cast<Index>(place);
-  return statistic * (shares_[bin] + (place - static_cast<double>(bin)) * (shares_[bin + 1] - shares_[bin]));
+  return statistic *
+         (shares_[bin] + (place - static_cast<double>(bin)) * (shares_[bin + 1] - shares_[bin]));
 }
 
 }  // namespace lindep

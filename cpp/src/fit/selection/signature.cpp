@@ -15,13 +15,15 @@ namespace {
 void to_ranks(std::span<double> values) {
   std::vector<Keyed> order;
   for (std::int32_t j = 0; j < ssize(values); ++j) {
-    if (const double value = std::exchange(values[j], 0); std::abs(value) < 1e300) order.push_back({value, j});
+    if (const double value = std::exchange(values[j], 0); std::abs(value) < 1e300)
+      order.push_back({value, j});
   }
   BucketSorter().sort(order);
   for (Index first = 0, last = 0; first < ssize(order); first = last) {
     while (last < ssize(order) && order[last].key == order[first].key) ++last;
     for (Index e = first; e < last; ++e)
-      values[order[e].index] = static_cast<double>(first + last) / static_cast<double>(2 * order.size()) - 0.5;
+      values[order[e].index] =
+          static_cast<double>(first + last) / static_cast<double>(2 * order.size()) - 0.5;
   }
 }
 
@@ -38,10 +40,12 @@ void to_class_shares(std::span<double> codes, const Samples& samples) {
   const auto excess = [&](Index j, Index l) {
     const Vector& own = counts.at(codes[j]);
     const double others = own.back() - samples.weights[j];
-    return (own[l] - (samples.labels[j] == l ? samples.weights[j] : 0) - priors[l] * others) / (others + 1);
+    return (own[l] - (samples.labels[j] == l ? samples.weights[j] : 0) - priors[l] * others) /
+           (others + 1);
   };
   Vector merits(samples.n_classes);
-  for (Index j = 0; j < samples.size(); ++j) merits[samples.labels[j]] += samples.weights[j] * excess(j, samples.labels[j]);
+  for (Index j = 0; j < samples.size(); ++j)
+    merits[samples.labels[j]] += samples.weights[j] * excess(j, samples.labels[j]);
   const Index best = std::ranges::max_element(merits) - merits.begin();
   for (Index j = 0; j < samples.size(); ++j) codes[j] = merits[best] > 0 ? excess(j, best) : 0;
 }
@@ -56,7 +60,8 @@ void standardise(std::span<double> values, const Vector& weights) {
 
 }  // namespace
 
-Indices pick_signature(const MatrixView& x, std::span<const Candidate> candidates, const Samples& all, Index count, Team& team) {
+Indices pick_signature(const MatrixView& x, std::span<const Candidate> candidates,
+                       const Samples& all, Index count, Team& team) {
   constexpr Index kMostRows = 4096;
   const Samples samples = all.thinned(kMostRows);
   const Index n = samples.size();
@@ -73,9 +78,11 @@ Indices pick_signature(const MatrixView& x, std::span<const Candidate> candidate
   team.run(n_ranked, static_cast<double>(20 * scores.size()), [&](Index c, int) {
     const std::span own(&scores[c * n], n);
     candidates[c].telling == Telling::levels ? to_class_shares(own, samples) : to_ranks(own);
-    for (Index j = 0; j < n && candidates[c].telling == Telling::spread; ++j) own[j] = std::abs(own[j]);
+    for (Index j = 0; j < n && candidates[c].telling == Telling::spread; ++j)
+      own[j] = std::abs(own[j]);
     standardise(own, samples.weights);
-    for (Index j = 0; j < n; ++j) slopes[c * n_classes + samples.labels[j]] += own[j] * std::sqrt(samples.weights[j]);
+    for (Index j = 0; j < n; ++j)
+      slopes[c * n_classes + samples.labels[j]] += own[j] * std::sqrt(samples.weights[j]);
   });
 
   std::vector<bool> is_picked(candidates.size());
@@ -91,10 +98,12 @@ Indices pick_signature(const MatrixView& x, std::span<const Candidate> candidate
     is_picked[best] = true;
     picks.push_back(candidates[best].column);
     std::copy_n(&slopes[best * n_classes], n_classes, step.begin());
-    team.run_blocks(n_ranked, 64, static_cast<double>(scores.size()), [&](Index begin, Index end, int) {
-      for (Index c = begin; c < end; ++c)
-        add_scaled(-defaults::kSignatureStep * dot(&scores[c * n], &scores[best * n], n), step.data(), &slopes[c * n_classes], n_classes);
-    });
+    team.run_blocks(
+        n_ranked, 64, static_cast<double>(scores.size()), [&](Index begin, Index end, int) {
+          for (Index c = begin; c < end; ++c)
+            add_scaled(-defaults::kSignatureStep * dot(&scores[c * n], &scores[best * n], n),
+                       step.data(), &slopes[c * n_classes], n_classes);
+        });
   }
   for (Index c = 0; c < ssize(candidates) && ssize(picks) < count; ++c) {
     if (!is_picked[c]) picks.push_back(candidates[c].column);

@@ -20,6 +20,7 @@ struct Candidate {
 
 /// The ascending columns of `count` candidates. Those come the best first, which decides once the
 /// picks have explained all that they can. `x` is stored by rows.
-Indices pick_signature(const MatrixView& x, std::span<const Candidate> candidates, const Samples& samples, Index count, Team& team);
+Indices pick_signature(const MatrixView& x, std::span<const Candidate> candidates,
+                       const Samples& samples, Index count, Team& team);
 
 }  // namespace lindep

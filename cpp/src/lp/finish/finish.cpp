@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "linalg/dense.hpp"
 #include "lp/finish/assemble.hpp"
 #include "lp/tuning.hpp"
-#include "linalg/dense.hpp"
 
 namespace lindep {
 namespace {

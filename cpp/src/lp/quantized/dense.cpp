@@ -6,8 +6,8 @@
 #include <tuple>
 #include <utility>
 
-#include "lp/quantized/quantized.hpp"
 #include "linalg/dense.hpp"
+#include "lp/quantized/quantized.hpp"
 #include "numeric/simd.hpp"
 
 namespace lindep {

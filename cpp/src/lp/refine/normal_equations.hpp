@@ -10,9 +10,9 @@
 // method, so the dense matrix is never larger than the smaller side.
 #pragma once
 
+#include "linalg/dense.hpp"
 #include "lp/problem/subproblem.hpp"
 #include "lp/tuning.hpp"
-#include "linalg/dense.hpp"
 
 namespace lindep {
 

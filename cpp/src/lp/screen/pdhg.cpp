@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "lp/tuning.hpp"
 #include "linalg/dense.hpp"
+#include "lp/tuning.hpp"
 #include "numeric/simd.hpp"
 
 namespace lindep {

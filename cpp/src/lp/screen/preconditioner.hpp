@@ -14,8 +14,8 @@
 // Shapes: C is square, with at most L (L - 1) rows.
 #pragma once
 
-#include "lp/problem/saddle.hpp"
 #include "linalg/dense.hpp"
+#include "lp/problem/saddle.hpp"
 
 namespace lindep {
 

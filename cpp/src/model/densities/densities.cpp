@@ -8,16 +8,20 @@ Vector Densities::bandwidths() const {
   Vector all(n_classes * n_columns(), 1.0);
   for (Index k = 0; k < n_columns(); ++k) {
     for (Index l = 0; places[k] >= 0 && l < n_classes; ++l) {
-      all[l * n_columns() + k] =
-          ranked ? ranked->bandwidths[places[k]] : features[places[k]].mixture.bandwidths[l];
+      all[l * n_columns() + k] = is_ranked(places[k]) ? ranked->bandwidths[places[k]]
+                                                      : feature(places[k]).mixture.bandwidths[l];
     }
   }
   return all;
 }
 
 bool Densities::on_ranks() const {
-  return ranked ||
-         std::ranges::any_of(features, [](const Feature& f) { return f.ranks.has_value(); });
+  const auto has_ranks = [](const Feature& f) { return f.ranks.has_value(); };
+  const auto has_values = [](const Feature& f) {
+    return !f.ranks && f.kind != Feature::Kind::categorical;
+  };
+  return (ranked || std::ranges::any_of(features, has_ranks)) &&
+         std::ranges::none_of(features, has_values);
 }
 
 void Densities::transform(const MatrixView& x, std::optional<Link> link, double* out,

@@ -72,7 +72,7 @@ void add_ranked(const Densities& densities, const double* weights, const double*
   for (Index k = 0; k < x.columns;) {
     Index count = 0;
     for (; k < x.columns && count < kTogether; ++k) {
-      if (densities.places[k] >= 0) columns[count++] = k;
+      if (densities.is_ranked(densities.places[k])) columns[count++] = k;
     }
     with_dense(x, [&](const auto& dense) {
       for (Index i = 0; i < n_rows; ++i) {
@@ -132,16 +132,19 @@ class WeightedFeatures final : public WeightedSum {
 
         zero_row_(densities.n_classes) {
     Vector line(width_);
-    if (densities.ranked) origins_.resize(densities.ranked->maps.size() * width_);
+    origins_.resize(densities.n_ranked() * width_);
     for (Index k = 0; k < densities.n_columns(); ++k) {
       const Index place = densities.places[k];
       if (place < 0) continue;
       densities.read(place, std::array{0.0}, link, line.data());
       for (Index l = 0; l < densities.n_classes; ++l) {
         zero_row_[l] += line[l] *= weights_[k * width_ + l];
-        if (densities.ranked) origins_[place * width_ + l] = densities.ranked->origin(place, l);
+        if (densities.is_ranked(place))
+          origins_[place * width_ + l] = densities.ranked->origin(place, l);
       }
-      if (!densities.ranked) at_zero_.insert(at_zero_.end(), line.begin(), line.end());
+      if (densities.is_ranked(place)) continue;
+      unranked_.push_back(static_cast<std::int32_t>(k));
+      at_zero_.insert(at_zero_.end(), line.begin(), line.end());
     }
   }
 
@@ -150,9 +153,9 @@ class WeightedFeatures final : public WeightedSum {
     if (!is_dense(x)) return add_sparse(x, out, team);
     add_by_blocks(x.rows, densities_.n_classes, x.columns, out, team,
                   [&](Index begin, Index end, double* lines, double* sums) {
-                    if (densities_.ranked) {
+                    if (densities_.ranked)
                       add_ranked(densities_, weights_.data(), origins_.data(), x, begin, end, sums);
-                    } else if (end - begin == 1 && link_ == Link::linear) {
+                    if (end - begin == 1 && link_ == Link::linear && !densities_.ranked) {
                       add_row(densities_, weights_.data(), x, begin, lines, sums);
                     } else {
                       add_block(x, begin, end, lines, sums);
@@ -164,9 +167,8 @@ class WeightedFeatures final : public WeightedSum {
   void add_block(const MatrixView& x, Index begin, Index end, double* lines, double* sums) const {
     std::array<double, kMaxBlockRows> buffer;
     const std::span values(buffer.data(), end - begin);
-    for (Index k = 0; k < x.columns; ++k) {
-      if (densities_.places[k] < 0) continue;
-      const Feature& feature = densities_.features[densities_.places[k]];
+    for (const Index k : unranked_) {
+      const Feature& feature = densities_.feature(densities_.places[k]);
       read_column(x, k, begin, values);
       if (link_ == Link::linear && feature.centre.empty()) {
         feature.add_weighted(values, &weights_[k * width_], lines, sums);
@@ -190,8 +192,10 @@ class WeightedFeatures final : public WeightedSum {
         const Index place = densities_.places[k];
         if (place < 0) return;
         densities_.read(place, {&value, 1}, link_, line.data());
-        const double* at_zero = densities_.ranked ? spare.data() : &at_zero_[place * width_];
-        if (densities_.ranked) {
+        const double* at_zero = densities_.is_ranked(place)
+                                    ? spare.data()
+                                    : &at_zero_[(place - densities_.n_ranked()) * width_];
+        if (densities_.is_ranked(place)) {
           densities_.read(place, std::array{0.0}, link_, spare.data());
           for (Index l = 0; l < n_classes; ++l) spare[l] *= weights_[k * width_ + l];
         }
@@ -212,9 +216,10 @@ class WeightedFeatures final : public WeightedSum {
   Link link_;
   Index width_;
   Vector weights_;
-  Vector at_zero_;   // Each informative feature's terms when it is zero, unless ranked.
-  Vector zero_row_;  // Their sum.
-  Vector origins_;   // Of each ranked feature, as a padded line.
+  Indices unranked_;  // The informative columns that are not in the ranked tables.
+  Vector at_zero_;    // Each informative feature's terms when it is zero, unless ranked.
+  Vector zero_row_;   // Their sum.
+  Vector origins_;    // Of each ranked feature, as a padded line.
 };
 
 }  // namespace
@@ -222,7 +227,8 @@ class WeightedFeatures final : public WeightedSum {
 void FeatureSources::share_out(const Input& input, const Terms& part, Team& team) const {
   const Index n = densities_->n_classes;
   if (part.views.empty()) {
-    std::transform(part.terms, part.terms + input.x.rows * size() * n, part.sums, part.sums, std::plus());
+    std::transform(part.terms, part.terms + input.x.rows * size() * n, part.sums, part.sums,
+                   std::plus());
     return;
   }
   add_by_view(input.x.rows, size(), n, part, team);

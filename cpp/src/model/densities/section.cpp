@@ -11,6 +11,8 @@ namespace {
 
 using Kind = Feature::Kind;
 
+enum class Tables : std::uint8_t { general, ranked, both };
+
 // A column's code is 0 if it says nothing, and otherwise 1 more than its kind.
 constexpr int code_of(Kind kind) { return static_cast<int>(kind) + 1; }
 
@@ -139,10 +141,10 @@ Feature read_feature(Reader& in, Kind kind, Index n_classes) {
 
 void write_ranked(Writer& out, const Densities& densities) {
   const RankTables& tables = *densities.ranked;
-  for (const Index place : densities.places) out.choice(place >= 0);
+  for (const Index place : densities.places) out.choice(densities.is_ranked(place));
 
   Indices places = densities.places;
-  std::erase(places, -1);
+  std::erase_if(places, [&](Index place) { return !densities.is_ranked(place); });
   for (const Index place : places) out.number<double>(tables.bandwidths[place]);
   for (const Index place : places) write_ranks(out, tables.maps[place]);
   for (const Index place : places) out.array(tables.table(place), tables.table_size());
@@ -173,11 +175,16 @@ void read_ranked(Reader& in, Size size, Densities& densities) {
 
 void write_densities(Writer& out, const Densities& densities) {
   out.count(densities.n_fallbacks);
-  out.choice(densities.ranked != nullptr);
-  if (densities.ranked) return write_ranked(out, densities);
+  const Tables tables = !densities.ranked            ? Tables::general
+                        : densities.features.empty() ? Tables::ranked
+                                                     : Tables::both;
+  out.choice(tables);
+  if (tables != Tables::general) write_ranked(out, densities);
+  if (tables == Tables::ranked) return;
   for (const Index place : densities.places) {
-    out.choice(place < 0 ? 0 : code_of(densities.features[place].kind));
-    if (place >= 0) write_feature(out, densities.features[place]);
+    if (densities.is_ranked(place)) continue;
+    out.choice(place < 0 ? 0 : code_of(densities.feature(place).kind));
+    if (place >= 0) write_feature(out, densities.feature(place));
   }
 }
 
@@ -186,17 +193,21 @@ Densities read_densities(Reader& in, Size size) {
   densities.n_classes = size.n_classes;
   densities.n_fallbacks = in.number<std::int64_t>();
   expect(densities.n_fallbacks >= 0, "the count of fall-backs is negative");
-  if (in.version() > 1 && in.choice(true, "the densities' layout")) {
-    read_ranked(in, size, densities);
-    return densities;
-  }
+  const Tables tables =
+      in.version() > 1
+          ? in.choice(in.version() > 2 ? Tables::both : Tables::ranked, "the densities' layout")
+          : Tables::general;
+  if (tables != Tables::general) read_ranked(in, size, densities);
+  if (tables == Tables::ranked) return densities;
   const int last_code = code_of(in.version() > 1 ? Kind::categorical : Kind::exact);
   for (Index k = 0; k < size.n_sources; ++k) {
+    if (tables == Tables::general) densities.places.push_back(-1);
+    if (densities.places[k] >= 0) continue;
     const int code = in.choice(last_code, "a feature's kind");
-    const auto place = static_cast<std::int32_t>(densities.features.size());
-    densities.places.push_back(code == 0 ? -1 : place);
-    if (code > 0)
-      densities.features.push_back(read_feature(in, static_cast<Kind>(code - 1), size.n_classes));
+    if (code == 0) continue;
+    densities.places[k] =
+        static_cast<std::int32_t>(densities.n_ranked() + ssize(densities.features));
+    densities.features.push_back(read_feature(in, static_cast<Kind>(code - 1), size.n_classes));
   }
   return densities;
 }

@@ -143,7 +143,8 @@ class Reader {
   /// A list of distinct places, in order.
   Indices ascending(std::string_view what) {
     Indices values = list<std::int32_t>(0, INT32_MAX, what);
-    expect(std::ranges::adjacent_find(values, std::greater_equal()) == values.end(), what, " is out of order");
+    expect(std::ranges::adjacent_find(values, std::greater_equal()) == values.end(), what,
+           " is out of order");
     return values;
   }
 

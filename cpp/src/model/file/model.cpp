@@ -135,7 +135,8 @@ std::string encode(const FittedModel& model, const Metadata& metadata) {
     section("levels", Need::needed, [&] { write(out, model.layout.names.levels); });
   if (!model.importances.empty())
     section("importances", Need::optional, [&] { write_importances(out, model.importances); });
-  if (!model.ranges.columns.empty()) section("ranges", Need::optional, [&] { write(out, model.ranges); });
+  if (!model.ranges.columns.empty())
+    section("ranges", Need::optional, [&] { write(out, model.ranges); });
   section("report", Need::optional, [&] { write(out, model.fusion.report); });
   section("metadata", Need::optional, [&] { write(out, metadata); });
   return seal(std::move(out));

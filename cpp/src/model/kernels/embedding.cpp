@@ -7,18 +7,25 @@
 namespace lindep {
 namespace {
 
-LINDEP_INLINE inline double signed_root(double value) { return std::copysign(std::sqrt(std::abs(value)), value); }
+LINDEP_INLINE inline double signed_root(double value) {
+  return std::copysign(std::sqrt(std::abs(value)), value);
+}
 
 double interpolate(const RankEmbedding::Dim& dim, double value) {
-  const Index above = std::upper_bound(dim.knots.begin(), dim.knots.end(), value) - dim.knots.begin();
+  const Index above =
+      std::upper_bound(dim.knots.begin(), dim.knots.end(), value) - dim.knots.begin();
   if (above == 0 || above == ssize(dim.knots)) return dim.values[std::max<Index>(above - 1, 0)];
-  const double fraction = (value - dim.knots[above - 1]) / (dim.knots[above] - dim.knots[above - 1]);
+  const double fraction =
+      (value - dim.knots[above - 1]) / (dim.knots[above] - dim.knots[above - 1]);
   return dim.values[above - 1] + fraction * (dim.values[above] - dim.values[above - 1]);
 }
 
 }  // namespace
 
-ColumnSet::ColumnSet(Indices columns) : columns_(std::move(columns)), slots_(up_to(size())), is_sorted_(std::ranges::is_sorted(columns_)) {
+ColumnSet::ColumnSet(Indices columns)
+    : columns_(std::move(columns)),
+      slots_(up_to(size())),
+      is_sorted_(std::ranges::is_sorted(columns_)) {
   if (!is_sorted_) std::ranges::sort(slots_, {}, [&](Index slot) { return columns_[slot]; });
   sorted_ = gather(columns_, slots_);
 }
@@ -27,7 +34,8 @@ void ColumnSet::read(const MatrixView& x, Index row, double* out) const {
   if (is_sorted_) return read_cells(x, row, columns_, out);
   if (is_dense(x)) {
     return with_dense(x, [&](const auto& dense) {
-      for (const Index column : columns_) *out++ = dense.values[row * dense.row_stride + column * dense.column_stride];
+      for (const Index column : columns_)
+        *out++ = dense.values[row * dense.row_stride + column * dense.column_stride];
     });
   }
   std::fill_n(out, size(), 0.0);
@@ -36,7 +44,8 @@ void ColumnSet::read(const MatrixView& x, Index row, double* out) const {
   });
 }
 
-void NumberEmbedding::read_raw(const MatrixView& x, const ColumnSet& columns, Index row, double* point) const {
+void NumberEmbedding::read_raw(const MatrixView& x, const ColumnSet& columns, Index row,
+                               double* point) const {
   columns.read(x, row, point);
   // The codes spread out into indicators from the last to the first, so none is overwritten early.
   Index end = ssize(means);
@@ -60,36 +69,38 @@ void NumberEmbedding::read_raw(const MatrixView& x, const ColumnSet& columns, In
   });
 }
 
-Points NumberEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Positions rows, Arena& arena) const {
+Points NumberEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Positions rows,
+                              Arena& arena) const {
   const Points points = Points::dense(ssize(rows), ssize(means), arena);
   const Arena::Scope scope(arena);
   auto* raw = arena.take<double>(points.n_dims);
   const double full = std::reduce(shares.begin(), shares.end());
   for (Index i = 0; i < points.size; ++i) {
     read_raw(x, columns, rows[i], raw);
-    points.present[i] = vectorized([=, this, out = points.values + i * points.n_dims]() LINDEP_INLINE {
-      const double* share = shares.data();
-      double seen = 0;
+    points.present[i] =
+        vectorized([=, this, out = points.values + i * points.n_dims]() LINDEP_INLINE {
+          const double* share = shares.data();
+          double seen = 0;
 #pragma omp simd reduction(+ : seen)
-      for (Index k = 0; k < ssize(factors); ++k) seen += std::isnan(raw[k]) ? 0 : share[k];
-      for (Index k = ssize(factors), first = k; const Categorical& column : categoricals) {
-        seen += std::isnan(raw[first]) ? 0 : share[k];
-        first += ssize(column.codes);
-        ++k;
-      }
-      const double stretch = seen > 0 && seen < full * (1 - 1e-12) ? std::sqrt(full / seen) : 1;
-      const double* mean = means.data();
-      const double* scale = scales.data();
-      const double* limit = limits.data();
+          for (Index k = 0; k < ssize(factors); ++k) seen += std::isnan(raw[k]) ? 0 : share[k];
+          for (Index k = ssize(factors), first = k; const Categorical& column : categoricals) {
+            seen += std::isnan(raw[first]) ? 0 : share[k];
+            first += ssize(column.codes);
+            ++k;
+          }
+          const double stretch = seen > 0 && seen < full * (1 - 1e-12) ? std::sqrt(full / seen) : 1;
+          const double* mean = means.data();
+          const double* scale = scales.data();
+          const double* limit = limits.data();
 #pragma omp simd
-      for (Index k = 0; k < points.n_dims; ++k) {
-        double value = (raw[k] - mean[k]) * scale[k];
-        value = std::isnan(value) ? 0 : value;
-        value = value < limit[k] ? value : limit[k];
-        out[k] = static_cast<float>(stretch * (value > -limit[k] ? value : -limit[k]));
-      }
-      return seen > 0 ? 1.0F : 0.0F;
-    });
+          for (Index k = 0; k < points.n_dims; ++k) {
+            double value = (raw[k] - mean[k]) * scale[k];
+            value = std::isnan(value) ? 0 : value;
+            value = value < limit[k] ? value : limit[k];
+            out[k] = static_cast<float>(stretch * (value > -limit[k] ? value : -limit[k]));
+          }
+          return seen > 0 ? 1.0F : 0.0F;
+        });
   }
   return points;
 }
@@ -97,16 +108,19 @@ Points NumberEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Pos
 Indices NumberEmbedding::slots_of_dims() const {
   Indices slots = up_to(ssize(factors));
   for (Index k = 0; k < ssize(categoricals); ++k)
-    slots.insert(slots.end(), categoricals[k].codes.size(), static_cast<std::int32_t>(ssize(factors) + k));
+    slots.insert(slots.end(), categoricals[k].codes.size(),
+                 static_cast<std::int32_t>(ssize(factors) + k));
   return slots;
 }
 
-Points SparseEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Positions rows, Arena& arena) const {
+Points SparseEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Positions rows,
+                              Arena& arena) const {
   constexpr double kLargestAmount = 100;
   auto* scratch = arena.take<double>(n_columns);
   auto* cells = arena.take<double>(n_columns);
   Index n_values = rows.size() == 1 ? n_columns : 0;
-  for (Index i = 0; i < ssize(rows) && rows.size() > 1; ++i) columns.for_each_nonzero(x, rows[i], scratch, [&](Index, double) { ++n_values; });
+  for (Index i = 0; i < ssize(rows) && rows.size() > 1; ++i)
+    columns.for_each_nonzero(x, rows[i], scratch, [&](Index, double) { ++n_values; });
   const Points points = Points::sparse(ssize(rows), n_columns, n_values, arena);
   for (Index i = 0; i < points.size; ++i) {
     const Index begin = points.starts[i];
@@ -124,7 +138,9 @@ Points SparseEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Pos
     double total = 0;
     for (Index e = 0; e < count && scales.empty(); ++e) total += std::abs(cells[e] /= largest);
     for (Index e = 0; e < count; ++e) {
-      const double value = scales.empty() ? cells[e] / total : std::clamp(cells[e] * scales[points.dims[begin + e]], -kLargestAmount, kLargestAmount);
+      const double value = scales.empty() ? cells[e] / total
+                                          : std::clamp(cells[e] * scales[points.dims[begin + e]],
+                                                       -kLargestAmount, kLargestAmount);
       points.values[begin + e] = static_cast<float>(signed_root(value));
     }
   }
@@ -137,7 +153,8 @@ Indices RankEmbedding::slots_of_dims() const {
   return slots;
 }
 
-Points RankEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Positions rows, Arena& arena) const {
+Points RankEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Positions rows,
+                            Arena& arena) const {
   const Points points = Points::dense(ssize(rows), ssize(dims), arena);
   auto* cells = arena.take<double>(columns.size());
   float* out = points.values;
@@ -145,13 +162,17 @@ Points RankEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Posit
     columns.read(x, rows[i], cells);
     points.present[i] = 1;
     for (Index begin = 0; const Index end : view_ends) {
-      if (std::all_of(cells + std::exchange(begin, end), cells + end, [](double value) { return std::isnan(value); })) points.present[i] = 0;
+      if (std::all_of(cells + std::exchange(begin, end), cells + end,
+                      [](double value) { return std::isnan(value); }))
+        points.present[i] = 0;
     }
     for (const Dim& dim : dims) {
       const double value = cells[dim.slot];
       const bool is_missing = std::isnan(value);
-      if (dim.kind == Dim::Kind::number) *out++ = static_cast<float>(is_missing ? 0 : interpolate(dim, value));
-      if (dim.kind == Dim::Kind::code) *out++ = static_cast<float>(is_missing ? -1 : std::clamp(value, -1.0, 0x1p24));
+      if (dim.kind == Dim::Kind::number)
+        *out++ = static_cast<float>(is_missing ? 0 : interpolate(dim, value));
+      if (dim.kind == Dim::Kind::code)
+        *out++ = static_cast<float>(is_missing ? -1 : std::clamp(value, -1.0, 0x1p24));
       if (dim.kind == Dim::Kind::gap) *out++ = is_missing ? 1 : 0;
     }
   }

@@ -1,12 +1,14 @@
 // Puts a view of any kind on a common scale, which does not depend on its features' units.
 //
-//     numbers   Each number is standardised, and each common level of a categorical column becomes an
+//     numbers   Each number is standardised, and each common level of a categorical column becomes
+//     an
 //               indicator. Square roots first even out counts and other features that are never
 //               negative.
 //     words     Of many mostly empty columns. The points stay sparse, and have length 1.
 //     amounts   Likewise, but they keep their length, and each column has a scale of its own.
 //     ranks     For the Laplace kernel. A number becomes the mean of its rank and its value, both
-//               standardised. A level stays a code, and a column with gaps gets an indicator of them.
+//               standardised. A level stays a code, and a column with gaps gets an indicator of
+//               them.
 #pragma once
 
 #include <memory>
@@ -59,17 +61,18 @@ class Embedding : Interface {
   [[nodiscard]] virtual Indices slots_of_dims() const = 0;
 
   /// `x` is stored by rows.
-  [[nodiscard]] virtual Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows, Arena& arena) const = 0;
+  [[nodiscard]] virtual Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows,
+                                     Arena& arena) const = 0;
 
   virtual void write(format::Writer& out) const = 0;
 };
 
-/// Nothing is imputed. A row with missing cells lies in the subspace of those that it has, stretched
-/// to the length of a full row. That keeps the kernels positive semi-definite, which distances over
-/// the cells that two rows share would not.
+/// Nothing is imputed. A row with missing cells lies in the subspace of those that it has,
+/// stretched to the length of a full row. That keeps the kernels positive semi-definite, which
+/// distances over the cells that two rows share would not.
 struct NumberEmbedding final : Embedding {
   struct Categorical {
-    Indices codes;  ///< Ascending. Each has a dimension.
+    Indices codes;            ///< Ascending. Each has a dimension.
     bool has_others = false;  ///< Whether any other code is a rare level, and not a missing one.
   };
 
@@ -89,17 +92,20 @@ struct NumberEmbedding final : Embedding {
 
   [[nodiscard]] Form form() const override { return Form::numbers; }
   [[nodiscard]] Indices slots_of_dims() const override;
-  [[nodiscard]] Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows, Arena& arena) const override;
+  [[nodiscard]] Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows,
+                             Arena& arena) const override;
   void write(format::Writer& out) const override;
 };
 
 struct SparseEmbedding final : Embedding {
   Index n_columns = 0;
-  Vector scales;  ///< For amounts, by column. They multiply the values before their roots are taken.
+  Vector
+      scales;  ///< For amounts, by column. They multiply the values before their roots are taken.
 
   [[nodiscard]] Form form() const override { return scales.empty() ? Form::words : Form::amounts; }
   [[nodiscard]] Indices slots_of_dims() const override { return up_to(n_columns); }
-  [[nodiscard]] Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows, Arena& arena) const override;
+  [[nodiscard]] Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows,
+                             Arena& arena) const override;
   void write(format::Writer& out) const override { out.array(scales); }
 };
 
@@ -108,7 +114,8 @@ struct RankEmbedding final : Embedding {
     enum class Kind : std::uint8_t { number, code, gap };
     Kind kind;
     std::int32_t slot;
-    Vector knots{}, values{};  ///< A number is interpolated between these, and is 0 if it is missing.
+    Vector knots{},
+        values{};  ///< A number is interpolated between these, and is 0 if it is missing.
   };
 
   std::vector<Dim> dims;
@@ -116,7 +123,8 @@ struct RankEmbedding final : Embedding {
 
   [[nodiscard]] Form form() const override { return Form::ranks; }
   [[nodiscard]] Indices slots_of_dims() const override;
-  [[nodiscard]] Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows, Arena& arena) const override;
+  [[nodiscard]] Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows,
+                             Arena& arena) const override;
   void write(format::Writer& out) const override;
 };
 

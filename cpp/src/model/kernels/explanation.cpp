@@ -16,12 +16,14 @@ Real slope_of(Shape shape, Real kernel, Real factor) {
 
 }  // namespace
 
-void Pool::add_effects(const MatrixView& x, Values factors, Positions labels, bool are_centres, double* out, Arena& arena) const {
+void Pool::add_effects(const MatrixView& x, Values factors, Positions labels, bool are_centres,
+                       double* out, Arena& arena) const {
   const Index n = n_classes();
   Vector joint(x.rows);
   for (const View& view : views) {
     const Arena::Scope scope(arena);
-    const Points points = view.embedding->embed(x, view.columns, up_to(view.joint_weight > 0 ? x.rows : 0), arena);
+    const Points points =
+        view.embedding->embed(x, view.columns, up_to(view.joint_weight > 0 ? x.rows : 0), arena);
     for (Index i = 0; i < points.size; ++i) joint[i] += view.joint_weight * points.present[i];
   }
   evaluate(*this, x, arena, [&]<class Real>(Evaluation<Real> at) {
@@ -35,17 +37,26 @@ void Pool::add_effects(const MatrixView& x, Values factors, Positions labels, bo
       step.add_kernel(slopes);
       Vector totals(x.rows);
       for (Index i = 0; i < x.rows; ++i) {
-        const double weight = own[labels[i]] / member.temperature * (member.view == kJoint ? to_unit(joint[i]) : 1);
+        const double weight =
+            own[labels[i]] / member.temperature * (member.view == kJoint ? to_unit(joint[i]) : 1);
         Real* line = slopes + i * at.stride();
-        if (are_centres && i < m) line[i] = 0;
+        if (are_centres &&
+            i < m) {  // A new row would be only as near to this centre as to any other.
+          line[i] = 0;
+          line[i] = *std::max_element(line, line + m);
+        }
         for (Index j = 0; j < m; ++j)
-          line[j] = static_cast<Real>(weight * member.coefficients[labels[i] * m + j] * slope_of(member.shape, line[j], static_cast<Real>(step.factor)));
+          line[j] =
+              static_cast<Real>(weight * member.coefficients[labels[i] * m + j] *
+                                slope_of(member.shape, line[j], static_cast<Real>(step.factor)));
         totals[i] = member.shape == Shape::linear ? 0 : std::reduce(line, line + m, 0.0);
       }
       const View& view = views[step.view];
       const Indices columns = gather(view.columns.columns(), view.embedding->slots_of_dims());
-      view.centres->template effects<Real>(step.points, member.metric, {slopes, at.stride(), 0, m}, totals.data(),
-                                           [&](Index i, Index dim, double effect) { out[i * x.columns + columns[dim]] += effect; });
+      view.centres->template effects<Real>(
+          step.points, member.metric, {slopes, at.stride(), 0, m}, totals.data(),
+          member.shape == Shape::linear ? 0 : -slope_of(member.shape, 1.0, 1.0),
+          [&](Index i, Index dim, double effect) { out[i * x.columns + columns[dim]] += effect; });
     });
   });
 }
@@ -61,9 +72,12 @@ void Pool::sum_by_column(const Input& block, const Terms& part, Arena& arena) co
     for (Index i = 0; i < block.x.rows; ++i) {
       read_cells(block.x, i, every_column, cells.data());
       double rest = 0;
-      for (Index k = 0; k < ssize(members); ++k) rest += part.terms[(i * ssize(members) + k) * n + l];
+      for (Index k = 0; k < ssize(members); ++k)
+        rest += part.terms[(i * ssize(members) + k) * n + l];
       double* own = &effects[i * width];
-      const auto share = [&](Index k) { return std::isnan(cells[k]) ? 1e-300 : std::abs(own[k]) + 1e-100; };
+      const auto share = [&](Index k) {
+        return std::isnan(cells[k]) ? 1e-300 : std::abs(own[k]) + 1e-100;
+      };
       double total = 0;
       for (Index k = 0; k < width; ++k) {
         if (std::isnan(cells[k])) own[k] = 0;
@@ -72,7 +86,8 @@ void Pool::sum_by_column(const Input& block, const Terms& part, Arena& arena) co
       }
       for (Index k = 0; k < width; ++k) {
         const double part_of_rest = share(k) / total;
-        part.sums[(i * width + k) * n + l] += own[k] + (part_of_rest > 1e-150 ? rest * part_of_rest : 0);
+        part.sums[(i * width + k) * n + l] +=
+            own[k] + (part_of_rest > 1e-150 ? rest * part_of_rest : 0);
       }
     }
   }
@@ -120,9 +135,11 @@ void Pool::sum_by_view(const Input& block, const Terms& part, Arena& arena) cons
       at.write_scores(step.member, lines, scores.data(), n);
       for (Index i = 0; i < n_rows; ++i) {
         shares[i * ssize(views) + step.view] = step.factor * step.points.present[i];
-        const double mean = std::reduce(&scores[i * n], &scores[i * n] + n) / static_cast<double>(n);
+        const double mean =
+            std::reduce(&scores[i * n], &scores[i * n] + n) / static_cast<double>(n);
         for (Index l = 0; l < n; ++l)
-          own[(i * ssize(views) + step.view) * n + l] += part.factors[step.member * n + l] * (scores[i * n + l] - mean) / member.temperature;
+          own[(i * ssize(views) + step.view) * n + l] +=
+              part.factors[step.member * n + l] * (scores[i * n + l] - mean) / member.temperature;
       }
     });
     for (Index i = 0; i < n_rows; ++i) {

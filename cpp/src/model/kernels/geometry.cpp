@@ -10,19 +10,24 @@ using Form = Embedding::Form;
 double squared_length(const Points& points, Index i, const Vector& weights) {
   double length = 0;
   if (points.is_sparse()) {
-    points.for_each(i, [&](Index k, Index at) { length += weights[k] * square(points.values[at]); });
+    points.for_each(i,
+                    [&](Index k, Index at) { length += weights[k] * square(points.values[at]); });
     return length;
   }
-  return vectorized([n = points.n_dims, x = points.values + points.start(i), w = weights.data()]() LINDEP_INLINE {
-    double sum = 0;
+  return vectorized([n = points.n_dims, x = points.values + points.start(i), w = weights.data()]()
+                        LINDEP_INLINE {
+                          double sum = 0;
 #pragma omp simd reduction(+ : sum)
-    for (Index k = 0; k < n; ++k) sum += w[k] * x[k] * x[k];
-    return sum;
-  });
+                          for (Index k = 0; k < n; ++k) sum += w[k] * x[k] * x[k];
+                          return sum;
+                        });
 }
 
 Centres::Centres(const Points& points, const Embedding& embedding, std::vector<Metric> metrics)
-    : form_(embedding.form()), n_dims_(points.n_dims), metrics_(std::move(metrics)), present_(points.present, points.present + points.size) {
+    : form_(embedding.form()),
+      n_dims_(points.n_dims),
+      metrics_(std::move(metrics)),
+      present_(points.present, points.present + points.size) {
   for (const Metric& metric : metrics_) {
     Vector& lengths = lengths_.emplace_back(points.size);
     for (Index j = 0; j < points.size && form_ != Form::ranks; ++j) {
@@ -31,14 +36,16 @@ Centres::Centres(const Points& points, const Embedding& embedding, std::vector<M
     }
   }
   if (const auto* ranks = dynamic_cast<const RankEmbedding*>(&embedding)) {
-    for (const auto& dim : ranks->dims) caps_.push_back(dim.kind == RankEmbedding::Dim::Kind::code ? 1 : HUGE_VALF);
+    for (const auto& dim : ranks->dims)
+      caps_.push_back(dim.kind == RankEmbedding::Dim::Kind::code ? 1 : HUGE_VALF);
   }
   if (!points.is_sparse()) {
     panels_ = Panels<float>(points.values, points.size, n_dims_);
     return;
   }
   starts_.resize(n_dims_ + 2);
-  for (Index at = points.start(0); at < points.start(points.size); ++at) ++starts_[points.dims[at] + 2];
+  for (Index at = points.start(0); at < points.start(points.size); ++at)
+    ++starts_[points.dims[at] + 2];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   holders_.resize(starts_.back());
   values_.resize(starts_.back());
@@ -52,10 +59,12 @@ Centres::Centres(const Points& points, const Embedding& embedding, std::vector<M
 }
 
 Points Centres::points(Index count, Arena& arena) const {
-  const Points all = starts_.empty() ? Points::dense(count, n_dims_, arena) : Points::sparse(size() + 1, n_dims_, ssize(values_), arena);
+  const Points all = starts_.empty() ? Points::dense(count, n_dims_, arena)
+                                     : Points::sparse(size() + 1, n_dims_, ssize(values_), arena);
   std::copy_n(present_.begin(), count, all.present);
   if (starts_.empty()) {
-    for (Index j = 0; j < count; ++j) all.for_each(j, [&](Index k, Index at) { all.values[at] = panels_(j, k); });
+    for (Index j = 0; j < count; ++j)
+      all.for_each(j, [&](Index k, Index at) { all.values[at] = panels_(j, k); });
     return all;
   }
   for (const Index j : holders_) ++all.starts[j + 2];
@@ -71,7 +80,8 @@ Points Centres::points(Index count, Arena& arena) const {
 }
 
 template <class Real>
-Queries<Real> Centres::weigh(const Points& points, Positions some, Index metric, Arena& arena) const {
+Queries<Real> Centres::weigh(const Points& points, Positions some, Index metric,
+                             Arena& arena) const {
   const Queries<Real> queries{points.shape_of<Real>(some, arena), arena.take<double>(ssize(some))};
   const Vector& weights = metrics_[metric].weights;
   for (Index i = 0; i < queries.size; ++i) {
@@ -81,7 +91,9 @@ Queries<Real> Centres::weigh(const Points& points, Positions some, Index metric,
     if (form_ == Form::ranks) {
       std::copy_n(from, n_dims_, out);
     } else if (points.is_sparse()) {
-      points.for_each(some[i], [&](Index k, Index at) { *out++ = static_cast<Real>(points.values[at] * weights[k]); });
+      points.for_each(some[i], [&](Index k, Index at) {
+        *out++ = static_cast<Real>(points.values[at] * weights[k]);
+      });
     } else {
       vectorized([=, n = n_dims_, w = weights.data()]() LINDEP_INLINE {
 #pragma omp simd
@@ -94,14 +106,17 @@ Queries<Real> Centres::weigh(const Points& points, Positions some, Index metric,
 
 template <class Real>
 void Centres::products(const PointsOf<Real>& queries, const Block<Real>& out) const {
-  const Panels<float>::Task<Real> task{queries.values, queries.size, n_dims_, out.first, out.end, out.values, out.stride};
+  const Panels<float>::Task<Real> task{queries.values, queries.size, n_dims_,   out.first,
+                                       out.end,        out.values,   out.stride};
   if (form_ == Form::numbers) return panels_.multiply(task);
   if (form_ == Form::ranks) {
-    return panels_.sum(task, [weights = metrics_[0].weights.data(), caps = caps_.data()](Index k, Real value, const auto& entries, auto& total) LINDEP_INLINE {
-      auto apart = value - entries;
-      apart = apart > -apart ? apart : -apart;
-      total += static_cast<Real>(weights[k]) * (apart < Real{caps[k]} ? apart : Real{caps[k]});
-    });
+    return panels_.sum(
+        task, [weights = metrics_[0].weights.data(), caps = caps_.data()](
+                  Index k, Real value, const auto& entries, auto& total) LINDEP_INLINE {
+          auto apart = value - entries;
+          apart = apart > -apart ? apart : -apart;
+          total += static_cast<Real>(weights[k]) * (apart < Real{caps[k]} ? apart : Real{caps[k]});
+        });
   }
   for (Index i = 0; i < queries.size; ++i) {
     Real* line = out.values + i * out.stride;
@@ -116,42 +131,49 @@ void Centres::products(const PointsOf<Real>& queries, const Block<Real>& out) co
 }
 
 template <class Real>
-void Centres::add_kernel(const Queries<Real>& queries, Index metric, const Block<Real>& products, Shape shape, double factor, Real* out, Index stride) const {
+void Centres::add_kernel(const Queries<Real>& queries, Index metric, const Block<Real>& products,
+                         Shape shape, double factor, Real* out, Index stride) const {
   const auto scale = static_cast<Real>(metrics_[metric].scale);
   const bool is_cosine = form_ == Form::words;
   for (Index i = 0; i < queries.size; ++i) {
     if (queries.present[i] == 0) continue;
     const auto unit = static_cast<Real>(to_unit(queries.lengths[i]));
     const auto own = static_cast<Real>(is_cosine ? (unit > 0 ? 1 : 0) : queries.lengths[i]);
-    widely_vectorized([=, n = products.end - products.first, from = products.values + i * products.stride, to = out + i * stride,
-                       lengths = &lengths_[metric][products.first], present = &present_[products.first],
-                       weight = static_cast<Real>(factor)]() LINDEP_INLINE {
-      const auto add = [=](const auto& of) LINDEP_INLINE {
+    widely_vectorized(
+        [=, n = products.end - products.first, from = products.values + i * products.stride,
+         to = out + i * stride, lengths = &lengths_[metric][products.first],
+         present = &present_[products.first], weight = static_cast<Real>(factor)]() LINDEP_INLINE {
+          const auto add = [=](const auto& of) LINDEP_INLINE {
 #pragma omp simd
-        for (Index j = 0; j < n; ++j) {
-          const auto length = static_cast<Real>(lengths[j]);
-          const Real product = from[j] * (is_cosine ? unit * length : 1);
-          const Real d = scale * (own + (is_cosine && length > 0 ? 1 : length) - 2 * product);
-          to[j] += weight * present[j] * of(d, product);
-        }
-      };
-      if (shape == Shape::cauchy) return add([](Real d, Real) LINDEP_INLINE { return 1 / (1 + std::abs(d)); });
-      if (shape == Shape::linear) return add([=](Real, Real product) LINDEP_INLINE { return 1 + 2 * scale * product; });
-      // A held-out row's own weights can take d a little below zero. Stopping at zero would put a
-      // kink into its line of the kernel, which the coefficients of a subset of centres magnify.
-      const Real rate = shape == Shape::narrow_gaussian ? -2 : -1;
-      add([=, is_distance = shape == Shape::laplace](Real d, Real product) LINDEP_INLINE {
-        d = is_distance ? product : d;
-        return exp_negative(rate * (d > -2 ? d : -2));
-      });
-    });
+            for (Index j = 0; j < n; ++j) {
+              const auto length = static_cast<Real>(lengths[j]);
+              const Real product = from[j] * (is_cosine ? unit * length : 1);
+              const Real d = scale * (own + (is_cosine && length > 0 ? 1 : length) - 2 * product);
+              to[j] += weight * present[j] * of(d, product);
+            }
+          };
+          if (shape == Shape::cauchy)
+            return add([](Real d, Real) LINDEP_INLINE { return 1 / (1 + std::abs(d)); });
+          if (shape == Shape::linear)
+            return add([=](Real, Real product) LINDEP_INLINE { return 1 + 2 * scale * product; });
+          // A held-out row's own weights can take d a little below zero. Stopping at zero would put
+          // a kink into its line of the kernel, which the coefficients of a subset of centres
+          // magnify.
+          const Real rate = shape == Shape::narrow_gaussian ? -2 : -1;
+          add([=, is_distance = shape == Shape::laplace](Real d, Real product) LINDEP_INLINE {
+            d = is_distance ? product : d;
+            return exp_negative(rate * (d > -2 ? d : -2));
+          });
+        });
   }
 }
 
 // With d's term in a dimension, w (x - c)^2, against its mean over the typical x, the effect is
 // w ((x^2 - mean of x^2) sum of slopes - 2 (x - mean of x) sum of slopes times c).
 template <class Real>
-void Centres::effects(const Points& points, Index metric, const Block<Real>& slopes, const double* totals, Callback<Index, Index, double> add) const {
+void Centres::effects(const Points& points, Index metric, const Block<Real>& slopes,
+                      const double* totals, double steepness,
+                      Callback<Index, Index, double> add) const {
   if (form_ == Form::ranks) return rank_effects(points, slopes, add);
   const auto& [weights, scale] = metrics_[metric];
   for (Index i = 0; i < points.size && points.is_sparse(); ++i) {
@@ -160,30 +182,38 @@ void Centres::effects(const Points& points, Index metric, const Block<Real>& slo
     points.for_each(i, [&](Index k, Index at) {
       double pull = 0;
       for (Index e = starts_[k]; e < starts_[k + 1] && holders_[e] < slopes.end; ++e)
-        pull += slopes.values[i * slopes.stride + holders_[e]] * values_[e] * (is_cosine ? lengths_[metric][holders_[e]] : 1);
+        pull += slopes.values[i * slopes.stride + holders_[e]] * values_[e] *
+                (is_cosine ? lengths_[metric][holders_[e]] : 1);
       const double x = unit * points.values[at];
       add(i, k, scale * weights[k] * x * ((is_cosine ? 0 : x * totals[i]) - 2 * pull));
     });
   }
   std::vector<Real> column(points.is_sparse() ? 0 : round_up(slopes.end, kPanelWidth));
   const std::vector<Real> present(present_.begin(), present_.end());
-  const double n_present = std::max(std::reduce(present_.begin(), present_.begin() + slopes.end, 0.0), 1.0);
+  const double n_present =
+      std::max(std::reduce(present_.begin(), present_.begin() + slopes.end, 0.0), 1.0);
   for (Index k = 0; k < n_dims_ && !points.is_sparse(); ++k) {
-    for (Index j = 0; j < slopes.end; j += kPanelWidth) std::copy_n(panels_.row(j, k), kPanelWidth, &column[j]);
+    for (Index j = 0; j < slopes.end; j += kPanelWidth)
+      std::copy_n(panels_.row(j, k), kPanelWidth, &column[j]);
     const auto against = [&](const Real* line) { return dot(line, column.data(), slopes.end); };
     const double mean = against(present.data()) / n_present;
     const double mean_square = against(column.data()) / n_present;
+    const double share = 2 * scale * weights[k] * (mean_square - square(mean));
+    const double factor = scale * weights[k] / (1 + 1.5 * steepness * std::max(share, 0.0));
     for (Index i = 0; i < points.size; ++i) {
       const double x = points.values[i * n_dims_ + k];
-      add(i, k, scale * weights[k] * ((x * x - mean_square) * totals[i] - 2 * (x - mean) * against(slopes.values + i * slopes.stride)));
+      add(i, k,
+          factor * ((x * x - mean_square) * totals[i] -
+                    2 * (x - mean) * against(slopes.values + i * slopes.stride)));
     }
   }
 }
 
-// The Laplace kernel is a product over the dimensions, so one factor can be replaced by its mean over
-// the first centres' values exactly.
+// The Laplace kernel is a product over the dimensions, so one factor can be replaced by its mean
+// over the first centres' values exactly.
 template <class Real>
-void Centres::rank_effects(const Points& points, const Block<Real>& terms, Callback<Index, Index, double> add) const {
+void Centres::rank_effects(const Points& points, const Block<Real>& terms,
+                           Callback<Index, Index, double> add) const {
   const Index n = terms.end;
   const Index n_typical = std::min<Index>(n, 32);
   std::vector<Real> column(n);
@@ -191,29 +221,36 @@ void Centres::rank_effects(const Points& points, const Block<Real>& terms, Callb
   for (Index k = 0; k < n_dims_; ++k) {
     for (Index j = 0; j < n; ++j) column[j] = panels_(j, k);
     std::ranges::fill(typical, 0);
-    vectorized([&, n, weight = static_cast<Real>(metrics_[0].weights[k]), cap = Real{caps_[k]}, c = column.data(), mean = typical.data()]() LINDEP_INLINE {
-      const auto distance = [=](Real a, Real b) LINDEP_INLINE { return std::min(weight * std::min(std::abs(a - b), cap), Real{20}); };
+    vectorized([&, n, weight = static_cast<Real>(metrics_[0].weights[k]), cap = Real{caps_[k]},
+                c = column.data(), mean = typical.data()]() LINDEP_INLINE {
+      const auto distance = [=](Real a, Real b) LINDEP_INLINE {
+        return std::min(weight * std::min(std::abs(a - b), cap), Real{20});
+      };
       for (Index t = 0; t < n_typical; ++t) {
 #pragma omp simd
-        for (Index j = 0; j < n; ++j) mean[j] += exp_negative(-distance(c[t], c[j])) / static_cast<Real>(n_typical);
+        for (Index j = 0; j < n; ++j)
+          mean[j] += exp_negative(-distance(c[t], c[j])) / static_cast<Real>(n_typical);
       }
       for (Index i = 0; i < points.size; ++i) {
         const Real x = points.values[i * n_dims_ + k];
         const Real* line = terms.values + i * terms.stride;
         Real sum = 0;
 #pragma omp simd reduction(+ : sum)
-        for (Index j = 0; j < n; ++j) sum += line[j] * (1 - mean[j] * exp_negative(distance(x, c[j])));
+        for (Index j = 0; j < n; ++j)
+          sum += line[j] * (1 - mean[j] * exp_negative(distance(x, c[j])));
         add(i, k, sum);
       }
     });
   }
 }
 
-#define LINDEP_GEOMETRY(Real)                                                                                              \
-  template Queries<Real> Centres::weigh(const Points&, Positions, Index, Arena&) const;                                    \
-  template void Centres::products(const PointsOf<Real>&, const Block<Real>&) const;                                        \
-  template void Centres::add_kernel(const Queries<Real>&, Index, const Block<Real>&, Shape, double, Real*, Index) const;   \
-  template void Centres::effects(const Points&, Index, const Block<Real>&, const double*, Callback<Index, Index, double>) const;
+#define LINDEP_GEOMETRY(Real)                                                                     \
+  template Queries<Real> Centres::weigh(const Points&, Positions, Index, Arena&) const;           \
+  template void Centres::products(const PointsOf<Real>&, const Block<Real>&) const;               \
+  template void Centres::add_kernel(const Queries<Real>&, Index, const Block<Real>&, Shape,       \
+                                    double, Real*, Index) const;                                  \
+  template void Centres::effects(const Points&, Index, const Block<Real>&, const double*, double, \
+                                 Callback<Index, Index, double>) const;
 LINDEP_GEOMETRY(float)   // NOLINT(bugprone-macro-parentheses)
 LINDEP_GEOMETRY(double)  // NOLINT(bugprone-macro-parentheses)
 #undef LINDEP_GEOMETRY

@@ -4,8 +4,9 @@
 //     d(x, c) = scale * (<x, x> + <c, c> - 2 <x, c>)
 //
 // The scale makes d average 1 between training rows, so no kernel has a width to tune. For a bag of
-// words both points first get length 1 under the weights, which makes d a cosine distance. For ranks
-// the product is itself the distance: the sum of w[k] |x[k] - c[k]|, in which two codes differ by 1.
+// words both points first get length 1 under the weights, which makes d a cosine distance. For
+// ranks the product is itself the distance: the sum of w[k] |x[k] - c[k]|, in which two codes
+// differ by 1.
 //
 // All of it runs in the pool's precision, `Real`.
 #pragma once
@@ -26,7 +27,9 @@ template <class Real>
 struct Queries : PointsOf<Real> {
   double* lengths = nullptr;
 
-  [[nodiscard]] Queries slice(Index begin, Index end) const { return {PointsOf<Real>::slice(begin, end), lengths + begin}; }
+  [[nodiscard]] Queries slice(Index begin, Index end) const {
+    return {PointsOf<Real>::slice(begin, end), lengths + begin};
+  }
 };
 
 enum class Shape : std::uint8_t {
@@ -38,7 +41,8 @@ enum class Shape : std::uint8_t {
 };
 
 constexpr auto names_of(Shape) {
-  return std::array{"narrow Gaussian kernel", "Cauchy kernel", "Gaussian kernel", "linear kernel", "Laplace kernel"};
+  return std::array{"narrow Gaussian kernel", "Cauchy kernel", "Gaussian kernel", "linear kernel",
+                    "Laplace kernel"};
 }
 
 /// What gives a word count's point the length 1. An empty one stays at the origin.
@@ -59,7 +63,8 @@ class Centres {
   [[nodiscard]] Points points(Index count, Arena& arena) const;
 
   template <class Real>
-  [[nodiscard]] Queries<Real> weigh(const Points& points, Positions some, Index metric, Arena& arena) const;
+  [[nodiscard]] Queries<Real> weigh(const Points& points, Positions some, Index metric,
+                                    Arena& arena) const;
 
   /// Lines with a value for each centre from `first`, a multiple of 16, to `end`.
   template <class Real>
@@ -73,21 +78,25 @@ class Centres {
   template <class Real>
   void products(const PointsOf<Real>& queries, const Block<Real>& out) const;
 
-  /// From those, adds `factor` times a kernel to lines `stride` apart. It is zero where either point
-  /// is absent.
+  /// From those, adds `factor` times a kernel to lines `stride` apart. It is zero where either
+  /// point is absent.
   template <class Real>
-  void add_kernel(const Queries<Real>& queries, Index metric, const Block<Real>& products, Shape shape, double factor, Real* out, Index stride) const;
+  void add_kernel(const Queries<Real>& queries, Index metric, const Block<Real>& products,
+                  Shape shape, double factor, Real* out, Index stride) const;
 
   /// How far each coordinate moves a score away from what a typical value would give, to first
-  /// order. `slopes` has the score's derivative in each centre's d, or for ranks its terms. Unless it
-  /// is null, `totals` has the part of their sum that is not the linear kernel's. Calls
-  /// `add(point, dim, effect)`.
+  /// order. `slopes` has the score's derivative in each centre's d, or for ranks its terms. Unless
+  /// it is null, `totals` has the part of their sum that is not the linear kernel's. Calls
+  /// `add(point, dim, effect)`. A slope overstates the effect of a dimension that makes up much of
+  /// the distance, the more so the steeper the kernel is at zero, so such effects are damped.
   template <class Real>
-  void effects(const Points& points, Index metric, const Block<Real>& slopes, const double* totals, Callback<Index, Index, double> add) const;
+  void effects(const Points& points, Index metric, const Block<Real>& slopes, const double* totals,
+               double steepness, Callback<Index, Index, double> add) const;
 
  private:
   template <class Real>
-  void rank_effects(const Points& points, const Block<Real>& terms, Callback<Index, Index, double> add) const;
+  void rank_effects(const Points& points, const Block<Real>& terms,
+                    Callback<Index, Index, double> add) const;
 
   Embedding::Form form_;
   Index n_dims_;

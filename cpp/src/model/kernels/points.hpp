@@ -11,8 +11,9 @@ struct PointsOf {
   Index size = 0;
   Index n_dims = 0;
   Real* values = nullptr;
-  float* present = nullptr;  ///< For each point: 1, or 0 if its row lacks the view. It is then the origin.
-  Index* starts = nullptr;   ///< If they are sparse: of each point in `values`, and then their end.
+  float* present =
+      nullptr;  ///< For each point: 1, or 0 if its row lacks the view. It is then the origin.
+  Index* starts = nullptr;  ///< If they are sparse: of each point in `values`, and then their end.
   std::int32_t* dims = nullptr;  ///< Likewise: of each value.
 
   static PointsOf dense(Index size, Index n_dims, Arena& arena) {
@@ -21,11 +22,18 @@ struct PointsOf {
 
   /// With room for `n_values`, and the first start set.
   static PointsOf sparse(Index size, Index n_dims, Index n_values, Arena& arena) {
-    return {size, n_dims, arena.take<Real>(n_values), arena.take<float>(size), arena.zeros<Index>(size + 1), arena.take<std::int32_t>(n_values)};
+    return {size,
+            n_dims,
+            arena.take<Real>(n_values),
+            arena.take<float>(size),
+            arena.zeros<Index>(size + 1),
+            arena.take<std::int32_t>(n_values)};
   }
 
   [[nodiscard]] bool is_sparse() const { return starts != nullptr; }
-  [[nodiscard]] Index start(Index point) const { return is_sparse() ? starts[point] : point * n_dims; }
+  [[nodiscard]] Index start(Index point) const {
+    return is_sparse() ? starts[point] : point * n_dims;
+  }
 
   /// Calls `visit(dim, at)` for each coordinate `values[at]` of a point.
   template <class Visit>
@@ -49,12 +57,16 @@ struct PointsOf {
   [[nodiscard]] PointsOf<To> shape_of(Positions points, Arena& arena) const {
     Index n_values = 0;
     for (const Index point : points) n_values += start(point + 1) - start(point);
-    if (points.size() == 1) n_values = n_dims;  // So that every single row asks the arena for the same.
-    const auto some = is_sparse() ? PointsOf<To>::sparse(ssize(points), n_dims, n_values, arena) : PointsOf<To>::dense(ssize(points), n_dims, arena);
+    if (points.size() == 1)
+      n_values = n_dims;  // So that every single row asks the arena for the same.
+    const auto some = is_sparse() ? PointsOf<To>::sparse(ssize(points), n_dims, n_values, arena)
+                                  : PointsOf<To>::dense(ssize(points), n_dims, arena);
     for (Index i = 0; i < some.size; ++i) {
       some.present[i] = present[points[i]];
       if (is_sparse())
-        some.starts[i + 1] = std::copy(dims + starts[points[i]], dims + starts[points[i] + 1], some.dims + some.starts[i]) - some.dims;
+        some.starts[i + 1] = std::copy(dims + starts[points[i]], dims + starts[points[i] + 1],
+                                       some.dims + some.starts[i]) -
+                             some.dims;
     }
     return some;
   }

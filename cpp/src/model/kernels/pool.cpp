@@ -8,7 +8,8 @@ namespace {
 
 Index n_dense_dims(const Pool& pool) {
   Index n = 1;
-  for (const Pool::View& view : pool.views) n += view.embedding->form() == Embedding::Form::numbers ? view.centres->n_dims() : 0;
+  for (const Pool::View& view : pool.views)
+    n += view.embedding->form() == Embedding::Form::numbers ? view.centres->n_dims() : 0;
   return n;
 }
 
@@ -47,8 +48,10 @@ std::vector<Members::Description> Pool::describe() const {
   for (const Member& member : members) {
     const bool is_joint = member.view == kJoint;
     const Index number = is_joint ? kAllViews : views[member.view].number;
-    const bool of_amounts = !is_joint && views[member.view].embedding->form() == Embedding::Form::amounts;
-    all.push_back({number, member.temperature, message(name_of(member.shape), of_amounts ? " of amounts" : "")});
+    const bool of_amounts =
+        !is_joint && views[member.view].embedding->form() == Embedding::Form::amounts;
+    all.push_back({number, member.temperature,
+                   message(name_of(member.shape), of_amounts ? " of amounts" : "")});
   }
   return all;
 }
@@ -59,7 +62,8 @@ void Pool::probabilities(const Input& block, double* out, Arena& arena) const {
   evaluate(*this, block.x, arena, [&]<class Real>(Evaluation<Real> at) {
     // Each joint member sums its views' kernels in lines of its own.
     Real** sums = arena.take<Real*>(ssize(members));
-    for (Index k = 0; k < ssize(members); ++k) sums[k] = members[k].view == kJoint ? at.new_lines() : nullptr;
+    for (Index k = 0; k < ssize(members); ++k)
+      sums[k] = members[k].view == kJoint ? at.new_lines() : nullptr;
     at.for_each_step([&](const typename Evaluation<Real>::Step& step) {
       if (sums[step.member] != nullptr) return step.add_kernel(sums[step.member]);
       const Arena::Scope scope(arena);
@@ -76,9 +80,11 @@ void Pool::probabilities(const Input& block, double* out, Arena& arena) const {
         double* line = out + i * row_size + k * n;
         const double factor = sums[k] != nullptr ? at.joint_factor(i) : 1;
         const bool abstains = std::isnan(line[0] * factor);
-        for (Index l = 0; l < n; ++l) line[l] = members[k].has_seen[l] != 0 ? line[l] * factor : NAN;
+        for (Index l = 0; l < n; ++l)
+          line[l] = members[k].has_seen[l] != 0 ? line[l] * factor : NAN;
         to_probabilities(priors, members[k].temperature, line);
-        if (!abstains && std::isnan(line[0])) std::ranges::copy(priors, line);  // It has seen no class.
+        if (!abstains && std::isnan(line[0]))
+          std::ranges::copy(priors, line);  // It has seen no class.
       }
     }
   });

@@ -2,8 +2,8 @@
 //
 // A member's score for a row is the sum over the centres of kernel times coefficient. It reads one
 // embedded view, or is joint: its kernel is then a weighted mean over the views that the two rows
-// have. Its probabilities are the softmax of those scores at its temperature, and NaN if the row lacks
-// all that it reads. A class that it never saw keeps its prior.
+// have. Its probabilities are the softmax of those scores at its temperature, and NaN if the row
+// lacks all that it reads. A class that it never saw keeps its prior.
 #pragma once
 
 #include "model/kernels/geometry.hpp"
@@ -30,7 +30,7 @@ struct Pool final : Members {
     Index view = kJoint;
     Index metric = kBroad;
     Shape shape = Shape::linear;
-    Vector coefficients{};                 ///< Classes by centres. It may use just the first of them.
+    Vector coefficients{};  ///< Classes by centres. It may use just the first of them.
     std::vector<std::uint8_t> has_seen{};  ///< By class.
     double temperature = 1;
     double spread = 0;  ///< Only in version 2, whose importances need it.
@@ -65,7 +65,8 @@ struct Pool final : Members {
 
   /// Adds to (rows, columns) how far each cell moves the score of the class `labels[row]` away from
   /// what a typical value would give. If the rows are the first centres, each leaves itself out.
-  void add_effects(const MatrixView& x, Values factors, Positions labels, bool are_centres, double* out, Arena& arena) const;
+  void add_effects(const MatrixView& x, Values factors, Positions labels, bool are_centres,
+                   double* out, Arena& arena) const;
 
   [[nodiscard]] std::string_view tag() const override { return "kernels"; }
   void write(format::Writer& out) const override;

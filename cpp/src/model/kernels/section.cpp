@@ -20,10 +20,12 @@ std::shared_ptr<const Embedding> read_numbers(Reader& in, Index n_columns) {
   Index n_dims = 0;
   for (Index n = in.count(sizeof(std::int32_t)); n > 0; --n) {
     auto& column = embedding->categoricals.emplace_back();
-    column.codes = is_old ? up_to(in.within<std::int32_t>(1, 1, 1 << 16, "a number of levels")[0]) : in.ascending("a level's code");
+    column.codes = is_old ? up_to(in.within<std::int32_t>(1, 1, 1 << 16, "a number of levels")[0])
+                          : in.ascending("a level's code");
     column.has_others = !is_old && in.choice(true, "the flag of rare levels");
     n_dims += ssize(column.codes);
-    expect(!column.codes.empty() && in.has(n_dims), "a categorical column has no levels, or too many");
+    expect(!column.codes.empty() && in.has(n_dims),
+           "a categorical column has no levels, or too many");
   }
   const Index n_numbers = n_columns - ssize(embedding->categoricals);
   expect(n_numbers >= 0, "a view has more categorical columns than columns");
@@ -31,7 +33,8 @@ std::shared_ptr<const Embedding> read_numbers(Reader& in, Index n_columns) {
   embedding->factors = in.within(n_numbers, -1e301, 1e301, "a column's factor");
   embedding->means = in.within(n_dims, -2, 2, "a column's mean");
   embedding->scales = in.within(n_dims, 0, 1e301, "a column's scale");
-  embedding->shares = is_old ? Vector(n_columns, 1) : in.within(n_columns, 1e-9, 1, "a column's share");
+  embedding->shares =
+      is_old ? Vector(n_columns, 1) : in.within(n_columns, 1e-9, 1, "a column's share");
   embedding->limits = is_old ? Vector(n_dims, 10) : in.within(n_dims, 0, 10, "a column's limit");
   return embedding;
 }
@@ -40,10 +43,13 @@ std::shared_ptr<const Embedding> read_ranks(Reader& in, Index n_columns) {
   using Dim = RankEmbedding::Dim;
   const auto embedding = std::make_shared<RankEmbedding>();
   embedding->view_ends = in.ascending("the end of a view");
-  expect(!embedding->view_ends.empty() && embedding->view_ends.back() == n_columns, "the ranks' views do not end with their columns");
+  expect(!embedding->view_ends.empty() && embedding->view_ends.back() == n_columns,
+         "the ranks' views do not end with their columns");
   for (Index n = in.count(1); n > 0; --n) {
-    Dim& dim = embedding->dims.emplace_back(Dim{in.choice(Dim::Kind::gap, "a dimension's kind"),
-                                                in.within<std::int32_t>(1, 0, static_cast<double>(n_columns - 1), "a dimension's column")[0]});
+    Dim& dim = embedding->dims.emplace_back(
+        Dim{in.choice(Dim::Kind::gap, "a dimension's kind"),
+            in.within<std::int32_t>(1, 0, static_cast<double>(n_columns - 1),
+                                    "a dimension's column")[0]});
     if (dim.kind != Dim::Kind::number) continue;
     dim.knots = in.list(-1e307, 1e307, "a knot");
     expect(!dim.knots.empty() && std::ranges::is_sorted(dim.knots), "knots do not ascend");
@@ -54,12 +60,14 @@ std::shared_ptr<const Embedding> read_ranks(Reader& in, Index n_columns) {
 }
 
 std::shared_ptr<const Embedding> read_embedding(Reader& in, Index n_columns) {
-  const auto form = in.choice(in.version() > 2 ? Embedding::Form::ranks : Embedding::Form::words, "the kind of a view");
+  const auto form = in.choice(in.version() > 2 ? Embedding::Form::ranks : Embedding::Form::words,
+                              "the kind of a view");
   if (form == Embedding::Form::numbers) return read_numbers(in, n_columns);
   if (form == Embedding::Form::ranks) return read_ranks(in, n_columns);
   const auto embedding = std::make_shared<SparseEmbedding>();
   embedding->n_columns = n_columns;
-  embedding->scales = in.within(form == Embedding::Form::amounts ? n_columns : 0, 0, 1e301, "a column's scale");
+  embedding->scales =
+      in.within(form == Embedding::Form::amounts ? n_columns : 0, 0, 1e301, "a column's scale");
   return embedding;
 }
 
@@ -69,7 +77,8 @@ void write_centres(Writer& out, const Centres& centres) {
   for (Index j = 0; j < points.size; ++j) {
     const Index count = points.start(j + 1) - points.start(j);
     out.choice(points.present[j] > 0);
-    if (points.is_sparse()) out.list(Indices(points.dims + points.start(j), points.dims + points.start(j + 1)));
+    if (points.is_sparse())
+      out.list(Indices(points.dims + points.start(j), points.dims + points.start(j + 1)));
     out.array(points.values + points.start(j), count);
   }
   for (const Metric& metric : centres.metrics()) {
@@ -78,7 +87,8 @@ void write_centres(Writer& out, const Centres& centres) {
   }
 }
 
-std::shared_ptr<const Centres> read_centres(Reader& in, const Embedding& embedding, Index n_centres, double largest) {
+std::shared_ptr<const Centres> read_centres(Reader& in, const Embedding& embedding, Index n_centres,
+                                            double largest) {
   const Index n_dims = ssize(embedding.slots_of_dims());
   const bool is_sparse = dynamic_cast<const SparseEmbedding*>(&embedding) != nullptr;
   std::vector<float> values, present;
@@ -86,8 +96,10 @@ std::shared_ptr<const Centres> read_centres(Reader& in, const Embedding& embeddi
   Indices dims;
   for (Index j = 0; j < n_centres; ++j) {
     present.push_back(in.choice(true, "a centre's presence") ? 1 : 0);
-    const Indices own = is_sparse ? in.list<std::int32_t>(0, static_cast<double>(n_dims - 1), "a word") : Indices();
-    const auto point = in.within<float>(is_sparse ? ssize(own) : n_dims, -kLargestCoordinate, kLargestCoordinate, "a centre's coordinate");
+    const Indices own =
+        is_sparse ? in.list<std::int32_t>(0, static_cast<double>(n_dims - 1), "a word") : Indices();
+    const auto point = in.within<float>(is_sparse ? ssize(own) : n_dims, -kLargestCoordinate,
+                                        kLargestCoordinate, "a centre's coordinate");
     dims.insert(dims.end(), own.begin(), own.end());
     values.insert(values.end(), point.begin(), point.end());
     starts.push_back(ssize(values));
@@ -97,13 +109,16 @@ std::shared_ptr<const Centres> read_centres(Reader& in, const Embedding& embeddi
     metric.weights = in.within(n_dims, 0, largest, "a dimension's weight");
     metric.scale = in.within(1, 0, kLargestFactor, "a metric's scale")[0];
   }
-  const Points points{n_centres, n_dims, values.data(), present.data(), is_sparse ? starts.data() : nullptr, dims.data()};
+  const Points points{
+      n_centres,  n_dims, values.data(), present.data(), is_sparse ? starts.data() : nullptr,
+      dims.data()};
   return std::make_shared<Centres>(points, embedding, std::move(metrics));
 }
 
 Pool::Member read_member(Reader& in, const Pool& pool) {
   Pool::Member member;
-  member.view = in.within<std::int32_t>(1, Pool::kJoint, static_cast<double>(ssize(pool.views) - 1), "a member's view")[0];
+  member.view = in.within<std::int32_t>(1, Pool::kJoint, static_cast<double>(ssize(pool.views) - 1),
+                                        "a member's view")[0];
   member.metric = in.choice(Pool::kBroad, "a member's metric");
   member.shape = in.choice(Shape::laplace, "a member's kernel");
   member.has_seen = in.within<std::uint8_t>(pool.n_classes(), 0, 1, "a class's flag");
@@ -112,15 +127,19 @@ Pool::Member read_member(Reader& in, const Pool& pool) {
   const Index n_used = in.count(sizeof(float));
   for (Index v = 0; v < ssize(pool.views); ++v) {
     const Centres& centres = *pool.views[v].centres;
-    if (v != member.view && (member.view != Pool::kJoint || pool.views[v].joint_weight == 0)) continue;
-    expect(n_used <= centres.size() && member.metric < ssize(centres.metrics()), "a member does not suit its view");
+    if (v != member.view && (member.view != Pool::kJoint || pool.views[v].joint_weight == 0))
+      continue;
+    expect(n_used <= centres.size() && member.metric < ssize(centres.metrics()),
+           "a member does not suit its view");
   }
   expect(n_used > 0, "a member has no centres");
   if (pool.is_single) {
-    const auto values = in.within<float>(n_used * pool.n_classes(), -kLargestSingleFactor, kLargestSingleFactor, "a coefficient");
+    const auto values = in.within<float>(n_used * pool.n_classes(), -kLargestSingleFactor,
+                                         kLargestSingleFactor, "a coefficient");
     member.coefficients.assign(values.begin(), values.end());
   } else {
-    member.coefficients = in.within(n_used * pool.n_classes(), -kLargestFactor, kLargestFactor, "a coefficient");
+    member.coefficients =
+        in.within(n_used * pool.n_classes(), -kLargestFactor, kLargestFactor, "a coefficient");
   }
   return member;
 }
@@ -168,7 +187,9 @@ void Pool::write(Writer& out) const {
     out.array(member.has_seen);
     out.number<double>(member.temperature);
     out.count(member.n_centres());
-    is_single ? out.array(std::vector<float>(member.coefficients.begin(), member.coefficients.end())) : out.array(member.coefficients);
+    is_single
+        ? out.array(std::vector<float>(member.coefficients.begin(), member.coefficients.end()))
+        : out.array(member.coefficients);
   }
 }
 
@@ -183,15 +204,22 @@ std::shared_ptr<const Pool> Pool::read(Reader& in, format::Size size) {
   const Index n_views = in.count(format::kCountSize);
   expect(n_views > 0, "the pool has no views");
   for (Index v = 0; v < n_views; ++v) {
-    View& view = pool->views.emplace_back(View{is_old ? v : in.within<std::int32_t>(1, kAllViews, INT32_MAX, "a view's number")[0], {}, {}});
+    View& view = pool->views.emplace_back(
+        View{is_old ? v : in.within<std::int32_t>(1, kAllViews, INT32_MAX, "a view's number")[0],
+             {},
+             {}});
     const Index n_centres = is_old ? n_common : in.count(1);
     view.joint_weight = in.within(1, 0, 1, "a view's weight")[0];
-    Indices columns = in.list<std::int32_t>(0, static_cast<double>(pool->n_inputs - 1), "a view's column");
+    Indices columns =
+        in.list<std::int32_t>(0, static_cast<double>(pool->n_inputs - 1), "a view's column");
     view.columns = ColumnSet(columns);
     std::ranges::sort(columns);
-    expect(n_centres > 0 && !columns.empty() && std::ranges::adjacent_find(columns) == columns.end(), "a view has no centres or no columns, or repeats one");
+    expect(
+        n_centres > 0 && !columns.empty() && std::ranges::adjacent_find(columns) == columns.end(),
+        "a view has no centres or no columns, or repeats one");
     view.embedding = read_embedding(in, ssize(columns));
-    view.centres = read_centres(in, *view.embedding, n_centres, pool->is_single ? kLargestSingleFactor : kLargestFactor);
+    view.centres = read_centres(in, *view.embedding, n_centres,
+                                pool->is_single ? kLargestSingleFactor : kLargestFactor);
   }
   for (Index k = 0; k < size.n_sources; ++k) pool->members.push_back(read_member(in, *pool));
   pool->prepare();

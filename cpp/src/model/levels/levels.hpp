@@ -22,7 +22,9 @@ struct LevelMembers final : Members {
   [[nodiscard]] bool reads(Index n_columns) const override;
   void check(const Input& /*input*/, Positions /*columns*/) const override {}
   [[nodiscard]] Index block_rows() const override { return 128; }
-  [[nodiscard]] double row_operations() const override { return static_cast<double>(20 * members.size() * priors.size()); }
+  [[nodiscard]] double row_operations() const override {
+    return static_cast<double>(20 * members.size() * priors.size());
+  }
   void probabilities(const Input& block, double* out, Arena& arena) const override;
   void sum_by_column(const Input& block, const Terms& part, Arena& arena) const override;
 

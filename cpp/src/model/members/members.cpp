@@ -7,10 +7,12 @@
 namespace lindep {
 namespace {
 
-void in_blocks(const Members& members, const Input& input, Team& team, Callback<const Input&, Index, Arena&> visit) {
+void in_blocks(const Members& members, const Input& input, Team& team,
+               Callback<const Input&, Index, Arena&> visit) {
   const Arena::Scope scope(team.arena(0));
   const Input all{by_rows(input.x, team.arena(0)), input.outside};
-  team.run_blocks(input.x.rows, members.block_rows(), static_cast<double>(input.x.rows) * members.row_operations(),
+  team.run_blocks(input.x.rows, members.block_rows(),
+                  static_cast<double>(input.x.rows) * members.row_operations(),
                   [&](Index begin, Index end, int worker) {
                     const Arena::Scope of_block(team.arena(worker));
                     visit(all.slice(begin, end), begin, team.arena(worker));
@@ -153,8 +155,10 @@ void MemberSources::share_out(const Input& input, const Terms& part, Team& team)
   const Vector zeros(part.factors.size());
   const Values factors = reader_->link() == Link::log || part.views.empty() ? part.factors : zeros;
   in_blocks(*members_, input, team, [&](const Input& block, Index row, Arena& arena) {
-    const Terms own{part.terms + row * size() * n, factors, part.views, part.sums + row * n_owners * n};
-    part.views.empty() ? members_->sum_by_column(block, own, arena) : members_->sum_by_view(block, own, arena);
+    const Terms own{part.terms + row * size() * n, factors, part.views,
+                    part.sums + row * n_owners * n};
+    part.views.empty() ? members_->sum_by_column(block, own, arena)
+                       : members_->sum_by_view(block, own, arena);
   });
 }
 
@@ -217,7 +221,8 @@ void name_members(FittedModel& model) {
   const auto members = describe_members(model.fusion);
   for (Index k = ssize(names.sources); k < ssize(members); ++k) {
     const Index view = members[k].view;
-    const std::string reads = view == Members::kAllViews ? "all views" : model.layout.view_name(view);
+    const std::string reads =
+        view == Members::kAllViews ? "all views" : model.layout.view_name(view);
     names.sources.push_back(message(reads, ": ", members[k].kind));
   }
 }

@@ -19,7 +19,9 @@ class Members : Interface {
     double temperature;
     std::string kind;  ///< Such as "Cauchy kernel".
 
-    [[nodiscard]] bool is_like(const Description& other) const { return view == other.view && kind == other.kind; }
+    [[nodiscard]] bool is_like(const Description& other) const {
+      return view == other.view && kind == other.kind;
+    }
   };
 
   [[nodiscard]] virtual std::vector<Description> describe() const = 0;

@@ -20,7 +20,8 @@ struct OutsideMembers final : Members {
     return static_cast<double>(20 * views.size() * priors.size());
   }
   void probabilities(const Input& block, double* out, Arena& arena) const override;
-  void sum_by_column(const Input& /*block*/, const Terms& /*part*/, Arena& /*arena*/) const override {
+  void sum_by_column(const Input& /*block*/, const Terms& /*part*/,
+                     Arena& /*arena*/) const override {
     require(false, "your own classifiers cannot be explained by column");
   }
 
