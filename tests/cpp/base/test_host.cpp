@@ -49,7 +49,7 @@ TEST_CASE("version 1 has a tree for each controller, and a container sees only i
 }
 
 TEST_CASE("a LAPACK with 64-bit integers is told from the usual one") {
-  CHECK(has_32_bit_integers(blas().dpotrf));
+  CHECK(has_32_bit_integers(blas().potrf));
   CHECK_FALSE(has_32_bit_integers([](const char*, const int*, double*, const int*, int* info) {
     std::memset(info, 0, sizeof(std::int64_t));
   }));

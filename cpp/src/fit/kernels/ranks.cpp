@@ -41,7 +41,7 @@ Dim fit_number(std::int32_t slot, Vector values) {
   };
   const auto rank_in = [](const Vector& sorted) {
     return [&sorted](double value) {
-      const auto [first, last] = std::ranges::equal_range(sorted, value);
+      const auto [first, last] = std::equal_range(sorted.begin(), sorted.end(), value);
       return static_cast<double>((first - sorted.begin()) + (last - sorted.begin()));
     };
   };
@@ -56,10 +56,10 @@ Dim fit_number(std::int32_t slot, Vector values) {
 // The negative log marginal likelihood, with the scale of the targets profiled out. The unknowns
 // are logarithms: of a common factor, of the ridge, and of each weight's own factor.
 template <class Real>
-class Evidence {
+class MarginalLikelihood {
  public:
-  Evidence(const Points& points, const Embedding& embedding, Positions rows, const Samples& samples,
-           Team& team)
+  MarginalLikelihood(const Points& points, const Embedding& embedding, Positions rows,
+                     const Samples& samples, Team& team)
       : n_(ssize(rows)),
         n_dims_(points.n_dims),
         team_(team),
@@ -137,8 +137,9 @@ class Evidence {
                               std::fill(line + i, line + n, Real{0});
                               for (Index k = 0; k < n_dims_; ++k) {
                                 const Real* column = &columns_[k * n];
-                                const auto [own, weight, cap] =
-                                    std::tuple(column[i], static_cast<Real>(weights[k]), caps_[k]);
+                                const Real own = column[i];
+                                const auto weight = static_cast<Real>(weights[k]);
+                                const Real cap = caps_[k];
 #pragma omp simd
                                 for (Index j = i; j < n; ++j)
                                   line[j] += weight * apart(own, column[j], cap);
@@ -255,7 +256,7 @@ LearntKernel learn_kernel(const Points& points, const Embedding& embedding, cons
   std::erase_if(rows, [&](Index j) { return points.present[j] == 0; });
   if (rows.size() < 2) return {Vector(points.n_dims, 1 / static_cast<double>(points.n_dims)), 1};
   rows.resize(std::min<Index>(ssize(rows), defaults::kLearningRows));
-  Evidence<Real> evidence(points, embedding, rows, samples, team);
+  MarginalLikelihood<Real> evidence(points, embedding, rows, samples, team);
   Vector logs(2 + points.n_dims), lows(logs.size(), -6), highs(logs.size(), 6);
   std::tie(lows[0], highs[0]) = std::pair(-2, 2.5);
   std::tie(lows[1], logs[1], highs[1]) = std::tuple(-4.5, -2, 1.5);

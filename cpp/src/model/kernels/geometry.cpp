@@ -175,7 +175,8 @@ void Centres::effects(const Points& points, Index metric, const Block<Real>& slo
                       const double* totals, double steepness,
                       Callback<Index, Index, double> add) const {
   if (form_ == Form::ranks) return rank_effects(points, slopes, add);
-  const auto& [weights, scale] = metrics_[metric];
+  const Vector& weights = metrics_[metric].weights;
+  const double scale = metrics_[metric].scale;
   for (Index i = 0; i < points.size && points.is_sparse(); ++i) {
     const bool is_cosine = form_ == Form::words;
     const double unit = is_cosine ? to_unit(squared_length(points, i, weights)) : 1;
