@@ -27,7 +27,7 @@ class PythonStore final : public ColumnStore {
  public:
   explicit PythonStore(py::object columns) : columns_(std::move(columns)) {}
 
-  std::vector<Statistics> measure(std::span<const Screen> screens, Team& team) override {
+  std::vector<Statistics> measure(std::span<const MeasuredRows> screens, Team& team) override {
     const py::gil_scoped_acquire locked;
     py::list described;
     for (const auto& [samples, groups] : screens) {
@@ -58,7 +58,7 @@ class PythonStore final : public ColumnStore {
 Array<float> measure_block(const py::object& x, const Labels& rows, const Labels& labels,
                            Index n_classes, const Array<double>& weights, const Labels& groups) {
   const Matrix block(x);
-  Screen screen{Samples(rows.size(), span_of(labels), n_classes, {}), span_of(groups)};
+  MeasuredRows screen{Samples(rows.size(), span_of(labels), n_classes, {}), span_of(groups)};
   std::tie(screen.samples.rows, screen.samples.weights) =
       std::pair(to_vector(rows), to_vector(weights));
   require(screen.samples.rows.back() < block.view().rows, "a block of X lacks some of its rows");

@@ -76,3 +76,11 @@ def test_no_code_reads_another_objects_private_attributes():
         for node in ast.walk(tree)
         if is_foreign(node)
     ]
+
+
+def test_no_two_headers_define_one_name():
+    """The linker would take one class's destructor for the other's, and say nothing."""
+    headers = CORE.rglob("*.hpp")
+    definition = re.compile(r"^(?:class|struct|enum class) (\w+)[^;<]*?\{", re.MULTILINE)
+    names = [name for header in headers for name in set(definition.findall(header.read_text()))]
+    assert [name for name in set(names) if names.count(name) > 1] == []

@@ -21,7 +21,7 @@ struct OutsideMember {
 class ColumnStore : Interface {
  public:
   /// Every column's statistic, for each screen.
-  virtual std::vector<Statistics> measure(std::span<const Screen> screens, Team& team) = 0;
+  virtual std::vector<Statistics> measure(std::span<const MeasuredRows> screens, Team& team) = 0;
 
   /// Some ascending columns, stored by rows. They last as long as the store.
   virtual MatrixView take(Positions columns) = 0;

@@ -19,7 +19,7 @@ using ByColumn = std::array<T, kPanel>;
 
 // The samples by class, and within that by observation.
 struct Design {
-  explicit Design(const Screen& screen) : classes(screen.samples.n_classes) {
+  explicit Design(const MeasuredRows& screen) : classes(screen.samples.n_classes) {
     const Samples& samples = screen.samples;
     const auto key = [&](Index j) {
       return std::pair(samples.labels[j],
@@ -374,7 +374,7 @@ double degrees_of_freedom(const Samples& samples) {
       std::max<Index>(samples.n_classes - 1 - std::ranges::count(samples.class_totals(), 0.0), 1));
 }
 
-void measure(const MatrixView& x, const Screen& screen, Statistic* out, Team& team) {
+void measure(const MatrixView& x, const MeasuredRows& screen, Statistic* out, Team& team) {
   const Design design(screen);
   const double freedom = degrees_of_freedom(screen.samples);
   if (is_dense(x))

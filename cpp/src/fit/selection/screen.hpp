@@ -27,13 +27,13 @@ struct Statistic {
 using Statistics = std::vector<Statistic>;
 
 /// The rows to measure on. `groups` has a number for each row of X, or is empty.
-struct Screen {
+struct MeasuredRows {
   Samples samples;
   Positions groups;
 };
 
 /// Writes one statistic for each column. The structure of `x` has been checked.
-void measure(const MatrixView& x, const Screen& screen, Statistic* out, Team& team);
+void measure(const MatrixView& x, const MeasuredRows& screen, Statistic* out, Team& team);
 
 /// The law's degrees of freedom.
 double degrees_of_freedom(const Samples& samples);

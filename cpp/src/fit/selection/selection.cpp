@@ -59,7 +59,7 @@ ColumnSelection::ColumnSelection(const TrainingData& data, const FitSettings& se
 
 std::vector<Statistics> ColumnSelection::measure(std::span<const Samples> sets, Team& team) const {
   team.announce("select", 0);
-  std::vector<Screen> screens;
+  std::vector<MeasuredRows> screens;
   for (const Samples& samples : sets) screens.push_back({samples, data_.groups});
   if (data_.store != nullptr) return data_.store->measure(screens, team);
   std::vector<Statistics> all(sets.size(), Statistics(data_.x.columns));
