@@ -21,7 +21,8 @@ double nu_of_zero_margin(Values sums, Positions labels, Values costs) {
   double total = 0;
   double mass = 0;
   for (const auto& [margin, cost] : pairs) {
-    if ((total += margin * cost) > 0) break;
+    total += margin * cost;
+    if (total > 0) break;
     mass += cost;
   }
   return mass / std::reduce(costs.begin(), costs.end());

@@ -210,8 +210,9 @@ class PoolTraining {
         n_views);  // A view that some class never has would count against that class.
     for (Index v = 0; v < n_views; ++v) {
       team_.announce("kernels", static_cast<double>(v) / static_cast<double>(n_views + 1));
-      products_.emplace_back(pool.views[v], points_[v], relevances_[v] ? &*relevances_[v] : nullptr,
-                             sets, n, team_);
+      const std::optional<Relevance>& relevance = relevances_[v];
+      products_.emplace_back(pool.views[v], points_[v], relevance ? &*relevance : nullptr, sets, n,
+                             team_);
       double skill = least_skill(pool.views[v].centres->metrics()[Pool::kFocused].weights,
                                  points_[v], samples_);
       for (Index k = 0; k < ssize(pool.members); ++k) {
@@ -269,7 +270,8 @@ class PoolTraining {
       m = enough;
     member.has_seen.assign(n_classes, 0);
     for (Index j = 0; j < n; ++j) {
-      if ((norms[j] = to_unit(norms[j])) > 0) member.has_seen[samples_.labels[j]] = 1;
+      norms[j] = to_unit(norms[j]);
+      if (norms[j] > 0) member.has_seen[samples_.labels[j]] = 1;
     }
     const double share =
         1 / std::max(std::reduce(member.has_seen.begin(), member.has_seen.end(), 0.0), 1.0);
