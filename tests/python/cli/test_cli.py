@@ -13,7 +13,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import lindep
-from lindep._cli.main import main
 
 rng = np.random.default_rng(0)
 IDS = pd.Index(["007", "=1+1", *(f"P{i}" for i in range(58))], name="patient")
@@ -31,18 +30,6 @@ def files(tmp_path, monkeypatch):
     CLINIC.to_csv("clinic.tsv", sep="\t")
     y.sample(frac=1, random_state=0).to_csv("labels.csv")
     RNA.join(y).to_csv("table.csv", index=False)
-
-
-@pytest.fixture
-def run(capsys):
-    def run(line, status=0):
-        try:
-            assert main([*line.split(), "--quiet"]) == status, capsys.readouterr().err
-        except SystemExit as ending:
-            assert ending.code == status  # noqa: PT017
-        return capsys.readouterr()
-
-    return run
 
 
 @pytest.mark.parametrize("method", ["lcdm", "lfdm"])

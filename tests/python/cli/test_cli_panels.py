@@ -16,7 +16,6 @@ from sklearn.preprocessing import StandardScaler
 
 import lindep
 from lindep._benchmark import METHODS, Planted
-from lindep._cli.main import main
 from lindep._input import stored
 from planted import planted
 
@@ -33,18 +32,6 @@ def files(tmp_path, monkeypatch):
     FRAME.assign(y=y).to_csv("table.csv", index=False)
     pd.DataFrame({"y": y}).to_csv("labels.csv")
     np.save("x.npy", X)
-
-
-@pytest.fixture
-def run(capsys):
-    def run(line, status=0):
-        try:
-            assert main([*line.split(), "--quiet"]) == status, capsys.readouterr().err
-        except SystemExit as ending:
-            assert ending.code == status  # noqa: PT017
-        return capsys.readouterr()
-
-    return run
 
 
 def probabilities(printed):
