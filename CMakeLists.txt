@@ -15,9 +15,11 @@ elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   # A parent that names no build type still gets a fast library. Its own flags come last, and win.
   string(PREPEND CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS_RELEASE} ")
 endif()
+option(LINDEP_RUNTIME_ONLY "Build only lindep::runtime, which predicts and needs no LAPACK" OFF)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_UNITY_BUILD OFF)  # lindep_add_sources makes its own groups, whatever a parent asks.
 
@@ -46,10 +48,14 @@ include(cmake/sources.cmake)
 
 # The core leaves out the public classes and the choice of BLAS, since the extension uses SciPy's.
 lindep_add_sources(lindep_model HOT cpp/src/base cpp/src/numeric cpp/src/model)
-lindep_add_sources(lindep_solver HOT cpp/src/linalg cpp/src/lp cpp/src/rivals)
-lindep_add_sources(lindep_fit HOT cpp/src/fit)
-set(core_objects $<TARGET_OBJECTS:lindep_model> $<TARGET_OBJECTS:lindep_solver>
-                 $<TARGET_OBJECTS:lindep_fit>)
+if(NOT LINDEP_RUNTIME_ONLY)
+  lindep_add_sources(lindep_solver HOT cpp/src/linalg cpp/src/lp cpp/src/rivals)
+  lindep_add_sources(lindep_fit HOT cpp/src/fit)
+  set(core_objects $<TARGET_OBJECTS:lindep_model> $<TARGET_OBJECTS:lindep_solver>
+                   $<TARGET_OBJECTS:lindep_fit>)
+elseif(LINDEP_PYTHON OR LINDEP_HIGHS)
+  message(FATAL_ERROR "LINDEP_PYTHON and LINDEP_HIGHS need fitting, which LINDEP_RUNTIME_ONLY omits.")
+endif()
 
 if(LINDEP_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
@@ -66,8 +72,9 @@ if(BUILD_TESTING OR NOT LINDEP_PYTHON)
     add_subdirectory(bench/latency)
   endif()
 endif()
-if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
+if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL AND NOT LINDEP_RUNTIME_ONLY)
   enable_testing()
+  enable_language(C)
   add_subdirectory(tests/cpp)
   add_subdirectory(cpp/examples)
 endif()

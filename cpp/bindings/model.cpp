@@ -42,7 +42,7 @@ py::tuple explain(const Predictor& model, const py::object& x, const py::object&
   const Index rows = features.view().rows;
   const Layout& layout = model.model().layout;
   const Index n_owners = kOwner == Predictor::Owner::view
-                             ? std::max<Index>(ssize(layout.names.views), 1)
+                             ? layout.n_views()
                              : ssize(layout.columns);
   Array<double> terms = new_array(by_source(model.fusion(), rows));
   Array<double> sums = new_array({rows, n_owners, model.fusion().n_classes});

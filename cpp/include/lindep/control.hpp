@@ -6,7 +6,11 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "lindep/export.h"
+
 namespace lindep {
+
+class Scratch;
 
 struct Control {
   /// No result depends on it. At most 1024 threads are used, and they end with the call.
@@ -25,9 +29,12 @@ struct Control {
 
   /// Told, on the calling thread, of input that can be used but is probably not what was meant.
   std::function<void(std::string_view warning)> warn = nullptr;
+
+  /// Working memory for prediction, from lindep/model.hpp. It serves one call at a time.
+  Scratch* scratch = nullptr;
 };
 
-struct Cancelled : std::runtime_error {
+struct LINDEP_API Cancelled : std::runtime_error {
   Cancelled() : std::runtime_error("cancelled by the progress callback") {}
 };
 

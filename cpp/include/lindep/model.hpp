@@ -1,6 +1,7 @@
-// A fitted LFDM or LCDM: predict with it, save it, load it.
+// A fitted model: predict with it, save it, load it. This is all of lindep::runtime.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -18,7 +19,7 @@ namespace lindep {
 /// An input row has `n_inputs()` columns. They are the features, or else each classifier's
 /// outputs in turn, and dense, as in fitting. Results are row-major, with the classes in the order
 /// of `names().labels`. Bad input throws std::invalid_argument.
-class Model {
+class LINDEP_API Model {
  public:
   /// Reads a file from `save` or from Python's `lindep.save`. Throws std::invalid_argument if it
   /// is cut, altered or too new, and std::filesystem::filesystem_error if it cannot be read.
@@ -32,8 +33,10 @@ class Model {
   /// Each row's label.
   [[nodiscard]] std::vector<Label> predict(const MatrixView& x, const Control& control = {}) const;
 
-  /// Writes `x.rows * n_classes()` class scores. On one thread it allocates nothing, unless
-  /// the model has kernel members.
+  /// Writes the position of each row's label in `names().labels`.
+  void label_positions(const MatrixView& x, std::int32_t* out, const Control& control = {}) const;
+
+  /// Writes `x.rows * n_classes()` class scores.
   void scores(const MatrixView& x, double* out, const Control& control = {}) const;
 
   /// Likewise for the softmax of those scores, at the fitted temperature.
@@ -42,6 +45,10 @@ class Model {
   /// For two classes, writes each row's log odds of the second, without the training priors.
   void log_likelihood_ratios(const MatrixView& x, double* out, const Control& control = {}) const;
 
+  /// Writes what each of `view_names()` adds to each score, as rows by views by classes. Their sum
+  /// and `intercepts()` make the scores.
+  void contributions(const MatrixView& x, double* out, const Control& control = {}) const;
+
   /// The label with the largest of one row's scores or probabilities; the first, if they tie.
   [[nodiscard]] const Label& best_label(const double* scores) const;
 
@@ -49,6 +56,10 @@ class Model {
   [[nodiscard]] Index n_sources() const;  ///< Features, classifiers or kernel members.
   [[nodiscard]] Index n_inputs() const;
   [[nodiscard]] const Names& names() const;
+  /// The columns whose values matter, ascending. Any others may hold anything.
+  [[nodiscard]] const std::vector<std::int32_t>& columns_read() const;
+  /// Features without views make one view. In a blend or LCDM each source is a view.
+  [[nodiscard]] std::vector<std::string> view_names() const;
   [[nodiscard]] const std::vector<double>& weights() const;  ///< Classes by sources.
   [[nodiscard]] std::vector<double> intercepts() const;      ///< The scores include them.
   /// A blend's factor on each source, by which `weights()` are multiplied; otherwise empty.
@@ -64,9 +75,23 @@ class Model {
  private:
   struct Parts;
   friend struct ModelFactory;
+  friend class Scratch;
   explicit Model(std::shared_ptr<const Parts> parts);
 
   std::shared_ptr<const Parts> parts_;
+};
+
+/// Working memory for one thread. Given that of its model as `Control::scratch`, one dense or CSR
+/// row gets its label, scores, probabilities or likelihood ratio without an allocation or a lock.
+class LINDEP_API Scratch {
+ public:
+  explicit Scratch(const Model& model);
+
+ private:
+  friend class Model;
+  struct alignas(64) CacheLine : std::array<std::byte, 64> {};
+
+  std::vector<CacheLine> lines_;
 };
 
 }  // namespace lindep

@@ -8,13 +8,15 @@
 #include <variant>
 #include <vector>
 
+#include "lindep/export.h"
+
 namespace lindep {
 
 /// All text is UTF-8.
 using Label = std::variant<std::int64_t, std::uint64_t, double, bool, std::string>;
 
 /// For people to read: "7", "0.5", "true", or the text itself.
-std::string to_string(const Label& label);
+LINDEP_API std::string to_string(const Label& label);
 
 /// A named set of features. Views may overlap.
 struct View {
@@ -39,8 +41,16 @@ struct Names {
   std::map<std::int32_t, Time> times = {};  ///< By the column of the input.
 };
 
+/// The position of a column. Throws std::invalid_argument unless exactly one has that name.
+LINDEP_API std::int32_t find_column(const Names& names, std::string_view name);
+
 /// The number to put in a categorical column for a level. It is NaN, which marks a missing value,
 /// for a level that the fit did not see. Throws std::invalid_argument if the column has no levels.
-double level_code(const Names& names, std::int32_t column, std::string_view level);
+LINDEP_API double level_code(const Names& names, std::int32_t column, std::string_view level);
+
+/// The number to put in any column for a text: a level, a date such as "2024-01-31T09:30:00+01:00",
+/// a duration such as "P2DT3H", or a number. An empty text is missing. Throws std::invalid_argument
+/// if the text does not suit the column.
+LINDEP_API double to_number(const Names& names, std::int32_t column, std::string_view text);
 
 }  // namespace lindep

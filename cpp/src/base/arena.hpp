@@ -7,6 +7,12 @@
 namespace lindep {
 
 class Arena {
+  struct Top {
+    Index chunk = 0;  // Zero is `first_`.
+    Index used = 0;   // Of that chunk.
+    Index taken = 0;  // Of all the chunks.
+  };
+
  public:
   Arena() = default;
 
@@ -17,9 +23,10 @@ class Arena {
   template <class T>
   T* take(Index n) {
     const Index bytes = round_up(n * Index{sizeof(T)}, 64);
-    for (; top_.used + bytes > ssize(chunk()); top_ = {top_.chunk + 1, 0}) {
+    for (; top_.used + bytes > ssize(chunk()); top_ = {top_.chunk + 1, 0, top_.taken}) {
       if (top_.chunk == ssize(chunks_)) chunks_.emplace_back(std::max(bytes, kLeastChunk));
     }
+    most_taken_ = std::max(most_taken_, top_.taken += bytes);
     return reinterpret_cast<T*>(chunk().data() + std::exchange(top_.used, top_.used + bytes));
   }
 
@@ -30,18 +37,20 @@ class Arena {
     return values;
   }
 
+  /// The size of a `first` that would have served every request so far.
+  [[nodiscard]] Index most_taken() const { return most_taken_; }
+
   /// Gives back all that is taken during its life.
   class Scope {
    public:
-    explicit Scope(Arena& arena)
-        : arena_(arena), chunk_(arena.top_.chunk), used_(arena.top_.used) {}
+    explicit Scope(Arena& arena) : arena_(arena), top_(arena.top_) {}
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
-    ~Scope() { arena_.top_ = {chunk_, used_}; }
+    ~Scope() { arena_.top_ = top_; }
 
    private:
     Arena& arena_;
-    Index chunk_, used_;
+    Top top_;
   };
 
  private:
@@ -60,10 +69,8 @@ class Arena {
 
   std::span<std::byte> first_;
   std::vector<Chunk> chunks_;
-  struct {
-    Index chunk = 0;  // Zero is `first_`.
-    Index used = 0;
-  } top_;
+  Top top_;
+  Index most_taken_ = 0;
 };
 
 }  // namespace lindep

@@ -11,9 +11,13 @@ namespace lindep {
 
 namespace {
 
-void check_prediction(const MatrixView& x, const void* out) {
-  require(out != nullptr || x.rows == 0, "the output buffer is null");
-  check_features(x);
+// What a call has of its own if it is given no scratch space: enough for the models without kernels.
+constexpr Index kStackBytes = Index{64} * 1024;
+
+// Not inlined, so that a call that has scratch space does not pay for this frame.
+[[gnu::noinline]] void with_stack_memory(Callback<std::span<std::byte>> use) {
+  alignas(64) std::array<std::byte, kStackBytes> memory;
+  use(memory);
 }
 
 }  // namespace
@@ -33,10 +37,40 @@ struct Model::Parts {
       (*weights)[e / fusion.n_sources() * layout.n_inputs + layout.columns[k]] = fusion.weights[e];
   }
 
+  template <class T>
+  void predict(void (Predictor::*method)(const Input&, T*, Team&) const, const MatrixView& x, T* out,
+               const Control& control) const {
+    require(out != nullptr || x.rows == 0, "the output buffer is null");
+    check_features(x);
+    const auto run = [&](std::span<std::byte> memory) {
+      Arena arena(memory);
+      Team team(control, &arena);
+      (predictor.*method)({x}, out, team);
+    };
+    if (control.scratch == nullptr) return with_stack_memory(run);
+    run(std::as_writable_bytes(std::span(control.scratch->lines_)));
+  }
+
   Predictor predictor;
   std::optional<Names> names;
   std::optional<Vector> weights;
 };
+
+// What a row takes from the arena depends on its storage but not on its values, so a trial of each
+// storage measures it. The margin is for the line of scores that a label or a ratio comes from.
+Scratch::Scratch(const Model& model) {
+  const Predictor& predictor = model.parts_->predictor;
+  Arena arena;
+  Team team({}, &arena);
+  Vector scores(model.n_classes());
+  const double missing = NAN;
+  predictor.scores({{1, model.n_inputs(), Dense<double>{&missing, 0, 0}}}, scores.data(), team);
+  if (const Indices starts{0, 0}; predictor.reads_features()) {
+    predictor.scores({csr(&missing, starts.data(), starts.data(), 1, model.n_inputs())},
+                     scores.data(), team);
+  }
+  lines_.resize(ceil_div(arena.most_taken() + ssize(scores) * Index{sizeof(double)}, 64));
+}
 
 Model ModelFactory::make(FittedModel model) {
   return Model(std::make_shared<Model::Parts>(std::move(model)));
@@ -58,31 +92,32 @@ std::string Model::to_bytes() const {
   return format::encode(parts_->predictor.model(), parts_->predictor.model().metadata);
 }
 
+void Model::label_positions(const MatrixView& x, std::int32_t* out, const Control& control) const {
+  parts_->predict(&Predictor::labels, x, out, control);
+}
+
 void Model::scores(const MatrixView& x, double* out, const Control& control) const {
-  check_prediction(x, out);
-  Team team(control);
-  parts_->predictor.scores({x}, out, team);
+  parts_->predict(&Predictor::scores, x, out, control);
 }
 
 void Model::probabilities(const MatrixView& x, double* out, const Control& control) const {
-  check_prediction(x, out);
-  Team team(control);
-  parts_->predictor.probabilities({x}, out, team);
+  parts_->predict(&Predictor::probabilities, x, out, control);
 }
 
 void Model::log_likelihood_ratios(const MatrixView& x, double* out, const Control& control) const {
-  check_prediction(x, out);
-  Team team(control);
-  parts_->predictor.log_likelihood_ratios({x}, out, team);
+  parts_->predict(&Predictor::log_likelihood_ratios, x, out, control);
+}
+
+void Model::contributions(const MatrixView& x, double* out, const Control& control) const {
+  parts_->predict(&Predictor::contributions, x, out, control);
 }
 
 std::vector<Label> Model::predict(const MatrixView& x, const Control& control) const {
-  check_features(x);
+  validate_structure(x);
   require_memory(static_cast<double>(x.rows) * (sizeof(Label) + 4), "The result",
                  "Pass fewer rows at a time.");
-  Team team(control);
   Indices places(x.rows);
-  parts_->predictor.labels({x}, places.data(), team);
+  label_positions(x, places.data(), control);
   return gather(names().labels, places);
 }
 
@@ -97,6 +132,17 @@ Index Model::n_inputs() const { return parts_->predictor.model().layout.n_inputs
 const Names& Model::names() const {
   return parts_->names ? *parts_->names : parts_->predictor.model().layout.names;
 }
+const Indices& Model::columns_read() const { return parts_->predictor.model().layout.columns; }
+
+std::vector<std::string> Model::view_names() const {
+  const Layout& layout = parts_->predictor.model().layout;
+  const bool has_views = parts_->predictor.reads_features();
+  if (!has_views && !layout.names.sources.empty()) return layout.names.sources;
+  std::vector<std::string> all(has_views ? layout.n_views() : n_sources());
+  for (Index v = 0; v < ssize(all); ++v) all[v] = layout.view_name(v);
+  return all;
+}
+
 const Vector& Model::weights() const {
   return parts_->weights ? *parts_->weights : parts_->predictor.fusion().weights;
 }

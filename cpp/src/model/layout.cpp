@@ -83,14 +83,6 @@ void check_labels(const std::vector<Label>& labels) {
   require(std::set(labels.begin(), labels.end()).size() == labels.size(), "a class is repeated");
 }
 
-double level_code(const Names& names, std::int32_t column, std::string_view level) {
-  const auto entry = names.levels.find(column);
-  require(entry != names.levels.end(), "column ", column, " is not categorical");
-  const auto& levels = entry->second;
-  const auto at = std::lower_bound(levels.begin(), levels.end(), level);
-  return at != levels.end() && *at == level ? static_cast<double>(at - levels.begin()) : NAN;
-}
-
 Layout Layout::unnamed(Index n_inputs, Index n_classes) {
   Layout layout{n_inputs, up_to(n_inputs), {}};
   for (std::int64_t l = 0; l < n_classes; ++l) layout.names.labels.emplace_back(l);

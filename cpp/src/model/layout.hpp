@@ -16,6 +16,8 @@ struct Layout {
   /// With every column read, and the classes' numbers for labels.
   static Layout unnamed(Index n_inputs, Index n_classes);
 
+  [[nodiscard]] Index n_views() const { return std::max<Index>(ssize(names.views), 1); }
+
   /// Each view's places in `columns`. Without views, there is one of them all.
   [[nodiscard]] std::vector<Indices> views() const;
 

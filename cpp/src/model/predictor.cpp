@@ -17,6 +17,8 @@ Predictor::Predictor(FittedModel model)
   }
 }
 
+bool Predictor::reads_features() const { return fusion().sources_as<Outputs>() == nullptr; }
+
 void Predictor::for_each_block(const Input& input, Index values_per_row, Team& team,
                                Callback<const Input&, Index> visit) const {
   constexpr Index kBlockValues = Index{1} << 22U;
@@ -100,7 +102,7 @@ void Predictor::write_tensor(
     Callback<const Sources&, Index, const Input&, Index, double*> write) const {
   const Index n = fusion().n_classes;
   const Index row_size = fusion().n_sources() * n;
-  const bool in_place = fusion().sources.size() == 1;
+  const bool in_place = out != nullptr && fusion().sources.size() == 1;
   Vector part;
   for_each_block(input, in_place ? 0 : row_size, team, [&](const Input& block, Index row) {
     if (in_place) return write(*fusion().sources[0], 0, block, row, out + row * row_size);
@@ -108,7 +110,7 @@ void Predictor::write_tensor(
       const Index size = sources->size() * n;
       part.resize(block.x.rows * size);
       write(*sources, first, block, row, part.data());
-      for (Index i = 0; i < block.x.rows; ++i)
+      for (Index i = 0; out != nullptr && i < block.x.rows; ++i)
         std::copy_n(&part[i * size], size, out + (row + i) * row_size + first * n);
       first += sources->size();
     }
@@ -138,6 +140,12 @@ void Predictor::explain(const Input& input, double* by_source, Owner owner, doub
     sources.share_out(block, {terms, factors, views, sums + row * row_size}, team);
   };
   write_tensor(input, by_source, team, write);
+}
+
+void Predictor::contributions(const Input& input, double* out, Team& team) const {
+  if (reads_features()) return explain(input, nullptr, Owner::view, out, team);
+  Vector totals(input.x.rows * model_.layout.n_views() * fusion().n_classes);
+  explain(input, out, Owner::view, totals.data(), team);
 }
 
 }  // namespace lindep

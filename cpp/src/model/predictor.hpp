@@ -16,6 +16,9 @@ class Predictor {
   [[nodiscard]] const FittedModel& model() const { return model_; }
   [[nodiscard]] const Fusion& fusion() const { return model_.fusion; }
 
+  /// Whether a row holds features, and not the outputs of other models.
+  [[nodiscard]] bool reads_features() const;
+
   /// Writes the (rows, classes) scores, with the intercepts.
   void scores(const Input& input, double* out, Team& team) const;
 
@@ -35,8 +38,11 @@ class Predictor {
   enum class Owner : std::uint8_t { view, column };
 
   /// Writes the terms of the scores, without the intercepts, as (rows, sources, classes), and their
-  /// sums as (rows, views or columns that are read, classes).
+  /// sums as (rows, views or columns that are read, classes). `by_source` may be null.
   void explain(const Input& input, double* by_source, Owner owner, double* sums, Team& team) const;
+
+  /// Writes the sums by view; or the terms themselves, if the model fuses outputs.
+  void contributions(const Input& input, double* out, Team& team) const;
 
  private:
   /// Checks the input, and calls `visit(block, first_row)` on blocks of the columns that are read.
@@ -45,7 +51,7 @@ class Predictor {
                       Callback<const Input&, Index> visit) const;
   void score_block(const Input& block, double* out, Team& team) const;
 
-  /// Fills a (rows, sources, classes) tensor by `write(sources, first_source, block, row, part)`.
+  /// Fills any (rows, sources, classes) tensor `out` by `write(sources, first_source, block, row, part)`.
   void write_tensor(const Input& input, double* out, Team& team,
                     Callback<const Sources&, Index, const Input&, Index, double*> write) const;
 

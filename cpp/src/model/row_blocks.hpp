@@ -1,5 +1,4 @@
-// Summing cheap sources over a block of rows, so that a source is fetched once for many rows. All
-// the scratch space is on the stack.
+// Summing cheap sources over a block of rows, so that a source is fetched once for many rows.
 #pragma once
 
 #include <array>
@@ -29,11 +28,11 @@ inline void add_by_blocks(Index n_rows, Index n_classes, Index n_sources, double
   const Index width = line_width(n_classes);
   const auto operations = static_cast<double>(n_rows * n_sources * n_classes);
   team.run_blocks(n_rows, std::min(kMaxBlockRows, kMaxClasses / width), operations,
-                  [&](Index begin, Index end, int) {
-                    alignas(64) std::array<double, kMaxClasses> scratch;
-                    alignas(64) std::array<double, kMaxClasses> sums;
-                    std::fill_n(sums.begin(), (end - begin) * width, 0.0);
-                    add(begin, end, scratch.data(), sums.data());
+                  [&](Index begin, Index end, int worker) {
+Arena& arena = team.arena(worker);
+const Arena::Scope scope(arena);
+auto* sums = arena.zeros<double>((end - begin) * width);
+add(begin, end, arena.take<double>((end - begin) * width), sums);
                     for (Index i = begin; i < end; ++i) {
                       for (Index l = 0; l < n_classes; ++l)
                         out[i * n_classes + l] += sums[(i - begin) * width + l];

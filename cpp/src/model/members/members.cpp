@@ -129,7 +129,7 @@ void MemberSources::for_each_block(const Input& input, Team& team,
   in_blocks(*members_, input, team, [&](const Input& block, Index row, Arena& arena) {
     auto* probabilities = arena.take<double>(block.x.rows * row_size);
     members_->probabilities(block, probabilities, arena);
-    Team serial;
+    Team serial({}, &arena);
     use({row_major(probabilities, block.x.rows, row_size)}, row, serial);
   });
 }
