@@ -5,125 +5,159 @@
 // so a row gets the same bits alone as in a batch.
 #pragma once
 
-#include <cstring>
+#include <array>
 
 #include "base/support.hpp"
-#include "numeric/simd.hpp"
+#include "numeric/lanes.hpp"
 
 namespace lindep {
 
 constexpr Index kPanelWidth = 16;
+
+/// Aligned, so that no vector of it straddles two cache lines.
+template <class T>
+struct alignas(std::min<std::size_t>(kPanelWidth * sizeof(T), 64)) PanelRow
+    : std::array<T, kPanelWidth> {};
+
+/// Some lines of a value for each row of a matrix, against its whole panels from the column `first`
+/// to `end`.
+template <class Real>
+struct PanelTask {
+  const Real* lines;
+  Index n_lines, line_stride;
+  Index first, end;
+  Real* out;
+  Index out_stride;
+};
 
 template <class Stored>
 class Panels {
  public:
   Panels() = default;
 
-  /// From `count` lines of `depth` values, which become the columns.
-  template <class Value>
-  Panels(const Value* lines, Index count, Index depth)
-      : count_(count), depth_(depth), values_(round_up(count, kPanelWidth) * depth) {
+  /// From `count` lines of `depth` values, which become the columns. They are stored as multiples
+  /// of `unit`, a power of two.
+  Panels(const float* lines, Index count, Index depth, float unit = 1)
+      : depth_(depth), unit_(unit), rows_(ceil_div(count, kPanelWidth) * depth) {
     for (Index first = 0; first < count; first += kPanelWidth) {
       for (Index k = 0; k < depth; ++k) {
         for (Index j = first; j < std::min(first + kPanelWidth, count); ++j)
-          values_[first * depth + k * kPanelWidth + j - first] =
-              static_cast<Stored>(lines[j * depth + k]);
+          rows_[place(j, k)][j - first] = static_cast<Stored>(lines[j * depth + k] * (1 / unit));
       }
     }
   }
 
-  [[nodiscard]] Index count() const { return count_; }
-
-  /// Row k of the panel that starts at the column `first`.
-  [[nodiscard]] const Stored* row(Index first, Index k) const {
-    return &values_[first * depth_ + k * kPanelWidth];
-  }
-  [[nodiscard]] Stored operator()(Index column, Index k) const {
-    return row(column - column % kPanelWidth, k)[column % kPanelWidth];
+  [[nodiscard]] float operator()(Index column, Index k) const {
+    return unit_ * rows_[place(column, k)][column % kPanelWidth];
   }
 
-  /// Some lines of `depth` values, against the whole panels from the column `first` to `end`.
+  /// Writes row k, as far as the panel that has the last of `count` columns.
   template <class Real>
-  struct Task {
-    const Real* lines;
-    Index n_lines, line_stride;
-    Index first, end;
-    Real* out;
-    Index out_stride;
-  };
+  void read_row(Index k, Index count, Real* out) const {
+    for (Index first = 0; first < count; first += kPanelWidth) {
+      for (const Stored value : rows_[place(first, k)]) *out++ = unit_ * value;
+    }
+  }
 
-  /// out[i, j - first] = a sum over k. `term(k, lines[i, k], entries, totals)` adds to a vector of
-  /// them, given those columns' entries.
+  /// out[i, j - first] = `unit` times a sum over k. `term(k, lines[i, k], entries, totals)` adds to
+  /// a vector of them, given those columns' stored entries.
   template <class Real, class Term>
-  void sum(const Task<Real>& task, Term term) const {
-    constexpr Index kDepthBlock = 256;  // So much of a panel stays in the first-level cache.
-    for (Index i = 0; i < task.n_lines; ++i)
-      std::fill_n(task.out + i * task.out_stride, round_up(task.end - task.first, kPanelWidth),
-                  Real{0});
+  void sum(const PanelTask<Real>& task, Term term) const {
     with_vector_bytes([=, this](auto bytes) LINDEP_INLINE {
-      constexpr int kMostLines = std::clamp<int>(12 * bytes / (kPanelWidth * sizeof(Real)), 1, 8);
-      for (Index k = 0; k < depth_; k += kDepthBlock) {
-        for (Index j = task.first; j < task.end; j += kPanelWidth) {
-          Index i = 0;
-          const auto tiles = [&](auto n_lines) LINDEP_INLINE {
-            for (; i + n_lines <= task.n_lines; i += n_lines)
-              add_tile<bytes, n_lines>(task, i, j, k, std::min(k + kDepthBlock, depth_), term);
-          };
-          tiles(std::integral_constant<int, kMostLines>());
-          if constexpr (kMostLines > 2) tiles(std::integral_constant<int, 2>());
-          if constexpr (kMostLines > 1) tiles(std::integral_constant<int, 1>());
+      constexpr int kLanes = bytes / sizeof(Real);
+      constexpr int kVectors = std::min<int>(kPanelWidth / kLanes, 2);
+      constexpr int kLines = kVectors == 2 ? 6 : 8;
+      constexpr Index kBlock = 1024 / sizeof(Real);  // So many rows fill half the first-level cache.
+      const Index n_tall = task.n_lines - task.n_lines % kLines;
+      for (Index begin = 0; begin < depth_; begin += kBlock) {
+        const Index end = std::min(begin + kBlock, depth_);
+
+        // Tall tiles are bound by arithmetic, so the entries are converted once for all of them.
+        for (Index j = task.first; j < task.end && n_tall > 0; j += kPanelWidth) {
+          std::array<PanelRow<Real>, kBlock> block;
+          const PanelRow<Stored>* from = &rows_[place(j, begin)];
+          for (Index k = 0; k < end - begin; ++k) {
+#pragma GCC unroll 8
+            for (Index c = 0; c < kPanelWidth; c += kLanes) {
+              VectorOf<Real, bytes> entries;
+              load(entries, &from[k][c]);
+              store(entries, &block[k][c]);
+            }
+          }
+          for (Index i = 0; i < n_tall; i += kLines) {
+            for (Index c = j; c < j + kPanelWidth; c += kVectors * kLanes)
+              add_tile<bytes, kLines, kVectors>(task, i, c, begin, end, term,
+                                                [&](Index) { return block.data(); });
+          }
+        }
+
+        // The last lines, or a lone one, read the entries where they lie. Their tiles are wide
+        // instead, so that no addition waits for the one before.
+        const auto stored = [&](Index column) { return &rows_[place(column, begin)]; };
+        for (Index j = task.first; j < task.end && n_tall < task.n_lines; j += 4 * kLanes) {
+          Index i = n_tall;
+          for (; i + 2 <= task.n_lines; i += 2)
+            add_tile<bytes, 2, 4>(task, i, j, begin, end, term, stored);
+          if (i < task.n_lines) add_tile<bytes, 1, 4>(task, i, j, begin, end, term, stored);
         }
       }
     });
   }
 
   template <class Real>
-  void multiply(const Task<Real>& task) const {
+  void multiply(const PanelTask<Real>& task) const {
     sum(task, [](Index, Real value, const auto& entries, auto& total)
                   LINDEP_INLINE { total += value * entries; });
   }
 
  private:
-  template <int kBytes, int kLines, class Real, class Term>
-  LINDEP_INLINE void add_tile(const Task<Real>& task, Index i, Index j, Index begin, Index end,
-                              Term term) const {
+  [[nodiscard]] Index place(Index column, Index k) const {
+    return column / kPanelWidth * depth_ + k;
+  }
+
+  // The terms from `begin` to `end`, for the lines from i and the columns from j. `rows_of(column)`
+  // points to the row `begin` of that column's panel.
+  template <int kBytes, int kLines, int kVectors, class Real, class Term, class Rows>
+  LINDEP_INLINE void add_tile(const PanelTask<Real>& task, Index i, Index j, Index begin, Index end,
+                              Term term, Rows rows_of) const {
+    using Lanes = VectorOf<Real, kBytes>;
     constexpr int kLanes = kBytes / sizeof(Real);
-    constexpr int kVectors = kPanelWidth / kLanes;
-    // NOLINTBEGIN(modernize-use-using, modernize-avoid-c-arrays): both would drop the attributes.
-    typedef Real Lanes __attribute__((vector_size(kBytes)));
-    Lanes totals[kLines][kVectors]{};
-    const Stored* from = row(j, begin);
+    // A vector beyond the last column repeats the first, and is not written.
+    std::array<decltype(rows_of(j)), kVectors> rows;
+    for (int v = 0; v < kVectors; ++v)
+      rows[v] = rows_of(j + v * kLanes < task.end ? j + v * kLanes : j);
+    const Index offset = kVectors * kLanes < kPanelWidth ? j % kPanelWidth : 0;
     const Real* lines = task.lines + i * task.line_stride;
-    for (Index k = begin; k < end; ++k, from += kPanelWidth) {
-      Lanes entries[kVectors];
-      // NOLINTEND(modernize-use-using, modernize-avoid-c-arrays)
-#pragma GCC unroll 8
-      for (int v = 0; v < kVectors; ++v) {
-#pragma GCC unroll 16
-        for (int lane = 0; lane < kLanes; ++lane) entries[v][lane] = from[v * kLanes + lane];
-      }
+    Lanes totals[kLines][kVectors]{};  // NOLINT(modernize-avoid-c-arrays)
+    for (Index k = begin; k < end; ++k) {
+      Lanes entries[kVectors];  // NOLINT(modernize-avoid-c-arrays)
+#pragma GCC unroll 4
+      for (int v = 0; v < kVectors; ++v)
+        load(entries[v], rows[v][k - begin].data() + offset + v * kLanes % kPanelWidth);
 #pragma GCC unroll 8
       for (int line = 0; line < kLines; ++line) {
-#pragma GCC unroll 8
+#pragma GCC unroll 4
         for (int v = 0; v < kVectors; ++v)
           term(k, lines[line * task.line_stride + k], entries[v], totals[line][v]);
       }
     }
 #pragma GCC unroll 8
     for (int line = 0; line < kLines; ++line) {
-#pragma GCC unroll 8
+#pragma GCC unroll 4
       for (int v = 0; v < kVectors; ++v) {
+        if (j + v * kLanes >= task.end) continue;
         Real* out = task.out + (i + line) * task.out_stride + j - task.first + v * kLanes;
-        Lanes before;
-        std::memcpy(&before, out, kBytes);
-        before += totals[line][v];
-        std::memcpy(out, &before, kBytes);
+        Lanes sum{};
+        if (begin > 0) load(sum, out);
+        sum += Real{unit_} * totals[line][v];
+        store(sum, out);
       }
     }
   }
 
-  Index count_ = 0, depth_ = 0;
-  std::vector<Stored> values_;
+  Index depth_ = 0;
+  float unit_ = 1;
+  std::vector<PanelRow<Stored>> rows_;
 };
 
 }  // namespace lindep

@@ -144,6 +144,8 @@ class PoolTraining {
     team_.poll();
     const Points& points =
         points_.emplace_back(view.embedding->embed(x, view.columns, samples_.rows, arena_));
+    // The members are fitted to the very points that the model keeps.
+    const float step = has_16_bits(*view.embedding, trained_.pool.is_single) ? round_to_16_bits(points) : 0;
     std::vector<Metric> metrics;
     auto& relevance = relevances_.emplace_back();
     if (view.embedding->form() == Embedding::Form::ranks) {
@@ -163,7 +165,7 @@ class PoolTraining {
         relevance.reset();
     }
     view.centres = std::make_shared<Centres>(points.slice(0, most_centres(plan_, samples_.size())),
-                                             *view.embedding, std::move(metrics));
+                                             *view.embedding, std::move(metrics), step);
     trained_.pool.views.push_back(std::move(view));
   }
 
@@ -334,7 +336,7 @@ class PoolTraining {
       }
       if (count < view.centres->size())
         view.centres = std::make_shared<Centres>(points_[v].slice(0, count), *view.embedding,
-                                                 view.centres->metrics());
+                                                 view.centres->metrics(), view.centres->step());
       ++v;
     }
   }

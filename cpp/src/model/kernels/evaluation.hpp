@@ -2,7 +2,6 @@
 #pragma once
 
 #include "model/kernels/pool.hpp"
-#include "numeric/vectors.hpp"
 
 namespace lindep {
 
@@ -72,20 +71,7 @@ class Evaluation {
 
   /// Writes the (rows, classes) scores for some lines of a member's kernel, `row_size` apart.
   void write_scores(Index member, const Real* lines, double* out, Index row_size) {
-    const Index n = pool_.n_classes();
-    const Index depth = pool_.members[member].n_centres();
-    const auto& [by_class, panels] = std::get<Pool::Prepared<Real>>(pool_.prepared)[member];
-    const Arena::Scope scope(arena_);
-    const Index width = round_up(n, kPanelWidth);
-    Real* scores = arena_.take<Real>(x_.rows * width);
-    if (by_class.empty())
-      panels.template multiply<Real>({lines, x_.rows, stride_, 0, n, scores, width});
-    for (Index i = 0; i < x_.rows; ++i) {
-      for (Index l = 0; l < n; ++l)
-        out[i * row_size + l] = by_class.empty()
-                                    ? scores[i * width + l]
-                                    : dot(lines + i * stride_, &by_class[l * depth], depth);
-    }
+    std::get<std::vector<FixedLines<Real>>>(pool_.prepared)[member].multiply(lines, x_.rows, stride_, out, row_size);
   }
 
  private:

@@ -23,9 +23,21 @@ double squared_length(const Points& points, Index i, const Vector& weights) {
                         });
 }
 
-Centres::Centres(const Points& points, const Embedding& embedding, std::vector<Metric> metrics)
+float round_to_16_bits(const Points& points) {
+  const std::span values(points.values, points.size * points.n_dims);
+  float largest = 1;
+#pragma omp simd reduction(max : largest)
+  for (Index at = 0; at < ssize(values); ++at) largest = std::max(largest, std::abs(values[at]));
+  const float step = std::ldexp(2.F, std::ilogb(largest / INT16_MAX));
+  const float shift = 0x1.8p23F * step;  // A sum of this size has no bits below the step.
+  for (float& value : values) value = (value + shift) - shift;
+  return step;
+}
+
+Centres::Centres(const Points& points, const Embedding& embedding, std::vector<Metric> metrics, float step)
     : form_(embedding.form()),
       n_dims_(points.n_dims),
+      step_(step),
       metrics_(std::move(metrics)),
       present_(points.present, points.present + points.size) {
   for (const Metric& metric : metrics_) {
@@ -39,10 +51,12 @@ Centres::Centres(const Points& points, const Embedding& embedding, std::vector<M
     for (const auto& dim : ranks->dims)
       caps_.push_back(dim.kind == RankEmbedding::Dim::Kind::code ? 1 : HUGE_VALF);
   }
-  if (!points.is_sparse()) {
-    panels_ = Panels<float>(points.values, points.size, n_dims_);
-    return;
+  if (step > 0) {
+    short_panels_ = {points.values, points.size, n_dims_, step};
+  } else if (!points.is_sparse()) {
+    panels_ = {points.values, points.size, n_dims_};
   }
+  if (!points.is_sparse()) return;
   starts_.resize(n_dims_ + 2);
   for (Index at = points.start(0); at < points.start(points.size); ++at)
     ++starts_[points.dims[at] + 2];
@@ -64,7 +78,7 @@ Points Centres::points(Index count, Arena& arena) const {
   std::copy_n(present_.begin(), count, all.present);
   if (starts_.empty()) {
     for (Index j = 0; j < count; ++j)
-      all.for_each(j, [&](Index k, Index at) { all.values[at] = panels_(j, k); });
+      all.for_each(j, [&](Index k, Index at) { all.values[at] = step_ > 0 ? short_panels_(j, k) : panels_(j, k); });
     return all;
   }
   for (const Index j : holders_) ++all.starts[j + 2];
@@ -87,7 +101,7 @@ Queries<Real> Centres::weigh(const Points& points, Positions some, Index metric,
   for (Index i = 0; i < queries.size; ++i) {
     Real* out = queries.values + queries.start(i);
     const float* from = points.values + points.start(some[i]);
-    queries.lengths[i] = squared_length(points, some[i], weights);
+    queries.lengths[i] = form_ == Form::ranks ? 0 : squared_length(points, some[i], weights);
     if (form_ == Form::ranks) {
       std::copy_n(from, n_dims_, out);
     } else if (points.is_sparse()) {
@@ -106,9 +120,9 @@ Queries<Real> Centres::weigh(const Points& points, Positions some, Index metric,
 
 template <class Real>
 void Centres::products(const PointsOf<Real>& queries, const Block<Real>& out) const {
-  const Panels<float>::Task<Real> task{queries.values, queries.size, n_dims_,   out.first,
+  const PanelTask<Real> task{queries.values, queries.size, n_dims_,   out.first,
                                        out.end,        out.values,   out.stride};
-  if (form_ == Form::numbers) return panels_.multiply(task);
+  if (form_ == Form::numbers) return number_panels<Real>().multiply(task);
   if (form_ == Form::ranks) {
     return panels_.sum(
         task, [weights = metrics_[0].weights.data(), caps = caps_.data()](
@@ -134,6 +148,11 @@ template <class Real>
 void Centres::add_kernel(const Queries<Real>& queries, Index metric, const Block<Real>& products,
                          Shape shape, double factor, Real* out, Index stride) const {
   const auto scale = static_cast<Real>(metrics_[metric].scale);
+  // A held-out row's own weights can take d a little below zero. Stopping at zero would put a kink
+  // into its line of the kernel, which the coefficients of a subset of centres magnify.
+  const Real least = -2;
+  const Real rate = shape == Shape::narrow_gaussian ? -2 : -1;
+  const Real slope = form_ == Form::ranks ? 1 : -2;  // Of d in the product. Ranks have no lengths.
   const bool is_cosine = form_ == Form::words;
   for (Index i = 0; i < queries.size; ++i) {
     if (queries.present[i] == 0) continue;
@@ -144,26 +163,23 @@ void Centres::add_kernel(const Queries<Real>& queries, Index metric, const Block
          to = out + i * stride, lengths = &lengths_[metric][products.first],
          present = &present_[products.first], weight = static_cast<Real>(factor)]() LINDEP_INLINE {
           const auto add = [=](const auto& of) LINDEP_INLINE {
+            const auto add_term = [=](Index j, Real length, Real product) LINDEP_INLINE {
+              to[j] += weight * present[j] * of(scale * (own + length + slope * product), product);
+            };
+            if (is_cosine) {
 #pragma omp simd
-            for (Index j = 0; j < n; ++j) {
-              const auto length = static_cast<Real>(lengths[j]);
-              const Real product = from[j] * (is_cosine ? unit * length : 1);
-              const Real d = scale * (own + (is_cosine && length > 0 ? 1 : length) - 2 * product);
-              to[j] += weight * present[j] * of(d, product);
+              for (Index j = 0; j < n; ++j)
+                add_term(j, lengths[j] > 0 ? 1 : 0, from[j] * (unit * static_cast<Real>(lengths[j])));
+            } else {
+#pragma omp simd
+              for (Index j = 0; j < n; ++j) add_term(j, static_cast<Real>(lengths[j]), from[j]);
             }
           };
           if (shape == Shape::cauchy)
             return add([](Real d, Real) LINDEP_INLINE { return 1 / (1 + std::abs(d)); });
           if (shape == Shape::linear)
             return add([=](Real, Real product) LINDEP_INLINE { return 1 + 2 * scale * product; });
-          // A held-out row's own weights can take d a little below zero. Stopping at zero would put
-          // a kink into its line of the kernel, which the coefficients of a subset of centres
-          // magnify.
-          const Real rate = shape == Shape::narrow_gaussian ? -2 : -1;
-          add([=, is_distance = shape == Shape::laplace](Real d, Real product) LINDEP_INLINE {
-            d = is_distance ? product : d;
-            return exp_negative(rate * (d > -2 ? d : -2));
-          });
+          add([=](Real d, Real) LINDEP_INLINE { return exp_negative(rate * (d > least ? d : least)); });
         });
   }
 }
@@ -194,8 +210,7 @@ void Centres::effects(const Points& points, Index metric, const Block<Real>& slo
   const double n_present =
       std::max(std::reduce(present_.begin(), present_.begin() + slopes.end, 0.0), 1.0);
   for (Index k = 0; k < n_dims_ && !points.is_sparse(); ++k) {
-    for (Index j = 0; j < slopes.end; j += kPanelWidth)
-      std::copy_n(panels_.row(j, k), kPanelWidth, &column[j]);
+    number_panels<Real>().read_row(k, slopes.end, column.data());
     const auto against = [&](const Real* line) { return dot(line, column.data(), slopes.end); };
     const double mean = against(present.data()) / n_present;
     const double mean_square = against(column.data()) / n_present;

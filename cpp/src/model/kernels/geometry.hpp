@@ -50,13 +50,23 @@ inline double to_unit(double length) { return length > 1e-200 ? 1 / std::sqrt(le
 
 double squared_length(const Points& points, Index i, const Vector& weights);
 
+/// A row's time goes to reading the centres, so a pool in single precision keeps numbers in 16 bits.
+inline bool has_16_bits(const Embedding& embedding, bool is_single) {
+  return is_single && embedding.form() == Embedding::Form::numbers;
+}
+
+/// Rounds dense points in place to 16-bit multiples of a power of two, and returns that step.
+float round_to_16_bits(const Points& points);
+
 /// The points on which a view's kernels are centred, with the metrics that they are compared by.
 class Centres {
  public:
-  Centres(const Points& points, const Embedding& embedding, std::vector<Metric> metrics);
+  /// `step` is what `round_to_16_bits` gave for these points, or else zero.
+  Centres(const Points& points, const Embedding& embedding, std::vector<Metric> metrics, float step);
 
   [[nodiscard]] Index size() const { return ssize(present_); }
   [[nodiscard]] Index n_dims() const { return n_dims_; }
+  [[nodiscard]] float step() const { return step_; }
   [[nodiscard]] const std::vector<Metric>& metrics() const { return metrics_; }
 
   /// The first `count` of them, as they were given.
@@ -95,15 +105,26 @@ class Centres {
 
  private:
   template <class Real>
+  [[nodiscard]] const auto& number_panels() const {
+    if constexpr (std::is_same_v<Real, float>) {
+      return short_panels_;
+    } else {
+      return panels_;
+    }
+  }
+
+  template <class Real>
   void rank_effects(const Points& points, const Block<Real>& terms,
                     Callback<Index, Index, double> add) const;
 
   Embedding::Form form_;
   Index n_dims_;
+  float step_;
   std::vector<Metric> metrics_;
   std::vector<float> present_;
   std::vector<Vector> lengths_;  // By metric: <c, c>, or for words what gives c the length 1.
-  Panels<float> panels_;
+  Panels<std::int16_t> short_panels_;  // Dense points, if there is a step.
+  Panels<float> panels_;  // Or if there is none.
   std::vector<float> caps_;  // For ranks: the largest difference in each dimension.
   // Sparse points by dimension: each one's start, and the centres that have it with their values.
   std::vector<Index> starts_;

@@ -16,17 +16,11 @@ Index n_dense_dims(const Pool& pool) {
 }  // namespace
 
 void Pool::prepare() {
-  constexpr Index kFewClasses = 4;  // They would leave most of a panel empty.
-  const auto fill = [&]<class Real>(Prepared<Real>& all) {
-    all.assign(members.size(), {});
-    for (Index k = 0; k < ssize(members); ++k) {
-      Vector& coefficients = members[k].coefficients;
-      for (double& value : coefficients) value = static_cast<Real>(value);
-      if (n_classes() <= kFewClasses) {
-        all[k].first.assign(coefficients.begin(), coefficients.end());
-      } else {
-        all[k].second = Panels<Real>(coefficients.data(), n_classes(), members[k].n_centres());
-      }
+  const auto fill = [&]<class Real>(std::vector<FixedLines<Real>>& all) {
+    all.clear();
+    for (Member& member : members) {
+      for (double& value : member.coefficients) value = static_cast<Real>(value);
+      all.emplace_back(member.coefficients.data(), n_classes(), member.n_centres());
     }
   };
   is_single ? fill(std::get<0>(prepared)) : fill(std::get<1>(prepared));

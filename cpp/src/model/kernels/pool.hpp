@@ -8,6 +8,7 @@
 
 #include "model/kernels/geometry.hpp"
 #include "model/members/members.hpp"
+#include "numeric/fixed_lines.hpp"
 
 namespace lindep {
 
@@ -72,10 +73,8 @@ struct Pool final : Members {
   void write(format::Writer& out) const override;
   static std::shared_ptr<const Pool> read(format::Reader& in, format::Size size);
 
-  /// By member. For a few classes, the first has a line for each, and the second is empty.
-  template <class Real>
-  using Prepared = std::vector<std::pair<std::vector<Real>, Panels<Real>>>;
-  std::tuple<Prepared<float>, Prepared<double>> prepared;
+  /// Each member's coefficients, in the pool's precision.
+  std::tuple<std::vector<FixedLines<float>>, std::vector<FixedLines<double>>> prepared;
 };
 
 }  // namespace lindep

@@ -74,12 +74,17 @@ std::shared_ptr<const Embedding> read_embedding(Reader& in, Index n_columns) {
 void write_centres(Writer& out, const Centres& centres) {
   Arena arena;
   const Points points = centres.points(centres.size(), arena);
+  const float step = centres.step();
+  if (step > 0) out.number<std::int8_t>(static_cast<std::int8_t>(std::ilogb(step)));
+  std::vector<std::int16_t> multiples(step > 0 ? points.n_dims : 0);
   for (Index j = 0; j < points.size; ++j) {
     const Index count = points.start(j + 1) - points.start(j);
     out.choice(points.present[j] > 0);
     if (points.is_sparse())
       out.list(Indices(points.dims + points.start(j), points.dims + points.start(j + 1)));
-    out.array(points.values + points.start(j), count);
+    const float* point = points.values + points.start(j);
+    for (Index k = 0; k < ssize(multiples); ++k) multiples[k] = static_cast<std::int16_t>(point[k] / step);
+    step > 0 ? out.array(multiples) : out.array(point, count);
   }
   for (const Metric& metric : centres.metrics()) {
     out.array(metric.weights);
@@ -88,7 +93,11 @@ void write_centres(Writer& out, const Centres& centres) {
 }
 
 std::shared_ptr<const Centres> read_centres(Reader& in, const Embedding& embedding, Index n_centres,
-                                            double largest) {
+                                            bool is_single) {
+  const double largest = is_single ? kLargestSingleFactor : kLargestFactor;
+  const float step = has_16_bits(embedding, is_single)
+                         ? std::ldexp(1.F, in.within<std::int8_t>(1, -15, 9, "the centres' step")[0])
+                         : 0;
   const Index n_dims = ssize(embedding.slots_of_dims());
   const bool is_sparse = dynamic_cast<const SparseEmbedding*>(&embedding) != nullptr;
   std::vector<float> values, present;
@@ -96,6 +105,10 @@ std::shared_ptr<const Centres> read_centres(Reader& in, const Embedding& embeddi
   Indices dims;
   for (Index j = 0; j < n_centres; ++j) {
     present.push_back(in.choice(true, "a centre's presence") ? 1 : 0);
+    if (step > 0) {
+      for (const std::int16_t multiple : in.array<std::int16_t>(n_dims)) values.push_back(step * multiple);
+      continue;
+    }
     const Indices own =
         is_sparse ? in.list<std::int32_t>(0, static_cast<double>(n_dims - 1), "a word") : Indices();
     const auto point = in.within<float>(is_sparse ? ssize(own) : n_dims, -kLargestCoordinate,
@@ -112,7 +125,7 @@ std::shared_ptr<const Centres> read_centres(Reader& in, const Embedding& embeddi
   const Points points{
       n_centres,  n_dims, values.data(), present.data(), is_sparse ? starts.data() : nullptr,
       dims.data()};
-  return std::make_shared<Centres>(points, embedding, std::move(metrics));
+  return std::make_shared<Centres>(points, embedding, std::move(metrics), step);
 }
 
 Pool::Member read_member(Reader& in, const Pool& pool) {
@@ -218,8 +231,7 @@ std::shared_ptr<const Pool> Pool::read(Reader& in, format::Size size) {
         n_centres > 0 && !columns.empty() && std::ranges::adjacent_find(columns) == columns.end(),
         "a view has no centres or no columns, or repeats one");
     view.embedding = read_embedding(in, ssize(columns));
-    view.centres = read_centres(in, *view.embedding, n_centres,
-                                pool->is_single ? kLargestSingleFactor : kLargestFactor);
+    view.centres = read_centres(in, *view.embedding, n_centres, pool->is_single);
   }
   for (Index k = 0; k < size.n_sources; ++k) pool->members.push_back(read_member(in, *pool));
   pool->prepare();
