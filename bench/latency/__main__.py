@@ -120,7 +120,9 @@ def main(arguments: argparse.Namespace) -> None:
     tables = {
         "C++": list(cpp_rows(arguments.quick)),
         "Python": [frame_row(data, arguments.quick) for data in sets],
-        "batches": list(batch_rows(arguments.against, arguments.quick) if arguments.against else []),
+        "batches": list(
+            batch_rows(arguments.against, arguments.quick) if arguments.against else []
+        ),
     }
     text = "\n\n".join(_report.table(rows) for rows in tables.values() if rows)
     _report.publish("latency", text, tables, arguments)

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <ctime>
 #include <fstream>
 #include <lindep/model.hpp>
 #include <numeric>
@@ -18,18 +19,26 @@ using lindep::Index;
 
 constexpr int kRounds = 15;
 
+double wall_time() {
+  const auto now = std::chrono::steady_clock::now().time_since_epoch();
+  return std::chrono::duration<double, std::micro>(now).count();
+}
+
+// For calls that are long enough to be interrupted. It is too slow to read for the others.
+double processor_time() { return 1e6 * static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
 struct Contestant {
   const char* name;
   Index n_calls;  // In a round.
   std::function<void(Index)> call;
+  double (*now)() = wall_time;
   std::vector<double> medians{}, all{};
 
   void run_round() {
-    using Clock = std::chrono::steady_clock;
     for (Index i = 0; i < n_calls; ++i) {
-      const auto start = Clock::now();
+      const double start = now();
       call(i);
-      all.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count());
+      all.push_back(now() - start);
     }
     std::sort(all.end() - n_calls, all.end());
     medians.push_back(*(all.end() - n_calls + n_calls / 2));
@@ -60,8 +69,9 @@ std::function<void(const double*, double*)> load_lightgbm(const char* library, c
   if (handle == nullptr) throw std::runtime_error(dlerror());
   const auto load = reinterpret_cast<int (*)(const char*, int*, void**)>(
       dlsym(handle, "LGBM_BoosterCreateFromModelfile"));
-  const auto prepare = reinterpret_cast<int (*)(void*, int, int, int, int, int, const char*, void**)>(
-      dlsym(handle, "LGBM_BoosterPredictForMatSingleRowFastInit"));
+  const auto prepare =
+      reinterpret_cast<int (*)(void*, int, int, int, int, int, const char*, void**)>(
+          dlsym(handle, "LGBM_BoosterPredictForMatSingleRowFastInit"));
   const auto predict = reinterpret_cast<int (*)(void*, const void*, std::int64_t*, double*)>(
       dlsym(handle, "LGBM_BoosterPredictForMatSingleRowFast"));
   int n_iterations = 0;
@@ -94,9 +104,10 @@ int main(int argc, char** argv) try {
   const auto predict = [&](Index first, Index count) {
     model.probabilities(lindep::row_major(&rows[first * width], count, width), out.data(), control);
   };
-  std::vector<Contestant> contestants{{"row", n_rows, [&](Index i) { predict(i, 1); }},
-                                      {"batch", 3, [&](Index) { predict(0, n_rows); }},
-                                      {"pass", 50, [&](Index) { out[0] = plain_pass(floats); }}};
+  std::vector<Contestant> contestants{
+      {"row", n_rows, [&](Index i) { predict(i, 1); }},
+      {"batch", 3, [&](Index) { predict(0, n_rows); }, processor_time},
+      {"pass", 50, [&](Index) { out[0] = plain_pass(floats); }}};
   if (argc == 6) {
     const auto peer = load_lightgbm(argv[4], argv[5], static_cast<int>(width));
     contestants.push_back(
@@ -107,7 +118,8 @@ int main(int argc, char** argv) try {
   }
   std::printf("{");
   for (const Contestant& each : contestants)
-    std::printf("\"%s\": %g, ", each.name, *std::min_element(each.medians.begin(), each.medians.end()));
+    std::printf("\"%s\": %g, ", each.name,
+                *std::min_element(each.medians.begin(), each.medians.end()));
   std::vector<double>& alone = contestants.front().all;
   std::sort(alone.begin(), alone.end());
   std::printf("\"slow row\": %g}\n", alone[alone.size() * 99 / 100]);

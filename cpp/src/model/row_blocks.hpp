@@ -9,6 +9,7 @@
 namespace lindep {
 
 constexpr Index kMaxBlockRows = 128;
+constexpr Index kLeastScratch = 512;  ///< In doubles, however few the rows are.
 
 /// Adds each of the lines in `size` entries, times a line of weights, to the same line of `sums`.
 inline void add_products(const double* weights, Index width, const double* lines, Index size,
@@ -29,10 +30,11 @@ inline void add_by_blocks(Index n_rows, Index n_classes, Index n_sources, double
   const auto operations = static_cast<double>(n_rows * n_sources * n_classes);
   team.run_blocks(n_rows, std::min(kMaxBlockRows, kMaxClasses / width), operations,
                   [&](Index begin, Index end, int worker) {
-Arena& arena = team.arena(worker);
-const Arena::Scope scope(arena);
-auto* sums = arena.zeros<double>((end - begin) * width);
-add(begin, end, arena.take<double>((end - begin) * width), sums);
+                    Arena& arena = team.arena(worker);
+                    const Arena::Scope scope(arena);
+                    auto* sums = arena.zeros<double>((end - begin) * width);
+                    add(begin, end,
+                        arena.take<double>(std::max((end - begin) * width, kLeastScratch)), sums);
                     for (Index i = begin; i < end; ++i) {
                       for (Index l = 0; l < n_classes; ++l)
                         out[i * n_classes + l] += sums[(i - begin) * width + l];

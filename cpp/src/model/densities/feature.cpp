@@ -110,11 +110,10 @@ void add_lines(const Feature& feature, Values x, Width width, const double* weig
 
 }  // namespace
 
-void Feature::read(Values x, std::optional<Link> link, double* out) const {
+void Feature::posteriors(Values x, double shift, double* out) const {
   const Index n_classes = mixture.n_classes();
   const Index width = line_width(n_classes);
   const double prior = 1 / static_cast<double>(n_classes);
-  const double shift = link == Link::linear ? -prior : 0;  // Saves that link a pass of its own.
   look_up(
       *this, x,
       [=](Index i, const float* line, double t, bool)
@@ -126,12 +125,15 @@ void Feature::read(Values x, std::optional<Link> link, double* out) const {
         mixture.posteriors(on_axis(x[i]), line);
         for (Index l = 0; l < n_classes; ++l) line[l] += shift;
       });
+}
+
+void Feature::read(Values x, std::optional<Link> link, double* out) const {
+  const Index n_classes = mixture.n_classes();
+  // The shift saves the linear link a pass of its own.
+  posteriors(x, link == Link::linear ? -1 / static_cast<double>(n_classes) : 0, out);
   if (link == Link::log) apply_link(Link::log, out, ssize(x), n_classes);
-  if (!link || centre.empty()) return;
-  for (Index i = 0; i < ssize(x); ++i) {
-    if (missing(x[i])) continue;
-    for (Index l = 0; l < n_classes; ++l) out[i * width + l] -= centre[l];
-  }
+  for (Index i = 0; link && i < ssize(x); ++i)
+    take_off_centre(x[i], out + i * line_width(n_classes));
 }
 
 double Feature::bytes() const {

@@ -59,6 +59,29 @@ struct Feature {
   [[nodiscard]] double bytes() const;
   [[nodiscard]] bool interpolates() const { return kind == Kind::continuous; }
 
+  /// A line of the table, and the fraction of the way to the next.
+  struct Cell {
+    const float* line;
+    double fraction;
+  };
+
+  /// Where the table has a value's posteriors. The line is null if it has none.
+  [[nodiscard]] Cell cell_of(double x) const {
+    x = on_axis(x);
+    if (!grid.covers(x)) return {};
+    const auto [node, fraction] = interpolates() ? grid.locate(x) : Grid::Place{grid.find(x), 0};
+    return {node >= 0 ? &table[node * mixture.n_classes()] : nullptr, fraction};
+  }
+
+  /// Writes a padded line of posteriors plus `shift` for each value.
+  void posteriors(Values x, double shift, double* out) const;
+
+  /// From the scores of the value x.
+  void take_off_centre(double x, double* line) const {
+    if (centre.empty() || missing(x)) return;
+    for (Index l = 0; l < ssize(centre); ++l) line[l] -= centre[l];
+  }
+
   /// Writes a padded line of centred scores for each value, or of posteriors if there is no link.
   void read(Values x, std::optional<Link> link, double* out) const;
 
