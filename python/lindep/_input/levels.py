@@ -4,10 +4,12 @@ A level is text, whatever held it, so that a model does not depend on the kind o
 is its place among the column's sorted levels. All work is done once for each distinct value.
 """
 
+import math
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -21,6 +23,7 @@ from lindep._input.tables import (
     column_kinds,
     column_names,
     distinct,
+    first_row,
     is_frame,
     join,
     single_columns,
@@ -38,6 +41,7 @@ FEW = 10  # So many distinct values can always be levels.
 NEARLY_ALL = 0.9  # of a column's cells, if distinct, make it IDs or free text
 RARELY = 0.05  # of a column's cells, if words among numbers, are slips
 
+_CELLS_PER_COLUMN = 20  # So many single cells of a data frame cost as much as one whole column.
 _CODED = "text", "category", "date", "duration"
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 _TYPED = str.maketrans(
@@ -113,6 +117,10 @@ def encode(
     """A numeric matrix, with seconds for times, codes for levels, and NaN for an unseen level."""
     if not codings:
         return as_matrix(table, what, check_finite=check_finite)
+    n_rows, width = table.shape
+    if n_rows == 1 and width <= _CELLS_PER_COLUMN * len(codings) and is_frame(table):
+        with suppress(CellError, TypeError, OverflowError):  # The columns will tell what is wrong.
+            return np.array([_encode_row(table, codings)], float)
     table = np.asarray(table) if isinstance(table, Stored) else table
     matrix = np.empty(table.shape, order="F")
     if len(others := np.delete(np.arange(table.shape[1]), list(codings))):
@@ -124,6 +132,22 @@ def encode(
         except (CellError, TypeError) as error:
             raise _refusal(table, j, what, error) from error
     return matrix
+
+
+def _encode_row(frame: Table, codings: Mapping[int, Coding]) -> list[float | None]:
+    """A lone row, cell by cell. It raises CellError for a number in any but the plainest form."""
+    cells = first_row(frame)
+    for j, cell in enumerate(cells):
+        by = codings.get(j)
+        if isinstance(by, str):
+            cells[j] = _seconds(next(single_columns(frame, [j])), by)[0]
+        elif cell is None:
+            continue
+        elif by is not None:
+            cells[j] = _look_up([cell], by)[0]
+        elif not isinstance(cell, int | float) or math.isinf(cell):
+            raise CellError(f"{cell!r} is no plain number")
+    return cells
 
 
 def _seconds(cells: Column, kind: str) -> np.ndarray:
@@ -138,13 +162,17 @@ def _seconds(cells: Column, kind: str) -> np.ndarray:
 
 def _codes(cells: Column, codes: Mapping[str, int]) -> np.ndarray:
     values, places = distinct(cells)
+    return np.array([*_look_up(values, codes), None], float)[places]
+
+
+def _look_up(values: list[Any], codes: Mapping[str, int]) -> list[int | None]:
     found = [codes[x] if x in codes else codes.get(as_level(x)) for x in values]
     if codes and found.count(None) == len(found):
         other = next((x for x in values if not isinstance(x, str)), None)
         if other is not None and not any(is_number(x) or time_kind(x) for x in codes):
             held = f"{time_kind(other) or 'number'}s such as {other}"
             raise CellError(f"it holds {held}, but in fit it held levels such as {[*codes][:3]}")
-    return np.array([*found, None], float)[places]
+    return found
 
 
 def level_codes(levels: list[str]) -> dict[str, int]:

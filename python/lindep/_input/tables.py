@@ -108,6 +108,24 @@ def column(table: Table, j: int) -> np.ndarray:
     return objects
 
 
+def first_row(frame: Table) -> list[Any]:
+    """Its cells as Python objects, with None for the missing ones."""
+    if is_pandas_dataframe(frame):
+        at = frame.iat
+        cells = [at[0, j] for j in range(frame.shape[1])]
+    else:
+        cells = list(_frame(frame).row(0))
+    gaps = is_missing(np.fromiter(cells, object, len(cells))).tolist()
+    return [
+        None if gap else cell.item() if _is_numpy_number(cell) else cell
+        for cell, gap in zip(cells, gaps, strict=True)
+    ]
+
+
+def _is_numpy_number(cell: Any) -> bool:
+    return isinstance(cell, np.generic) and cell.dtype.kind in "biuf"
+
+
 def single_columns(table: Table, columns: Sequence[int]) -> Iterator[Column]:
     """Some columns, one by one."""
     if is_pandas_dataframe(table):
