@@ -140,7 +140,8 @@ class Job {
   // From each source's kind, number of columns and pinned weight.
   void set_outputs(
       const std::vector<std::tuple<std::string, Index, std::optional<double>>>& sources,
-      int only_class) {
+      int only_class, std::optional<Index> max_sources) {
+    settings_.max_sources = max_sources;
     for (const auto& [kind, n_columns, weight] : sources) {
       settings_.outputs.push_back({parse<OutputKind>("kind", kind),
                                    n_columns == 1 ? std::optional(only_class) : std::nullopt,
@@ -159,6 +160,10 @@ class Job {
 
   void check(const Control& control) const {
     control.run([&](Team& team) { check_fit(data_, with_solver(control), team); });
+  }
+
+  void check_outputs(const Control& control) {
+    control.run([&](Team& team) { lindep::check_outputs(data_, settings_, team); });
   }
 
   [[nodiscard]] py::tuple fit(const Control& control) const {
@@ -246,6 +251,7 @@ void bind_fit(py::module_& module) {
       .def("set_outputs", &Job::set_outputs)
       .def("set_priors", &Job::set_priors)
       .def("check", &Job::check)
+      .def("check_outputs", &Job::check_outputs)
       .def("fit", &Job::fit)
       .def("fit_path", &Job::fit_path)
       .def("fit_posteriors", &Job::fit_posteriors)

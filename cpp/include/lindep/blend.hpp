@@ -9,7 +9,7 @@ namespace lindep {
 enum class OutputKind : std::uint8_t {
   automatic,      ///< Probabilities, logits or scores, as the training rows suggest.
   probabilities,  ///< They may be rounded.
-  logits,         ///< Or log probabilities. They count as their softmax does.
+  logits,         ///< Or log probabilities. They count as their log softmax does.
   scores,         ///< On any scale, higher for the likelier class. Counts of votes too.
   distances,      ///< Likewise, but lower.
   labels,         ///< One column, with the position of a class.

@@ -38,6 +38,8 @@ struct FitOptions {
   /// For `fit_views` and `fit_lfdm`. If empty, noise is dropped where most features are noise. A
   /// number keeps a signature of so many, and kAllFeatures all.
   std::optional<Index> max_features{};
+
+  std::optional<Index> max_sources{};  ///< `fit_blend` only: at most so many sources get weight.
 };
 
 /// The most accurate model, which Python calls `LCDMClassifier()`: kernel members on each of
@@ -52,7 +54,9 @@ struct FitOptions {
 
 /// Fuses classifiers. Each row of `probabilities` holds one per class for each classifier in turn,
 /// in the order of `targets.classes`, or of the sorted labels if that is empty. They must sum to 1
-/// within 1e-3, or be NaN where a classifier gave none.
+/// within 1e-3, or be NaN where a classifier gave none. Like `fit_blend`, it throws if the labels
+/// show that columns are in another order; if `control.warn` is set and most sources are in order,
+/// it only warns.
 [[nodiscard]] Model fit_lcdm(const MatrixView& probabilities, const Targets& targets,
                              const FitOptions& options = {}, const Control& control = {});
 

@@ -39,6 +39,9 @@ struct Samples {
   Vector weights;  ///< Scaled so that the largest is 1.
 };
 
+/// The ascending places of at most so many evenly spaced labels of each class.
+Indices some_of_each_class(Positions labels, Index n_classes, Index per_class);
+
 /// A fold, as rows of X.
 struct Split {
   Indices train, test;

@@ -78,8 +78,31 @@ constexpr double kOffsetPrecision = 4;
 constexpr double kGainByChance = 3;
 constexpr double kShareOfBestGain = 0.1;
 
-/// Of a weight's prior, in units of its mean: a deviation of 0.7 times that mean.
-constexpr double kWeightPrecision = 2;
+/// A source's own temperature only sets the scale of its prior, so this many rows of each class
+/// are enough for it.
+constexpr Index kRowsToCalibrate = 2048;
+
+/// Two sources count as copies by exp(-(1 - r) / this), where r is the correlation of their errors
+/// on so many rows. Models that are merely alike, with r up to 0.98, count in full.
+constexpr double kCopyDistance = 0.005;
+constexpr Index kRowsToCompare = 512;
+
+/// The deviations that a calibrated source's weight may have under its prior. The search for the
+/// greatest evidence starts at the second. The common factor is uncertain by its own size.
+inline constexpr std::array kWeightWidths{0.03, 0.1, 0.3, 1.0, 3.0};
+constexpr double kCommonFactorPrecision = 1;
+
+/// A negative weight rests on the small differences between sources, which few rows cannot show.
+constexpr double kRowsForNegativeWeights = 200;
+
+/// A match score between 0 and 1 looks like a probability, and must never count against a match.
+/// But matchers are few, so this many such columns are taken for classifiers.
+constexpr Index kManyColumns = 10;
+
+/// Log probabilities are compressed below this, or below this quantile of a source's own if that
+/// is lower. A source that is sure and wrong then has no veto.
+constexpr double kHighestKnee = -7;
+constexpr double kKneeQuantile = 0.1;
 
 /// Of the fused scores, in log odds, when no source has shown its use.
 constexpr double kFaintSpread = 0.1;

@@ -23,7 +23,10 @@ Part checked(TrainingData data, FitSettings settings, Team& team) {
   require(
       data.outside_members.empty() || settings.max_features.value_or(kAllFeatures) == kAllFeatures,
       "max_features cannot limit the columns that your own classifiers read");
-  if (settings.method > Method::members) settings.max_features = kAllFeatures;
+  if (settings.method > Method::members) {
+    settings.max_features = kAllFeatures;
+    check_outputs(data, settings, team);
+  }
   if (settings.method == Method::members) settings.density.shrinkage.reset();
   if (data.splits.size() > 1 && holds_out_only_whole_classes(data.splits, data.samples)) {
     team.warn(
@@ -43,6 +46,7 @@ FitSettings combiner_settings(FitSettings settings, Index n_members) {
   const bool blends = !is_linear && settings.combiner != Combiner::lcdm;
   settings.method = blends ? Method::outputs : Method::posteriors;
   settings.outputs.assign(n_members, {OutputKind::probabilities});
+  settings.allows_negative_weights = false;
   settings.priors = SourcePriors::fitted;
   return settings;
 }
@@ -122,8 +126,7 @@ std::vector<FittedModel> fit_path(const MatrixView& x, const Samples& samples,
                                   Team& team) {
   if (settings.method == Method::features)
     return fit_features(x, samples, settings.density, options, team);
-  if (settings.method == Method::outputs)
-    return fit_blend(x, samples, settings.outputs, options, team);
+  if (settings.method == Method::outputs) return fit_blend(x, samples, settings, options, team);
   return fit_lcdm(x, samples, settings.priors, options, team);
 }
 

@@ -76,7 +76,11 @@ struct FitSettings {
   Indices pooled_views;                     ///< Those that get kernel members.
   Index max_centres = 0;                    ///< Automatic if zero.
 
-  std::vector<Output> outputs;                ///< For outputs.
+  std::vector<Output> outputs;  ///< For outputs.
+  std::optional<Index> max_sources;
+  /// Members' scores come from leaving rows out, which a negative weight could turn into a leak.
+  bool allows_negative_weights = true;
+
   SourcePriors priors = SourcePriors::equal;  ///< For posteriors.
 };
 

@@ -63,6 +63,7 @@ Model fit_blend(const MatrixView& x, const std::vector<Output>& outputs, const T
                 const FitOptions& options, const Control& control) {
   FitSettings settings = settings_of(Method::outputs, options);
   settings.outputs = outputs;
+  settings.max_sources = options.max_sources;
   return fit_model(x, targets, options, settings, control);
 }
 

@@ -25,6 +25,7 @@ Metadata lcdm_metadata(const FitOptions& options) {
                     {"parameter.tol", json(options.tolerance)}};
   if (const auto most = options.max_features)
     metadata["parameter.max_features"] = *most == kAllFeatures ? "null" : to_string(*most);
+  if (options.max_sources) metadata["parameter.max_sources"] = to_string(*options.max_sources);
   return metadata;
 }
 

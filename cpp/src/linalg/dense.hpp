@@ -46,6 +46,9 @@ class CholeskyOf {
   /// Starts a new n by n matrix, with n at most the capacity. Its entries are for the caller to
   /// set.
   void resize(Index n);
+
+  /// The same for a smaller matrix, which leaves every entry where it is.
+  void keep_first(Index n) { n_ = n; }
   void zero_rows(Index begin, Index end);
   [[nodiscard]] Index stride() const { return stride_; }
   Real& operator()(Index row, Index column) { return entries_[row * stride_ + column]; }

@@ -33,6 +33,8 @@ void Predictor::for_each_block(const Input& input, Index values_per_row, Team& t
   };
   if (team.warns() && fusion().sources_as<MemberSources>() != nullptr)
     warn_of_abstentions(input, team);
+  if (const auto* outputs = fusion().sources_as<Outputs>(); team.warns() && outputs != nullptr)
+    outputs->warn_of_scale(input.x, layout.names.sources, team);
 
   if (has_others) values_per_row += ssize(layout.columns);
   const Index n_rows = std::max<Index>(kBlockValues / std::max<Index>(values_per_row, 1), 32);

@@ -36,6 +36,18 @@ def order_by_class(
     return ordered
 
 
+def check_numbering(tables: Mapping[str, Table], classes: np.ndarray) -> None:
+    """Refuse pandas' default header where it could name the classes, in another order."""
+    labels = [str(label) for label in classes.tolist()]
+    for source, table in tables.items():
+        numbers = header(table)
+        if not column_names(table) and numbers != labels and set(numbers) == set(labels):
+            raise ValueError(
+                f"The columns of source {source!r} are numbered 0, 1, 2, ..., but the labels are "
+                f"text, and sort as {labels[:4]}. Give fit each column's label as classes=."
+            )
+
+
 def _stems(names: Sequence[str]) -> list[str]:
     """The names without their case, and without the beginning and the end that they all share."""
     names = [name.casefold() for name in names]

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from lindep._input.class_columns import order_by_class
-from lindep._input.probabilities import as_probabilities, warn_below_chance
+from lindep._input.class_columns import check_numbering, order_by_class
+from lindep._input.probabilities import as_probabilities
 from lindep._input.samples import check_paired
 from lindep._input.tables import (
     Table,
@@ -108,9 +108,11 @@ class Outputs:
             return False
         if len(classes) > 2 or _is_text(table):
             return True
-        values = _numbers(table, name)
-        seen = values[~np.isnan(values)]
-        return classes.dtype.kind in "biuf" and bool(np.isin(seen, classes).all())
+        # The first rows rule out most columns of numbers.
+        return classes.dtype.kind in "biuf" and all(
+            np.isin(part[~np.isnan(part)], classes).all()
+            for part in np.split(_numbers(table, name), [16])
+        )
 
     def may_hold(self, labels: np.ndarray) -> bool:
         """Whether the first source's cells are all among these labels."""
@@ -124,7 +126,8 @@ class Outputs:
     ) -> np.ndarray:
         """The sources side by side, given the kind and the number of columns of each."""
         ordered = order_by_class(self.tables, classes, fitted_columns)
-        parts, is_whole = [], self.array.shape[2] > 1
+        is_whole = self.array.shape[2] > 1 or not (self.given or "labels" in dict(forms))
+        parts = []
         for (name, table), (kind, width) in zip(ordered.items(), forms, strict=True):
             if table is None:
                 parts.append(np.full((self.n_rows, width), np.nan, np.float32))
@@ -136,7 +139,9 @@ class Outputs:
             elif not is_whole:
                 labels = kind == "labels"
                 parts.append(_positions(table, name, classes) if labels else _numbers(table, name))
-        return self.array.reshape(self.n_rows, -1) if is_whole else np.hstack(parts)
+        if is_whole:
+            return as_matrix(self.array.reshape(self.n_rows, -1), "X", check_finite=False)
+        return np.hstack(parts)
 
 
 def read_training(
@@ -157,6 +162,8 @@ def read_training(
             max(outputs.widths) > 1 or targets.n_classes > 2 or outputs.may_hold(every_class)
         ):
             targets = Targets.of(y, outputs.n_rows, sample_weight, groups, every_class)
+    if classes is None:
+        check_numbering(outputs.given, targets.classes)
     return outputs, targets
 
 
@@ -172,9 +179,7 @@ def training_probabilities(outputs: Outputs, targets: Targets) -> tuple[np.ndarr
             "X has two columns that sum to 1, as one source's two classes do, but each is read as "
             "a source's probability of the second class. For one source, pass [X]."
         )
-    targets = only_scored(targets, ~np.isnan(scores[:, :, 0]).all(axis=1))
-    warn_below_chance(scores, targets, list(outputs.given))
-    return scores, targets
+    return scores, only_scored(targets, ~np.isnan(scores[:, :, 0]).all(axis=1))
 
 
 def only_scored(targets: Targets, scored: np.ndarray) -> Targets:

@@ -51,15 +51,20 @@ def candidates(value: Any, name: str) -> Sequence[float | None]:
     return [float(each) for each in values]
 
 
+def limit(value: Any, name: str, others: str = "None") -> int:
+    """A count from 1, or None for no limit."""
+    if value is None:
+        return _core.all_features
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
+        raise ValueError(f"{name} must be {others} or a count from 1; got {value!r}.")
+    return min(int(value), _core.all_features)
+
+
 def set_selection(job: _core.Job, max_features: Any, groups: np.ndarray | None) -> None:
-    most = _core.all_features if max_features is None else max_features
-    if not is_auto(most) and (
-        isinstance(most, bool) or not isinstance(most, int | np.integer) or most < 1
-    ):
-        raise ValueError(f'max_features must be "auto", None or a count from 1; got {most!r}.')
+    most = None if is_auto(max_features) else limit(max_features, "max_features", '"auto", None')
     groups = np.empty(0) if groups is None or groups.ndim > 1 else groups
     job.set_selection(
-        max_features=None if is_auto(most) else min(int(most), _core.all_features),
+        max_features=most,
         groups=np.unique(groups, return_inverse=True)[1],
     )
 

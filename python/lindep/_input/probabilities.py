@@ -1,11 +1,8 @@
 """Scores as probabilities: telling them from other numbers, and mending their rounding."""
 
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
-
-from lindep._input.targets import Targets
 
 _TOLERANCE = 0.99e-3  # Just inside the compiled core's, on a probability and on their sum.
 _HALF_PRECISION = 2.0**-7  # The spacing of bfloat16 at 1, which is coarser than float16's.
@@ -67,21 +64,3 @@ def _refusal(values: np.ndarray, row: int, source: str | int) -> ValueError:
         "probabilities that sum to 1 over the classes. Pass logits through scipy.special.softmax, "
         "give raw match scores to LFDMClassifier, and mark a missing score with NaN."
     )
-
-
-def warn_below_chance(scores: np.ndarray, targets: Targets, names: Sequence[str] | None) -> None:
-    """Name the sources that give the true class under half of its probability by chance."""
-    rows, chance = np.flatnonzero(targets.weights), 1 / scores.shape[2]
-    own = scores[rows, :, targets.labels[rows]]
-    # Each class counts equally, so that no source is below chance merely by its priors.
-    share = 1 / np.bincount(targets.labels[rows])[targets.labels[rows]]
-    expected, found = chance * share @ ~np.isnan(own), share @ np.nan_to_num(own)
-    deviation = np.sqrt(chance * share**2 @ ~np.isnan(own))  # at most, by chance
-    below = np.flatnonzero(expected - found > np.maximum(expected / 2, 3.5 * deviation))
-    if below.size:
-        warnings.warn(
-            f"The sources {[names[k] if names else k for k in below[:5].tolist()]} are far below "
-            f"chance. Are their columns in the order {targets.classes.tolist()[:10]}? If not, "
-            "name the columns after the classes, or pass their labels to fit as classes=.",
-            stacklevel=4,
-        )

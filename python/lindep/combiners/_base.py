@@ -6,9 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
+from lindep import _core
 from lindep._base.estimator import ScoringClassifier, all_or_nothing
+from lindep._base.handle import core_layout
 from lindep._input.outputs import Columns, Outputs, read_training, training_probabilities
 from lindep._input.targets import Targets
+from lindep._runtime.calls import control
 
 
 class OnOutputs(ScoringClassifier):
@@ -19,6 +22,12 @@ class OnOutputs(ScoringClassifier):
 
     def _read(self, X: Any) -> Outputs:
         return Outputs.of(X, self.source_names_, self.n_features_in_)
+
+    def _new_job(
+        self, method: str, outputs: Outputs, matrix: np.ndarray, targets: Targets
+    ) -> _core.Job:
+        layout = core_layout(targets.classes, matrix.shape[1], sources=list(outputs.given))
+        return _core.Job(method, matrix, layout, targets.labels, targets.sample_weight)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -74,6 +83,9 @@ class Combiner(OnOutputs):
 
     def _fit_outputs(self, outputs: Outputs, scores: np.ndarray, targets: Targets) -> None:
         """Learn from all the rows, in input order; those to leave out have zero weight."""
+        job = self._new_job("posteriors", outputs, scores.reshape(len(scores), -1), targets)
+        with control(1) as running:
+            job.check_outputs(running)
         self.source_names_, self.source_columns_ = list(outputs.given) or None, outputs.columns
         self.n_features_in_, self.classes_ = scores.shape[1], targets.classes
         self._fit_rows(scores, targets)

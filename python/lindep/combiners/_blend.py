@@ -1,6 +1,6 @@
 """Any models' outputs, weighted by log loss and then by the LP."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -10,12 +10,9 @@ from sklearn.utils import Tags
 from lindep._base.compiled import Block
 from lindep._base.estimator import all_or_nothing
 from lindep._input.outputs import Outputs, only_scored, per_source, read_training
-from lindep._input.parameters import Choice, number, text
-from lindep._input.probabilities import warn_below_chance
-from lindep._input.targets import Targets, positive_position
+from lindep._input.parameters import Choice, limit, number, text
+from lindep._input.targets import positive_position
 from lindep.combiners._fused import FusedCombiner
-
-_ROWS_TO_CHECK = 300  # enough to tell a source whose columns are in the wrong order
 
 
 class Blend(FusedCombiner):
@@ -34,6 +31,8 @@ class Blend(FusedCombiner):
     source_weights : float, sequence or dict, optional
         Pins weights, in the units of ``source_weights_``; None leaves one to the fit. Zero drops a
         source.
+    max_sources : int, optional
+        At most so many sources get a weight. The others may be left out of a dict at prediction.
     pos_label : label, optional
         For two classes, the one that a source of one column scores. By default it is the second, or
         the one whose name says so, such as "genuine" or "target".
@@ -47,6 +46,7 @@ class Blend(FusedCombiner):
     ----------
     source_weights_ : dict of float
         The factor on each source's log probabilities or scores, by name; zero for a useless one.
+        It is negative only where many rows show that a source cancels the errors of others.
     kinds_ : dict of str
         How each source was read.
     weights_ : array of shape (n_classes, n_sources)
@@ -72,6 +72,7 @@ class Blend(FusedCombiner):
         *,
         kind: Any = "auto",
         source_weights: Any = None,
+        max_sources: int | None = None,
         pos_label: Any = None,
         nu: Choice = "auto",
         max_deviation: Choice = "auto",
@@ -111,17 +112,17 @@ class Blend(FusedCombiner):
             outputs, targets = read_training(X, y, sample_weight, groups, classes)
             forms = self._asked_forms(outputs, targets.classes)
             matrix = outputs.matrix(forms, targets.classes, {})
-            sources = np.hsplit(matrix, np.cumsum([width for _, width in forms[:-1]]))
-            targets = only_scored(
-                targets, np.any([~np.isnan(s).any(axis=1) for s in sources], axis=0)
-            )
+            if (gaps := np.isnan(matrix)).any():
+                starts = np.cumsum([0, *(width for _, width in forms[:-1])])
+                absent = np.logical_or.reduceat(gaps, starts, axis=1)
+                targets = only_scored(targets, np.any(~absent, axis=1))
             pins = per_source(self.source_weights, list(outputs.tables), None, "source_weights")
             pins = [None if pin is None else number(pin, "source_weights") for pin in pins]
             job = self._new_job("outputs", outputs, matrix, targets)
             described = [(*form, pin) for form, pin in zip(forms, pins, strict=True)]
-            job.set_outputs(described, self._positive(targets.classes))
+            most = limit(self.max_sources, "max_sources")
+            job.set_outputs(described, self._positive(targets.classes), most)
             self.model_ = self._fit_job(job, outputs, targets)
-            self._warn_below_chance(sources, targets)
         return self
 
     @property
@@ -136,7 +137,8 @@ class Blend(FusedCombiner):
         """Return the calibrated evidence for ``pos_label``, of two classes, of shape (n_samples,).
 
         It is a natural logarithm, and is free of the training priors and of ``class_weight``. It
-        never falls when a source's score for that class rises.
+        never falls when a match score for that class rises. Only a classifier's probabilities can
+        earn a negative weight: state ``kind="scores"`` to rule that out.
         """
         ratios = self._call("log_likelihood_ratios", X)
         return ratios if self._positive(self.classes_) else -ratios
@@ -156,33 +158,10 @@ class Blend(FusedCombiner):
 
     def _blocks(self, X: Any) -> Iterable[Block]:
         forms, columns = self.model_.core.outputs, self.source_columns_ or {}
+        if isinstance(X, Mapping) and self.source_names_:
+            idle = [name for name, weight in self.source_weights_.items() if not weight]
+            X = dict.fromkeys(set(idle) - set(map(str, X))) | dict(X)
         return [(self._read(X).matrix(forms, self.classes_, columns), None)]
-
-    def _warn_below_chance(self, sources: list[np.ndarray], targets: Targets) -> None:
-        """Check the sources that got no weight: their columns may be in another order."""
-        rows = np.flatnonzero(targets.weights)
-        each = -(-_ROWS_TO_CHECK // targets.n_classes)  # A rare class gets as many as any other.
-        rows = rows[np.argsort(targets.labels[rows], kind="stable")]
-        by_class = np.split(rows, np.flatnonzero(np.diff(targets.labels[rows])) + 1)
-        rows = np.concatenate([own[:: -(-len(own) // each)] for own in by_class])
-        second = targets.labels[rows] == 1
-        kinds, weights = self.kinds_, self.source_weights_
-        for name, source in zip(kinds, sources, strict=True):
-            if kinds[name] not in ("distances", "labels") and not weights[name]:
-                some = source[rows]
-                if some.shape[1] == 1:
-                    finite = np.isfinite(some[:, 0])
-                    medians = [
-                        np.median(some[at])
-                        for at in (finite & second, finite & ~second)
-                        if at.any()
-                    ]
-                    middle = np.mean(medians or 0)
-                    some = (some - middle) * np.roll([1, -1], self._positive(self.classes_))
-                best = some == some.max(axis=1, keepdims=True)
-                with np.errstate(invalid="ignore"):  # an absent row has no best class
-                    votes = best / best.sum(axis=1, keepdims=True)
-                warn_below_chance(votes[:, None], targets.take(rows), [name])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -6,12 +6,10 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
-import numpy as np
-
 from lindep import _core
 from lindep._base.explanation import Explanation
 from lindep._base.fusion import FusedClassifier
-from lindep._base.handle import Handle, core_layout
+from lindep._base.handle import Handle
 from lindep._input.outputs import Outputs
 from lindep._input.targets import Targets
 from lindep._input.views import default_names
@@ -40,15 +38,8 @@ class FusedCombiner(FusedClassifier, OnOutputs):
     def _names(self) -> list[str]:
         return self.source_names_ or default_names(self.n_features_in_)
 
-    def _new_job(
-        self, method: str, outputs: Outputs, matrix: np.ndarray, targets: Targets
-    ) -> _core.Job:
-        layout = core_layout(targets.classes, matrix.shape[1], sources=list(outputs.given))
-        job = _core.Job(method, matrix, layout, targets.labels, targets.sample_weight)
-        self._set_fusion(job, targets, self.cv)
-        return job
-
     def _fit_job(self, job: _core.Job, outputs: Outputs, targets: Targets) -> Handle:
+        self._set_fusion(job, targets, self.cv)
         with _naming(lambda: list(outputs.tables)):
             return self._solve(job, targets, monotonic(), source_columns=outputs.columns)
 

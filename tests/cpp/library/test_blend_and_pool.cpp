@@ -1,4 +1,4 @@
-#include "fit/fusion/log_loss.hpp"
+#include "fit/fusion/newton.hpp"
 #include "toy.hpp"
 
 namespace lindep::toy {

@@ -45,8 +45,8 @@ void calibrate_features(Values fused, Values summed, const Outcomes& outcomes, b
   const double precision = defaults::kFeatureOffsetPrecision * std::clamp(freedom, 0.005, 1.0) *
                            std::min(n / static_cast<double>(fusion.n_classes), 100.0);
   const auto fit = [&](const StandardScores& scores, WeightPrior prior) {
-    return fit_log_loss(std::array{ClassScores::by_row(scores.values, fusion.n_classes)}, outcomes,
-                        std::array{prior}, precision, team);
+    return fit_log_loss(ClassScores::by_row(scores.values, fusion.n_classes), outcomes, prior,
+                        precision, team);
   };
   const StandardScores scores(fused, outcomes.costs, fusion.link != Link::log);
   if (!scores.varies()) return;

@@ -10,7 +10,7 @@
 // Any offsets are then fitted to the fused scores at that sharpness.
 #pragma once
 
-#include "fit/fusion/log_loss.hpp"
+#include "fit/fusion/newton.hpp"
 #include "model/fusion.hpp"
 
 namespace lindep {

@@ -3,59 +3,82 @@
 #include <cmath>
 
 #include "fit/defaults.hpp"
-#include "fit/fusion/source_weights.hpp"
-#include "linalg/dense.hpp"
 
 namespace lindep {
 namespace {
 
-// The sources that have weight, times that weight. If none has, the first stands in, as zeros.
+// The centred scores of some sources, each times its weight.
 class WeightedScores final : public Scores {
  public:
-  WeightedScores(const std::vector<Vector>& scores, const Vector& weights, Index n_classes)
-      : scores_(scores), weights_(weights), every_sample_(up_to(ssize(scores[0]) / n_classes)) {
-    for (std::int32_t m = 0; m < ssize(weights); ++m) {
-      if (weights[m] > 0) kept_.push_back(m);
-    }
-    if (kept_.empty()) kept_ = {0};
-    shape_.n_samples = ssize(every_sample_);
-    shape_.n_sources = ssize(kept_);
-    shape_.n_classes = n_classes;
+  WeightedScores(std::vector<HeldOutSource> sources, Vector weights, const Samples& samples)
+      : sources_(std::move(sources)),
+        weights_(std::move(weights)),
+        every_sample_(up_to(samples.size())) {
+    shape_ = {samples.size(), ssize(sources_), samples.n_classes, 0, {}};
   }
 
   [[nodiscard]] Positions lines(Index /*source*/) const override { return every_sample_; }
 
   void read(Index source, Positions numbers, double* out) const override {
     const Index n = shape_.n_classes;
-    const double weight = weights_[kept_[source]];
+    const Leads leads = sources_[source].leads;
     for (const Index j : numbers) {
-      const double* line = &scores_[kept_[source]][j * n];
       std::fill_n(out + shape_.width() - 4, 4, 0.0);
-      for (Index l = 0; l < n; ++l) out[l] = weight * line[l];
+      double total = out[0] = 0;
+      for (Index l = 1; l < n; ++l) total += out[l] = leads[(l - 1) * shape_.n_samples + j];
+      const double mean = total / static_cast<double>(n);
+      for (Index l = 0; l < n; ++l) out[l] = weights_[source] * (out[l] - mean);
       out += shape_.width();
     }
   }
 
-  [[nodiscard]] Positions kept() const { return kept_; }
-
  private:
-  const std::vector<Vector>& scores_;
-  const Vector& weights_;
+  std::vector<HeldOutSource> sources_;
+  Vector weights_;
   Indices every_sample_;
-  Indices kept_;
 };
 
-Vector fused_scores(const std::vector<Vector>& scores, const Fusion& fusion) {
-  const Index n = fusion.n_classes;
-  Vector sum(scores[0].size());
-  Vector factors(n);
-  for (Index m = 0; m < ssize(scores); ++m) {
-    for (Index l = 0; l < n; ++l) factors[l] = fusion.factor(l, m);
-    for (Index e = 0; e < ssize(sum); e += n) {
-      for (Index l = 0; l < n; ++l) sum[e + l] += factors[l] * scores[m][e + l];
+// A class's centred score is its lead less the row's mean lead, which each class weighs in its way.
+Vector fused_leads(std::span<const HeldOutSource> sources, const Fusion& fusion) {
+  const Index n_classes = fusion.n_classes;
+  Vector sum(sources.front().leads.size());
+  const Index n = ssize(sum) / (n_classes - 1);
+  for (Index m = 0; m < ssize(sources); ++m) {
+    const double* leads = sources[m].leads.data();
+    Vector means(n);
+    for (Index l = 1; l < n_classes; ++l)
+      add_scaled(1 / static_cast<double>(n_classes), leads + (l - 1) * n, means.data(), n);
+    for (Index l = 1; l < n_classes; ++l) {
+      add_scaled(fusion.factor(l, m), leads + (l - 1) * n, &sum[(l - 1) * n], n);
+      add_scaled(fusion.factor(0, m) - fusion.factor(l, m), means.data(), &sum[(l - 1) * n], n);
     }
   }
   return sum;
+}
+
+// The LP on the sources that have weight. If it leaves them no freedom, it needs only their sum.
+std::vector<Fusion> fuse_weighted(const std::vector<HeldOutSource>& sources, const Vector& weights,
+                                  const Samples& samples, const Fuser& fuser, Setting automatic,
+                                  Team& team) {
+  Indices kept = up_to(ssize(sources));
+  std::erase_if(kept, [&](Index m) { return weights[m] == 0; });
+  std::vector<Fusion> fusions;
+  if (kept.empty() || fuser.is_sum_rule(automatic)) {
+    Vector sum(sources.front().leads.size());
+    for (const Index m : kept)
+      add_scaled(weights[m], sources[m].leads.data(), sum.data(), ssize(sum));
+    kept.clear();
+    fusions = fuser.fuse(WeightedScores({{sum}}, {1}, samples), automatic, team);
+  } else {
+    fusions = fuser.fuse(WeightedScores(gather(sources, kept), gather(weights, kept), samples),
+                         automatic, team);
+  }
+  for (Fusion& fusion : fusions) {
+    fusion.weights = over_all_sources(fusion.weights, kept, samples.n_classes, ssize(sources), 1);
+    fusion.source_weights = weights;
+    fusion.link = Link::log;
+  }
+  return fusions;
 }
 
 // Two classes' weights act only by their sum, so they get no freedom.
@@ -79,48 +102,38 @@ Vector log_shares(const Samples& samples, const Vector& costs) {
 
 }  // namespace
 
-Vector share_out_offsets(const std::vector<Vector>& scores, Fusion& fusion) {
+Vector share_out_offsets(std::span<const HeldOutSource> sources, Fusion& fusion) {
   const Index n = fusion.n_classes;
-  const auto size = static_cast<double>(scores[0].size());
-  Vector spreads;
-  Vector totals(n);  // The mean over the rows of the weighted spreads of the sources present.
-  for (Index m = 0; m < ssize(scores); ++m) {
-    const double present = 1 - static_cast<double>(std::ranges::count(scores[m], 0.0)) / size;
-    spreads.push_back(present > 0 ? std::sqrt(dot(scores[m], scores[m]) / (present * size)) : 0);
-    for (Index l = 0; l < n; ++l) totals[l] += fusion.factor(l, m) * spreads[m] * present;
-  }
-  Vector shares(ssize(scores) * n);
+  Vector shares(ssize(sources) * n);
   for (Index l = 0; l < n; ++l) {
-    if (!(totals[l] > 1e-9)) continue;
-    for (Index m = 0; m < ssize(scores); ++m)
-      shares[m * n + l] = fusion.temperature * fusion.offsets[l] * spreads[m] / totals[l];
+    double total = 0;  // The mean over the rows of the weighted spreads of the sources present.
+    for (Index m = 0; m < ssize(sources); ++m)
+      total += std::abs(fusion.factor(l, m)) * sources[m].spread * sources[m].present;
+    for (Index m = 0; m < ssize(sources) && total > 1e-9; ++m) {
+      shares[m * n + l] = fusion.temperature * fusion.offsets[l] *
+                          std::copysign(sources[m].spread, fusion.factor(l, m)) / total;
+    }
   }
   fusion.offsets.clear();
   return shares;
 }
 
-std::vector<Fusion> blend(const std::vector<Vector>& scores, const Samples& samples,
-                          const Fuser& fuser, std::span<const std::optional<double>> pinned,
-                          Team& team) {
+std::vector<Fusion> blend(const std::vector<HeldOutSource>& sources, const Samples& samples,
+                          const Fuser& fuser, Index max_sources, Team& team) {
   const Vector costs = tempered_costs(samples.labels, samples.weights, samples.n_classes);
   const Vector shares = log_shares(samples, costs);
   const Outcomes outcomes{samples.labels, costs, shares};
-  const std::vector<Values> lines(scores.begin(), scores.end());
-  const LogLossFit weighed = fit_source_weights(lines, outcomes, pinned, team);
-  const bool has_pins = std::ranges::any_of(pinned, [](auto weight) { return weight > 0; });
+  const LogLossFit weighed = fit_source_weights(sources, outcomes, max_sources, team);
+  const bool has_pins = std::ranges::any_of(sources, &HeldOutSource::is_pinned_in);
 
-  const WeightedScores weighted(scores, weighed.weights, samples.n_classes);
   const auto solve = [&](Setting setting, double& least_loss) {
-    std::vector<Fusion> fusions = fuser.fuse(weighted, setting, team);
+    std::vector<Fusion> fusions =
+        fuse_weighted(sources, weighed.weights, samples, fuser, setting, team);
     for (Fusion& fusion : fusions) {
-      fusion.link = Link::log;
-      fusion.weights =
-          over_all_sources(fusion.weights, weighted.kept(), samples.n_classes, ssize(scores), 1);
-      fusion.source_weights = weighed.weights;
       fusion.offsets = weighed.offsets;
       fusion.temperature = 1;
       if (fusion.max_deviation == 0 && !has_pins) continue;
-      const LogLossFit last = calibrate(fused_scores(scores, fusion), outcomes, 1, team);
+      const LogLossFit last = calibrate(fused_leads(sources, fusion), outcomes, 1, team);
       fusion.temperature = 1 / std::max(last.weights[0], 1e-6);
       fusion.offsets = last.offsets;
       least_loss = std::min(least_loss, last.loss);
@@ -135,7 +148,7 @@ std::vector<Fusion> blend(const std::vector<Vector>& scores, const Samples& samp
   for (int attempt = 0; attempt < 2; ++attempt, setting.max_deviation /= 3) {
     if (!fuser.chooses_deviation() || has_pins || setting.max_deviation == 0) break;
     std::vector<Fusion> fusions = solve(setting, loss);
-    if (loss < weighed.loss - weighed.penalty || team.out_of_time()) return fusions;
+    if (loss < weighed.loss || team.out_of_time()) return fusions;
   }
   setting.max_deviation = 0;
   return solve(setting, loss);

@@ -2,18 +2,17 @@
 #pragma once
 
 #include "fit/fusion/fuse.hpp"
+#include "fit/fusion/source_weights.hpp"
 
 namespace lindep {
 
 /// One fusion for each setting of the fuser's path; their sources are for the caller to set.
-/// `scores` has each source's centred, held-out (samples, classes) lines.
-std::vector<Fusion> blend(const std::vector<Vector>& scores, const Samples& samples,
-                          const Fuser& fuser, std::span<const std::optional<double>> pinned,
-                          Team& team);
+std::vector<Fusion> blend(const std::vector<HeldOutSource>& sources, const Samples& samples,
+                          const Fuser& fuser, Index max_sources, Team& team);
 
 /// The offsets correct the sources, so a row should get them only as far as it has sources. This
 /// takes them out of `fusion`, and returns the line that each source must add to its scores
 /// instead.
-Vector share_out_offsets(const std::vector<Vector>& scores, Fusion& fusion);
+Vector share_out_offsets(std::span<const HeldOutSource> sources, Fusion& fusion);
 
 }  // namespace lindep

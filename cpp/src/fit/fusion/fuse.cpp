@@ -70,6 +70,12 @@ Fuser::Fuser(const Samples& samples, const FusionOptions& options)
   check_options(options, samples.n_classes);
 }
 
+bool Fuser::is_sum_rule(Setting automatic) const {
+  return std::ranges::all_of(options_.path, [&](FusionOptions::Choice choice) {
+    return resolved(choice, automatic).max_deviation == 0;
+  });
+}
+
 double Fuser::bytes(const Scores::Shape& shape, double n_lines) const {
   if (options_.route.whole) require_whole_lp(shape, kSolvedBytes);
   if (shape.n_classes * std::max(shape.n_samples, shape.n_sources) >

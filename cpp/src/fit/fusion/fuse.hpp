@@ -1,7 +1,7 @@
 // From any sources' training scores to fusions: the LP, then the temperature.
 #pragma once
 
-#include "fit/fusion/log_loss.hpp"
+#include "fit/fusion/newton.hpp"
 #include "fit/options.hpp"
 #include "model/fusion.hpp"
 
@@ -20,6 +20,7 @@ class Fuser {
   [[nodiscard]] const Vector& log_priors() const { return log_priors_; }
   [[nodiscard]] Outcomes outcomes() const { return {samples_.labels, costs_, log_priors_}; }
   [[nodiscard]] bool chooses_deviation() const { return !options_.path.front().max_deviation; }
+  [[nodiscard]] bool is_sum_rule(Setting automatic) const;
 
   /// The memory to fuse a tensor with this many lines in all. Throws TooLarge past a limit of size.
   [[nodiscard]] double bytes(const Scores::Shape& shape, double n_lines) const;

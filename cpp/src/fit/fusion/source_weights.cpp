@@ -2,80 +2,252 @@
 
 #include <cmath>
 
+#include "base/samples.hpp"
 #include "fit/defaults.hpp"
-#include "linalg/dense.hpp"
 
 namespace lindep {
 namespace {
 
+// The loss is a sum over rows, so this gain is far below its sampling error.
+constexpr double kRoughGain = 0.05;
+
 double offset_precision(const Outcomes& outcomes) {
-  return outcomes.log_priors.size() == 2 ? defaults::kBinaryOffsetPrecision
-                                         : defaults::kOffsetPrecision;
+  return outcomes.n_classes() == 2 ? defaults::kBinaryOffsetPrecision : defaults::kOffsetPrecision;
 }
 
-// Whether the labels' own scores are below zero by more than four standard errors.
-bool is_reversed(Values scores, const Outcomes& outcomes) {
-  double sum = 0;
-  double squares = 0;
-  for (Index i = 0; i < ssize(outcomes.labels); ++i) {
-    const double own =
-        outcomes.costs[i] * scores[i * ssize(outcomes.log_priors) + outcomes.labels[i]];
-    sum += own;
-    squares += square(own);
+// Some rows of each class. They keep the classes' shares of the costs.
+class PilotRows {
+ public:
+  PilotRows(const Outcomes& all, Index per_class)
+      : all_(all),
+        places_(some_of_each_class(all.labels, all.n_classes(), per_class)),
+        labels_(places_.size()),
+        costs_(places_.size()) {
+    Vector wanted(all.n_classes());
+    Vector found(all.n_classes());
+    for (Index i = 0; i < all.n_rows(); ++i) wanted[all.labels[i]] += all.costs[i];
+    for (Index i = 0; i < ssize(places_); ++i) {
+      labels_[i] = all.labels[places_[i]];
+      found[labels_[i]] += costs_[i] = all.costs[places_[i]];
+    }
+    for (Index i = 0; i < ssize(places_); ++i) costs_[i] *= wanted[labels_[i]] / found[labels_[i]];
   }
-  return sum < -4 * std::sqrt(squares);
+
+  [[nodiscard]] Outcomes outcomes() const { return {labels_, costs_, all_.log_priors}; }
+
+  [[nodiscard]] Vector take(Leads leads) const {
+    Vector some;
+    some.reserve(ssize(places_) * (all_.n_classes() - 1));
+    for (Index first = 0; first < ssize(leads); first += all_.n_rows()) {
+      for (const Index i : places_) some.push_back(leads[first + i]);
+    }
+    return some;
+  }
+
+ private:
+  Outcomes all_;
+  Indices places_, labels_;
+  Vector costs_;
+};
+
+// Each source's factor when it is alone. It is zero for one that is useless.
+Vector factors_alone(std::span<const HeldOutSource> sources, const Outcomes& outcomes, Team& team) {
+  const PilotRows pilot(outcomes, defaults::kRowsToCalibrate);
+  const double baseline = loss_of_priors(pilot.outcomes());
+  Vector factors(sources.size());
+  Vector gains(sources.size());
+  for (Index m = 0; m < ssize(sources); ++m) {
+    team.announce("weigh", static_cast<double>(m) / static_cast<double>(2 * sources.size()));
+    if (sources[m].pinned_weight == 0 || !(sources[m].spread > 1e-90)) continue;
+    const LogLossFit alone =
+        calibrate(pilot.take(sources[m].leads), pilot.outcomes(), 1 / sources[m].spread, team);
+    factors[m] = alone.weights[0];
+    gains[m] = baseline - alone.loss;
+  }
+  const double least_gain =
+      std::min(defaults::kGainByChance, defaults::kShareOfBestGain * std::ranges::max(gains));
+  for (Index m = 0; m < ssize(sources); ++m) factors[m] = gains[m] > least_gain ? factors[m] : 0;
+  return factors;
+}
+
+// Writes a source's scores less their class means, scaled to a length of 1.
+void write_residuals(Vector leads, const Outcomes& outcomes, float* out) {
+  const Index n = outcomes.n_rows();
+  Vector counts(outcomes.n_classes());
+  for (const Index label : outcomes.labels) ++counts[label];
+  Vector row_sums(n);
+  for (Index first = 0; first < ssize(leads); first += n) {
+    Vector means(counts.size());
+    for (Index i = 0; i < n; ++i) means[outcomes.labels[i]] += leads[first + i];
+    for (Index i = 0; i < n; ++i)
+      row_sums[i] += leads[first + i] -= means[outcomes.labels[i]] / counts[outcomes.labels[i]];
+  }
+  // This gives leads the products of centred scores, so that the first class is like any other.
+  const auto n_classes = static_cast<double>(counts.size());
+  for (Index first = 0; first < ssize(leads); first += n)
+    add_scaled(-1 / (n_classes + std::sqrt(n_classes)), row_sums.data(), &leads[first], n);
+  const double scale = 1 / std::max(std::sqrt(dot(leads, leads)), 1e-200);
+  for (Index e = 0; e < ssize(leads); ++e) out[e] = static_cast<float>(scale * leads[e]);
+}
+
+// One over each source's number of copies. Near-copies, whose errors correlate, count in part.
+Vector votes_of(std::span<const Leads> scores, const Outcomes& outcomes, Team& team) {
+  constexpr Index kTile = 64;
+  const Index n = ssize(scores);
+  const PilotRows pilot(outcomes,
+                        std::max<Index>(defaults::kRowsToCompare / outcomes.n_classes(), 3));
+  const Index depth = pilot.outcomes().n_rows() * (outcomes.n_classes() - 1);
+  const Buffer<float> residuals(n * depth);
+  for (Index m = 0; m < n; ++m)
+    write_residuals(pilot.take(scores[m]), pilot.outcomes(), &residuals[m * depth]);
+  Vector votes(n, 1);
+  std::vector<float> correlations(kTile * n);
+  for (Index first = 0; first < n; first += kTile) {
+    team.poll();
+    const Index end = std::min(first + kTile, n);
+    line_products<float>({&residuals[first * depth], end - first, depth},
+                         {residuals.data(), end, depth}, depth, correlations.data(), n);
+    for (Index m = first; m < end; ++m) {
+      for (Index k = 0; k < m; ++k) {
+        const double distance = 1 - correlations[(m - first) * n + k];
+        const double likeness = distance < 1e-5 ? 1 : std::exp(-distance / defaults::kCopyDistance);
+        votes[m] += likeness;
+        votes[k] += likeness;
+      }
+    }
+  }
+  for (double& vote : votes) vote = 1 / vote;
+  return votes;
+}
+
+// Steps 2 to 4, for sources that are useful or pinned.
+class JointFit {
+ public:
+  JointFit(std::vector<HeldOutSource> sources, Vector factors, const Outcomes& outcomes, Team& team)
+      : sources_(std::move(sources)),
+        factors_(std::move(factors)),
+        scores_(all_leads(sources_)),
+        votes_(votes_of(scores_, outcomes, team)),
+        newton_(scores_, outcomes, offset_precision(outcomes), team) {
+    Vector sum(scores_.front().size());
+    for (Index m = 0; m < ssize(scores_); ++m)
+      add_scaled(votes_[m] * factors_[m], scores_[m].data(), sum.data(), ssize(sum));
+    const double n_votes = std::reduce(votes_.begin(), votes_.end());
+    common_ = calibrate(sum, outcomes, 1 / n_votes, team).weights[0];
+    choose_width();
+    if (effective_size(outcomes.costs) >= defaults::kRowsForNegativeWeights &&
+        std::ranges::any_of(sources_, &HeldOutSource::may_be_negative) &&
+        newton_.forecast(priors(Signs::none)).minimum -
+                newton_.forecast(priors(Signs::allowed)).minimum >
+            defaults::kGainByChance)
+      signs_ = Signs::allowed;
+  }
+
+  LogLossFit fit() { return newton_.minimise(priors(signs_), 1e-4); }
+  Indices best_sources(Index count) { return newton_.best_sources(priors(signs_), count); }
+
+ private:
+  enum class Signs : std::uint8_t { none, allowed, all };
+
+  static std::vector<Leads> all_leads(const std::vector<HeldOutSource>& sources) {
+    std::vector<Leads> leads(sources.size());
+    std::ranges::transform(sources, leads.begin(), &HeldOutSource::leads);
+    return leads;
+  }
+
+  [[nodiscard]] WeightPriors priors(Signs signs) const {
+    WeightPriors all{{}, defaults::kCommonFactorPrecision};
+    for (Index m = 0; m < ssize(sources_); ++m) {
+      const std::optional<double> pinned = sources_[m].pinned_weight;
+      const double variance = votes_[m] * square(defaults::kWeightWidths.at(width_) * factors_[m]);
+      all.each.push_back(
+          {pinned.value_or(common_ * votes_[m] * factors_[m]), pinned ? HUGE_VAL : 1 / variance,
+           signs == Signs::all || (signs == Signs::allowed && sources_[m].may_be_negative)});
+    }
+    return all;
+  }
+
+  // Laplace's approximation holds where no weight is at a bound, so all signs are allowed here.
+  void choose_width() {
+    const auto cost = [&](Index width) {
+      const Index kept = std::exchange(width_, width);
+      const Newton::Forecast forecast = newton_.forecast(priors(Signs::all));
+      width_ = kept;
+      return forecast.minimum + forecast.volume;
+    };
+    const Index n_widths = ssize(defaults::kWeightWidths);
+    for (Index direction = 0, start = -1; start != width_;) {
+      start = width_;
+      newton_.minimise(priors(Signs::all), kRoughGain);
+      double least = cost(width_);
+      for (const Index step : {1, -1}) {
+        for (Index next = width_ + step; direction != -step && 0 <= next && next < n_widths;
+             next += step) {
+          const double trial = cost(next);
+          if (!(trial < least)) break;
+          least = trial;
+          width_ = next;
+          direction = step;
+        }
+      }
+    }
+  }
+
+  std::vector<HeldOutSource> sources_;
+  Vector factors_;
+  std::vector<Leads> scores_;
+  Vector votes_;
+  Newton newton_;
+  double common_ = 0;
+  Index width_ = 1;
+  Signs signs_ = Signs::none;
+};
+
+// If the rows show no source to be of use, as very few rows may not, they keep a faint vote.
+LogLossFit fit_offsets_alone(std::span<const HeldOutSource> sources, const Outcomes& outcomes,
+                             Index max_sources, Team& team) {
+  Index n_places = max_sources - std::ranges::count_if(sources, &HeldOutSource::is_pinned_in);
+  const auto n_voters = static_cast<double>(std::min(ssize(sources), max_sources));
+  Vector weights;
+  Vector sum(sources.front().leads.size());
+  for (const HeldOutSource& source : sources) {
+    const bool votes = !source.pinned_weight && source.spread > 1e-90 && n_places > 0;
+    n_places -= static_cast<Index>(votes);
+    weights.push_back(votes ? defaults::kFaintSpread / source.spread / n_voters
+                            : source.pinned_weight.value_or(0));
+    add_scaled(weights.back(), source.leads.data(), sum.data(), ssize(sum));
+  }
+  const std::array<Leads, 1> fused{sum};
+  LogLossFit fit =
+      Newton(fused, outcomes, offset_precision(outcomes), team).minimise({{{1, HUGE_VAL}}});
+  fit.weights = std::move(weights);
+  return fit;
 }
 
 }  // namespace
 
-LogLossFit calibrate(Values scores, const Outcomes& outcomes, double start, Team& team) {
-  const WeightPrior flat{start, 0};
-  const ClassScores lines = ClassScores::by_row(scores, ssize(outcomes.log_priors));
-  return fit_log_loss({&lines, 1}, outcomes, {&flat, 1}, offset_precision(outcomes), team);
+LogLossFit calibrate(Leads scores, const Outcomes& outcomes, double start, Team& team) {
+  return Newton({&scores, 1}, outcomes, offset_precision(outcomes), team).minimise({{{start}}});
 }
 
-LogLossFit fit_source_weights(std::span<const Values> scores, const Outcomes& outcomes,
-                              std::span<const std::optional<double>> pinned, Team& team) {
-  const Index n_sources = ssize(scores);
-  const Index size = ssize(scores.front());
-  const double baseline = loss_of_priors(outcomes);
-  Vector sharpness(n_sources);
-  Vector gains(n_sources);
-  Vector unit(n_sources);  // The weight that gives a source's scores a spread of 1.
-  for (Index m = 0; m < n_sources; ++m) {
-    team.announce("weigh", static_cast<double>(m) / static_cast<double>(2 * n_sources));
-    const double spread = std::sqrt(dot(scores[m], scores[m]) / static_cast<double>(size));
-    if (pinned[m] == 0 || !(spread > 1e-90)) continue;
-    unit[m] = 1 / spread;
-    const LogLossFit alone = calibrate(scores[m], outcomes, unit[m], team);
-    sharpness[m] = alone.weights[0];
-    gains[m] = baseline - alone.loss;
-    if (is_reversed(scores[m], outcomes)) unit[m] = 0;
+LogLossFit fit_source_weights(const std::vector<HeldOutSource>& sources, const Outcomes& outcomes,
+                              Index max_sources, Team& team) {
+  const Vector factors = factors_alone(sources, outcomes, team);
+  if (std::ranges::max(factors) == 0)
+    return fit_offsets_alone(sources, outcomes, max_sources, team);
+  Indices kept = up_to(ssize(sources));
+  std::erase_if(kept, [&](Index m) { return sources[m].pinned_weight.value_or(factors[m]) == 0; });
+  while (true) {
+    JointFit joint(gather(sources, kept), gather(factors, kept), outcomes, team);
+    LogLossFit fit = joint.fit();
+    if (ssize(kept) - std::ranges::count(fit.weights, 0.0) > max_sources) {
+      kept = gather(kept, joint.best_sources(max_sources));
+      continue;
+    }
+    const Vector of_kept = std::exchange(fit.weights, Vector(sources.size()));
+    scatter(of_kept, kept, fit.weights);
+    return fit;
   }
-
-  const double least_gain =
-      std::min(defaults::kGainByChance, defaults::kShareOfBestGain * std::ranges::max(gains));
-  Vector sum(size);
-  double n_useful = 0;
-  for (Index m = 0; m < n_sources; ++m) {
-    if (gains[m] <= least_gain) sharpness[m] = 0;
-    add_scaled(sharpness[m], scores[m].data(), sum.data(), size);
-    n_useful += sharpness[m] > 0 ? 1 : 0;
-  }
-  const double common = calibrate(sum, outcomes, 1 / std::max(n_useful, 1.0), team).weights[0];
-
-  // If the rows show no source to be of use, as very few rows may not, they keep a faint vote.
-  const bool any_use = common > 0 && n_useful > 0;
-  std::vector<WeightPrior> priors;
-  std::vector<ClassScores> lines;
-  for (Index m = 0; m < n_sources; ++m) {
-    lines.push_back(ClassScores::by_row(scores[m], ssize(outcomes.log_priors)));
-    const double faint = defaults::kFaintSpread * unit[m] / static_cast<double>(n_sources);
-    const double mean = pinned[m].value_or(any_use ? common * sharpness[m] : faint);
-    const bool is_free = any_use && !pinned[m] && mean > 0;
-    priors.push_back({mean, is_free ? defaults::kWeightPrecision / square(mean) : HUGE_VAL});
-  }
-  return fit_log_loss(lines, outcomes, priors, offset_precision(outcomes), team);
 }
 
 }  // namespace lindep

@@ -1,25 +1,39 @@
 // Puts sources on one scale, and gives each the weight that its evidence deserves.
 //
-// Three fits by log loss, on held-out scores:
+// By log loss, on held-out scores:
 //
-//     1. each source alone, for its temperature;
-//     2. the sum of the calibrated sources, for one common factor: they overlap, so it is below 1;
-//     3. all of them, each drawn towards its weight from 2 by a prior about as wide as that weight.
+//     1. each source alone gets a temperature;
+//     2. copies share one vote. The sum of the calibrated sources then gets one common factor: they
+//        overlap, so it is below 1;
+//     3. all are fitted together, each with a normal prior around its weight from 2. The prior's
+//        width is that of greatest evidence, on the scale of each calibrated source;
+//     4. weights stay at 0 or above, unless negative ones gain more than chance would give.
 //
 // So few rows give a calibrated product rule, and many rows a stacked logistic regression.
 #pragma once
 
 #include <optional>
 
-#include "fit/fusion/log_loss.hpp"
+#include "fit/fusion/newton.hpp"
 
 namespace lindep {
 
-/// `pinned` has a weight, or nothing, for each source.
-LogLossFit fit_source_weights(std::span<const Values> scores, const Outcomes& outcomes,
-                              std::span<const std::optional<double>> pinned, Team& team);
+/// A source's held-out scores. They are centred, and zero where it is absent.
+struct HeldOutSource {
+  [[nodiscard]] bool is_pinned_in() const { return pinned_weight > 0; }
+
+  Leads leads;
+  double spread = 0;   ///< The root mean square of its scores, where it is present.
+  double present = 0;  ///< In this share of the rows.
+  std::optional<double> pinned_weight{};
+  bool may_be_negative = false;
+};
+
+/// At most `max_sources` weights differ from zero.
+LogLossFit fit_source_weights(const std::vector<HeldOutSource>& sources, const Outcomes& outcomes,
+                              Index max_sources, Team& team);
 
 /// The one factor and the offsets that calibrate some scores. The search starts at `start`.
-LogLossFit calibrate(Values scores, const Outcomes& outcomes, double start, Team& team);
+LogLossFit calibrate(Leads scores, const Outcomes& outcomes, double start, Team& team);
 
 }  // namespace lindep

@@ -173,14 +173,17 @@ class PoolTraining {
     train_members(n, sets_.among_first(n), std::vector<Index>(plan_.members.size(), n));
     for (Vector& scores : trained_.held_out)
       std::ranges::replace_if(scores, [](double z) { return std::isnan(z); }, 0);
-    const Positions labels = Positions(samples_.labels).first(n);
-    const Values costs = Values(samples_.weights).first(n);
-    const std::vector<Values> scores(trained_.held_out.begin(), trained_.held_out.end());
-    Vector shares = fit_source_weights(scores, {labels, costs, Vector(n_classes)},
-                                       std::vector<std::optional<double>>(scores.size()), team_)
-                        .weights;
-    for (Index k = 0; k < ssize(shares); ++k)
-      shares[k] = std::abs(shares[k]) * std::sqrt(dot(scores[k], scores[k]));
+    const Vector equal_priors(n_classes);
+    const Outcomes outcomes{Positions(samples_.labels).first(n), Values(samples_.weights).first(n),
+                            equal_priors};
+    std::vector<HeldOutSource> sources;
+    for (Vector& scores : trained_.held_out) {
+      const double spread = std::sqrt(dot(scores, scores) / static_cast<double>(scores.size()));
+      scores = leads_of(ClassScores::by_row(scores, n_classes), outcomes);
+      sources.push_back({scores, spread});
+    }
+    Vector shares = fit_source_weights(sources, outcomes, ssize(sources), team_).weights;
+    for (Index k = 0; k < ssize(shares); ++k) shares[k] *= sources[k].spread;
 
     Indices order = up_to(ssize(shares));
     std::ranges::stable_sort(order, std::greater(), [&](Index k) { return shares[k]; });

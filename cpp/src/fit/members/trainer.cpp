@@ -1,6 +1,6 @@
 #include "fit/members/trainer.hpp"
 
-#include "fit/fusion/log_loss.hpp"
+#include "fit/fusion/newton.hpp"
 
 namespace lindep {
 

@@ -2,6 +2,7 @@
 
 #include "fit/defaults.hpp"
 #include "fit/fusion/blend.hpp"
+#include "fit/outputs/column_order.hpp"
 #include "fit/outputs/evidence.hpp"
 #include "fit/outputs/output_scores.hpp"
 #include "fit/outputs/source_priors.hpp"
@@ -20,9 +21,20 @@ double lcdm_bytes(const Fuser& fuser, const Scores::Shape& shape) {
 }
 
 double blend_bytes(const Fuser& fuser, const Scores::Shape& shape) {
-  const auto n_lines = static_cast<double>(shape.n_samples * (shape.n_sources + 2));
-  return lcdm_bytes(fuser, shape) + log_loss_bytes(shape.n_sources, shape.n_classes) +
-         n_lines * static_cast<double>(shape.n_classes * sizeof(double));
+  return lcdm_bytes(fuser, shape) +
+         LogLoss::bytes(shape.n_samples, shape.n_sources, shape.n_classes) +
+         Evidence::bytes(shape.n_samples, shape.n_sources, shape.n_classes);
+}
+
+// For two classes, no source that may be a match score can count against its class.
+void allow_negative_weights(std::span<const Output> asked, Index n_classes, Evidence& evidence) {
+  for (Index m = 0; m < ssize(asked); ++m) {
+    const Outputs::Source& reading = evidence.readings[m];
+    const bool is_raw = reading.kind == OutputKind::scores || reading.kind == OutputKind::distances;
+    const bool is_in_doubt = asked[m].kind == OutputKind::automatic && reading.n_columns == 1 &&
+                             ssize(asked) < defaults::kManyColumns;
+    evidence.sources[m].may_be_negative = n_classes > 2 || !(is_raw || is_in_doubt);
+  }
 }
 
 Index count_posteriors(const MatrixView& x, Index n_classes) {
@@ -41,28 +53,42 @@ double combining_bytes(const Samples& samples, Index n_sources, const FitSetting
       fuser, shape_of(samples, n_sources));
 }
 
+void check_outputs(const TrainingData& data, FitSettings& settings, Team& team) {
+  if (settings.method == Method::posteriors)
+    settings.outputs.resize(count_posteriors(data.x, data.samples.n_classes));
+  for (const Index m :
+       check_column_order(data.x, data.samples, settings.outputs, data.layout.names, team))
+    settings.outputs[m].weight = settings.outputs[m].weight.value_or(0);
+}
+
 std::vector<FittedModel> fit_blend(const MatrixView& x, const Samples& samples,
-                                   std::span<const Output> outputs, const FusionOptions& options,
+                                   const FitSettings& settings, const FusionOptions& options,
                                    Team& team) {
   const Fuser fuser(samples, options);
-  std::vector<std::optional<double>> pinned;
-  for (const Output& output : outputs) {
-    const double weight = output.weight.value_or(0);
-    require(0 <= weight && weight <= 1e50, "the weight of source ", pinned.size(),
-            " must be finite and not negative, but is ", weight);
-    pinned.push_back(output.weight);
-  }
+  const std::vector<Output>& outputs = settings.outputs;
+  const Index max_sources = settings.max_sources.value_or(ssize(outputs));
+  const Index n_pinned =
+      std::ranges::count_if(outputs, [](const Output& each) { return each.weight > 0; });
+  require(max_sources >= std::max<Index>(n_pinned, 1),
+          "max_sources must be at least 1, and leave room for the pinned sources, but is ",
+          max_sources);
   const Scores::Shape shape = shape_of(samples, ssize(outputs));
   require_room(shape, blend_bytes(fuser, shape));
 
-  const Evidence evidence(x, samples, outputs, team);
+  Evidence evidence(x, samples, outputs, team);
+  if (settings.allows_negative_weights)
+    allow_negative_weights(outputs, samples.n_classes, evidence);
   std::vector<FittedModel> models;
-  for (Fusion& fusion : blend(evidence.scores, samples, fuser, pinned, team)) {
+  for (Fusion& fusion : blend(evidence.sources, samples, fuser, max_sources, team)) {
     Vector centres = evidence.centres;
-    add_scaled(-1, share_out_offsets(evidence.scores, fusion).data(), centres.data(),
+    add_scaled(-1, share_out_offsets(evidence.sources, fusion).data(), centres.data(),
                ssize(centres));
+    std::vector<Outputs::Source> readings = evidence.readings;
+    for (Index m = 0; m < ssize(readings); ++m) {
+      if (fusion.source_weights[m] == 0) readings[m].scale = {};
+    }
     fusion.sources = {
-        std::make_shared<Outputs>(evidence.sources, std::move(centres), samples.n_classes)};
+        std::make_shared<Outputs>(std::move(readings), std::move(centres), samples.n_classes)};
     models.push_back({std::move(fusion), Layout::unnamed(x.columns, samples.n_classes)});
   }
   return models;

@@ -6,8 +6,11 @@
 
 namespace lindep {
 
+/// Checks the order of the sources' columns. A blend gives no weight to a source that fails.
+void check_outputs(const TrainingData& data, FitSettings& settings, Team& team);
+
 std::vector<FittedModel> fit_blend(const MatrixView& x, const Samples& samples,
-                                   std::span<const Output> outputs, const FusionOptions& options,
+                                   const FitSettings& settings, const FusionOptions& options,
                                    Team& team);
 
 std::vector<FittedModel> fit_lcdm(const MatrixView& x, const Samples& samples, SourcePriors priors,

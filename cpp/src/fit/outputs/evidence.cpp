@@ -1,116 +1,67 @@
 #include "fit/outputs/evidence.hpp"
 
-#include <algorithm>
-#include <cmath>
-
 #include "fit/defaults.hpp"
-#include "linalg/dense.hpp"
+#include "fit/outputs/reading.hpp"
 
 namespace lindep {
 namespace {
 
-using Source = Outputs::Source;
+// Neighbouring sources share the cache lines of X, so so many are read together.
+Index sources_per_task(Index n_classes) { return n_classes == 2 ? 8 : ceil_div(8, n_classes); }
 
-// Raw scores and logits look alike, and both do well as scores. Only logits can be infinite.
-OutputKind guess_kind(const MatrixView& x, const Samples& samples, const Source& source) {
-  constexpr double kSaturated = 14;  // Log odds beyond this give a probability below the floor.
-  bool probabilities = true;
-  bool logarithms = source.n_columns > 1;
-  bool has_infinity = false;
-  double in_other = 0;  // One class's probability is mostly below 1/2 in the other's rows.
-  Index n_finite = 0;
-  Index n_saturated = 0;
-  Vector line(source.n_columns);
-  for (Index j = 0; j < samples.size(); ++j) {
-    const Extent row(x, samples.rows[j], source);
-    if (row.absent()) continue;
-    has_infinity = has_infinity || !row.finite();
-    if (!row.finite()) continue;
-    ++n_finite;
-    n_saturated += static_cast<Index>(source.n_columns == 1 && std::abs(row.sum) > kSaturated);
-    probabilities = probabilities && row.is_probabilities(source.n_columns);
-    if (samples.labels[j] != source.only_class) in_other += row.sum - 0.5;
-    logarithms = logarithms && row.high <= 1e-3;
-    if (!logarithms) continue;
-    read_row(x, samples.rows[j], source.first_column, line);
-    double total = 0;
-    for (const double value : line) total += std::exp(value);
-    logarithms = std::abs(total - 1) <= 0.01;
-  }
-  // Match scores would all be alike as logits. As scores, their infinities are refused.
-  if (has_infinity) return 2 * n_saturated > n_finite ? OutputKind::scores : OutputKind::logits;
-  if (n_finite == 0) return OutputKind::scores;  // The kind that suits any later output.
-  if (probabilities && (source.n_columns > 1 || in_other <= 0)) return OutputKind::probabilities;
-  return logarithms ? OutputKind::logits : OutputKind::scores;
+// Calls `body(n_classes)`, with a constant for two classes so that the loops over them unroll.
+void with_class_count(Index n_classes, const auto& body) {
+  n_classes == 2 ? body(std::integral_constant<Index, 2>()) : body(n_classes);
 }
 
-// A zero among rounded probabilities stands for anything up to half of their step.
-double choose_floor(const MatrixView& x, const Samples& samples, const Source& source) {
-  const double least = 1e-5 / static_cast<double>(std::max<Index>(samples.n_classes, 10));
-  if (source.kind != OutputKind::probabilities) return least;
-  bool has_zero = false;
-  double step = 1;
-  Vector line(samples.n_classes);
-  for (const Index row : samples.rows) {
-    read_row(x, row, source.first_column, std::span(line).first(source.n_columns));
-    if (source.n_columns == 1) line[1] = 1 - line[0];
-    for (const double value : line) {
-      has_zero = has_zero || value <= 0;
-      if (value > 0) step = std::min(step, value);
-    }
+// A line that lacks a cell becomes all NaN.
+void centre_each_line(std::span<double> lines, auto n) {
+  for (Index e = 0; e < ssize(lines); e += n) {
+    double total = 0;
+    for (Index l = 0; l < n; ++l) total += lines[e + l];
+    for (Index l = 0; l < n; ++l) lines[e + l] -= total / static_cast<double>(n);
   }
-  return has_zero ? std::max(least, step / 2) : least;
 }
 
 // The bulk is taken by class, because a rare class may rightly lie far out.
-void pull_in_wild_lines(const Samples& samples, Vector& lines) {
-  const Index n = samples.n_classes;
+void pull_in_wild_lines(const Samples& samples, Indices pilot, std::span<double> lines, auto n) {
   const auto quantile = [](Vector& values, double share) {
     const auto at =
         values.begin() + static_cast<Index>(share * static_cast<double>(ssize(values) - 1));
     std::nth_element(values.begin(), at, values.end());
     return *at;
   };
-  Indices present;
-  for (std::int32_t j = 0; j < samples.size(); ++j) {
-    if (!std::isnan(lines[j * n])) present.push_back(j);
-  }
-  if (present.empty()) return;
+  std::erase_if(pilot, [&](Index j) { return std::isnan(lines[j * n]); });
+  if (pilot.empty()) return;
   Vector middle(n);
-  Vector some(std::min<Index>(ssize(present), 101));
+  Vector some(std::min<Index>(ssize(pilot), 101));
   for (Index l = 0; l < n; ++l) {
     for (Index i = 0; i < ssize(some); ++i)
-      some[i] = lines[present[i * ssize(present) / ssize(some)] * n + l];
+      some[i] = lines[pilot[i * ssize(pilot) / ssize(some)] * n + l];
     middle[l] = quantile(some, 0.5);
   }
-  Vector distances(samples.size());
-  std::vector<Vector> by_class(n);
-  for (const Index j : present) {
+  const auto distance_of = [&](Index j) {
     double distance = 0;
     for (Index l = 0; l < n; ++l)
       distance = std::max(distance, std::abs(lines[j * n + l] - middle[l]));
-    by_class[samples.labels[j]].push_back(distances[j] = distance);
-  }
+    return distance;
+  };
+  std::vector<Vector> by_class(n);
+  for (const Index j : pilot) by_class[samples.labels[j]].push_back(distance_of(j));
   double limit = 0;
-  for (Vector& own : by_class)
-    limit = own.empty()
-                ? limit
-                : std::max(limit, defaults::kWildLine * quantile(own, defaults::kBulkOfLines));
-  for (const Index j : present) {
-    for (Index l = 0; l < n && distances[j] > limit && limit > 0; ++l)
-      lines[j * n + l] = middle[l] + (lines[j * n + l] - middle[l]) * (limit / distances[j]);
+  for (Vector& own : by_class) {
+    if (!own.empty())
+      limit = std::max(limit, defaults::kWildLine * quantile(own, defaults::kBulkOfLines));
+  }
+  for (Index j = 0; j < samples.size() && limit > 0; ++j) {
+    const double distance = distance_of(j);
+    for (Index l = 0; l < n && distance > limit; ++l)
+      lines[j * n + l] = middle[l] + (lines[j * n + l] - middle[l]) * (limit / distance);
   }
 }
 
-// Writes a source's centre, and returns its centred lines.
-Vector centred_lines(const Outputs& plain, const MatrixView& x, const Samples& samples,
-                     Index source, double* centre) {
-  const Index n = samples.n_classes;
-  Vector lines(samples.size() * n);
-  plain.read_evidence(x, samples.rows, source, NAN, n, lines.data());
-  const OutputKind kind = plain.sources()[source].kind;
-  if (kind == OutputKind::scores || kind == OutputKind::distances)
-    pull_in_wild_lines(samples, lines);
+// Writes the mean line, with the classes counting equally. Returns how many have the source.
+double write_centre(const Samples& samples, Values lines, auto n, double* centre) {
   Vector totals(n);
   for (Index j = 0; j < samples.size(); ++j) {
     if (!std::isnan(lines[j * n])) totals[samples.labels[j]] += samples.weights[j];
@@ -118,50 +69,89 @@ Vector centred_lines(const Outputs& plain, const MatrixView& x, const Samples& s
   const auto n_seen = static_cast<double>(n - std::ranges::count(totals, 0.0));
   for (Index j = 0; j < samples.size(); ++j) {
     if (std::isnan(lines[j * n])) continue;
-    add_scaled(samples.weights[j] / totals[samples.labels[j]] / n_seen, &lines[j * n], centre, n);
+    const double share = samples.weights[j] / totals[samples.labels[j]];
+    for (Index l = 0; l < n; ++l) centre[l] += share * lines[j * n + l];
   }
   // The rows say nothing of a class that never has this source: it stays level with the others.
   double level = 0;
   for (Index l = 0; l < n; ++l) level += totals[l] > 0 ? centre[l] / n_seen : 0;
-  for (Index l = 0; l < n; ++l) centre[l] = totals[l] > 0 ? centre[l] - level : 0;
-  for (Index e = 0; e < ssize(lines); e += n) {
-    for (Index l = 0; l < n; ++l) {
-      // What differs from the centre by rounding alone is no evidence.
-      // Nor is a source that only one class has.
-      const double rest = lines[e + l] - centre[l];
-      lines[e + l] = n_seen > 1 && std::abs(rest) > 1e-13 * std::abs(centre[l]) ? rest : 0;
+  for (Index l = 0; l < n; ++l) centre[l] = totals[l] > 0 ? (centre[l] - level) / n_seen : 0;
+  return n_seen;
+}
+
+// Takes the centre off the lines, and writes their leads.
+HeldOutSource write_leads(Values lines, auto n, const double* centre, std::span<double> leads) {
+  const Index n_rows = ssize(lines) / n;
+  double squares = 0;
+  Index n_present = 0;
+  for (Index j = 0; j < n_rows; ++j) {
+    // What differs from the centre by rounding alone is no evidence. Nor is a NaN.
+    const auto score = [&](Index l) {
+      const double rest = lines[j * n + l] - centre[l];
+      return std::abs(rest) > 1e-13 * std::abs(centre[l]) ? rest : 0;
+    };
+    const double first = score(0);
+    double own_squares = square(first);
+    for (Index l = 1; l < n; ++l) {
+      own_squares += square(score(l));
+      leads[(l - 1) * n_rows + j] = score(l) - first;
     }
+    squares += own_squares;
+    n_present += static_cast<Index>(own_squares > 0);
   }
-  return lines;
+  return {leads, std::sqrt(squares / static_cast<double>(std::max<Index>(n_present, 1) * n)),
+          static_cast<double>(n_present) / static_cast<double>(n_rows)};
 }
 
 }  // namespace
 
+double Evidence::bytes(Index n_samples, Index n_sources, Index n_classes) {
+  return static_cast<double>(sizeof(double) * n_samples * n_classes) *
+         static_cast<double>(n_sources + 2 * sources_per_task(n_classes));
+}
+
 Evidence::Evidence(const MatrixView& x, const Samples& samples, std::span<const Output> outputs,
                    Team& team)
-    : centres(ssize(outputs) * samples.n_classes), scores(outputs.size()) {
+    : readings(place_outputs(x, outputs, samples.n_classes)),
+      centres(ssize(outputs) * samples.n_classes),
+      leads(ssize(outputs) * samples.size() * (samples.n_classes - 1)),
+      sources(outputs.size()) {
+  constexpr Index kRows = 512;
   const Index n = samples.n_classes;
-  require(is_dense(x), "the sources' outputs must be dense");
-  validate_structure(x);
-  for (const Output& output : outputs) {
-    require(output.kind <= OutputKind::labels, "a source's kind is not one of OutputKind's values");
-    const int only_class = output.only_class.value_or(1);
-    require(only_class == 0 || only_class == 1, "only_class must be 0 or 1, but is ", only_class);
-    const bool is_single = output.only_class || output.kind == OutputKind::labels;
-    sources.push_back({output.kind, is_single ? 1 : n, only_class});
-  }
-  const Outputs placed(sources, centres, n);
-  require(placed.reads(x.columns), "X has ", x.columns, " columns, but its sources have ",
-          placed.n_columns());
-  sources = placed.sources();
-  for (Source& source : sources) {
-    if (source.kind == OutputKind::automatic) source.kind = guess_kind(x, samples, source);
-    source.floor = choose_floor(x, samples, source);
-  }
-  const Outputs plain(sources, centres, n);
-  plain.check({x}, {});
-  team.run(plain.size(), static_cast<double>(8 * samples.size() * ssize(centres)),
-           [&](Index m, int) { scores[m] = centred_lines(plain, x, samples, m, &centres[m * n]); });
+  const Index size = samples.size() * n;
+  const Index n_leads = size - samples.size();
+  const Indices pilot = some_of_each_class(samples.labels, n, std::max<Index>(2 * kRows / n, 4));
+  const auto to_evidence = [&](Index m, std::span<double> lines, auto n_classes) {
+    Outputs::Source& reading = readings[m];
+    choose_reading(reading, m, lines, samples, pilot);
+    reading.widen(n, n, lines);
+    reading.take_logarithms(n, n, lines);
+    centre_each_line(lines, n_classes);
+    if (reading.kind == OutputKind::scores || reading.kind == OutputKind::distances)
+      pull_in_wild_lines(samples, pilot, lines, n_classes);
+    // A source that only one class has is no evidence.
+    if (write_centre(samples, lines, n_classes, &centres[m * n]) < 2) std::ranges::fill(lines, NAN);
+    sources[m] =
+        write_leads(lines, n_classes, &centres[m * n], std::span(&leads[m * n_leads], n_leads));
+    sources[m].pinned_weight = outputs[m].weight;
+  };
+  team.run_blocks(
+      ssize(outputs), sources_per_task(n), static_cast<double>(16 * size * ssize(outputs)),
+      [&](Index begin, Index end, int worker) {
+        const Arena::Scope scope(team.arena(worker));
+        auto* lines = team.arena(worker).take<double>((end - begin) * size);
+        for (Index first = 0; first < samples.size(); first += kRows) {
+          const auto rows =
+              Positions(samples.rows).subspan(first, std::min(kRows, samples.size() - first));
+          for (Index m = begin; m < end; ++m)
+            readings[m].read(x, rows, n, lines + (m - begin) * size + first * n);
+        }
+        for (Index m = begin; m < end; ++m) {
+          with_class_count(n, [&](auto n_classes) {
+            to_evidence(m, {lines + (m - begin) * size, static_cast<std::size_t>(size)}, n_classes);
+          });
+        }
+      });
 }
 
 }  // namespace lindep

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "fit/fusion/log_loss.hpp"
+#include "fit/fusion/newton.hpp"
 #include "model/outputs/outputs.hpp"
 
 namespace lindep {
@@ -31,8 +31,7 @@ Vector fit_source_priors(const MatrixView& x, const Samples& samples, Team& team
     }
     const ClassScores scores = ClassScores::by_row(lines, n);
     const auto fit = [&](const Vector& start, double precision) {
-      return fit_log_loss({&scores, 1}, {samples.labels, costs, start}, {&kOne, 1}, precision,
-                          team);
+      return fit_log_loss(scores, {samples.labels, costs, start}, kOne, precision, team);
     };
     const double with_equal = fit(equal, kFixed).loss;
     const double with_shares = fit(undo_shares, kFixed).loss;

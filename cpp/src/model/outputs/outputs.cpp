@@ -11,14 +11,11 @@ namespace {
 
 using Source = Outputs::Source;
 
-constexpr double kLargestOutput = 1e100;  // Larger ones count as this, so that no sum overflows.
-
 bool suits(const Extent& row, const Source& source, Index n_classes) {
   switch (source.kind) {
     case OutputKind::probabilities:
       // One column may be a similarity that was taken for a probability. That can stray a little.
-      return source.n_columns == 1 ? row.low >= -1 && row.high <= 2
-                                   : row.is_probabilities(n_classes);
+      return source.n_columns == 1 ? row.low >= -1 && row.high <= 2 : row.is_probabilities();
     case OutputKind::labels:
       return row.sum >= 0 && row.sum < static_cast<double>(n_classes) &&
              row.sum == std::floor(row.sum);
@@ -29,32 +26,22 @@ bool suits(const Extent& row, const Source& source, Index n_classes) {
   }
 }
 
-// From a source's one column to a line of its kind.
-void widen(const Source& source, Index n_classes, double* line) {
-  const double value = line[0];
-  std::fill_n(line, n_classes, 0.0);
-  if (source.kind == OutputKind::labels) {
-    line[static_cast<Index>(value)] = 1;
-  } else {
-    line[1 - source.only_class] = source.kind == OutputKind::probabilities ? 1 - value : 0;
-    line[source.only_class] = value;
-  }
+Extent extent_of(const MatrixView& x, Index row, const Source& source) {
+  Extent extent;
+  with_dense(x, [&](const auto& dense) {
+    extent = {dense.values + row * dense.row_stride + source.first_column * dense.column_stride,
+              source.n_columns, dense.column_stride};
+  });
+  return extent;
 }
 
-// From a line of a source's kind to one that rises with the evidence, and sums to zero.
-LINDEP_INLINE inline void to_evidence(OutputKind kind, double floor, Index n, double* line) {
-  if (kind == OutputKind::logits) {
-    const double top = *std::max_element(line, line + n);
-    for (Index l = 0; l < n; ++l) line[l] = exp_negative(std::max(line[l] - top, -700.0));
-    const double total = std::reduce(line, line + n);
-    for (Index l = 0; l < n; ++l) line[l] /= total;
-  }
-  if (kind == OutputKind::logits || kind == OutputKind::probabilities) {
-    for (Index l = 0; l < n; ++l) line[l] = log_positive(std::clamp(line[l], 0.0, 1.0) + floor);
-  }
-  const double mean = std::reduce(line, line + n) / static_cast<double>(n);
-  const double sign = kind == OutputKind::distances ? -1 : 1;
-  for (Index l = 0; l < n; ++l) line[l] = sign * (line[l] - mean);
+// Turns logits into log probabilities.
+LINDEP_INLINE inline void normalise_logits(Index n, double* line) {
+  const double top = *std::max_element(line, line + n);
+  double total = 0;
+  for (Index l = 0; l < n; ++l) total += exp_negative(line[l] -= top);
+  const double shift = std::isnan(total) ? total : log_positive(total);
+  for (Index l = 0; l < n; ++l) line[l] -= shift;
 }
 
 void divide_out(const double* priors, Index n_classes, double* line) {
@@ -97,22 +84,65 @@ class WeightedOutputs final : public WeightedSum {
 
 }  // namespace
 
-Extent::Extent(const MatrixView& x, Index row, const Source& source) {
-  with_dense(x, [&](const auto& dense) {
-    const auto* from =
-        dense.values + row * dense.row_stride + source.first_column * dense.column_stride;
-    for (Index l = 0; l < source.n_columns; ++l) {
-      const double value = from[l * dense.column_stride];
-      low = std::min(low, value);
-      high = std::max(high, value);
-      sum += std::clamp(value, -kLargestOutput, kLargestOutput);
+std::string source_name(std::span<const std::string> names, Index source) {
+  return names.empty() ? message(source) : message("'", names[source], "'");
+}
+
+void Source::check(const Extent& row, Index row_number, Index number, Index n_classes) const {
+  if (row.absent() || suits(row, *this, n_classes)) return;
+  require(false, "row ", row_number, " of source ", number, " does not hold ",
+          row.finite() ? "" : "finite ", name_of(kind),
+          ", which is that source's kind. Its values run from ", row.low, " to ", row.high,
+          ". State the kind when fitting, and mark a missing output with NaN.");
+}
+
+void Source::read(const MatrixView& x, Positions rows, Index stride, double* lines) const {
+  with_dense(x, [&, count = n_columns](const auto& dense) {
+    const auto* first = dense.values + first_column * dense.column_stride;
+    for (Index i = 0; i < ssize(rows); ++i) {
+      const auto* from = first + rows[i] * dense.row_stride;
+      lines[i * stride] = from[0];
+      for (Index l = 1; l < count; ++l) lines[i * stride + l] = from[l * dense.column_stride];
     }
   });
 }
 
-bool Extent::is_probabilities(Index n_columns) const {
-  const double tolerance = std::min(0.01 + 0.005 * static_cast<double>(n_columns), 0.25);
-  return low >= -1e-3 && high <= 1.01 && (n_columns == 1 || std::abs(sum - 1) <= tolerance);
+void Source::widen(Index n_classes, Index stride, std::span<double> lines) const {
+  if (kind == OutputKind::labels) {
+    for (Index e = 0; e < ssize(lines); e += stride) {
+      const double label = lines[e];
+      for (Index l = 0; l < n_classes; ++l)
+        lines[e + l] =
+            std::isnan(label) ? label : static_cast<double>(label == static_cast<double>(l));
+    }
+  } else if (n_columns == 1) {
+    for (Index e = 0; e < ssize(lines); e += stride) {
+      const double value = lines[e];
+      lines[e + 1 - only_class] = kind == OutputKind::probabilities ? 1 - value : 0;
+      lines[e + only_class] = value;
+    }
+  }
+  const double sign = kind == OutputKind::distances ? -1 : 1;
+  vectorized([=]() LINDEP_INLINE {
+    for (double& value : lines) value = sign * std::clamp(value, -kLargestOutput, kLargestOutput);
+  });
+}
+
+void Source::take_logarithms(Index n_classes, Index stride, std::span<double> lines) const {
+  if (kind != OutputKind::probabilities && kind != OutputKind::logits) return;
+  vectorized(
+      [=, are_logits = kind == OutputKind::logits, floor = floor, knee = knee]() LINDEP_INLINE {
+        for (Index e = 0; e < ssize(lines) && are_logits; e += stride)
+          normalise_logits(n_classes, &lines[e]);
+        if (are_logits && floor > 0) {
+          for (double& value : lines) value = std::isnan(value) ? value : exp_negative(value);
+        }
+        if (!are_logits || floor > 0) {
+          for (double& value : lines)
+            value = std::isnan(value) ? value : log_positive(std::clamp(value, 0.0, 1.0) + floor);
+        }
+        for (double& value : lines) value = value < knee ? knee * (2 - knee / value) : value;
+      });
 }
 
 Outputs::Outputs(std::vector<Source> sources, Vector centres, Index n_classes)
@@ -173,7 +203,7 @@ void Outputs::check(const Input& input, Positions columns) const {
   validate_structure(x);
   for (Index i = 0; i < x.rows; ++i) {
     for (Index k = 0; k < size(); ++k) {
-      const Extent row(x, i, sources_[k]);
+      const Extent row = extent_of(x, i, sources_[k]);
       if (as_posteriors_) {
         require(row.low >= -kTolerance && row.high <= 1 + kTolerance &&
                     !(std::abs(row.sum - 1) > kTolerance),
@@ -181,42 +211,53 @@ void Outputs::check(const Input& input, Positions columns) const {
                 n_classes_, " classes. Pass logits through a softmax, give raw match scores to ",
                 "fit_lfdm, mark a missing score with NaN, and list the classes in ",
                 "Targets::classes if the labels lack one.");
-      } else if (!row.absent() && !suits(row, sources_[k], n_classes_)) {
-        require(false, "row ", i, " of source ", k, " does not hold ",
-                row.finite() ? "" : "finite ", name_of(sources_[k].kind),
-                ", which is that source's kind. Its values run from ", row.low, " to ", row.high,
-                ". State the kind when fitting, and mark a missing output with NaN.");
+      } else {
+        sources_[k].check(row, i, k, n_classes_);
       }
     }
   }
 }
 
-void Outputs::read_scores(const MatrixView& x, Positions rows, Index source, double* out) const {
-  if (as_posteriors_) return read_as_posteriors(x, rows, source, out);
-  read_evidence(x, rows, source, 0, line_width(n_classes_), out);
+void Outputs::warn_of_scale(const MatrixView& x, std::span<const std::string> names,
+                            Team& team) const {
+  constexpr Index kMostRows = 64;
+  const Index count = std::min(x.rows, kMostRows);
+  std::array<Extent, kMostRows> rows;
+  std::string unlike;
+  for (Index k = 0; k < size() && unlike.size() < 100; ++k) {
+    Index n_finite = 0;
+    for (Index i = 0; i < count; ++i) {
+      rows[n_finite] = extent_of(x, i * x.rows / count, sources_[k]);
+      n_finite += static_cast<Index>(!rows[n_finite].absent() && rows[n_finite].finite());
+    }
+    if (sources_[k].scale.is_unlike(std::span(rows).first(n_finite)))
+      unlike += message(unlike.empty() ? "" : ", ", source_name(names, k));
+  }
+  if (unlike.empty()) return;
+  team.warn(message("The sources ", unlike,
+                    " seem to be on another scale than in the fit, such as ",
+                    "probabilities in place of logits, so the predictions are unreliable."));
 }
 
-void Outputs::read_evidence(const MatrixView& x, Positions rows, Index source, double absent,
-                            Index stride, double* out) const {
-  vectorized([=, &x, &from = sources_[source], n = n_classes_,
-              centre = &lines_[source * n_classes_]]() LINDEP_INLINE {
-    for (Index i = 0; i < ssize(rows); ++i) {
-      double* line = out + i * stride;
-      read_row(x, rows[i], from.first_column, std::span(line, from.n_columns));
-      Index n_missing = 0;
-      for (Index l = 0; l < from.n_columns; ++l) {
-        n_missing += static_cast<Index>(std::isnan(line[l]));
-        line[l] = std::clamp(line[l], -kLargestOutput, kLargestOutput);
-      }
-      if (n_missing > 0) {
-        std::fill_n(line, n, absent);
-        continue;
-      }
-      if (from.n_columns == 1) widen(from, n, line);
-      to_evidence(from.kind, from.floor, n, line);
-      for (Index l = 0; l < n; ++l) line[l] -= centre[l];
-    }
-  });
+void Outputs::read_scores(const MatrixView& x, Positions rows, Index source, double* out) const {
+  as_posteriors_ ? read_as_posteriors(x, rows, source, out) : read_evidence(x, rows, source, out);
+}
+
+void Outputs::read_evidence(const MatrixView& x, Positions rows, Index source, double* out) const {
+  const Index n = n_classes_;
+  const Index width = line_width(n);
+  const std::span lines(out, ssize(rows) * width);
+  const Source& from = sources_[source];
+  std::ranges::fill(lines, 0.0);
+  from.read(x, rows, width, out);
+  from.widen(n, width, lines);
+  from.take_logarithms(n, width, lines);
+  const double* centre = &lines_[source * n];
+  for (double* line = out; line < out + ssize(lines); line += width) {
+    const double mean = std::reduce(line, line + n) / static_cast<double>(n);
+    for (Index l = 0; l < width; ++l)
+      line[l] = l < n && !std::isnan(mean) ? line[l] - mean - centre[l] : 0;
+  }
 }
 
 void Outputs::read_as_posteriors(const MatrixView& x, Positions rows, Index source,

@@ -13,6 +13,7 @@
 
 #include "lindep/blend.hpp"
 #include "lindep/options.hpp"
+#include "model/outputs/scale.hpp"
 #include "model/sources.hpp"
 
 namespace lindep {
@@ -27,8 +28,23 @@ class Outputs final : public Sources {
     OutputKind kind = OutputKind::probabilities;  ///< Never automatic, once it is fitted.
     Index n_columns = 0;
     int only_class = 1;  ///< Whose value it is, if there is one column for two classes.
-    double floor = 0;    ///< Added to probabilities before their logarithm, so that none is a veto.
+    double floor = 0;    ///< Added to probabilities before their logarithm: what a zero stands for.
+    /// A log probability below this is compressed, smoothly, to no less than twice this.
+    double knee = -1e300;
+    Scale scale{};
     Index first_column = 0;
+
+    /// Throws unless a row suits the kind. The numbers are for the message.
+    void check(const Extent& row, Index row_number, Index number, Index n_classes) const;
+
+    /// Copies some rows' cells to the starts of lines that are `stride` apart.
+    void read(const MatrixView& x, Positions rows, Index stride, double* lines) const;
+
+    /// Gives such lines a cell for each class, which rises with the evidence for it.
+    void widen(Index n_classes, Index stride, std::span<double> lines) const;
+
+    /// Then takes the logarithms of probabilities. A line that lacked a cell keeps a NaN.
+    void take_logarithms(Index n_classes, Index stride, std::span<double> lines) const;
   };
 
   /// As evidence. `centres` has a line for each source. Throws unless their columns suit their
@@ -51,9 +67,8 @@ class Outputs final : public Sources {
   /// Writes one source's scores for some rows, as padded lines. A row that has any NaN gets zeros.
   void read_scores(const MatrixView& x, Positions rows, Index source, double* out) const;
 
-  /// The same for evidence, in lines `stride` apart, and with `absent` in place of those zeros.
-  void read_evidence(const MatrixView& x, Positions rows, Index source, double absent, Index stride,
-                     double* out) const;
+  /// Warns of the sources whose rows in `x` are on another scale than their training rows.
+  void warn_of_scale(const MatrixView& x, std::span<const std::string> names, Team& team) const;
 
   [[nodiscard]] Index size() const override { return ssize(sources_); }
   [[nodiscard]] bool reads(Index width) const override { return width == n_columns(); }
@@ -70,6 +85,7 @@ class Outputs final : public Sources {
                                                         Link link);
 
  private:
+  void read_evidence(const MatrixView& x, Positions rows, Index source, double* out) const;
   void read_as_posteriors(const MatrixView& x, Positions rows, Index source, double* out) const;
 
   std::vector<Source> sources_;
@@ -79,17 +95,7 @@ class Outputs final : public Sources {
   Link link_;
 };
 
-/// The extremes and the sum of one row of a source. The sum is NaN if a cell is.
-struct Extent {
-  Extent(const MatrixView& x, Index row, const Outputs::Source& source);
-
-  [[nodiscard]] bool absent() const { return std::isnan(sum); }
-  [[nodiscard]] bool finite() const { return std::isfinite(low) && std::isfinite(high); }
-
-  /// But for rounding to two decimals.
-  [[nodiscard]] bool is_probabilities(Index n_columns) const;
-
-  double low = HUGE_VAL, high = -HUGE_VAL, sum = 0;
-};
+/// For a message: its name in quotes, or its number if there are no names.
+std::string source_name(std::span<const std::string> names, Index source);
 
 }  // namespace lindep

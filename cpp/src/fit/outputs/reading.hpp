@@ -1,0 +1,18 @@
+// How each saved output is to be read, as its training rows show.
+#pragma once
+
+#include "base/samples.hpp"
+#include "model/outputs/outputs.hpp"
+
+namespace lindep {
+
+/// Checks what the caller says of the outputs against `x`. Their kinds may still be automatic.
+std::vector<Outputs::Source> place_outputs(const MatrixView& x, std::span<const Output> outputs,
+                                           Index n_classes);
+
+/// Settles a source's kind, floor, knee and scale, and checks its rows. `lines` has its cells at
+/// the start of a line of L for each sample, and `pilot` the places of a few samples of each class.
+void choose_reading(Outputs::Source& source, Index number, Values lines, const Samples& samples,
+                    Positions pilot);
+
+}  // namespace lindep
