@@ -14,6 +14,7 @@ from lindep._base.handle import core_layout
 from lindep._input.column_store import training_matrix
 from lindep._input.features import Features
 from lindep._input.folds import Folds, check_fold_count, make_folds
+from lindep._input.panel import Panel
 from lindep._input.parameters import is_auto, set_selection, text
 from lindep._input.samples import check_paired
 from lindep._input.targets import Targets
@@ -99,11 +100,23 @@ class WithMembers(Selecting, MemberParameters):
         if not self.members_:
             yield from super()._blocks(X)
             return
-        features = Features.like(X, self.layout_, self.model_.note("item_views", ()))
+        features = self._read_whole(X)
         size = max(_BLOCK_LOGITS // (len(self.members_) * len(self.classes_)), 1)
         for block in features.blocks(size):
             logits = own.logits_of(self.members_, block, self.classes_)
             yield block.matrix(self.model_.columns), logits
+
+    def _read_whole(self, X: Any) -> Features:
+        try:
+            return Features.like(X, self.layout_, self.model_.note("item_views", ()))
+        except ValueError as error:
+            kept = self.get_support(indices=True)
+            if len(kept) == len(self.layout_.used) or Panel.of(self.layout_, kept).find(X) is None:
+                raise
+            raise ValueError(
+                f"X has only the {len(kept)} columns that were kept, but a model with classifiers "
+                f"of your own needs all {self.n_features_in_}. The dropped ones may hold NaN."
+            ) from error
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,23 +1,26 @@
 """Getting the rows' weights and groups to the parts of a classifier that take them.
 
 A splitter that sees all the rows is replaced by its splits. Everything else goes by scikit-learn's
-metadata routing or, where a part does not support that, as arguments of `fit`.
+metadata routing or, where a part does not support that, as arguments of `fit`. AdaBoost, CatBoost
+and TargetEncoder are such parts.
 """
 
 import warnings
 from contextlib import suppress
+from numbers import Integral
 from typing import Any
 
 from sklearn import config_context
 from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.feature_selection import RFECV
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from lindep._base.estimator import ScoreTransformer
+from lindep._base.estimator import ScoreTransformer, ScoringClassifier
 from lindep._input.targets import Targets
 from lindep._members.wrappers import candidates, classifies, named_parts, parts
 
@@ -33,7 +36,7 @@ def fit_to(estimator: Any, X: Any, targets: Targets, **more: Any) -> Any:
         estimator.fit(X, y, **more)
         return estimator
     takers = [part for part in parts(estimator) if classifies(part) and _takes(part, WEIGHTS)]
-    is_wanted, obstacle = WEIGHTS in offered and takers, _obstacle(estimator)
+    obstacle = _obstacle(estimator)
     if obstacle or not takers:
         offered.pop(WEIGHTS, None)
     if GROUPS in offered:
@@ -42,21 +45,53 @@ def fit_to(estimator: Any, X: Any, targets: Targets, **more: Any) -> Any:
     given = _fit_routed(estimator, X, y, offered, more)
     if given is None:
         given = _arguments(estimator, offered)
-        if (
-            GROUPS in offered
-            and any(map(_splits_by_groups, parts(estimator)))
-            and not any(key.endswith(GROUPS) for key in given)
-        ):
+        needs_groups = GROUPS in offered and any(map(_splits_by_groups, parts(estimator)))
+        if needs_groups and not _holds(given, GROUPS):
             raise ValueError(
                 "An inner splitter needs groups, but its wrappers do not pass them on."
             )
         with config_context(enable_metadata_routing=False):
             estimator.fit(X, y, **given, **more)
-    if is_wanted and not any(key.endswith(WEIGHTS) for key in given):
-        reason = obstacle or "it does not pass them on to its classifiers"
-        name = type(estimator).__name__
-        warnings.warn(f"A {name} is fitted without sample_weight, since {reason}.", stacklevel=2)
+
+    if targets.groups is not None:
+        _warn_of_ignored_groups(estimator, _holds(given, GROUPS))
+    if targets.sample_weight is not None and takers and not _holds(given, WEIGHTS):
+        _warn_of_no_weights(estimator, obstacle or "it does not pass them on to its classifiers")
+    elif targets.sample_weight is not None:
+        for part in filter(_is_innermost_classifier, parts(estimator)):
+            if not has_fit_parameter(part, WEIGHTS):
+                _warn_of_no_weights(part, "it takes none")
     return estimator
+
+
+def _holds(arguments: dict[str, Any], key: str) -> bool:
+    """Under its own name, or with a pipeline's step in front."""
+    return any(name.endswith(key) for name in arguments)
+
+
+def _is_innermost_classifier(part: Any) -> bool:
+    return classifies(part) and sum(map(classifies, parts(part))) == 1
+
+
+def _warn_of_no_weights(part: Any, reason: str) -> None:
+    message = f"A {type(part).__name__} is fitted without sample_weight, since {reason}."
+    warnings.warn(message, stacklevel=3)
+
+
+def _warn_of_ignored_groups(estimator: Any, were_passed: bool) -> None:
+    """Given a number as `cv`, only lindep's own estimators keep a group's rows together."""
+    for part in parts(estimator):
+        cv = getattr(part, "cv", [])
+        makes_folds = isinstance(cv, Integral | None) or hasattr(cv, "get_n_splits")
+        is_ours = isinstance(part, ScoringClassifier | ScoreTransformer)
+        heeds_groups = _splits_by_groups(part) or (is_ours and were_passed)
+        is_frozen = isinstance(getattr(part, "estimator", None), FrozenEstimator)
+        if makes_folds and not heeds_groups and not is_frozen:
+            warnings.warn(
+                f"A {type(part).__name__} with cv={cv!r} ignores groups, so its folds may split a "
+                "group's rows. Give it a splitter that keeps them together, such as GroupKFold.",
+                stacklevel=3,
+            )
 
 
 def _obstacle(estimator: Any) -> str | None:

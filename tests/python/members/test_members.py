@@ -1,5 +1,7 @@
 """The caller's classifiers: their classes, their input, their weights and their parameters."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -25,7 +27,13 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import RFECV, SequentialFeatureSelector
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, RidgeClassifierCV
-from sklearn.model_selection import GridSearchCV, GroupKFold, HalvingGridSearchCV, cross_val_predict
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    HalvingGridSearchCV,
+    KFold,
+    cross_val_predict,
+)
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import CategoricalNB, GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -38,6 +46,7 @@ from xgboost import XGBClassifier
 from blobs import blobs
 from lindep import KDEPosteriors, LCDMClassifier, MKLClassifier, ViewScores, compare
 from lindep.combiners import Sum
+from planted import planted
 
 X, y = blobs(spread=0.3)
 NAMES = np.array(["ash", "elm", "oak"])
@@ -199,14 +208,55 @@ WRAPPERS = {
 }
 
 
+SHORTFALLS = {
+    "stacking": "StackingClassifier with cv=2 ignores groups",
+    "selection": "KNeighborsClassifier is fitted without sample_weight",
+}
+
+
 @pytest.mark.parametrize("routing", [False, True])
 @pytest.mark.parametrize("wrapper", WRAPPERS)
 def test_weights_and_groups_pass_through_wrappers(wrapper, routing):
     inner, weighted = recorder()
-    with config_context(enable_metadata_routing=routing):
+    shortfall = SHORTFALLS.get(wrapper)
+    notice = pytest.warns(UserWarning, match=shortfall) if shortfall else nullcontext()
+    with config_context(enable_metadata_routing=routing), notice:
         scores = scorer(WRAPPERS[wrapper](inner)).fit_transform(X, y, WEIGHTS, GROUPS)
     assert set(weighted) == {True}
     assert accuracy(scores) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("member", "name"),
+    [
+        (GridSearchCV(GaussianNB(), GRID, cv=2), "GridSearchCV with cv=2"),
+        (make_pipeline(StandardScaler(), CalibratedClassifierCV()), "ClassifierCV with cv=None"),
+        (GridSearchCV(GaussianNB(), GRID, cv=KFold(3)), "GridSearchCV with cv=KFold"),
+        (AdaBoostClassifier(LCDMClassifier(cv=2), n_estimators=1), "LCDMClassifier with cv=2"),
+    ],
+)
+def test_folds_that_ignore_groups_are_announced(member, name):
+    scorer(member).fit(X, y)
+    with pytest.warns(UserWarning, match=f"{name}.* ignores groups"):
+        scorer(member).fit(X, y, groups=GROUPS)
+
+
+@pytest.mark.parametrize("others", [[], [("weighted", GaussianNB())]])
+def test_a_classifier_that_takes_no_weights_is_announced(others):
+    member = VotingClassifier([("plain", KNeighborsClassifier(1)), *others], voting="soft")
+    with pytest.warns(UserWarning, match="KNeighborsClassifier is fitted without sample_weight"):
+        assert accuracy(scorer(member).fit_transform(X, y, WEIGHTS)) > 0.9
+
+
+def test_the_kept_columns_alone_are_refused_with_the_cause():
+    wide, truth, _ = planted(120, 1200, effect=2)
+    views = {"wide": wide, "own": wide[:, :2]}
+    model = LCDMClassifier(estimators={"wide": "auto", "own": GaussianNB()}).fit(views, truth)
+    whole, kept = np.hstack([*views.values()]), model.get_support()
+    for short in whole[:, kept], views | {"wide": wide[:, kept[:1200]]}:
+        with pytest.raises(ValueError, match="classifiers of your own needs all 1202"):
+            model.predict(short)
+    assert_array_equal(model.predict(np.where(kept, whole, np.nan)), model.predict(whole))
 
 
 @pytest.mark.parametrize("wrap", [clone, make_pipeline])
@@ -331,7 +381,7 @@ def shifted(sizes, seed):
     [
         LogisticRegression(),
         LogisticRegression(class_weight="balanced"),
-        LinearDiscriminantAnalysis(),  # takes no weights
+        LinearDiscriminantAnalysis(),
         FrozenEstimator(
             LogisticRegression().fit(shifted([8, 400], 2)[0][:, :2], [0] * 8 + [1] * 400)
         ),
@@ -342,7 +392,9 @@ def test_the_priors_are_the_datas_whatever_the_members_hold(member, link):
     model = LCDMClassifier(estimators=member, views=[2, 2], link=link, cv=3)
     assert model.fit(rare, truth).predict_proba(rare)[:, 1].mean() == pytest.approx(0.075, abs=0.05)
     balanced = shifted([500, 500], 1)
-    assert model.fit(rare, truth, 1 + 11 * truth).score(*balanced) > 0.78
+    takes_none = isinstance(member, LinearDiscriminantAnalysis)
+    with pytest.warns(UserWarning, match="takes none") if takes_none else nullcontext():
+        assert model.fit(rare, truth, 1 + 11 * truth).score(*balanced) > 0.78
     assert model.set_params(class_weight="balanced").fit(rare, truth).score(*balanced) > 0.78
 
 
