@@ -22,7 +22,7 @@ from lindep._input.targets import Targets
 from lindep._input.views import Views
 from lindep._members.member import listed
 from lindep._members.routing import fit_to
-from lindep._members.wrappers import is_pairwise
+from lindep._members.wrappers import is_pairwise, takes_sparse
 from lindep.combiners import Blend
 
 
@@ -77,7 +77,7 @@ class GivenScores:
     def inputs(self, model: Any, rows: np.ndarray, train: np.ndarray) -> Table:
         if len(self.proper) == len(self.tables):
             return self.scores[rows].reshape(len(rows), -1)
-        return _side_by_side(self.outputs(rows), like=self.tables)
+        return _side_by_side(self.outputs(rows), like=self.tables, model=model)
 
 
 class GivenViews:
@@ -108,7 +108,7 @@ class GivenViews:
         if self.whole is not None:
             return take_rows(self.whole, rows)
         views = self._views(rows, train)
-        return _side_by_side(views, like=views if self.pairwise else self.tables)
+        return _side_by_side(views, like=views if self.pairwise else self.tables, model=model)
 
     def _views(self, rows: np.ndarray, train: np.ndarray) -> dict[str, Table]:
         views = {view: take_rows(table, rows) for view, table in self.tables.items()}
@@ -116,10 +116,14 @@ class GivenViews:
         return views | {view: take_columns(views[view], train) for view in self.pairwise}
 
 
-def _side_by_side(tables: dict[str, Table], like: dict[str, Table]) -> Table:
+def _side_by_side(tables: dict[str, Table], like: dict[str, Table], model: Any) -> Table:
     """One numeric matrix, with an indicator for each level that the tables `like` have."""
     layout = Features.of(like).with_levels().layout
-    return with_indicators(Features.like(tables, layout).matrix(), layout.levels)
+    matrix = Features.like(tables, layout).matrix()
+    if not layout.levels:
+        return matrix
+    has_gaps = any(count_missing(table).any() for table in like.values())
+    return with_indicators(matrix, layout.levels, may_be_sparse=takes_sparse(model, has_gaps))
 
 
 def _is_pairwise(estimators: Any, view: str) -> bool:

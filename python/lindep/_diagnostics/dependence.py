@@ -43,7 +43,8 @@ def dependence(
 
     Each pair uses the rows in which neither has a NaN. A class with fewer than two such rows (four
     if `bias_corrected`) is left out of that pair's average, and a view that is constant within a
-    class has correlation zero there.
+    class has correlation zero there. Dates and durations count as seconds. No column is rescaled,
+    so beside other columns they will dominate their view's distances.
 
     Parameters
     ----------
@@ -84,8 +85,7 @@ def dependence(
         tables = dict(zip(default_names(own.shape[1]), own.T[:, :, None], strict=True))
     else:
         check_paired(X, y)
-        split = Features.of(X, views).split()
-        tables = {name: as_matrix(view, f"view {name!r}") for name, view in split.items()}
+        tables = Features.of(X, views).with_levels().numeric_views()
         targets = Targets.of(y, next(iter(tables.values())).shape[0])
     if len(tables) < 2:
         raise ValueError("dependence needs two or more views or sources: see the views parameter.")

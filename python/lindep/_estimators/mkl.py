@@ -24,7 +24,7 @@ from sklearn.utils import Tags, gen_batches
 from lindep._base.estimator import ScoringClassifier, all_or_nothing
 from lindep._input.features import Features
 from lindep._input.samples import check_paired
-from lindep._input.tables import as_matrix, count_missing
+from lindep._input.tables import count_missing
 from lindep._input.targets import Targets
 from lindep._input.views import LayoutMixin, Views
 
@@ -39,7 +39,7 @@ class MKLClassifier(LayoutMixin, ScoringClassifier):
 
     One set of weights serves all pairs of classes. A row that lacks a view has a zero kernel
     there, and a missing cell counts as its column's mean. ``predict_proba`` is the softmax of the
-    class scores, and is not calibrated.
+    class scores, and is not calibrated. Dates and durations count as seconds.
 
     Parameters
     ----------
@@ -105,8 +105,8 @@ class MKLClassifier(LayoutMixin, ScoringClassifier):
                 raise ValueError(f"{name} must be a positive number; got {value!r}.")
         with all_or_nothing(self):
             check_paired(X, y, sample_weight=sample_weight, groups=groups)
-            features = Features.of(X, self.views)
-            self.layout_, views = features.layout, self._read(features)
+            features = Features.of(X, self.views).with_levels()
+            self.layout_, views = features.layout, features.numeric_views()
             targets = Targets.of(y, next(iter(views.values())).shape[0], sample_weight, groups)
             rows = np.flatnonzero(targets.weights)
             if len(views) * len(rows) ** 2 > _MAX_ENTRIES:
@@ -135,12 +135,8 @@ class MKLClassifier(LayoutMixin, ScoringClassifier):
                 warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
-    def _read(self, features: Features) -> dict[str, Any]:
-        views = features.split()
-        return {name: as_matrix(view, f"view {name!r}") for name, view in views.items()}
-
     def _class_scores(self, X: Any) -> np.ndarray:
-        views = list(self._read(Features.like(X, self.layout_)).values())
+        views = list(Features.like(X, self.layout_).numeric_views().values())
         terms = [t for t in zip(self.weights_, self._kernels, views, strict=True) if t[0] > 0]
         scores = np.concatenate(
             [

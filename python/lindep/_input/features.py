@@ -113,6 +113,14 @@ class Features:
     def split(self) -> dict[str, Table | Items]:
         return {name: self.view(name) for name in self.layout.views}
 
+    def numeric_views(self) -> dict[str, Table]:
+        """Each view as a matrix, with dates and durations in seconds. Words are refused."""
+        times = self.layout.times or {}
+        return {
+            name: encode(self.view(name), among(times, at), f"view {name!r}")
+            for name, at in self.layout.views.items()
+        }
+
     def matrix(self, columns: np.ndarray | None = None) -> Table:
         """Some ascending columns, or all those in a view, as numbers: X itself where possible."""
         parts = self.parts(self.layout.used if columns is None else columns)

@@ -38,6 +38,7 @@ FEW = 10  # So many distinct values can always be levels.
 NEARLY_ALL = 0.9  # of a column's cells, if distinct, make it IDs or free text
 RARELY = 0.05  # of a column's cells, if words among numbers, are slips
 
+_MANY_LEVELS = 500  # in all, beyond which dense indicators waste memory
 _CODED = "text", "category", "date", "duration"
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 _TYPED = str.maketrans(
@@ -153,15 +154,24 @@ def level_codes(levels: list[str]) -> dict[str, int]:
     return own | {as_level(x): code for x, code in own.items() if as_level(x) not in own}
 
 
-def with_indicators(matrix: Table, levels: Levels | None) -> Table:
-    """Replace codes by a column for each level, for a model that would take codes for amounts."""
+def with_indicators(matrix: Table, levels: Levels | None, *, may_be_sparse: bool = True) -> Table:
+    """Replace codes by a column for each level, for a model that would take codes for amounts.
+
+    The result is sparse if it would be mostly zeros, as it is with very many levels.
+    """
     if not levels:
         return matrix
     others = np.setdiff1d(np.arange(matrix.shape[1]), list(levels))
     codes = matrix[:, list(levels)]
     codes = codes.toarray() if sparse.issparse(codes) else codes
-    parts = [codes[:, [i]] == np.arange(len(own)) for i, own in enumerate(levels.values())]
-    return join([matrix[:, others], *parts])
+    starts = np.cumsum([0, *map(len, levels.values())])
+    rows, columns = np.nonzero(~np.isnan(codes))
+    cells = np.array([rows, starts[columns] + codes[rows, columns]], np.int32)
+    ones = sparse.csr_array((np.ones(len(rows), bool), cells), (len(codes), starts[-1]))
+    is_sparse = may_be_sparse and starts[-1] > max(_MANY_LEVELS, 2 * matrix.shape[1])
+    return join([matrix[:, others], ones if is_sparse else ones.toarray()]).astype(
+        matrix.dtype, copy=False
+    )
 
 
 def as_level(cell: Any) -> str:

@@ -28,6 +28,13 @@ def is_pairwise(estimator: Any) -> bool:
     return tags is not None and tags.input_tags.pairwise
 
 
+def takes_sparse(estimator: Any, has_gaps: bool) -> bool:
+    """By its tags. scikit-learn's trees claim both NaN and sparse input, but not both at once."""
+    if (tags := _tags(estimator)) is None:
+        return False
+    return tags.input_tags.sparse and not (has_gaps and tags.input_tags.allow_nan)
+
+
 def parts(value: Any) -> Iterator[Any]:
     """An estimator and all those among its parameters, except what is frozen."""
     if isinstance(value, Mapping | list | tuple):

@@ -22,10 +22,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
 import lindep
-from lindep import LCDMClassifier, LFDMClassifier, combiners
+from lindep import LCDMClassifier, LFDMClassifier, ViewScores, combiners
 from lindep._compare.comparison import paired_interval
+from lindep._compare.inputs import GivenViews
 
 VIEWS = {"a": slice(0, 3), "b": slice(3, 6), "noise": slice(6, 9)}
 LABELS = np.arange(150) % 3
@@ -301,3 +303,20 @@ def test_a_model_without_views_gets_an_indicator_for_each_level():
     found = compare(views, estimators="auto", models={"lr": model}).probabilities["lr"]
     matrix = np.column_stack([X[:, 3:], pd.get_dummies(words)])
     assert_allclose(found, cross_val_predict(model, matrix, Y, cv=3, method="predict_proba"))
+
+
+@pytest.mark.parametrize(
+    ("model", "gap", "is_sparse"),
+    [
+        (LogisticRegression(), 0, True),
+        (GaussianNB(), 0, False),
+        (DecisionTreeClassifier(), np.nan, False),
+    ],
+)
+def test_many_levels_are_sparse_for_a_model_that_takes_that(model, gap, is_sparse):
+    rows, codes = np.arange(1200), np.r_[-1, 1:600, 0:600]
+    shops = pd.Categorical.from_codes(codes, [f"{i:03}" for i in range(600)])
+    table = pd.DataFrame({"x": np.r_[gap, 1:1200], "shop": shops})
+    found = GivenViews({"all": table}, None, ViewScores()).inputs(model, rows[:9], rows)
+    assert sparse.issparse(found) == is_sparse
+    assert_allclose(found.toarray() if is_sparse else found, pd.get_dummies(table, dtype=float)[:9])

@@ -12,7 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from lindep import LCDMClassifier, LFDMClassifier, load, save
+from lindep import LCDMClassifier, LFDMClassifier, MKLClassifier, dependence, load, save
 from lindep._input.features import Features
 
 DAYS = [datetime(1969, 12, 31), None, datetime(2001, 9, 9)]
@@ -120,3 +120,15 @@ def test_a_saved_model_reads_times_and_nothing_else_there(Classifier, tmp_path):
 def test_a_users_classifier_gets_its_dates_as_they_came():
     member = make_pipeline(FunctionTransformer(lambda x: x.seen.dt.year.to_frame()), GaussianNB())
     assert LCDMClassifier(estimators=[member, "auto"], cv=2).fit(TABLE, y).score(TABLE, y) == 1
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_mkl_and_dependence_count_seconds_too(as_text):
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    ticks = (rng.normal(3 * y[:, None], size=(40, 2)) * 1e6).round() + 1e7
+    ticks[5, 0] = np.nan
+    days, spans = pd.to_datetime(ticks[:, 0], unit="s"), pd.to_timedelta(ticks[:, 1], unit="s")
+    table = pd.DataFrame({"day": days.strftime("%FT%T") if as_text else days, "span": spans})
+    found, expected = (MKLClassifier(views=[1, 1]).fit(X, y) for X in (table, ticks))
+    assert_array_equal(found.decision_function(table), expected.decision_function(ticks))
+    assert dependence(table, y, [1, 1]).overall == dependence(ticks, y, [1, 1]).overall
