@@ -168,6 +168,7 @@ void bind_layout(py::module_& module) {
 void bind_model(py::module_& module) {
   py::register_local_exception_translator(raise_os_error);
   module.attr("report_fields") = py::tuple(to_dict({}));
+  module.def("replace_file", format::replace_file, py::call_guard<py::gil_scoped_release>());
   bind_layout(module);
   py::class_<Predictor>(module, "Model")
       .def(py::init([](std::string_view saved) { return Predictor(format::decode(saved)); }),

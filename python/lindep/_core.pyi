@@ -174,6 +174,7 @@ def measure(block: Matrix, *screen: Any) -> NDArray[np.float32]: ...  # (columns
 
 report_fields: tuple[str, ...]
 
+def replace_file(path: str, data: bytes, /) -> None: ...
 def assemble_boosting(
     scores: Floats,  # (J, K, L), centred
     labels: ArrayLike,

@@ -19,7 +19,7 @@ from lindep._cli.outputs import read_fitted_source, read_source
 from lindep._cli.readers import file_of
 from lindep._cli.sheet import folded
 from lindep._cli.summary import describe, features, sources
-from lindep._cli.writers import check_writable, is_stream, write_bytes, write_table
+from lindep._cli.writers import is_stream, write_bytes, write_table
 from lindep._compare import trials
 from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
@@ -190,12 +190,19 @@ def _load(path: str) -> Any:
 
 
 def _check_outputs(options: Namespace, *paths: str | None) -> None:
-    inputs = [getattr(options, name, None) for name in ("table", "labels", "model")]
-    inputs += [path for _, path in getattr(options, "view", [])]
-    outputs = list(filter(None, paths))
+    """Fail before the work, and not after it."""
+    given = [getattr(options, name, None) for name in ("table", "labels", "model")]
+    given += [path for _, path in getattr(options, "view", [])]
+    inputs = [Path(file_of(path)) for path in given if path]
+    outputs = [Path(path) for path in paths if path]
     for path in outputs:
-        check_writable(path, list(map(file_of, filter(None, inputs))))
-    if len({Path(path).resolve() for path in outputs}) < len(outputs):
+        if path.is_dir():
+            raise ValueError(f"Cannot write {path}: it is a folder.")
+        if not path.parent.is_dir():
+            raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if path.is_file() and any(x.exists() and path.samefile(x) for x in inputs):
+            raise ValueError(f"Cannot write {path}: it is one of the inputs.")
+    if len({path.resolve() for path in outputs}) < len(outputs):
         raise ValueError(f"Cannot write {outputs[0]}: two outputs would share it.")
 
 

@@ -5,14 +5,13 @@ import gzip
 import io
 import os
 import re
-import shutil
 import sys
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from lindep import _core
 from lindep._input.levels import is_number
 
 _FORMULA = re.compile(r"'*[=+\-@].", re.DOTALL)
@@ -27,17 +26,6 @@ def unguarded(text: str) -> str:
     return text[1:] if text[:1] == "'" and guarded(text[1:]) == text else text
 
 
-def check_writable(path: str, inputs: Sequence[str]) -> None:
-    """Fail before the work, and not after it."""
-    target = Path(path)
-    if target.is_dir():
-        raise ValueError(f"Cannot write {path}: it is a folder.")
-    if not target.parent.is_dir():
-        raise ValueError(f"Cannot write {path}: there is no folder {target.parent}.")
-    if target.is_file() and any(Path(x).exists() and target.samefile(x) for x in inputs):
-        raise ValueError(f"Cannot write {path}: it is one of the inputs.")
-
-
 def write_table(columns: Mapping[str, Sequence[Any]], path: str | None) -> None:
     """Write in the format that the suffix names, by default CSV; without a path, print."""
     name = (path or "").lower()
@@ -46,14 +34,8 @@ def write_table(columns: Mapping[str, Sequence[Any]], path: str | None) -> None:
     elif name.endswith(".xlsx"):
         data = _workbook(columns)
     else:
-        text = _delimited(columns, "\t" if name.removesuffix(".gz").endswith(".tsv") else ",")
-        if path is None:
-            sys.stdout.flush()
-            sys.stdout.buffer.write(text.encode())  # UTF-8, like a file, whatever the locale
-            return
-        data = gzip.compress(text.encode(), mtime=0) if name.endswith(".gz") else text.encode()
-    assert path is not None
-    write_bytes(data, path)
+        data = _delimited(columns, "\t" if name.endswith((".tsv", ".tsv.gz")) else ",").encode()
+    write_bytes(gzip.compress(data, mtime=0) if name.endswith(".gz") else data, path)
 
 
 def is_stream(path: str | Path) -> bool:
@@ -62,24 +44,15 @@ def is_stream(path: str | Path) -> bool:
     return bool(is_open) or (Path(path).exists() and not Path(path).is_file())
 
 
-def write_bytes(data: bytes, path: str | Path) -> None:
-    if is_stream(path):
-        sys.stdout.flush()
+def write_bytes(data: bytes, path: str | Path | None) -> None:
+    sys.stdout.flush()
+    if path is None:
+        sys.stdout.buffer.write(data)
+    elif is_stream(path):
         with open(path, "ab") as file:  # The shell may have opened a file to add to it.
             file.write(data)
-        return
-    target = Path(path).resolve()
-    try:
-        with tempfile.TemporaryDirectory(prefix=".lindep-", dir=target.parent) as folder:
-            with open(draft := Path(folder, "draft"), "wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-    except OSError as error:
-        raise ValueError(f"Cannot write {path}: {error.strerror}.") from error
+    else:
+        _core.replace_file(os.fspath(path), data)
 
 
 def _rows(columns: Mapping[str, Sequence[Any]]) -> list[Sequence[Any]]:

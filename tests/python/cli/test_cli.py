@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -307,16 +308,27 @@ def test_a_wrong_flag_is_one_line(run):
     assert run("fit table.csv --view rna", 2).err.count("\n") == 1
 
 
-def test_a_full_disk_leaves_the_old_file(run, monkeypatch):
-    def full(_):
-        raise OSError(28, "No space left on device")
-
+def test_a_write_that_fails_leaves_the_old_file(run):
     lindep.save(lindep.LFDMClassifier().fit(RNA, y), "model")
     Path("old").write_text("whole")
     before = sorted(os.listdir())
-    monkeypatch.setattr(os, "fsync", full)
-    assert "Cannot write old: No space" in run("predict model table.csv -o old", 1).err
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        error = run("predict model table.csv -o old", 1).err
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "old: File too large" in error
     assert (Path("old").read_text(), sorted(os.listdir())) == ("whole", before)
+
+
+def test_an_output_keeps_its_link_and_its_permissions(run):
+    lindep.save(lindep.LFDMClassifier().fit(RNA, y), "model")
+    Path("old").touch(0o600)
+    Path("link").symlink_to("old")
+    run("predict model table.csv -o link")
+    assert Path("old").read_text() == run("predict model table.csv").out
+    assert Path("old").stat().st_mode & 0o777 == 0o600
 
 
 def test_without_its_extra_the_command_says_what_to_install():
