@@ -5,6 +5,7 @@
 #include "fit/members/members.hpp"
 #include "fit/outputs/combiners.hpp"
 #include "fit/ranges.hpp"
+#include "fit/selection/speaks_for.hpp"
 
 namespace lindep {
 namespace {
@@ -150,6 +151,7 @@ FitResult fit(const TrainingData& given_data, const FitSettings& given_settings,
   }
   if (settings.method <= Method::members) {
     model.ranges = measure_ranges(selection.kept());
+    model.metadata["speaks_for"] = speaks_for(selection.kept(), team);
     model.fusion.report.n_features = data.x.columns;
     model.fusion.report.n_kept = ssize(model.layout.columns);
   }

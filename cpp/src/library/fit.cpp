@@ -40,8 +40,8 @@ Model fit_model(const MatrixView& x, const Targets& targets, const FitOptions& o
   const SerialBlas serial;
   FittedModel model =
       fit({x, std::move(layout), std::move(samples), targets.groups}, settings, team).model;
-  model.metadata =
-      settings.method == Method::features ? lfdm_metadata(options) : lcdm_metadata(options);
+  model.metadata.merge(settings.method == Method::features ? lfdm_metadata(options)
+                                                           : lcdm_metadata(options));
   return ModelFactory::make(std::move(model));
 }
 

@@ -1,6 +1,5 @@
 """A saved model, described for people."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,7 @@ import numpy as np
 from lindep._base.importances import ranked_features, ranked_views
 from lindep._input.text import aligned, listing
 from lindep._input.views import default_names
-from lindep._runtime.calls import control
 
-_ENDS = {"high": 1e30, "low": -1e30}  # Beyond its training range, a feature counts as at its end.
 _MOST_LEVELS = 8
 
 
@@ -55,34 +52,18 @@ def _features(model: Any, top: int) -> list[str]:
 def features(model: Any, top: int | None = None) -> dict[str, Any]:
     """A table of the features that were kept, the most important first."""
     names, shares, views = zip(*ranked_features(model)[:top], strict=True)
-    order = np.argsort(-model.feature_importances_[model.model_.columns], kind="stable")[:top]
-    classes = _speaks_for(model, order.tolist())
+    kept, levels = model.model_.columns, model.layout_.levels or {}
+    favoured = model.model_.note("speaks_for", [[]] * len(kept))
+    classes = [
+        _speaks_for(levels.get(kept[k], ["high", "low"]), favoured[k], model.classes_)
+        for k in np.argsort(-model.feature_importances_[kept], kind="stable")[:top]
+    ]
     return {"feature": names, "view": views, "importance": shares, "speaks_for": classes}
 
 
-def _speaks_for(model: Any, places: list[int]) -> list[str]:
-    """The classes that some kept features favour at their two ends, or at their first levels."""
-    core, levels, values = model.model_.core, model.layout_.levels or {}, []
-    for j in model.model_.columns.tolist():
-        codes = {level: code for code, level in enumerate(levels.get(j, [])[:_MOST_LEVELS])}
-        values.append(codes or _ENDS)
-    n_rows = max(map(len, values))
-    probes = np.column_stack(
-        [np.resize(np.array([*own.values()], float), n_rows) for own in values]
-    )
-    with warnings.catch_warnings(action="ignore"), control() as running:  # of the ranges
-        if core.methods[0] == "features":
-            terms = core.source_probabilities(probes, None, running)
-        else:
-            terms = core.explain_columns(probes, None, running)[1]
-    leads = terms - terms.mean(axis=2, keepdims=True)
-
-    def favoured(lead: np.ndarray) -> str:
-        order = np.argsort(-lead, kind="stable")
-        return ", ".join(map(str, model.classes_[order[lead[order] > max(lead.max() / 2, 1e-9)]]))
-
-    named = ({x: favoured(leads[i, k]) for i, x in enumerate(values[k])} for k in places)
-    return ["; ".join(f"{x}: {classes}" for x, classes in own.items() if classes) for own in named]
+def _speaks_for(values: list[str], favoured: list[list[int]], classes: np.ndarray) -> str:
+    pairs = zip(values, favoured, strict=False)  # The model has only a column's first levels.
+    return "; ".join(f"{x}: {', '.join(map(str, classes[at]))}" for x, at in pairs if at)
 
 
 def sources(model: Any) -> dict[str, list[Any]]:

@@ -186,3 +186,42 @@ def test_bench_with_few_informative_features(run):
 def test_the_filtered_peer_keeps_all_if_none_passes():
     noise, y, _ = planted(60, 50, 2, 0)
     assert METHODS["filtered"].make(noise, 1).fit(noise, y)[0].get_support().all()
+
+
+def spoken_for(run, model):
+    lindep.save(model, "model")
+    run("show model -o all.csv")
+    return pd.read_csv("all.csv", index_col=0).speaks_for.fillna("").to_dict()
+
+
+@pytest.mark.parametrize("Classifier", [lindep.LCDMClassifier, lindep.LFDMClassifier])
+@pytest.mark.parametrize(
+    "form", [np.float32, np.asfortranarray, sparse.csr_array, sparse.csc_array]
+)
+def test_correlated_features_speak_as_their_class_means_do(run, Classifier, form):
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(120, 1)) + rng.normal(rng.normal(0, 0.3, (3, 300))[codes], 0.2)
+    table[rng.random(table.shape) < 0.05], table[rng.random(table.shape) < 0.1] = np.nan, 0
+    weights = rng.integers(3, size=120)
+    found = spoken_for(run, Classifier(max_features=None).fit(form(table), y, weights))
+    means = pd.DataFrame(table.repeat(weights, axis=0)).groupby(y.repeat(weights)).mean()
+    for j, own in means.items():
+        high, low = found[f"view_0[{j}]"].split("; ")
+        assert (high[:9], low[:8]) == (f"high: {own.idxmax()}", f"low: {own.idxmin()}")
+
+
+def test_a_feature_speaks_only_for_the_classes_that_stand_out(run):
+    table = pd.DataFrame(
+        {
+            "two high": np.array([0, 1.1, 1])[codes],
+            "constant": 0.1,
+            "unseen in one": np.array([np.nan, 5, 7])[codes],
+            "pet": np.array(["no", "yes", None])[codes],
+        }
+    )
+    assert spoken_for(run, lindep.LFDMClassifier().fit(table[1:], y[1:])) == {
+        "two high": "high: bee, cat; low: ant",
+        "constant": "",
+        "unseen in one": "high: cat; low: bee",
+        "pet": "no: ant; yes: bee",
+    }

@@ -1,0 +1,129 @@
+#include "fit/selection/speaks_for.hpp"
+
+#include <limits>
+
+#include "base/matrix_copy.hpp"
+
+namespace lindep {
+namespace {
+
+constexpr Index kMostLevels = 8;
+constexpr Index kDenseBlock = 256;  // So many columns' sums stay in the cache.
+
+// Adds an item to a JSON list that is not yet closed.
+void append(std::string& list, std::string_view item) {
+  if (list.size() > 1) list += ',';
+  list += item;
+}
+
+// The weighted means of some columns in each class, without their missing cells.
+class ClassMeans {
+ public:
+  ClassMeans(const Samples& samples, Index n_columns)
+      : samples_(samples),
+        totals_(samples.class_totals()),
+        sums_(n_columns * samples.n_classes),
+        missing_(sums_.size()) {}
+
+  // A zero need not be added.
+  void add(Index sample, Index column, double value) {
+    const Index at = column * samples_.n_classes + samples_.labels[sample];
+    if (std::isnan(value)) {
+      missing_[at] += samples_.weights[sample];
+    } else {
+      sums_[at] += samples_.weights[sample] * value;
+    }
+  }
+
+  // The list of the classes that a column's high values favour, or its low ones if `sign` is -1.
+  [[nodiscard]] std::string favoured(Index column, double sign) const {
+    const double rounding =
+        static_cast<double>(samples_.size()) * std::numeric_limits<double>::epsilon();
+    std::vector<std::pair<double, Index>> means;
+    double average = 0;
+    for (Index l = 0; l < samples_.n_classes; ++l) {
+      const Index at = column * samples_.n_classes + l;
+      const double observed = totals_[l] - missing_[at];
+      if (observed <= rounding * totals_[l]) continue;
+      means.emplace_back(sign * sums_[at] / observed, l);
+      average += means.back().first;
+    }
+    average /= static_cast<double>(std::max<Index>(ssize(means), 1));
+    if (!std::isfinite(average)) return "[]";
+    std::ranges::stable_sort(means, std::greater(), &std::pair<double, Index>::first);
+    std::string list = "[";
+    for (const auto& [mean, label] : means) {
+      const double least = std::max((means[0].first - average) / 2, rounding * std::abs(average));
+      if (mean - average > least) append(list, std::to_string(label));
+    }
+    return list + ']';
+  }
+
+ private:
+  const Samples& samples_;
+  Vector totals_, sums_, missing_;
+};
+
+// Consecutive columns of a dense matrix, or all those of a sparse one.
+MatrixView block_of(MatrixView x, Index begin, Index end) {
+  std::visit(
+      [&]<class Storage>(Storage& storage) {
+        if constexpr (kIsDense<Storage>) storage.values += begin * storage.column_stride;
+      },
+      x.storage);
+  x.columns = end - begin;
+  return x;
+}
+
+std::vector<std::string> as_numbers(const MatrixView& x, const Samples& samples, Team& team) {
+  Indices sample_of(x.rows, -1);
+  scatter(up_to(samples.size()), samples.rows, sample_of);
+  std::vector<std::string> lists(x.columns);
+  const auto describe = [&](Index begin, Index end, int /*worker*/) {
+    ClassMeans means(samples, end - begin);
+    for_each_nonzero(block_of(x, begin, end), [&](Index row, Index k, double value) {
+      if (sample_of[row] >= 0) means.add(sample_of[row], k, value);
+    });
+    for (Index k = 0; k < end - begin; ++k)
+      lists[begin + k] = '[' + means.favoured(k, 1) + ',' + means.favoured(k, -1) + ']';
+  };
+  team.run_blocks(x.columns, is_dense(x) ? kDenseBlock : x.columns,
+                  static_cast<double>(x.rows) * static_cast<double>(x.columns), describe);
+  return lists;
+}
+
+// `x` is stored by rows.
+std::string as_levels(const MatrixView& x, std::int32_t column, Index n_levels,
+                      const Samples& samples) {
+  ClassMeans shares(samples, n_levels);
+  for (Index j = 0; j < samples.size(); ++j) {
+    double code = 0;
+    read_cells(x, samples.rows[j], {&column, 1}, &code);
+    for (Index level = 0; level < n_levels; ++level)
+      shares.add(j, level, std::isnan(code) ? code : code == static_cast<double>(level) ? 1 : 0);
+  }
+  std::string list = "[";
+  for (Index level = 0; level < n_levels; ++level) append(list, shares.favoured(level, 1));
+  return list + ']';
+}
+
+}  // namespace
+
+std::string speaks_for(const Part& part, Team& team) {
+  const auto& [data, settings] = part;
+  if (data.layout.columns.empty()) return "[]";
+  std::vector<std::string> lists = as_numbers(data.x, data.samples, team);
+  Arena arena;
+  const MatrixView x = settings.density.categorical.empty() ? data.x : by_rows(data.x, arena);
+  for (const Index k : settings.density.categorical) {
+    const Levels& levels = data.layout.names.levels;
+    const auto named = levels.find(data.layout.columns[k]);
+    const Index n_levels = named == levels.end() ? 0 : std::min(ssize(named->second), kMostLevels);
+    lists[k] = as_levels(x, static_cast<std::int32_t>(k), n_levels, data.samples);
+  }
+  std::string all = "[";
+  for (const std::string& list : lists) append(all, list);
+  return all + ']';
+}
+
+}  // namespace lindep
