@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lindep._cli.files import open_labels, view_paths
+from lindep._cli.files import open_labels, turned_views, view_paths
 from lindep._cli.inputs import Samples, read_groups, read_labels
 from lindep._input.stored import Stored
 
@@ -34,7 +34,7 @@ def open_arrays(options: Namespace) -> dict[str, Any]:
             raise ValueError(f"{path} is not a whole .npy file of numbers: {error}") from error
         if array.ndim != 2 or array.dtype.kind not in "biuf":
             raise ValueError(f"{path} must be a matrix of numbers: {array.dtype}, {array.shape}.")
-        is_turned = options.transpose or view in options.transpose_view
+        is_turned = view in turned_views(options)
         arrays[view or Path(path).name.partition(".")[0]] = array.T if is_turned else array
     return arrays
 

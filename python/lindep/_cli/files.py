@@ -56,26 +56,30 @@ def view_paths(options: Namespace) -> dict[str, str]:
         paths = {"": options.table}
     if not paths:
         raise ValueError("Give a table, or a file for each view with --view NAME=FILE.")
-    if unknown := [view for view in options.transpose_view if view not in paths]:
+    if unknown := [view for view in options.turned if view and view not in paths]:
         raise ValueError(f"--transpose-view {unknown[0]} names no --view that has a file.")
     return paths
 
 
+def turned_views(options: Namespace, with_id_column: Collection[str] = ()) -> set[str]:
+    """The views whose features are in rows, by the flags.
+
+    --id may say that a file's samples are in rows, and then --transpose is for the other files.
+    """
+    views = set(view_paths(options))
+    unnamed = (views - set(with_id_column) or views) if "" in options.turned else set()
+    return views.intersection(options.turned) | unnamed
+
+
 def open_views(options: Namespace, expected: list[str], are_outputs: bool) -> dict[str, File]:
     """Each view's file. Beside one table, --view selects among its columns."""
-    paths = view_paths(options)
-    turned = set(paths if options.transpose else options.transpose_view)
+    may_turn = turned_views(options)  # In such a file, the expected names are not in the header.
     sheets = {
-        view: _read(path, options, view, [] if view in turned else expected, are_outputs)
-        for view, path in paths.items()
+        view: _read(path, options, view, [] if view in may_turn else expected, are_outputs)
+        for view, path in view_paths(options).items()
     }
-    headings = {view: set(map(as_level, sheets[view].names)) for view in turned if len(paths) > 1}
-    for view in headings.keys() - set(options.transpose_view):
-        j = sheets[view].find(Flags.of(options, view)["id"]) or 0
-        own = set(map(as_level, sheets[view].text(j).to_pylist()))
-        others = (names for other, names in headings.items() if other != view)
-        if any(2 * len(own & names) >= min(len(own), len(names)) for names in others):
-            turned.remove(view)  # Its rows are the samples that another file's header lists.
+    id_columns = {view: sheet.find(Flags.of(options, view)["id"]) for view, sheet in sheets.items()}
+    turned = turned_views(options, [view for view, j in id_columns.items() if j is not None])
     opened = {
         view: _identify(sheet, options, view, view in turned) for view, sheet in sheets.items()
     }

@@ -158,8 +158,9 @@ def _add_tables(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(remembered={}, target=None, groups=None, categorical=[])
     add("table", nargs="?", help="one file with all the features")
     add("--view", **_MANY, type=_pair, metavar="NAME=FILE", help="or, beside a table, NAME=PATTERN")
-    add("--transpose", action="store_true", help="the features are in rows")
-    add("--transpose-view", **_MANY, metavar="NAME", help="likewise, for one view's file")
+    turned: dict[str, Any] = {"dest": "turned", "default": []}  # "" stands for every file.
+    add("--transpose", **turned, action="append_const", const="", help="the features are in rows")
+    add("--transpose-view", **turned, action="append", metavar="NAME", help="in one view's file")
     add("--ignore", **_MANY, metavar="COLUMN", help="a name or pattern to leave out")
     add("--missing", **_MANY, metavar="TEXT", help="a mark of a missing value, besides NA")
     add = parser.add_argument_group(

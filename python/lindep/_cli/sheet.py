@@ -81,10 +81,13 @@ class Sheet:
 
     def require(self, name: str, purpose: str) -> int:
         if (j := self.find(name)) is None:
+            flags = (
+                "--transpose-view and --header" if self.transposed else "--header and --delimiter"
+            )
             raise ValueError(
                 f"{self.path} has no {'row' if self.transposed else 'column'} {name!r} {purpose}; "
                 f"it has {listing(get_close_matches(name, self.names[:1000]) or self.names)}. If "
-                "those are not its headings, see --header and --delimiter."
+                f"those are not its headings, see {flags}."
             )
         return j
 

@@ -56,7 +56,15 @@ def test_features_in_rows_beside_a_clinical_sheet(run):
     assert run(f"predict model {VIEWS} --transpose").out == expected
     RNA.T.to_csv("rna.csv", index_label="patient")
     assert run(f"predict model {VIEWS} --transpose-view rna").out == expected
+    CLINIC.T.to_csv("clinic.tsv", sep="\t", index_label="patient")
     assert run(f"predict model {VIEWS} --transpose").out == expected
+
+
+def test_the_flags_alone_say_which_files_are_turned(run):
+    RNA.T.to_csv("rna.csv", index_label="patient")
+    CLINIC.join(y).to_csv("clinic.tsv", sep="\t")
+    for flags in TRAINING, f"{VIEWS} --target diagnosis":
+        assert "--transpose-view" in run(f"fit {flags} --transpose -o model", 1).err
 
 
 def test_each_file_may_have_flags_of_its_own_which_predict_keeps(run):
