@@ -19,7 +19,7 @@ from lindep._input.levels import FEW, as_level, is_number, text_kind
 from lindep._input.times import CellError, seconds, time_kind
 
 MISSING = ("NA", "N/A", "n/a", "na", "<NA>", "NaN", "nan", "NAN", "NaT", "NULL", "null")
-ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")  # of spreadsheets
+ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!")
 
 _NULL = pa.scalar(None, pa.string())
 _TO_FLOAT = pc.CastOptions.unsafe(pa.float64())

@@ -5,19 +5,21 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import filterfalse, islice, zip_longest
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from lindep._cli import delimited
+from lindep._cli import delimited, workbook
 from lindep._cli.flags import Flags
 from lindep._cli.sheet import WORKBOOK_CELL, Sheet, folded
 from lindep._input.levels import is_number
 from lindep._input.text import listing
 
 HEAD = 40  # the rows with content that are searched for the header
-_OTHER_SUFFIXES = ".xls .ods .npy .npz .json .zip .lindep .arff .libsvm .svmlight .h5 .rds"
+_OTHER_SUFFIXES = """
+    .xls .xlsm .xlsb .ods .sav .dta .sas7bdat .rds .mat .h5 .h5ad .npy .npz .pkl .feather .arrow
+    .json .arff .libsvm .svmlight .zip .bz2 .xz .zst .lindep
+"""
 
 
 def file_of(path: str) -> str:
@@ -66,12 +68,21 @@ def _read_parquet(path: str, expected: Collection[str]) -> Sheet:
     limits = {"thrift_string_size_limit": 2**31 - 1, "thrift_container_size_limit": 2**31 - 1}
     with open(path, "rb") as file:
         try:
-            table = parquet.ParquetFile(file, **limits).read()
+            # Spark's dates, such as 9999-12-31, would overflow as nanoseconds.
+            table = parquet.ParquetFile(file, coerce_int96_timestamp_unit="us", **limits).read()
         except (pa.ArrowException, OSError) as error:
             raise ValueError(f"{path} is not a whole Parquet file: {error}") from error
-    named = list(zip(table.column_names, (c.combine_chunks() for c in table), strict=True))
+    pandas = table.schema.pandas_metadata or {}
+    # Parquet itself keeps only text categorical.
+    coded = {
+        c.get("field_name") for c in pandas.get("columns", []) if c["pandas_type"] == "categorical"
+    }
+    named = [
+        (name, cells.dictionary_encode() if name in coded else cells)
+        for name, cells in zip(table.column_names, (c.combine_chunks() for c in table), strict=True)
+    ]
     # pandas stores its index last, or a range only in the metadata. In its CSV files it is first.
-    for index in (table.schema.pandas_metadata or {}).get("index_columns", [])[::-1]:
+    for index in pandas.get("index_columns", [])[::-1]:
         if isinstance(index, str):
             named.sort(key=lambda pair: pair[0] != index)
         elif index["name"] and index["name"] not in table.column_names:
@@ -85,48 +96,15 @@ def _read_parquet(path: str, expected: Collection[str]) -> Sheet:
 
 
 def _read_workbook(path: str, flags: Flags, expected: Collection[str]) -> Sheet:
-    import openpyxl
-
-    tab, tabs = path[len(file_of(path)) + 1 :], {}
-    with open(file_of(path), "rb") as file, warnings.catch_warnings(action="ignore"):  # of styles
-        try:
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            for page in book.worksheets:
-                if folded(page.title) == folded(tab) if tab else page.sheet_state == "visible":
-                    page.reset_dimensions()  # Some programs record a wrong size.
-                    tabs[page.title] = [list(map(_workbook_cell, row)) for row in page.rows]
-        except Exception as error:  # openpyxl passes on whatever its parsers raise.
-            raise ValueError(f"{path} is not a whole xlsx file: {error}") from error
-    texts = {name: [[text for text, _ in row] for row in rows] for name, rows in tabs.items()}
-    widths = {name: min(max(map(_filled, rows), default=0), 2) for name, rows in texts.items()}
-    tables = [name for name, width in widths.items() if width == max(widths.values())]
-    if len(tables) != 1:
-        raise ValueError(
-            f"{file_of(path)} has the sheets {listing(book.sheetnames)}. Name the one with the "
-            f"table, as in '{file_of(path)}#{(tables or book.sheetnames)[0]}'."
-        )
-    cells, rows = tabs[tables[0]], texts[tables[0]]
-    for i, row in enumerate(rows):
-        if flags["comment"] and "".join(row).startswith(flags["comment"]):
-            cells[i], rows[i] = [], []
-    top = _find_header(path, rows, flags, expected)
-    lines = list(zip_longest(cells[top - 1] if top else [], *cells[top:], fillvalue=("", None)))
+    cells = workbook.read_rows(file_of(path), path[len(file_of(path)) + 1 :])
+    if mark := flags["comment"]:
+        cells = [[] if "".join(text for text, _ in row).startswith(mark) else row for row in cells]
+    top = _find_header(path, [[text for text, _ in row] for row in cells], flags, expected)
+    lines = [*zip_longest(cells[top - 1] if top else [], *cells[top:], fillvalue=workbook.BLANK)]
     names = [line[0][0].strip() if top else str(j) for j, line in enumerate(lines, 1)]
     columns = [pa.array(line[1:], WORKBOOK_CELL) for line in lines]
-    return Sheet(
-        path, names, columns, np.arange(top, len(rows)) + 1, np.arange(len(lines)) + 1, top
-    )
-
-
-def _workbook_cell(cell: Any) -> tuple[str, float | None]:
-    """Its text and, if it holds one, its number."""
-    value = cell.value
-    if type(value) not in (int, float):
-        return "" if value is None else str(value).removesuffix(" 00:00:00"), None
-    if value == int(value) and abs(value) < 1e15:
-        padded = set(cell.number_format) == {"0"}  # It shows 7 as 007.
-        return str(int(value)).zfill(len(cell.number_format) if padded else 0), float(value)
-    return str(value), float(value)
+    row_numbers, column_numbers = np.arange(top, len(cells)) + 1, np.arange(len(lines)) + 1
+    return Sheet(path, names, columns, row_numbers, column_numbers, top)
 
 
 def _read_delimited(path: str, flags: Flags, expected: Collection[str]) -> Sheet:

@@ -53,6 +53,8 @@ class Sheet:
         elif pa.types.is_floating(cells.type):  # Arrow would write a long ID with an exponent.
             values = cells.to_numpy(zero_copy_only=False)
             cells = pa.array(list(map(as_level, values)), mask=np.isnan(values))
+        elif pa.types.is_timestamp(cells.type):  # Arrow would write a day's time, in full.
+            cells = pc.replace_substring_regex(cells.cast(pa.string()), r"( 00:00:00)?\.0+$", "")
         elif isinstance(cells.type, pa.BaseExtensionType):  # such as UUIDs
             cells = pa.array(map(as_level, cells.to_pylist()))
         return pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(self.null_text))

@@ -12,8 +12,9 @@ import numpy as np
 
 _DATE = re.compile(
     r"(?P<day>\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
-    r"|\d\d\.\d\d\.\d\d|(\d\d?[- ]MONTH[- ]|MONTH \d\d?,? )(\d\d){1,2})"
-    r"(,?[ T](?P<clock>\d\d?:.*?) ?(?P<half>[AP]M)?( UTC)?)?".replace(
+    r"|\d\d\.\d\d\.\d\d|(\d\d?[-/ ]MONTH[-/ ]|MONTH \d\d?,? )(\d\d){1,2}"
+    r"|\d\d?MONTH\d{4}|\d{4}-MONTH-\d\d?)"
+    r"(,?[ T:](?P<clock>\d\d?:.*?) ?(?P<half>[AP]M)?( UTC)?)?".replace(
         "MONTH", "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
     ),
     re.IGNORECASE,
@@ -94,7 +95,7 @@ def _parse(text: str, kind: str, order: str | None) -> datetime | timedelta:
         return timedelta(days, rest, hours=hours, minutes=minutes)
     parts = _DATE.fullmatch(text.strip())
     assert parts
-    fields = re.split("[-/., ]+", parts["day"])
+    fields = re.findall(r"\d+|[^\W\d]+", parts["day"])
     if max(len(field) for field in fields if field.isdecimal()) < 4:
         raise CellError(f"{text!r} does not show its century", text, "date")
     if len(fields[0]) == 4 and fields[0].isdecimal():

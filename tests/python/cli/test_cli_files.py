@@ -5,6 +5,7 @@ import gzip
 import io
 import re
 import uuid
+from datetime import datetime
 
 import numpy as np
 import openpyxl
@@ -92,6 +93,10 @@ FORMS = {
     "some trailing tabs.tsv": TABLE.to_csv(index=False, sep="\t").replace("mild\n", "mild\t\n"),
     "spellings.csv": CLEAN.replace("Zürich", "Zu\u0308rich", 3).replace(", old", ",\xa0old", 2),
     "errors.csv": CLEAN.replace("000,,", "000,#VALUE!,"),
+    "newer errors.csv": CLEAN.replace("000,,", "000,#SPILL!,"),
+    "escaped return.xlsx": workbook(
+        [[x.replace(" ", "_x000D_\n") if isinstance(x, str) else x for x in row] for row in ROWS]
+    ),
     "typed.parquet": TABLE.astype({"site": "category"}).to_parquet(),
     "indexed.parquet": TABLE.set_index("patient").rename_axis(None).to_parquet(),
     "book.xlsx": workbook([["A title"], [], *([None, *row] for row in ROWS), [], [None]]),
@@ -179,6 +184,19 @@ def test_a_workbooks_numbers_owe_nothing_to_its_text(tmp_path):
         assert (samples.views["t"].to_pydict(), list(samples.y)) == (expected, ["NA", "EU"])
 
 
+def test_a_cell_that_is_merged_downwards_holds_for_each_of_its_rows(tmp_path):
+    table = TABLE.fillna({"site": "Chur"}).sort_values(["diagnosis", "site"])
+    table.set_index(["diagnosis", "site", "patient"]).to_excel(tmp_path / "t.xlsx")
+    samples = read(tmp_path / "t.xlsx")
+    assert (list(samples.y), column(samples, "site")) == (list(table.diagnosis), list(table.site))
+
+
+def test_a_formula_without_a_saved_value_is_announced(tmp_path):
+    rows = [ROWS[0], ["000", "=D2*2", *ROWS[1][2:]], *ROWS[2:]]
+    with pytest.warns(UserWarning, match="formulas in 'B2' have no saved value"):
+        assert_clean(read(write(tmp_path, "t.xlsx", workbook(rows))))
+
+
 def test_cells_beside_a_table_are_left_out(tmp_path):
     rows = [[*row, None, *{5: [3], 9: [None, "see me"]}.get(i, [])] for i, row in enumerate(ROWS)]
     with pytest.warns(UserWarning, match="stray cells in the columns 8, 9"):
@@ -194,6 +212,7 @@ def test_cells_beside_a_table_are_left_out(tmp_path):
             [str(uuid.UUID(x * 16)) for x in ("00", "61")],
         ),
         (pa.array(["a", "b"], pa.string_view()), ["a", "b"]),
+        (pa.array([0, 10**7], pa.timestamp("us")), ["1970-01-01", "1970-01-01 00:00:10"]),
     ],
 )
 def test_parquets_ids_are_as_a_csv_file_has_them(ids, texts, tmp_path):
@@ -210,12 +229,41 @@ def test_a_range_that_pandas_keeps_in_the_metadata_gives_ids(tmp_path):
     assert read(write(tmp_path, "t.parquet", table.to_parquet())).ids[:2] == ["5", "7"]
 
 
+def test_numbers_that_pandas_saved_as_categorical_are_levels(tmp_path):
+    table = TABLE.assign(more=pd.Categorical([10, 2, None] * 8))
+    samples = read(write(tmp_path, "t.parquet", table.to_parquet()))
+    assert column(samples, "more") == ["10", "2", None] * 8
+
+
+def test_a_far_date_in_sparks_old_type(tmp_path):
+    days = [datetime(9999, 12, 31), datetime(1500, 1, 1)] * 12
+    table = pa.table(TABLE).append_column("more", pa.array(days))
+    parquet.write_table(table, tmp_path / "t.parquet", use_deprecated_int96_timestamps=True)
+    assert column(read(tmp_path / "t.parquet"), "more") == days
+
+
+def test_another_format_is_named(tmp_path):
+    TABLE.to_feather(tmp_path / "t.feather")
+    with pytest.raises(ValueError, match="is a feather file"):
+        read(tmp_path / "t.feather")
+
+
 DAYS = pd.Series(pd.date_range("2024-03-01 15:30", periods=24, freq="D")).where(TABLE.index != 3)
 
 
 @pytest.mark.parametrize(
     "form",
-    ["%Y-%m-%dT%H:%MZ", "%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p", "%d %b %Y %H:%M", "xlsx", "parquet"],
+    [
+        "%Y-%m-%dT%H:%MZ",
+        "%d/%m/%Y %H:%M",
+        "%m/%d/%Y %I:%M %p",
+        "%d %b %Y %H:%M",
+        "%d%b%Y:%H:%M:%S",
+        "%Y-%b-%d %H:%M",
+        "%d/%b/%Y %H:%M",
+        "xlsx",
+        "parquet",
+    ],
 )
 def test_dates_in_any_form(form, tmp_path):
     table = TABLE.assign(more=DAYS.dt.strftime(form) if "%" in form else DAYS, stay=DAYS - DAYS[0])
