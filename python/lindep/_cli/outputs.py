@@ -1,6 +1,7 @@
 """Files that hold other models' saved outputs, as the sources of a blend."""
 
 import re
+import warnings
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,14 @@ def read_source(file: File, columns: list[int], classes: list[Any]) -> pa.Table:
     """One model's outputs: a column for each class, or a single one."""
     names = file.sheet.names
     if not {names[j] for j in columns} <= set(map(str, classes)):
-        columns = [j for j in columns if folded(names[j]) not in _BESIDE_PROBABILITIES] or columns[
-            -1:
-        ]
+        scores = [j for j in columns if folded(names[j]) not in _BESIDE_PROBABILITIES]
+        if len(scores) == 1 < len(columns):
+            warnings.warn(
+                f"{file.sheet.place(scores[0])}: it alone is read. If it is the confidence in the "
+                "label beside it, and not one class's score, leave it out with --ignore.",
+                stacklevel=1,
+            )
+        columns = scores or columns[-1:]
     if len(columns) == 1:
         return _single(file, columns[0], classes)
     if len(columns) != len(classes):

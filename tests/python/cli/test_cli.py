@@ -141,6 +141,18 @@ def test_outputs_may_lack_a_header_or_bear_the_targets_name(run):
     assert "'part', 'chance'] of source 'one' are not alike" in run(fit + "two.csv", 1).err
 
 
+def test_a_confidence_beside_a_predicted_label_is_announced(run):
+    ill, chance = (y == "=ill").astype(int), 1 / (1 + np.exp(1 - RNA.a))
+    ill.to_csv("labels.csv")
+    said = pd.DataFrame({"label": chance.round(), "score": np.maximum(chance, 1 - chance)})
+    said.to_csv("said.csv")
+    fit = "fit --method blend --view a=said.csv --labels labels.csv --id patient --target diagnosis"
+    assert "column 'score': it alone is read" in run(f"{fit} -o model").err
+    run(f"{fit} --ignore score -o model")
+    run("predict model --view a=said.csv -o out.csv")
+    assert_array_equal(pd.read_csv("out.csv").prediction, said.label)
+
+
 def test_a_line_break_in_an_id_is_quoted(run):
     run("fit table.csv --target diagnosis --method lfdm -o model")
     RNA.rename({"P0": "a\r@b"}).to_parquet("new.parquet")
