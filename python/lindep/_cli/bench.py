@@ -13,7 +13,7 @@ SIZES = {"features": 100_000, "samples": 1000, "classes": 10}
 
 def bench(options: Namespace) -> None:
     usual = ("lfdm", "lcdm", "filtered", "logistic") if options.informative else DEFAULT_METHODS
-    methods = options.methods.split(",") if options.methods else usual
+    methods = options.methods or usual
     if unknown := [name for name in methods if name not in METHODS]:
         raise ValueError(f"There is no method {unknown[0]!r}; choose from {', '.join(METHODS)}.")
     data, title = _given(options) if options.table or options.view else _generated(options)
@@ -40,16 +40,15 @@ def _generated(options: Namespace) -> tuple[Data, str]:
 
 
 def _given(options: Namespace) -> tuple[Data, str]:
-    from lindep._cli.arrays import are_arrays, read_labelled  # Generated features need no extra.
-    from lindep._cli.inputs import read_training
+    from lindep._cli.commands import read_samples  # Generated features need no extra.
 
     if given := [name for name in [*SIZES, "informative"] if getattr(options, name)]:
         raise ValueError(f"--{given[0]} is for generated data, not tables.")
     if not options.target:
         raise ValueError("Name the column of labels with --target.")
-    samples = read_labelled(options) if are_arrays(options) else read_training(options)
+    samples = read_samples(options)
     assert samples.y is not None
     features = Features.of(samples.views).with_levels()
     X = with_indicators(features.matrix(), features.layout.levels)
-    title = f"{X.shape[1]:,} features, {len(X):,} rows of which a quarter are held out"
+    title = f"{X.shape[1]:,} features, {X.shape[0]:,} rows of which a quarter are held out"
     return Given(X, samples.y, seed=options.seed or 0), title

@@ -36,7 +36,7 @@ def fit(options: Namespace) -> None:
     _check_outputs(options, options.output)
     if is_stream(options.output):
         raise ValueError(f"Cannot write {options.output}: a model needs a file of its own.")
-    samples = _read_training(options)
+    samples = read_samples(options)
     model = _model(options, samples).set_params(
         class_weight="balanced" if options.balanced else None, max_time=options.max_time
     )
@@ -74,14 +74,14 @@ def compare(options: Namespace) -> None:
         import matplotlib  # noqa: F401  (Its absence should not cost the whole comparison.)
 
         Path(options.plots).mkdir(parents=True, exist_ok=True)
-    samples = _read_training(options)
+    samples = read_samples(options)
     assert samples.y is not None
     with stage("Comparing", options.quiet or on_terminal()):
         result = trials.compare(
             samples.views,
             samples.y,
             estimators="precomputed" if options.method == "blend" else "auto",
-            scoring=[_scorer(name, samples.y) for name in _names(options.metric)],
+            scoring=[_scorer(name, samples.y) for name in options.metric or ["accuracy"]],
             cv=options.folds,
             groups=samples.groups,
             random_state=options.seed,
@@ -131,7 +131,7 @@ def show(options: Namespace) -> None:
     print(describe(model, n_kept if options.all else top))
 
 
-def _read_training(options: Namespace) -> Samples:
+def read_samples(options: Namespace) -> Samples:
     if are_arrays(options):
         return read_labelled(options)
     return read_training(options, read_source if options.method == "blend" else None)
@@ -221,10 +221,6 @@ def _identified(ids: Sequence[str] | None, options: Namespace) -> dict[str, Any]
 
 def _by_class(classes: np.ndarray, probabilities: np.ndarray) -> dict[str, list[float]]:
     return {f"p_{x}": p for x, p in zip(classes.tolist(), probabilities.T.tolist(), strict=True)}
-
-
-def _names(metrics: list[str]) -> list[str]:
-    return [name.strip() for given in metrics or ["accuracy"] for name in given.split(",")]
 
 
 def _scorer(name: str, y: np.ndarray) -> str:

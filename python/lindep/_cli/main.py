@@ -113,7 +113,8 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     _add_tables(compare)
     _add_training(compare)
     add = compare.add_argument
-    add("--metric", **_MANY, metavar="NAME", help="a scikit-learn scorer; by default, accuracy")
+    metric = "a scikit-learn scorer; by default, accuracy"
+    add("--metric", action="extend", type=_names, metavar="NAME", help=metric)
     add("--folds", type=_positive, default=5, metavar="N", help="by default, 5")
     add("-o", "--output", metavar="FILE", help="write the table to a file too")
     add("--predictions", metavar="FILE", help="write the out-of-fold predictions of --method")
@@ -139,7 +140,7 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     add("--classes", type=_positive, metavar="L", help="by default, 10")
     add("--informative", type=_positive, metavar="N", help="so many features; the rest are noise")
     methods = "among lfdm, lfdm-vertex, lcdm, logistic, filtered, svm and lightgbm"
-    add("--methods", metavar="A,B", help=methods)
+    add("--methods", type=_names, metavar="A,B", help=methods)
     add("--threads", type=_positive, default=1, metavar="N", help="by default, 1")
     add("--time-limit", type=float, default=300, metavar="SECONDS", help="by default, 300 each")
 
@@ -155,7 +156,7 @@ def _add_tables(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
         "tables (CSV or TSV, also .gz; Parquet; xlsx; npy)"
     ).add_argument
-    parser.set_defaults(remembered={}, target=None, groups=None, categorical=[])
+    parser.set_defaults(remembered={}, target=None, groups=None, method=None, categorical=[])
     add("table", nargs="?", help="one file with all the features")
     add("--view", **_MANY, type=_pair, metavar="NAME=FILE", help="or, beside a table, NAME=PATTERN")
     turned: dict[str, Any] = {"dest": "turned", "default": []}  # "" stands for every file.
@@ -213,8 +214,12 @@ def _most(text: str) -> int | str | None:
     return int(text) if text.isdecimal() else {"auto": "auto", "none": None}[text.lower()]
 
 
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
 def _sizes(text: str) -> list[int]:
-    return [_positive(size.strip()) for size in text.split(",")]
+    return list(map(_positive, _names(text)))
 
 
 def _positive(text: str) -> int:

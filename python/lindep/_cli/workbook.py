@@ -17,17 +17,25 @@ _UNSAVED = re.compile(r'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v 
 
 def read_rows(path: str, tab: str) -> list[list[Cell]]:
     """Of the sheet that is named, or else of the only visible one with a table."""
-    import openpyxl
+    from openpyxl.reader.excel import ExcelReader
+    from openpyxl.utils import column_index_from_string
 
     tabs, sources = {}, {}
     with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):  # of styles
         try:
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            reader = ExcelReader(file, read_only=True, data_only=True)
+            reader.read()
+            book, parts = (
+                reader.wb,
+                {x.name: part.target for x, part in reader.parser.find_sheets()},
+            )
             for page in book.worksheets:
                 if folded(page.title) == folded(tab) if tab else page.sheet_state == "visible":
                     page.reset_dimensions()  # Some programs record a wrong size.
                     tabs[page.title] = [list(map(_cell, row)) for row in page.rows]
-                    sources[page.title] = page._get_source().read().decode(errors="replace")
+                    sources[page.title] = reader.archive.read(parts[page.title]).decode(
+                        errors="replace"
+                    )
         except Exception as error:  # openpyxl passes on whatever its parsers raise.
             raise ValueError(f"{path} is not a whole xlsx file: {error}") from error
     widths = {name: min(max(map(_filled, rows), default=0), 2) for name, rows in tabs.items()}
@@ -45,7 +53,7 @@ def read_rows(path: str, tab: str) -> list[list[Cell]]:
             stacklevel=1,
         )
     for letters, top, bottom in _MERGED_DOWN.findall(source):
-        j = openpyxl.utils.column_index_from_string(letters) - 1
+        j = column_index_from_string(letters) - 1
         for row in rows[int(top) - 1 : int(bottom)]:
             row += [BLANK] * (j + 1 - len(row))
             row[j] = rows[int(top) - 1][j]

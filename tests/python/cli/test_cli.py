@@ -280,6 +280,14 @@ def test_bench(run, data):
         assert float(line.removeprefix(name).partition("%")[0]) > 60
 
 
+def test_bench_with_many_levels(run):
+    shops = np.arange(3000) % 600
+    pd.DataFrame({"shop": shops, "y": shops % 2}).to_csv("shops.csv", index=False)
+    out = run("bench shops.csv --target y --categorical shop --methods logistic").out
+    assert out.startswith("600 features, 3,000 rows")
+    assert float(out.splitlines()[-1].split()[2].removesuffix("%")) > 95
+
+
 def test_the_manuals_worked_example(run):
     page = (Path(__file__).parents[3] / "docs" / "command-line.md").read_text(encoding="utf-8")
     example = page.partition("## A worked example")[2].partition("\n## ")[0]
