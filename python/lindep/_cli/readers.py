@@ -45,15 +45,22 @@ def read_sheet(path: str, flags: Flags, expected: Collection[str], may_be_bare: 
 
 
 def _without_strays(sheet: Sheet) -> Sheet:
-    """Leave out empty rows, and what lies beside the table without a heading or without values."""
-    shares = {j: np.mean(~sheet.is_empty(j)) for j, name in enumerate(sheet.names) if not name}
+    """Leave out empty rows, and the few cells that may lie beside the table."""
+    sheet, names = _without_empty_rows(sheet), sheet.names
+    shares = {j: np.mean(~sheet.is_empty(j)) for j, name in enumerate(names) if not name}
     strays = {j for j, share in shares.items() if share < 0.5}
-    beside = [j + 1 for j in strays if j + 1 < len(sheet.names) and sheet.names[j + 1]]
-    strays.update(j for j in beside if sheet.is_empty(j).all() and not any(sheet.names[j + 1 :]))
+    gap = next((j for j in sorted(strays)[::-1] if any(names[j:]) and any(names[:j])), len(names))
+    beside = range(gap + 1, len(names))  # A summary there has headings, but ends near the top.
+    if all(sheet.is_empty(j)[len(sheet.row_numbers) // 4 :].all() for j in beside):
+        strays.update(beside)
     if written := sorted(int(sheet.column_numbers[j]) for j in strays if shares.get(j, 1)):
         message = f"{sheet.path}: left out stray cells in the columns {listing(written)}."
         warnings.warn(message, stacklevel=1)
-    sheet, blank = sheet.without(strays), np.ones(len(sheet.row_numbers), bool)
+    return _without_empty_rows(sheet.without(strays)) if strays else sheet
+
+
+def _without_empty_rows(sheet: Sheet) -> Sheet:
+    blank = np.ones(len(sheet.row_numbers), bool)
     for j in range(len(sheet.names)):
         if not (blank := blank & sheet.is_empty(j)).any():
             break

@@ -83,6 +83,7 @@ FORMS = {
     "spaces.csv": GERMAN.replace(";", " ; "),
     "trailing delimiters.csv": re.sub(r"(?<!sis)\n", ",\n", CLEAN),
     "row numbers.csv": TABLE.to_csv(),
+    "row names above many empty rows.csv": CLEAN.removeprefix("patient") + ",,,,,\n" * 99,
     "row names.tsv": TABLE.set_index("patient").to_csv(sep="\t", index_label=False),
     "from r.txt": TABLE.set_index("patient").to_csv(
         sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC
@@ -195,6 +196,15 @@ def test_a_formula_without_a_saved_value_is_announced(tmp_path):
     rows = [ROWS[0], ["000", "=D2*2", *ROWS[1][2:]], *ROWS[2:]]
     with pytest.warns(UserWarning, match="formulas in 'B2' have no saved value"):
         assert_clean(read(write(tmp_path, "t.xlsx", workbook(rows))))
+
+
+def test_a_summary_beside_a_table_is_left_out_but_a_column_is_not(tmp_path):
+    summary = {0: ["mean", "sd"], 1: [5.1, 2.2]}
+    rows = [[*row, None, *summary.get(i, [])] for i, row in enumerate(ROWS)]
+    with pytest.warns(UserWarning, match="stray cells in the columns 8, 9"):
+        assert_clean(read(write(tmp_path, "t.xlsx", workbook(rows))))
+    rows[20].append(7.5)
+    assert column(read(write(tmp_path, "t.xlsx", workbook(rows))), "mean")[19] == 7.5
 
 
 def test_cells_beside_a_table_are_left_out(tmp_path):
