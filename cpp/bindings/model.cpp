@@ -41,9 +41,8 @@ py::tuple explain(const Predictor& model, const py::object& x, const py::object&
   const Matrix logits(outside);
   const Index rows = features.view().rows;
   const Layout& layout = model.model().layout;
-  const Index n_owners = kOwner == Predictor::Owner::view
-                             ? layout.n_views()
-                             : ssize(layout.columns);
+  const Index n_owners =
+      kOwner == Predictor::Owner::view ? layout.n_views() : ssize(layout.columns);
   Array<double> terms = new_array(by_source(model.fusion(), rows));
   Array<double> sums = new_array({rows, n_owners, model.fusion().n_classes});
   control.run([&, terms = terms.mutable_data(), sums = sums.mutable_data()](Team& team) {
@@ -168,6 +167,7 @@ void bind_layout(py::module_& module) {
 void bind_model(py::module_& module) {
   py::register_local_exception_translator(raise_os_error);
   module.attr("report_fields") = py::tuple(to_dict({}));
+  module.def("replace_file", format::replace_file, py::call_guard<py::gil_scoped_release>());
   bind_layout(module);
   py::class_<Predictor>(module, "Model")
       .def(py::init([](std::string_view saved) { return Predictor(format::decode(saved)); }),

@@ -40,8 +40,8 @@ Model fit_model(const MatrixView& x, const Targets& targets, const FitOptions& o
   const SerialBlas serial;
   FittedModel model =
       fit({x, std::move(layout), std::move(samples), targets.groups}, settings, team).model;
-  model.metadata =
-      settings.method == Method::features ? lfdm_metadata(options) : lcdm_metadata(options);
+  model.metadata.merge(settings.method == Method::features ? lfdm_metadata(options)
+                                                           : lcdm_metadata(options));
   return ModelFactory::make(std::move(model));
 }
 
@@ -63,6 +63,7 @@ Model fit_blend(const MatrixView& x, const std::vector<Output>& outputs, const T
                 const FitOptions& options, const Control& control) {
   FitSettings settings = settings_of(Method::outputs, options);
   settings.outputs = outputs;
+  settings.max_sources = options.max_sources;
   return fit_model(x, targets, options, settings, control);
 }
 

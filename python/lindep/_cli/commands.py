@@ -19,7 +19,7 @@ from lindep._cli.outputs import read_fitted_source, read_source
 from lindep._cli.readers import file_of
 from lindep._cli.sheet import folded
 from lindep._cli.summary import describe, features, sources
-from lindep._cli.writers import check_writable, is_stream, write_bytes, write_table
+from lindep._cli.writers import is_stream, write_bytes, write_table
 from lindep._compare import trials
 from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
@@ -36,7 +36,7 @@ def fit(options: Namespace) -> None:
     _check_outputs(options, options.output)
     if is_stream(options.output):
         raise ValueError(f"Cannot write {options.output}: a model needs a file of its own.")
-    samples = _read_training(options)
+    samples = read_samples(options)
     model = _model(options, samples).set_params(
         class_weight="balanced" if options.balanced else None, max_time=options.max_time
     )
@@ -74,14 +74,14 @@ def compare(options: Namespace) -> None:
         import matplotlib  # noqa: F401  (Its absence should not cost the whole comparison.)
 
         Path(options.plots).mkdir(parents=True, exist_ok=True)
-    samples = _read_training(options)
+    samples = read_samples(options)
     assert samples.y is not None
     with stage("Comparing", options.quiet or on_terminal()):
         result = trials.compare(
             samples.views,
             samples.y,
             estimators="precomputed" if options.method == "blend" else "auto",
-            scoring=[_scorer(name, samples.y) for name in _names(options.metric)],
+            scoring=[_scorer(name, samples.y) for name in options.metric or ["accuracy"]],
             cv=options.folds,
             groups=samples.groups,
             random_state=options.seed,
@@ -131,7 +131,7 @@ def show(options: Namespace) -> None:
     print(describe(model, n_kept if options.all else top))
 
 
-def _read_training(options: Namespace) -> Samples:
+def read_samples(options: Namespace) -> Samples:
     if are_arrays(options):
         return read_labelled(options)
     return read_training(options, read_source if options.method == "blend" else None)
@@ -190,12 +190,19 @@ def _load(path: str) -> Any:
 
 
 def _check_outputs(options: Namespace, *paths: str | None) -> None:
-    inputs = [getattr(options, name, None) for name in ("table", "labels", "model")]
-    inputs += [path for _, path in getattr(options, "view", [])]
-    outputs = list(filter(None, paths))
+    """Fail before the work, and not after it."""
+    given = [getattr(options, name, None) for name in ("table", "labels", "model")]
+    given += [path for _, path in getattr(options, "view", [])]
+    inputs = [Path(file_of(path)) for path in given if path]
+    outputs = [Path(path) for path in paths if path]
     for path in outputs:
-        check_writable(path, list(map(file_of, filter(None, inputs))))
-    if len({Path(path).resolve() for path in outputs}) < len(outputs):
+        if path.is_dir():
+            raise ValueError(f"Cannot write {path}: it is a folder.")
+        if not path.parent.is_dir():
+            raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if path.is_file() and any(x.exists() and path.samefile(x) for x in inputs):
+            raise ValueError(f"Cannot write {path}: it is one of the inputs.")
+    if len({path.resolve() for path in outputs}) < len(outputs):
         raise ValueError(f"Cannot write {outputs[0]}: two outputs would share it.")
 
 
@@ -214,10 +221,6 @@ def _identified(ids: Sequence[str] | None, options: Namespace) -> dict[str, Any]
 
 def _by_class(classes: np.ndarray, probabilities: np.ndarray) -> dict[str, list[float]]:
     return {f"p_{x}": p for x, p in zip(classes.tolist(), probabilities.T.tolist(), strict=True)}
-
-
-def _names(metrics: list[str]) -> list[str]:
-    return [name.strip() for given in metrics or ["accuracy"] for name in given.split(",")]
 
 
 def _scorer(name: str, y: np.ndarray) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -55,7 +56,15 @@ def test_features_in_rows_beside_a_clinical_sheet(run):
     assert run(f"predict model {VIEWS} --transpose").out == expected
     RNA.T.to_csv("rna.csv", index_label="patient")
     assert run(f"predict model {VIEWS} --transpose-view rna").out == expected
+    CLINIC.T.to_csv("clinic.tsv", sep="\t", index_label="patient")
     assert run(f"predict model {VIEWS} --transpose").out == expected
+
+
+def test_the_flags_alone_say_which_files_are_turned(run):
+    RNA.T.to_csv("rna.csv", index_label="patient")
+    CLINIC.join(y).to_csv("clinic.tsv", sep="\t")
+    for flags in TRAINING, f"{VIEWS} --target diagnosis":
+        assert "--transpose-view" in run(f"fit {flags} --transpose -o model", 1).err
 
 
 def test_each_file_may_have_flags_of_its_own_which_predict_keeps(run):
@@ -130,6 +139,18 @@ def test_outputs_may_lack_a_header_or_bear_the_targets_name(run):
     assert_allclose(*found, atol=1e-6)
     pd.DataFrame({"part": np.arange(60) % 5, "chance": chance}).to_csv("two.csv", index=False)
     assert "'part', 'chance'] of source 'one' are not alike" in run(fit + "two.csv", 1).err
+
+
+def test_a_confidence_beside_a_predicted_label_is_announced(run):
+    ill, chance = (y == "=ill").astype(int), 1 / (1 + np.exp(1 - RNA.a))
+    ill.to_csv("labels.csv")
+    said = pd.DataFrame({"label": chance.round(), "score": np.maximum(chance, 1 - chance)})
+    said.to_csv("said.csv")
+    fit = "fit --method blend --view a=said.csv --labels labels.csv --id patient --target diagnosis"
+    assert "column 'score': it alone is read" in run(f"{fit} -o model").err
+    run(f"{fit} --ignore score -o model")
+    run("predict model --view a=said.csv -o out.csv")
+    assert_array_equal(pd.read_csv("out.csv").prediction, said.label)
 
 
 def test_a_line_break_in_an_id_is_quoted(run):
@@ -259,6 +280,14 @@ def test_bench(run, data):
         assert float(line.removeprefix(name).partition("%")[0]) > 60
 
 
+def test_bench_with_many_levels(run):
+    shops = np.arange(3000) % 600
+    pd.DataFrame({"shop": shops, "y": shops % 2}).to_csv("shops.csv", index=False)
+    out = run("bench shops.csv --target y --categorical shop --methods logistic").out
+    assert out.startswith("600 features, 3,000 rows")
+    assert float(out.splitlines()[-1].split()[2].removesuffix("%")) > 95
+
+
 def test_the_manuals_worked_example(run):
     page = (Path(__file__).parents[3] / "docs" / "command-line.md").read_text(encoding="utf-8")
     example = page.partition("## A worked example")[2].partition("\n## ")[0]
@@ -307,16 +336,27 @@ def test_a_wrong_flag_is_one_line(run):
     assert run("fit table.csv --view rna", 2).err.count("\n") == 1
 
 
-def test_a_full_disk_leaves_the_old_file(run, monkeypatch):
-    def full(_):
-        raise OSError(28, "No space left on device")
-
+def test_a_write_that_fails_leaves_the_old_file(run):
     lindep.save(lindep.LFDMClassifier().fit(RNA, y), "model")
     Path("old").write_text("whole")
     before = sorted(os.listdir())
-    monkeypatch.setattr(os, "fsync", full)
-    assert "Cannot write old: No space" in run("predict model table.csv -o old", 1).err
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        error = run("predict model table.csv -o old", 1).err
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "old: File too large" in error
     assert (Path("old").read_text(), sorted(os.listdir())) == ("whole", before)
+
+
+def test_an_output_keeps_its_link_and_its_permissions(run):
+    lindep.save(lindep.LFDMClassifier().fit(RNA, y), "model")
+    Path("old").touch(0o600)
+    Path("link").symlink_to("old")
+    run("predict model table.csv -o link")
+    assert Path("old").read_text() == run("predict model table.csv").out
+    assert Path("old").stat().st_mode & 0o777 == 0o600
 
 
 def test_without_its_extra_the_command_says_what_to_install():

@@ -1,0 +1,6 @@
+add_executable(lindep_c_tests test_interface.c)
+set_target_properties(lindep_c_tests PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(lindep_c_tests PRIVATE -Wall -Wextra -Wpedantic)
+target_compile_definitions(lindep_c_tests PRIVATE LINDEP_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+target_link_libraries(lindep_c_tests PRIVATE lindep::runtime Threads::Threads m)
+add_test(NAME lindep_c_tests COMMAND lindep_c_tests)
