@@ -44,6 +44,7 @@ RARELY = 0.05  # of a column's cells, if words among numbers, are slips
 _CELLS_PER_COLUMN = 20  # So many single cells of a data frame cost as much as one whole column.
 _MANY_LEVELS = 500  # in all, beyond which dense indicators waste memory
 _CODED = "text", "category", "date", "duration"
+_PLAIN = int, float, np.integer, np.floating, np.bool_
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 _TYPED = str.maketrans(
     "\u2018\u2019\u201c\u201d\u2013", "''\"\"-"
@@ -129,7 +130,7 @@ def encode(
         matrix[:, others] = numbers.toarray() if sparse.issparse(numbers) else numbers
     for (j, by), cells in zip(codings.items(), single_columns(table, [*codings]), strict=True):
         try:
-            matrix[:, j] = _seconds(cells, by) if isinstance(by, str) else _codes(cells, by)
+            matrix[:, j] = _numbers(cells, by)
         except (CellError, TypeError) as error:
             raise _refusal(table, j, what, error) from error
     return matrix
@@ -140,15 +141,23 @@ def _encode_row(frame: Table, codings: Mapping[int, Coding]) -> list[float | Non
     cells = first_row(frame)
     for j, cell in enumerate(cells):
         by = codings.get(j)
-        if isinstance(by, str):
-            cells[j] = _seconds(next(single_columns(frame, [j])), by)[0]
-        elif cell is None:
+        if cell is None:
             continue
-        elif by is not None:
+        if by is None:
+            if not isinstance(cell, _PLAIN) or math.isinf(cell):
+                raise CellError(f"{cell!r} is no plain number")
+        elif isinstance(by, str) or not isinstance(cell, str | int | np.integer):
+            cells[j] = _numbers(next(single_columns(frame, [j])), by)[0]
+        else:
             cells[j] = _look_up([cell], by)[0]
-        elif not isinstance(cell, int | float) or math.isinf(cell):
-            raise CellError(f"{cell!r} is no plain number")
     return cells
+
+
+def _numbers(cells: Column, by: Coding) -> np.ndarray:
+    if isinstance(by, str):
+        return _seconds(cells, by)
+    values, places = distinct(cells)
+    return np.array([*_look_up(values, by), None], float)[places]
 
 
 def _seconds(cells: Column, kind: str) -> np.ndarray:
@@ -159,11 +168,6 @@ def _seconds(cells: Column, kind: str) -> np.ndarray:
     numbers = np.full(len(values) + 1, np.nan)
     numbers[present] = seconds([values[i] for i in present], kind)
     return numbers[places]
-
-
-def _codes(cells: Column, codes: Mapping[str, int]) -> np.ndarray:
-    values, places = distinct(cells)
-    return np.array([*_look_up(values, codes), None], float)[places]
 
 
 def _look_up(values: list[Any], codes: Mapping[str, int]) -> list[int | None]:

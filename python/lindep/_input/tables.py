@@ -109,21 +109,14 @@ def column(table: Table, j: int) -> np.ndarray:
 
 
 def first_row(frame: Table) -> list[Any]:
-    """Its cells as Python objects, with None for the missing ones."""
+    """Its cells as objects, with None for the missing ones."""
     if is_pandas_dataframe(frame):
         at = frame.iat
         cells = [at[0, j] for j in range(frame.shape[1])]
     else:
         cells = list(_frame(frame).row(0))
     gaps = is_missing(np.fromiter(cells, object, len(cells))).tolist()
-    return [
-        None if gap else cell.item() if _is_numpy_number(cell) else cell
-        for cell, gap in zip(cells, gaps, strict=True)
-    ]
-
-
-def _is_numpy_number(cell: Any) -> bool:
-    return isinstance(cell, np.generic) and cell.dtype.kind in "biuf"
+    return [None if gap else cell for cell, gap in zip(cells, gaps, strict=True)]
 
 
 def single_columns(table: Table, columns: Sequence[int]) -> Iterator[Column]:
