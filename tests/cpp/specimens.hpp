@@ -34,8 +34,9 @@ inline Data outputs() {
   Data data{{}, all.labels, 13};
   for (Index i = 0; i < all.rows(); ++i) {
     const double* row = &all.values[i * all.columns];
-    data.values.insert(data.values.end(), row, row + 12);
-    data.values.push_back(static_cast<double>(i % 6 / 2));
+    data.values.insert(data.values.end(), row, row + 9);
+    for (Index l = 0; l < 3; ++l) data.values.push_back(1 - row[9 + l]);
+    data.values.push_back(static_cast<double>(i % 4 == 0 ? 0 : i % 3));
   }
   return data;
 }
@@ -75,7 +76,7 @@ inline std::vector<Specimen> specimens() {
                                   {OutputKind::distances},
                                   {OutputKind::labels}};
   all.push_back({"blend", fit_blend(given.x(), kinds, given.labels), given, false});
-  const Data matches{features(0, 4, 1).values, {0, 1, 0, 1}, 1};
+  const Data matches{{10, 70, 40, 30, 20, 90}, {0, 1, 0, 1, 0, 1}, 1};
   all.push_back({"matches", fit_blend(matches.x(), {{OutputKind::scores, 1}}, matches.labels),
                  matches, false});
   return all;
