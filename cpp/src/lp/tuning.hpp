@@ -179,6 +179,9 @@ struct Tuning {
     double first_ridge = 1e-15;
     double ridge_growth = 30;
     double last_ridge = 1e-4;
+    /// RowFactor defers a pivot below this share of its row's low-rank part. Taking it would cost
+    /// the step as many digits.
+    double least_pivot = 1e-4;
   } interior_point;
 
   struct {

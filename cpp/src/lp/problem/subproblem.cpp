@@ -144,6 +144,19 @@ std::shared_ptr<const GroupedBlock> whole_columns(const MergedSources& tensor, I
   return block;
 }
 
+double dense_flops(const Saddle& saddle) {
+  const auto n_rows = static_cast<double>(saddle.box[kDuals].size());
+  return n_rows * n_rows * (n_rows / 3 + 40);
+}
+
+// The classes' blocks and the solves do without BLAS, and count for more.
+double split_flops(const Saddle& saddle) {
+  const auto n_rows = static_cast<double>(saddle.box[kDuals].size());
+  const double n_samples = static_cast<double>(saddle.slot_starts.back()) - n_rows;
+  const double block = n_rows / static_cast<double>(saddle.n_classes());
+  return n_rows * (n_samples + block) * (n_samples + 6 * block + 300) + n_samples * square(n_samples);
+}
+
 }  // namespace
 
 Subproblem::Subproblem(Restriction restriction, const MergedSources& tensor, Team& team,
@@ -166,6 +179,8 @@ Subproblem::Subproblem(Restriction restriction, const MergedSources& tensor, Tea
   saddle.blocks.assign(blocks.begin(), blocks.end());
 }
 
+bool splits_rows(const Saddle& saddle) { return split_flops(saddle) < dense_flops(saddle); }
+
 // The cubic terms are the Cholesky factorisation, and the others assemble its matrix.
 BothSides<double> newton_step_flops(const Saddle& saddle, double column_height) {
   const Box& weights = saddle.box[kWeights];
@@ -173,7 +188,7 @@ BothSides<double> newton_step_flops(const Saddle& saddle, double column_height) 
   const auto n_weights = static_cast<double>(weights.size());
   const auto n_classes = static_cast<double>(saddle.n_classes());
   BothSides<double> operations{};
-  operations[kDuals] = n_rows * n_rows * (n_rows / 3 + 40);
+  operations[kDuals] = std::min(dense_flops(saddle), split_flops(saddle));
   operations[kWeights] = n_weights * n_weights * (n_weights / 3 + 40 + 6 * n_classes) +
                          2 * n_rows * square(n_weights / n_classes + 10);
   for (Index l = 0; l < saddle.n_classes(); ++l) {

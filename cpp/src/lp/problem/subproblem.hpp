@@ -21,4 +21,7 @@ struct Subproblem : Restriction {
 /// that side, if no column of a block costs more than `column_height` dense entries.
 BothSides<double> newton_step_flops(const Saddle& saddle, double column_height);
 
+/// Whether refine/row_factor.hpp factors the rows' matrix faster than Cholesky's method does.
+bool splits_rows(const Saddle& saddle);
+
 }  // namespace lindep

@@ -13,10 +13,7 @@ double sum(Values values) { return std::reduce(values.begin(), values.end()); }
 
 Side cheaper_side(const Saddle& saddle) {
   const BothSides<double> operations = newton_step_flops(saddle, HUGE_VAL);
-  const Side side = operations[kWeights] < operations[kDuals] ? kWeights : kDuals;
-  const auto n = static_cast<double>(saddle.box[side].size());
-  require_memory(24 * n * n, "The interior-point step", "Use fewer rows or features.");
-  return side;
+  return operations[kWeights] < operations[kDuals] ? kWeights : kDuals;
 }
 
 }  // namespace
@@ -28,8 +25,16 @@ NormalEquations::NormalEquations(const Subproblem& subproblem, Team& team)
       kept_(cheaper_side(saddle_)),
       incidences_(saddle_.incidences()),
       scratch_(team.size()),
-      matrix_(saddle_.box[kept_].size()),
+      matrix_(0),
       group_matrix_(saddle_.box[kept_].n_groups()) {
+  if (kept_ == kDuals && splits_rows(saddle_)) {
+    row_factor_.emplace(saddle_);
+  } else {
+    const Index n = saddle_.box[kept_].size();
+    require_memory(24 * square(static_cast<double>(n)), "The interior-point step",
+                   "Use fewer rows or features.");
+    matrix_ = Cholesky(n);
+  }
   std::map<std::pair<Index, Index>, decltype(ClassPair::rows)> pairs;
   for (std::int32_t r = 0; kept_ == kWeights && r < ssize(saddle_.own); ++r) {
     const auto [low, high] = std::minmax(saddle_.own[r], saddle_.rival[r]);
@@ -52,20 +57,24 @@ NormalEquations::NormalEquations(const Subproblem& subproblem, Team& team)
 
 // Two rows meet only through the classes that they share: one Gram matrix per class, over its
 // slots.
-void NormalEquations::assemble_on_rows() {
+void NormalEquations::compute_grams() {
   const Box& weights = saddle_.box[kWeights];
   saddle_.for_each_class(2 * static_cast<double>(saddle_.bytes()), team_, [&](Index l, int worker) {
+    if (weights.size(l) == 0)
+      std::fill_n(grams_[l].data(), saddle_.n_slots(l) * saddle_.n_slots(l), 0.0);
     if (weights.size(l) == 0 || saddle_.n_slots(l) == 0) return;
     subproblem_.blocks[l]->centred_gram(weights.part(theta_[kWeights], l), grams_[l].data(),
                                         scratch_[worker]);
   });
-  // Rows ascend by sample, and so do slots: the upper triangles correspond.
+}
+
+// Rows ascend by sample, and so do slots: the upper triangles correspond.
+void NormalEquations::assemble_on_rows() {
   const Index n_rows = saddle_.box[kDuals].size();
   team_.run_blocks(n_rows, 32, static_cast<double>(n_rows * n_rows),
                    [&](Index begin, Index end, int) {
                      matrix_.zero_rows(begin, end);
                      for (Index l = 0; l < saddle_.n_classes(); ++l) {
-                       if (weights.size(l) == 0) continue;
                        const auto& members = incidences_[l];
                        auto a = std::ranges::lower_bound(members, begin, {}, &Incidence::row);
                        for (; a != members.end() && a->row < end; ++a) {
@@ -128,15 +137,22 @@ void NormalEquations::assemble_on_weights() {
 // Near the optimum the matrix is singular in just the directions that the group sums rule out.
 // As in an augmented Lagrangian, adding penalty * (sum of dx - residual) to a group's equations
 // makes it definite and changes no solution.
+void NormalEquations::choose_penalties(const Vector& diagonal) {
+  const Box& box = saddle_.box[kept_];
+  penalties_.assign(box.n_groups(), 0);
+  for (Index g = 0; g < box.n_groups(); ++g) {
+    if (box.size(g) == 0) continue;
+    const Values theta = box.part(theta_[kept_], g);
+    const double mean = dot(theta, box.part(diagonal, g)) / sum(theta);
+    penalties_[g] = std::max(mean, 0.0) / static_cast<double>(box.size(g) + 1);
+  }
+}
+
 void NormalEquations::augment() {
   const Box& box = saddle_.box[kept_];
   const Vector& theta = theta_[kept_];
-  penalties_.assign(box.n_groups(), 0);
   for (Index g = 0; g < box.n_groups(); ++g) {
     const Index end = box.starts[g + 1];
-    const double mass = sum(box.part(theta, g));
-    for (Index i = box.starts[g]; i < end; ++i) penalties_[g] += theta[i] / mass * matrix_(i, i);
-    penalties_[g] = std::max(penalties_[g], 0.0) / static_cast<double>(box.size(g) + 1);
     team_.run_blocks(
         box.size(g), 64, square(static_cast<double>(box.size(g))) / 2,
         [&](Index first, Index last, int) {
@@ -159,7 +175,7 @@ bool NormalEquations::factor_groups() {
             [&](Index g, int) {
               Vector& response = group_responses_[g];
               std::ranges::fill(box.part(response, g), 1.0);
-              matrix_.solve(response.data());
+              solve_matrix(response);
               for (Index h = g; h < box.n_groups(); ++h)
                 group_matrix_(g, h) = sum(box.part(response, h));
               if (box.size(g) == 0) group_matrix_(g, g) = 1;
@@ -167,14 +183,34 @@ bool NormalEquations::factor_groups() {
   return group_matrix_.factor(ridge_, team_);
 }
 
+bool NormalEquations::factor_matrix() {
+  Vector diagonal(saddle_.box[kept_].size());
+  if (row_factor_) {
+    for (Index l = 0; l < saddle_.n_classes(); ++l) {
+      for (const Incidence& member : incidences_[l])
+        diagonal[member.row] += grams_[l][member.slot * (saddle_.n_slots(l) + 1)];
+    }
+    choose_penalties(diagonal);
+    return row_factor_->factor(grams_, theta_[kDuals], penalties_[0], ridge_, team_);
+  }
+  matrix_.resize(ssize(diagonal));
+  kept_ == kDuals ? assemble_on_rows() : assemble_on_weights();
+  for (Index i = 0; i < ssize(diagonal); ++i) diagonal[i] = matrix_(i, i);
+  choose_penalties(diagonal);
+  augment();
+  return matrix_.factor(ridge_, team_);
+}
+
+void NormalEquations::solve_matrix(Vector& rhs) const {
+  row_factor_ ? row_factor_->solve(rhs.data()) : matrix_.solve(rhs.data());
+}
+
 bool NormalEquations::factor(const BothSides<Vector>& theta) {
   theta_ = theta;
+  if (kept_ == kDuals) compute_grams();
   for (; ridge_ < kTuning.interior_point.last_ridge;
        ridge_ *= kTuning.interior_point.ridge_growth) {
-    matrix_.resize(saddle_.box[kept_].size());
-    kept_ == kDuals ? assemble_on_rows() : assemble_on_weights();
-    augment();
-    if (matrix_.factor(ridge_, team_) && factor_groups()) return true;
+    if (factor_matrix() && factor_groups()) return true;
   }
   return false;
 }
@@ -206,7 +242,7 @@ NormalEquations::Solution NormalEquations::solve(const BothSides<Vector>& rhs,
   for (Index g = 0; g < box.n_groups(); ++g) {
     for (double& entry : box.part(dx, g)) entry += penalties_[g] * residual[kept_][g];
   }
-  matrix_.solve(dx.data());
+  solve_matrix(dx);
   Vector& multipliers = step.multiplier[kept_];
   for (Index g = 0; g < box.n_groups(); ++g)
     multipliers.push_back(sum(box.part(dx, g)) - residual[kept_][g]);

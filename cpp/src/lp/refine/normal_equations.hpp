@@ -10,8 +10,11 @@
 // method, so the dense matrix is never larger than the smaller side.
 #pragma once
 
+#include <optional>
+
 #include "linalg/dense.hpp"
 #include "lp/problem/subproblem.hpp"
+#include "lp/refine/row_factor.hpp"
 #include "lp/tuning.hpp"
 
 namespace lindep {
@@ -36,9 +39,13 @@ class NormalEquations {
     std::vector<std::array<std::int32_t, 3>> rows;  // A row, and its slots in the two classes.
   };
 
+  void compute_grams();
   void assemble_on_rows();
   void assemble_on_weights();
+  void choose_penalties(const Vector& diagonal);
   void augment();
+  [[nodiscard]] bool factor_matrix();
+  void solve_matrix(Vector& rhs) const;
   [[nodiscard]] bool factor_groups();
   [[nodiscard]] Vector eliminate(Vector rhs, const Vector& residual, Vector& multipliers) const;
 
@@ -54,6 +61,7 @@ class NormalEquations {
 
   BothSides<Vector> theta_;
   double ridge_ = kTuning.interior_point.first_ridge;
+  std::optional<RowFactor> row_factor_;  // If there is one, `matrix_` is empty.
   Cholesky matrix_;
   Vector penalties_;
   std::vector<Vector> group_responses_;
