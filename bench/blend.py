@@ -7,9 +7,11 @@ import sys
 from functools import partial
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from bench import _measure, _report, datasets
@@ -41,6 +43,17 @@ def stacking(train, y, test):
     return LogisticRegression(max_iter=300).fit(columns(train), y).predict_proba(columns(test))
 
 
+def ridge_stacking(train, y, test):
+    """Logistic regression on the sources' log odds, with its penalty chosen on folds."""
+
+    def columns(scores):
+        return np.diff(np.log(scores + FLOOR), axis=2).reshape(len(scores), -1)
+
+    grid = {"C": [0.001, 0.01, 0.1, 1]}
+    search = GridSearchCV(LogisticRegression(max_iter=300), grid, scoring="neg_log_loss")
+    return search.fit(columns(train), y).predict_proba(columns(test))
+
+
 def combined(model, train, y, test):
     return model.fit(train, y, classes=np.arange(train.shape[2])).predict_proba(test)
 
@@ -49,15 +62,22 @@ METHODS = {
     "Average": average,
     "Greedy selection": greedy_selection,
     "Logistic stacking": stacking,
+    "Ridge stacking": ridge_stacking,
     "LCDM()": partial(combined, LCDM()),
     "Blend()": partial(combined, Blend()),
 }
 
 
+def both_classes(probabilities):
+    return np.stack([1 - probabilities, probabilities], axis=2)
+
+
 def load_outputs(name, folder):
     with np.load(datasets.available(folder)[name]) as file:
         if "scores" in file:
-            return file["scores"].astype(float), np.unique(file["y"], return_inverse=True)[1]
+            scores = file["scores"].astype(float)
+            scores = scores if scores.ndim == 3 else both_classes(scores)
+            return scores, np.unique(file["y"], return_inverse=True)[1]
     data = datasets.load(name, folder)
     return np.stack(list(data.views.values()), axis=1), data.y
 
@@ -111,6 +131,49 @@ def peers(folder, quick):
     return rows
 
 
+def shared_errors(n_rows, n_sources):
+    """Two-class probabilities whose errors come mostly from five common factors."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=n_rows)
+    errors = rng.normal(size=(n_rows, 5)) @ rng.uniform(0, 0.7, (5, n_sources))
+    errors += 0.5 * rng.normal(size=errors.shape) + rng.normal(size=(n_rows, 1))
+    return expit(np.outer(2 * y - 1, rng.uniform(0.9, 1.2, n_sources)) + errors), y
+
+
+def correlated(folder, quick):
+    """Eighty models of one task, after 500 and after 7000 rows, on two splits."""
+    if "rentals_outputs" in datasets.available(folder):
+        scores, y = load_outputs("rentals_outputs", folder)
+    else:
+        scores, y = shared_errors(12_000, 80)
+        scores = both_classes(scores)
+    rows = []
+    for name, method in (
+        METHODS | {"Blend(max_sources=15)": partial(combined, Blend(max_sources=15))}
+    ).items():
+        sizes = [500] if quick else [500, 7000]
+        accuracies, losses = np.transpose([judge(method, scores, y, [n], 2) for n in sizes])
+        row = {"Method": name, "Accuracy": f"{accuracies.mean():.2f}"}
+        row |= {f"Log loss, {n} rows": f"{v:.4f}" for n, v in zip(sizes, losses, strict=True)}
+        rows.append(row | {"Log loss": f"{np.exp(np.log(losses).mean()):.4f}"})
+    return rows
+
+
+def many_sources(_, quick):
+    """The fit's time against logistic regression's on the same probabilities. One thread."""
+    rows = []
+    for shape in [(2000, 20)] if quick else [(100_000, 200), (300, 3000)]:
+        X, y = shared_errors(*shape)
+        with threadpool_limits(1):
+            ours, peer = (
+                _measure.fastest(partial(model.fit, X, y), 0 if quick else 3).seconds
+                for model in (Blend(n_threads=1), LogisticRegression(max_iter=300))
+            )
+        row = {"Rows": f"{shape[0]:,}", "Sources": f"{shape[1]:,}", "Fit, s": _report.figure(ours)}
+        rows.append(row | {"Against logistic regression": _report.figure(ours / peer)})
+    return rows
+
+
 def lp_gain(folder, quick):
     """Accuracy with the source weights alone, and then with the LP, over three splits."""
     at_hand, sets = datasets.available(folder), {"Specialists (synthetic)": specialists()}
@@ -157,7 +220,13 @@ def many_classes(_, quick):
     return rows
 
 
-TABLES = {"peers": peers, "lp": lp_gain, "classes": many_classes}
+TABLES = {
+    "peers": peers,
+    "correlated": correlated,
+    "sources": many_sources,
+    "lp": lp_gain,
+    "classes": many_classes,
+}
 
 
 def main(argv: list[str]) -> None:

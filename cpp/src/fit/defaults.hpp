@@ -64,8 +64,10 @@ constexpr Index kMostGreedyPicks = 300;
 
 /// A rare class hardly moves the plain log loss, which leaves its likelihood ratios ill calibrated.
 /// Equal class totals go too far: the few hardest of its rows then decide the weights. So a row's
-/// cost is its class's total to this power, unless the class has too few rows to rely on.
+/// cost is its class's total to this power, unless the class has too few rows to rely on. The
+/// rarest of the others then still count for this share of the commonest.
 constexpr double kClassTotalPower = -0.75;
+constexpr double kLeastClassShare = 0.5;
 constexpr double kLeastReliableRows = 10;
 
 /// Two classes have one offset between them, which any rows can settle. Many classes have few rows
@@ -80,16 +82,16 @@ constexpr double kShareOfBestGain = 0.1;
 
 /// A source's own temperature only sets the scale of its prior, so this many rows of each class
 /// are enough for it.
-constexpr Index kRowsToCalibrate = 2048;
+constexpr Index kRowsToCalibrate = 4096;
 
 /// Two sources count as copies by exp(-(1 - r) / this), where r is the correlation of their errors
-/// on so many rows. Models that are merely alike, with r up to 0.98, count in full.
-constexpr double kCopyDistance = 0.005;
+/// on so many rows. Models that are merely alike, with r up to 0.95, count in full.
+constexpr double kCopyDistance = 0.01;
 constexpr Index kRowsToCompare = 512;
 
 /// The deviations that a calibrated source's weight may have under its prior. The search for the
 /// greatest evidence starts at the second. The common factor is uncertain by its own size.
-inline constexpr std::array kWeightWidths{0.03, 0.1, 0.3, 1.0, 3.0};
+inline constexpr std::array kWeightWidths{0.05, 0.12, 0.3, 1.0, 3.0};
 constexpr double kCommonFactorPrecision = 1;
 
 /// A negative weight rests on the small differences between sources, which few rows cannot show.
@@ -101,7 +103,7 @@ constexpr Index kManyColumns = 10;
 
 /// Log probabilities are compressed below this, or below this quantile of a source's own if that
 /// is lower. A source that is sure and wrong then has no veto.
-constexpr double kHighestKnee = -7;
+constexpr double kHighestKnee = -10;
 constexpr double kKneeQuantile = 0.1;
 
 /// Of the fused scores, in log odds, when no source has shown its use.

@@ -78,10 +78,11 @@ def _check_alike(source: str, table: Table) -> None:
     are_whole, in_unit = (values % 1 == 0).all(axis=0), ((values >= 0) & (values <= 1)).all(axis=0)
     is_mixed = len(set(are_whole[np.ptp(values, axis=0) > 0])) > 1
     are_numbered = all(stem.isdecimal() for stem in _stems(header(table)))
-    if (
-        values.shape[1] == 2 and not are_numbered
-    ):  # One class's probability falls as the other's rises.
-        is_mixed |= in_unit[0] != in_unit[1] or (in_unit.all() and np.cov(values.T)[0, 1] > 0)
+    if values.shape[1] == 2 and not are_numbered:
+        (first, shared), (_, second) = np.cov(values.T)
+        # One class's probability falls as the other's rises.
+        falls = shared <= -0.3 * np.sqrt(first * second)
+        is_mixed |= in_unit[0] != in_unit[1] or (in_unit.all() and not falls)
     if is_mixed:
         raise ValueError(
             f"The columns {header(table)[:5]} of source {source!r} are not alike, as one score for "

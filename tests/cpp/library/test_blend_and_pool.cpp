@@ -34,11 +34,13 @@ TEST_CASE("the fit by log loss ends where the plain formula's gradient is zero")
   }
   const Vector ones(kRows, 1);
   const Vector zeros(3);
-  std::vector<ClassScores> lines(z.size());
-  for (Index m = 0; m < ssize(z); ++m) lines[m] = ClassScores::by_row(z[m], ssize(zeros));
+  const Outcomes outcomes{labels, ones, zeros};
+  std::vector<Vector> leads(z.size());
+  for (Index m = 0; m < ssize(z); ++m) leads[m] = leads_of(ClassScores::by_row(z[m], 3), outcomes);
+  const std::vector<Leads> sources(leads.begin(), leads.end());
   Team team;
   const LogLossFit fit =
-      fit_log_loss(lines, {labels, ones, zeros}, std::vector<WeightPrior>(3, {1, 0.5}), 2, team);
+      Newton(sources, outcomes, 2, team).minimise({std::vector<WeightPrior>(3, {1, 0.5})});
 
   Vector by_weight(3);
   Vector by_offset(3);
@@ -74,6 +76,25 @@ TEST_CASE("a blend takes probabilities, and keeps a pinned weight") {
   CHECK_REFUSED(fit_blend(train.x(), std::vector<Output>(7), train.labels), "24 columns");
   Vector ratios(90);
   CHECK_REFUSED(model.log_likelihood_ratios(test.x(), ratios.data()), "two classes");
+}
+
+TEST_CASE("a blend keeps at most max_sources") {
+  const Data train = probabilities(0);
+  FitOptions options;
+  options.max_sources = 2;
+  const Model model = fit_blend(train.x(), std::vector<Output>(8), train.labels, options);
+  CHECK(std::ranges::count(model.source_weights(), 0.0) == 6);
+}
+
+TEST_CASE("columns in another order than the classes are refused") {
+  const Data train = probabilities(0);
+  std::vector<int> renamed;
+  for (const auto label : train.labels) renamed.push_back(static_cast<int>(label + 1) % 3);
+  CHECK_REFUSED(fit_lcdm(train.x(), renamed), "below chance");
+  CHECK_REFUSED(fit_blend(train.x(), std::vector<Output>(8), renamed), "below chance");
+  Targets told(renamed);
+  told.classes = {std::int64_t{1}, std::int64_t{2}, std::int64_t{0}};
+  CHECK(fit_lcdm(train.x(), told).weights() == fit_lcdm(train.x(), train.labels).weights());
 }
 
 TEST_CASE("a match score's likelihood ratio is that of its two normal densities") {

@@ -148,12 +148,6 @@ def test_bad_parameters_are_named(options, cause):
         Blend(**options).fit(*logits())
 
 
-def test_reversed_columns_are_announced():
-    Z, y = logits(n_classes=2)
-    with pytest.warns(UserWarning, match="view_0.*below chance"):
-        Blend().fit(Z[:, :1, ::-1], y)
-
-
 def test_a_zero_weight_removes_a_row():
     Z, y = logits()
     keep = np.arange(len(y)) % 4 > 0

@@ -134,7 +134,7 @@ def test_det(ax):
 
 
 def test_bad_input_is_named(model):
-    rule = combiners.Sum().fit(np.eye(3)[LABELS, None], Y)
+    rule = combiners.Sum().fit(np.eye(3)[LABELS, None], LABELS)
     for draw, message in [
         (lambda: plot.weights(rule), "no weights"),
         (lambda: plot.nu_path(LFDMClassifier().fit(X, Y)), "no path"),

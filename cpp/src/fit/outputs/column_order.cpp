@@ -7,19 +7,24 @@ namespace {
 
 // By how many pairs one sample exceeds another, beyond half of them; and that count's variance.
 struct RankSum {
-  void add(Values first, Vector second) {
+  // Values within `tie` of each other count as equal.
+  void add(Values first, Vector second, double tie) {
     std::ranges::sort(second);
     for (const double value : first) {
-      const auto [below, above] = std::equal_range(second.begin(), second.end(), value);
-      excess += static_cast<double>((below - second.begin()) - (second.end() - above)) / 2;
+      const Index below = std::ranges::lower_bound(second, value - tie) - second.begin();
+      const Index above = second.end() - std::ranges::upper_bound(second, value + tie);
+      excess += static_cast<double>(below - above) / 2;
     }
+    n_pairs += static_cast<double>(first.size() * second.size());
     variance +=
         static_cast<double>(first.size() * second.size() * (first.size() + second.size() + 1)) / 12;
   }
 
   [[nodiscard]] double z() const { return variance > 0 ? excess / std::sqrt(variance) : 0; }
 
-  double excess = 0, variance = 0;
+  [[nodiscard]] double area_under_curve() const { return 0.5 + excess / n_pairs; }
+
+  double excess = 0, n_pairs = 0, variance = 0;
 };
 
 // One source's widened lines, by class.
@@ -42,24 +47,25 @@ class LinesByClass {
     }
   }
 
-  // The least of the tests' z scores.
-  [[nodiscard]] double least_z() const {
+  // The test with the least z score.
+  [[nodiscard]] RankSum worst(double tie) const {
     RankSum pooled;
-    double least = 0;
+    RankSum least;
     for (Index k = 0; k < n_; ++k) {
       const std::array<Index, 2> rivals{favoured(k, 1), favoured(k, 0)};
       RankSum own;
       for (Index half = 0; half < 2; ++half) {
         const Index l = rivals.at(half);
-        if (l != k) own.add(differences(k, half, 2, k, l), differences(l, 0, 1, k, l));
+        if (l != k) own.add(differences(k, half, 2, k, l), differences(l, 0, 1, k, l), tie);
       }
       // The halves are compared with the same rows, and a pair of classes may count twice.
       own.variance *= 4.0 / 3;
+      pooled.n_pairs += own.n_pairs;
       pooled.excess += own.excess;
       pooled.variance += 2 * own.variance;
-      least = std::min(least, own.z());
+      if (own.z() < least.z()) least = own;
     }
-    return std::min(least, pooled.z());
+    return pooled.z() < least.z() ? pooled : least;
   }
 
  private:
@@ -99,16 +105,22 @@ Indices check_column_order(const MatrixView& x, const Samples& samples,
       samples.take(some_of_each_class(samples.labels, n, std::max<Index>(512 / n, 32)));
   // Chance gives this in about one fit of ten thousand.
   const double limit = -std::sqrt(2 * std::log(1000 * static_cast<double>(ssize(sources) * n)));
-  Vector z(sources.size());
+  std::vector<RankSum> tests(sources.size());
   team.run(ssize(sources), static_cast<double>(4 * some.size() * x.columns), [&](Index m, int) {
     if (outputs[m].weight == 0) return;
     Vector lines(some.size() * n);
     sources[m].read(x, some.rows, n, lines.data());
-    sources[m].widen(n, n, lines);
-    z[m] = LinesByClass(lines, some.labels, n).least_z();
+    Outputs::Source source = sources[m];
+    if (source.kind == OutputKind::automatic) source.kind = guess_kind(lines, source.n_columns, n);
+    source.floor = source.kind == OutputKind::probabilities ? 1e-300 : 0;
+    source.widen(n, n, lines);
+    source.take_logarithms(n, n, lines);
+    // Held-out probabilities of noise lean slightly against each row's own class.
+    const double tie = source.kind <= OutputKind::logits ? 0.25 : 0;
+    tests[m] = LinesByClass(lines, some.labels, n).worst(tie);
   });
   Indices wrong = up_to(ssize(sources));
-  std::erase_if(wrong, [&](Index m) { return z[m] >= limit; });
+  std::erase_if(wrong, [&](Index m) { return tests[m].z() >= limit; });
   if (wrong.empty()) return wrong;
 
   std::string listed;
@@ -118,13 +130,16 @@ Indices check_column_order(const MatrixView& x, const Samples& samples,
   for (Index l = 0; l < std::min<Index>(ssize(names.labels), 12); ++l)
     order += message(l > 0 ? ", " : "", to_string(names.labels[l]));
   const std::string text = message(
-      "The sources ", listed,
-      " are far below chance for some classes. Their columns are read in the order ", order,
+      "The sources [", listed,
+      "] are far below chance for some classes. Their columns are read in the order ", order,
       n > 12 ? ", ..." : "",
       ". If that is not theirs, give the fit their labels in order as classes=, or name the "
       "columns after them.",
       n == 2 ? " A single column must rise for its class, unless its kind is distances." : "");
-  require(team.warns() && 2 * wrong.size() <= sources.size(), text);
+  const Index n_plain = std::ranges::count_if(wrong, [&](Index m) {
+    return sources[m].n_columns > 1 && tests[m].area_under_curve() < 0.25;
+  });
+  require(team.warns() && 2 * n_plain <= ssize(sources), text);
   team.warn(text);
   return wrong;
 }

@@ -12,8 +12,8 @@
 
 namespace lindep {
 
-/// Returns them, with a warning. Throws instead if they are most of the sources, or if nobody hears
-/// warnings. A source that is pinned to zero is not looked at.
+/// Returns them, with a warning. Throws instead if nobody hears warnings, or if most of the sources
+/// are plainly in another order. A source that is pinned to zero is not looked at.
 Indices check_column_order(const MatrixView& x, const Samples& samples,
                            std::span<const Output> outputs, const Names& names, Team& team);
 

@@ -6,35 +6,6 @@
 namespace lindep {
 namespace {
 
-// Raw scores and logits look alike, and both do well as scores. Only logits can be infinite.
-OutputKind guess_kind(Values lines, Index n_columns, Index stride) {
-  constexpr double kSaturated = 14;  // Log odds beyond this are rare, and match scores common.
-  bool probabilities = true;
-  bool logarithms = n_columns > 1;
-  bool has_infinity = false;
-  Index n_finite = 0;
-  Index n_saturated = 0;
-  for (Index e = 0; e < ssize(lines); e += stride) {
-    const Extent row(&lines[e], n_columns);
-    if (row.absent()) continue;
-    has_infinity = has_infinity || !row.finite();
-    if (!row.finite()) continue;
-    ++n_finite;
-    n_saturated += static_cast<Index>(n_columns == 1 && std::abs(row.sum) > kSaturated);
-    probabilities = probabilities && row.is_probabilities();
-    logarithms = logarithms && row.high <= 1e-3;
-    if (!logarithms) continue;
-    double total = 0;
-    for (const double value : lines.subspan(e, n_columns)) total += std::exp(value);
-    logarithms = std::abs(total - 1) <= 0.01;
-  }
-  // As scores, the infinities are refused.
-  if (has_infinity) return 2 * n_saturated > n_finite ? OutputKind::scores : OutputKind::logits;
-  if (n_finite == 0) return OutputKind::scores;  // The kind that suits any later output.
-  if (probabilities) return OutputKind::probabilities;
-  return logarithms ? OutputKind::logits : OutputKind::scores;
-}
-
 // A zero among rounded probabilities stands for anything up to half of their step.
 double floor_of(Values probabilities) {
   constexpr double kLeast = 1e-300;
@@ -77,6 +48,35 @@ std::vector<Outputs::Source> place_outputs(const MatrixView& x, std::span<const 
   require(placed.reads(x.columns), "X has ", x.columns, " columns, but its sources have ",
           placed.n_columns());
   return placed.sources();
+}
+
+// Raw scores and logits look alike, and both do well as scores. Only logits can be infinite.
+OutputKind guess_kind(Values lines, Index n_columns, Index stride) {
+  constexpr double kSaturated = 14;  // Log odds beyond this are rare, and match scores common.
+  bool probabilities = true;
+  bool logarithms = n_columns > 1;
+  bool has_infinity = false;
+  Index n_finite = 0;
+  Index n_saturated = 0;
+  for (Index e = 0; e < ssize(lines); e += stride) {
+    const Extent row(&lines[e], n_columns);
+    if (row.absent()) continue;
+    has_infinity = has_infinity || !row.finite();
+    if (!row.finite()) continue;
+    ++n_finite;
+    n_saturated += static_cast<Index>(n_columns == 1 && std::abs(row.sum) > kSaturated);
+    probabilities = probabilities && row.is_probabilities();
+    logarithms = logarithms && row.high <= 1e-3;
+    if (!logarithms) continue;
+    double total = 0;
+    for (const double value : lines.subspan(e, n_columns)) total += std::exp(value);
+    logarithms = std::abs(total - 1) <= 0.01;
+  }
+  // As scores, the infinities are refused.
+  if (has_infinity) return 2 * n_saturated > n_finite ? OutputKind::scores : OutputKind::logits;
+  if (n_finite == 0) return OutputKind::scores;  // The kind that suits any later output.
+  if (probabilities) return OutputKind::probabilities;
+  return logarithms ? OutputKind::logits : OutputKind::scores;
 }
 
 void choose_reading(Outputs::Source& source, Index number, Values lines, const Samples& samples,

@@ -85,7 +85,7 @@ class WeightedOutputs final : public WeightedSum {
 }  // namespace
 
 std::string source_name(std::span<const std::string> names, Index source) {
-  return names.empty() ? message(source) : message("'", names[source], "'");
+  return message("'", names.empty() ? message("view_", source) : names[source], "'");
 }
 
 void Source::check(const Extent& row, Index row_number, Index number, Index n_classes) const {
@@ -234,8 +234,8 @@ void Outputs::warn_of_scale(const MatrixView& x, std::span<const std::string> na
       unlike += message(unlike.empty() ? "" : ", ", source_name(names, k));
   }
   if (unlike.empty()) return;
-  team.warn(message("The sources ", unlike,
-                    " seem to be on another scale than in the fit, such as ",
+  team.warn(message("The sources [", unlike,
+                    "] seem to be on another scale than in the fit, such as ",
                     "probabilities in place of logits, so the predictions are unreliable."));
 }
 

@@ -95,7 +95,7 @@ class Outputs final : public Sources {
   Link link_;
 };
 
-/// For a message: its name in quotes, or its number if there are no names.
+/// For a message: its name in quotes. Without names, the sources are view_0, view_1, ...
 std::string source_name(std::span<const std::string> names, Index source);
 
 }  // namespace lindep

@@ -41,7 +41,7 @@ bool Scale::is_unlike(std::span<const Extent> rows) const {
     largest = std::max(largest, std::abs(size));
   }
   if (proper == count && std::pow(most_proper, count) < kUnlikely) return true;
-  return count >= kLeastRows && (outside > count / 2 || largest < usual / 4 ||
+  return count >= kLeastRows && (outside > count / 2 || largest < usual / 3 ||
                                  (fewest_proper > 0.9 && proper < 0.6 * count));
 }
 
