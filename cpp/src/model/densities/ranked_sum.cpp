@@ -14,6 +14,14 @@ LINDEP_INLINE inline std::int32_t position_in(const Knots& knots, Index lane, do
   return static_cast<std::int32_t>(std::isnan(position) ? -1 : position);
 }
 
+// For a run of classes, and zero beyond the last.
+[[gnu::noinline]] std::array<double, kRun> origins_of(const RankTables& tables, Index place, Index first) {
+  std::array<double, kRun> origins{};
+  for (Index l = first; l < std::min(first + kRun, tables.n_classes); ++l)
+    origins[l - first] = tables.origin(place, l);
+  return origins;
+}
+
 }  // namespace
 
 RankedSum::RankedSum(const Densities& densities, const Vector& weights)
@@ -111,12 +119,8 @@ void RankedSum::add_terms(Index first, Index count, const std::int32_t* position
           for (Index c = tile; c < std::min(tile + kTile, count); ++c, weights += width / 4) {
             const Index position = positions[c * stride + i];
             if (position < 0) [[unlikely]] {
-              const auto origin = [&](Index at) LINDEP_INLINE {
-                return tables_->origin(places[c], std::min(l + at, n_classes - 1));
-              };
-              for (int q = 0; q < quads; ++q)
-                sum[q] += quad(weights[q].data()) * Quad{origin(4 * q), origin(4 * q + 1),
-                                                         origin(4 * q + 2), origin(4 * q + 3)};
+              const auto own = origins_of(*tables_, places[c], l);
+              for (int q = 0; q < quads; ++q) sum[q] += quad(weights[q].data()) * quad(&own[4 * q]);
               continue;
             }
             const float* below = tables + places[c] * size + node_at(position) * n_classes + l;
