@@ -14,6 +14,7 @@ from typing import Any
 
 import lightgbm
 import numpy as np
+import pandas as pd
 
 import lindep
 from bench import _report, datasets
@@ -77,8 +78,6 @@ def cpp_rows(quick: bool) -> Iterator[Row]:
 
 def frame_row(data: datasets.Dataset, quick: bool) -> Row:
     """The set's array ``categorical`` marks the columns that become categories of texts."""
-    import pandas as pd
-
     step = max(len(data.y) // 100, 1) if quick else 1
     frame, y = pd.DataFrame(data.matrix(slice(None, None, step))).add_prefix("x"), data.y[::step]
     for name in frame.columns[np.flatnonzero(data.extras.get("categorical", []))]:

@@ -34,7 +34,8 @@ float round_to_16_bits(const Points& points) {
   return step;
 }
 
-Centres::Centres(const Points& points, const Embedding& embedding, std::vector<Metric> metrics, float step)
+Centres::Centres(const Points& points, const Embedding& embedding, std::vector<Metric> metrics,
+                 float step)
     : form_(embedding.form()),
       n_dims_(points.n_dims),
       step_(step),
@@ -78,7 +79,9 @@ Points Centres::points(Index count, Arena& arena) const {
   std::copy_n(present_.begin(), count, all.present);
   if (starts_.empty()) {
     for (Index j = 0; j < count; ++j)
-      all.for_each(j, [&](Index k, Index at) { all.values[at] = step_ > 0 ? short_panels_(j, k) : panels_(j, k); });
+      all.for_each(j, [&](Index k, Index at) {
+        all.values[at] = step_ > 0 ? short_panels_(j, k) : panels_(j, k);
+      });
     return all;
   }
   for (const Index j : holders_) ++all.starts[j + 2];
@@ -121,7 +124,7 @@ Queries<Real> Centres::weigh(const Points& points, Positions some, Index metric,
 template <class Real>
 void Centres::products(const PointsOf<Real>& queries, const Block<Real>& out) const {
   const PanelTask<Real> task{queries.values, queries.size, n_dims_,   out.first,
-                                       out.end,        out.values,   out.stride};
+                             out.end,        out.values,   out.stride};
   if (form_ == Form::numbers) return number_panels<Real>().multiply(task);
   if (form_ == Form::ranks) {
     return panels_.sum(
@@ -158,29 +161,30 @@ void Centres::add_kernel(const Queries<Real>& queries, Index metric, const Block
     if (queries.present[i] == 0) continue;
     const auto unit = static_cast<Real>(to_unit(queries.lengths[i]));
     const auto own = static_cast<Real>(is_cosine ? (unit > 0 ? 1 : 0) : queries.lengths[i]);
-    widely_vectorized(
-        [=, n = products.end - products.first, from = products.values + i * products.stride,
-         to = out + i * stride, lengths = &lengths_[metric][products.first],
-         present = &present_[products.first], weight = static_cast<Real>(factor)]() LINDEP_INLINE {
-          const auto add = [=](const auto& of) LINDEP_INLINE {
-            const auto add_term = [=](Index j, Real length, Real product) LINDEP_INLINE {
-              to[j] += weight * present[j] * of(scale * (own + length + slope * product), product);
-            };
-            if (is_cosine) {
+    widely_vectorized([=, n = products.end - products.first,
+                       from = products.values + i * products.stride, to = out + i * stride,
+                       lengths = &lengths_[metric][products.first],
+                       present = &present_[products.first],
+                       weight = static_cast<Real>(factor)]() LINDEP_INLINE {
+      const auto add = [=](const auto& of) LINDEP_INLINE {
+        const auto add_term = [=](Index j, Real length, Real product) LINDEP_INLINE {
+          to[j] += weight * present[j] * of(scale * (own + length + slope * product), product);
+        };
+        if (!is_cosine) {
 #pragma omp simd
-              for (Index j = 0; j < n; ++j)
-                add_term(j, lengths[j] > 0 ? 1 : 0, from[j] * (unit * static_cast<Real>(lengths[j])));
-            } else {
+          for (Index j = 0; j < n; ++j) add_term(j, static_cast<Real>(lengths[j]), from[j]);
+          return;
+        }
 #pragma omp simd
-              for (Index j = 0; j < n; ++j) add_term(j, static_cast<Real>(lengths[j]), from[j]);
-            }
-          };
-          if (shape == Shape::cauchy)
-            return add([](Real d, Real) LINDEP_INLINE { return 1 / (1 + std::abs(d)); });
-          if (shape == Shape::linear)
-            return add([=](Real, Real product) LINDEP_INLINE { return 1 + 2 * scale * product; });
-          add([=](Real d, Real) LINDEP_INLINE { return exp_negative(rate * (d > least ? d : least)); });
-        });
+        for (Index j = 0; j < n; ++j)
+          add_term(j, lengths[j] > 0 ? 1 : 0, from[j] * (unit * static_cast<Real>(lengths[j])));
+      };
+      if (shape == Shape::cauchy)
+        return add([](Real d, Real) LINDEP_INLINE { return 1 / (1 + std::abs(d)); });
+      if (shape == Shape::linear)
+        return add([=](Real, Real product) LINDEP_INLINE { return 1 + 2 * scale * product; });
+      add([=](Real d, Real) LINDEP_INLINE { return exp_negative(rate * (d > least ? d : least)); });
+    });
   }
 }
 
