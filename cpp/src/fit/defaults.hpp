@@ -168,6 +168,9 @@ constexpr double kSignedNuPerRival = 0.125;
 constexpr double kMostSharpnessGain = 4;
 constexpr double kLeastSharpness = 0.3;
 
+/// So many sources show, to about a percent, what leaving each row out does to its scores.
+constexpr double kSourcesToCalibrate = 8192;
+
 /// For each row of a class. It about halves LFDM's offsets, which rest on the same few rows as all
 /// else.
 constexpr double kFeatureOffsetPrecision = 0.1;

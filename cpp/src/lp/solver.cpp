@@ -208,7 +208,9 @@ class Solver {
     {
       const Timed timed(report.seconds.refine);
       const double scale = problem.budget() * problem.gap_scale(report.objective);
-      const bool sharpen = route_.backend && route_.vertex && (route_.at_any_cost || long_fit());
+      const bool may_finish =
+          long_fit() && ssize(job.working_set[kDuals]) < 2 * kTuning.finish.max_weights_beside_pass;
+      const bool sharpen = route_.backend && route_.vertex && (route_.at_any_cost || may_finish);
       const double share = sharpen ? kTuning.finish.tolerance : kTuning.solver.subproblem_tolerance;
       const double target = share * job.certificate.tolerance() * scale;
       Refined refined =

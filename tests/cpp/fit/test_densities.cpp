@@ -12,6 +12,7 @@
 #include "fit/densities/rank_tiles.hpp"
 #include "fit/densities/survey.hpp"
 #include "fit/densities/training.hpp"
+#include "fit/fusion/importance.hpp"
 
 namespace lindep {
 namespace {
@@ -267,6 +268,14 @@ TEST_CASE("the ranked layout's products are those of its lines") {
       for (Index at = 0; at < ssize(lines); ++at)
         error += at % width < n_classes ? std::abs(fused[at]) + std::abs(sums[at]) : 0;
       for (const double rest : gradient) error += std::abs(rest);
+      const Samples all(sheet.n, sheet.labels, n_classes, {});
+      Vector costs(sheet.n);
+      for (Index j = 0; j < sheet.n; ++j)
+        costs[j] = sheet.labels[j] == 2 ? 0 : 1.0 + static_cast<double>(j % 3);
+      Team team;
+      const Vector contrasts = class_contrasts(*scores, all, costs, team);
+      for (Index e = 0; const double found : scores->contrasts(all, costs, team))
+        error += std::abs(found - contrasts[e++]);
       CHECK(error < 1e-11);
     }
   }

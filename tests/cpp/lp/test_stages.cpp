@@ -81,8 +81,11 @@ TEST_CASE("a sample's duals are near the optimum, and sifting takes them nearer"
 }
 
 TEST_CASE("the normal equations solve Newton's system, on whichever side they are factored") {
-  for (const auto& [n_samples, n_sources] : {std::pair(8, 60), std::pair(150, 4)}) {
-    Case lp(n_samples, n_sources, 3);
+  // The last two have many rows for each sample. Rows of a large theta are then deferred.
+  for (const auto& [n_samples, n_sources, n_classes, largest] :
+       {std::tuple(8, 60, 3, 10.0), std::tuple(150, 4, 3, 10.0), std::tuple(30, 40, 30, 10.0),
+        std::tuple(30, 28, 30, 1e5)}) {
+    Case lp(n_samples, n_sources, n_classes);
     const Subproblem all =
         lp.problem.subproblem(lp.random_point(0), lp.problem.everything(), lp.team);
     BothSides<Vector> theta;
@@ -93,6 +96,8 @@ TEST_CASE("the normal equations solve Newton's system, on whichever side they ar
       rhs[side] = uniform(lp.box(side).size(), 2, -1, 1);
       residual[side] = uniform(lp.box(side).n_groups(), 3, -1, 1);
     }
+    for (Index r = 0; r < ssize(theta[kDuals]); r += 2) theta[kDuals][r] *= largest / 10;
+    REQUIRE(splits_rows(all.saddle) == (n_classes == 30));
     NormalEquations equations(all, lp.team);
     REQUIRE(equations.factor(theta));
     const auto [dx, multiplier] = equations.solve(rhs, residual);

@@ -134,6 +134,17 @@ def test_features(kind, seed):
         assert (model.weights_[:, ~kept] == 1).all()
 
 
+@pytest.mark.parametrize("kind", ["plain", "votes", "copies", "near copies", "repeated rows"])
+def test_many_classes_of_few_rows(kind):
+    rng, y = np.random.default_rng(0), np.arange(40) % 40
+    P = KINDS[kind](softmax(rng.normal(size=(40, 40, 40)) + 0.3 * np.eye(40)[:, None], axis=2), rng)
+    whole, staged = (
+        LCDM(nu=5, solver=s).fit(P, y).report_ for s in ("highs-full", "interior-point")
+    )
+    assert staged.converged
+    assert staged.objective == pytest.approx(whole.objective, rel=1e-7, abs=1e-9)
+
+
 @pytest.mark.parametrize("nu", [0.05, 0.5, 0.9])
 def test_digit(nu):
     digit = load_digit_views()

@@ -50,6 +50,14 @@ def test_columns_that_few_rows_have_do_not_displace_the_others(n_complete):
     assert accuracy(LFDMClassifier(), X, y, 300) > alone - 0.05
 
 
+def test_a_view_of_noise_costs_little_more_when_half_the_rows_lack_it():
+    X, y = shifted(5300, 50, 4, 2)
+    complete = accuracy(LFDMClassifier(), X, y, 300)
+    assert complete > accuracy(LogisticRegression(), X, y, 300)
+    X[150:300, 4:] = np.nan
+    assert accuracy(LFDMClassifier(), X, y, 300) > complete - 0.03
+
+
 def test_each_skewed_feature_is_ranked_by_itself():
     X, y = shifted(1300, 4, 4, 2)
     plain = accuracy(LFDMClassifier(), X, y, 300)

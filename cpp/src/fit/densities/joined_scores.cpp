@@ -16,6 +16,7 @@ JoinedScores::JoinedScores(const Columns& columns, const DensityPlan& plan, Team
 }
 
 void JoinedScores::leave_each_out() {
+  leave_one_out_ = true;
   numbers_.leave_each_out();
   categories_.leave_each_out();
 }

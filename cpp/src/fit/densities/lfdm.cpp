@@ -1,7 +1,10 @@
 #include "fit/densities/lfdm.hpp"
 
+#include <numbers>
+
 #include "base/matrix.hpp"
 #include "base/memory.hpp"
+#include "fit/defaults.hpp"
 #include "fit/densities/feature_calibration.hpp"
 #include "fit/densities/feature_defaults.hpp"
 #include "fit/densities/training.hpp"
@@ -24,15 +27,39 @@ void require_room(const Fuser& fuser, const Columns& columns, Index n_settings, 
                fuser.bytes(used, n_lines) + bytes + static_cast<double>(n_columns * per_column));
 }
 
-void calibrate(std::vector<Fusion>& fusions, const TrainingScores& scores, const Outcomes& outcomes,
-               bool with_offsets, Team& team) {
-  const Vector ones(fusions.front().weights.size(), 1.0);
-  std::vector<Values> weights{ones};
-  for (const Fusion& fusion : fusions) weights.emplace_back(fusion.weights);
+// Weights for about one source in `step`, each of which stands for that many.
+Vector thinned(Vector weights, Index n_sources, double step) {
+  for (Index e = 0; e < ssize(weights) && step > 1; ++e) {
+    const double place = static_cast<double>(e % n_sources) * std::numbers::phi;
+    weights[e] *= (place - std::floor(place)) * step < 1 ? step : 0;
+  }
+  return weights;
+}
 
-  const std::vector<Vector> sums = scores.weighted_sums(weights, team);
-  for (Index i = 0; i < ssize(fusions); ++i)
-    calibrate_features(sums[i + 1], sums[0], outcomes, with_offsets, fusions[i], team);
+// On each sample's scores without its own kernel, which `scores` serves from here on. `fused` has
+// the LP's sums. Of very many sources, a sample tells what leaving out changes in them.
+void calibrate(std::vector<Fusion>& fusions, std::vector<Vector> fused, TrainingScores& scores,
+               const Outcomes& outcomes, bool with_offsets, Team& team) {
+  const Index n_sources = scores.shape().n_sources;
+  const double sparsity = static_cast<double>(n_sources) / defaults::kSourcesToCalibrate;
+  const double step = sparsity > 2 ? sparsity : 1;
+  std::vector<Vector> weights;
+  for (Index i = 0; i < ssize(fusions) && !scores.leaves_out(); ++i)
+    weights.push_back(thinned(fusions[i].weights, n_sources, step));
+  const auto sums_of = [&] {
+    return scores.weighted_sums(std::vector<Values>(weights.begin(), weights.end()), team);
+  };
+  const std::vector<Vector> before = step > 1 && !weights.empty() ? sums_of() : fused;
+  scores.leave_each_out();
+  weights.push_back(thinned(Vector(fusions.front().weights.size(), 1.0), n_sources, step));
+  const std::vector<Vector> after = sums_of();
+  for (Index i = 0; i < ssize(fusions); ++i) {
+    if (after.size() > 1) {
+      add_scaled(-1, before[i].data(), fused[i].data(), ssize(fused[i]));
+      add_scaled(1, after[i].data(), fused[i].data(), ssize(fused[i]));
+    }
+    calibrate_features(fused[i], after.back(), outcomes, with_offsets, fusions[i], team);
+  }
 }
 
 // The path's settings share one set of training scores.
@@ -51,15 +78,17 @@ std::vector<FittedModel> fit_alike(const MatrixView& x, const Samples& samples,
   const double seconds = clock.seconds();
 
   const auto [setting, slack_costs] = automatic.setting(*scores, fuser.outcomes(), team);
-  std::vector<Fusion> fusions = fuser.fuse(*scores, setting, team, slack_costs);
+  std::vector<Vector> fused;
+  std::vector<Fusion> fusions = fuser.fuse(*scores, setting, team, slack_costs, &fused);
   for (Fusion& fusion : fusions) fusion.link = link;
   const Stopwatch afterwards;
-  scores->leave_each_out();
   Vector contrasts;  // A fit that has no time for these passes goes without.
   team.attempt([&] {
     if (automatic.calibrates() && !team.out_of_time())
-      calibrate(fusions, *scores, fuser.outcomes(), automatic.fits_offsets(), team);
-    contrasts = class_contrasts(*scores, samples, fuser.costs(), team);
+      calibrate(fusions, std::move(fused), *scores, fuser.outcomes(), automatic.fits_offsets(),
+                team);
+    scores->leave_each_out();
+    contrasts = scores->contrasts(samples, fuser.costs(), team);
   });
   const Indices& in_lp = scores->source_columns();
   fusions.front().report.seconds.posteriors = seconds + afterwards.seconds();

@@ -116,6 +116,21 @@ void RankedScores::prefetch_source(Index source) const {
   prefetch(positions(source), std::min<Index>(shape_.n_samples, 128));
 }
 
+std::array<double, kRankNodes> RankedScores::kept_shares(Index source, Index label) const {
+  std::array<double, kRankNodes> kept;  // 1 / (1 + change).
+  kept.fill(1);
+  if (label < 0) return kept;
+  const Index n_classes = shape_.n_classes;
+  const float* table = densities_->ranked->table(source);
+  const float* ratios = &leaving_[source_columns_[source] * (n_classes + kRankNodes)];
+  const float* peaks = ratios + n_classes;
+  const double ratio = ratios[label];
+  for (Index i = 0; i < kRankNodes; ++i) kept[i] = table[i * n_classes + label];
+  for (Index i = 0; i < kRankNodes; ++i)
+    kept[i] = 1 / (1 + std::max(ratio * (kept[i] - peaks[i]), -kept[i]));
+  return kept;
+}
+
 void RankedScores::unfold(Index source, Index label, const double* factors,
                           double* segments) const {
   vectorized([=, this]() LINDEP_INLINE {
@@ -123,16 +138,7 @@ void RankedScores::unfold(Index source, Index label, const double* factors,
     const Index n_classes = shape_.n_classes;
     const Index width = shape_.width();
     const float* table = tables.table(source);
-    std::array<double, kRankNodes> kept;  // 1 / (1 + change).
-    kept.fill(1);
-    if (label >= 0) {
-      const float* ratios = &leaving_[source_columns_[source] * (n_classes + kRankNodes)];
-      const float* peaks = ratios + n_classes;
-      const double ratio = ratios[label];
-      for (Index i = 0; i < kRankNodes; ++i) kept[i] = table[i * n_classes + label];
-      for (Index i = 0; i < kRankNodes; ++i)
-        kept[i] = 1 / (1 + std::max(ratio * (kept[i] - peaks[i]), -kept[i]));
-    }
+    const std::array<double, kRankNodes> kept = kept_shares(source, label);
     for (Index l = 0; l < width; l += 4) {
       const auto by_class = [&](auto value) LINDEP_INLINE {
         const auto at = [&](Index c) LINDEP_INLINE { return c < n_classes ? value(c) : 0.0; };
@@ -273,6 +279,56 @@ void RankedScores::multiply(Positions sources, std::span<const Product> products
     if (product.wants_scores) add_scores(sources, product, scratch);
     if (product.wants_gradient) add_gradient(sources, product, scratch);
   }
+}
+
+// Scores are linear between the nodes, so each class's mean needs only its masses at the nodes.
+Vector RankedScores::contrasts(const Samples& samples, const Vector& costs, Team& team) const {
+  using Masses = std::array<double, kRankNodes + 2>;  // Missing values go to the last two.
+  const RankTables& tables = *densities_->ranked;
+  const Index n_classes = shape_.n_classes;
+  Vector totals(n_classes);
+  for (Index j = 0; j < samples.size(); ++j) totals[samples.labels[j]] += costs[j];
+  const auto n_present = static_cast<double>(n_classes - std::ranges::count(totals, 0.0));
+  Vector all(n_classes * shape_.n_sources);
+  const auto contrast = [&](Index begin, Index end, int) {
+    std::vector<Masses> masses(n_classes);
+    Vector gained(n_classes);  // Each class's mean of what leaving out adds to its own posterior.
+    for (Index k = begin; k < end; ++k) {
+      std::ranges::fill(masses, Masses{});
+      const Position* at = positions(k);
+      for (Index j = 0; j < samples.size(); ++j) {
+        double* pair = &masses[samples.labels[j]][node_at(at[j])];
+        pair[0] += costs[j] * (1 - fraction_at(at[j]));
+        pair[1] += costs[j] * fraction_at(at[j]);
+      }
+      Masses mean{};
+      double mean_observed = 0;
+      Vector observed(n_classes);
+      for (Index l = 0; l < n_classes; ++l) {
+        if (totals[l] == 0) continue;
+        const auto kept = kept_shares(k, leave_one_out_ ? l : -1);
+        gained[l] = 0;
+        for (Index i = 0; i < kRankNodes; ++i) {
+          const double mass = masses[l][i] / totals[l];
+          observed[l] += mass;
+          gained[l] += mass * (1 - kept[i]);
+          mean[i] += (masses[l][i] = mass * kept[i]) / n_present;
+        }
+        mean_observed += observed[l] / n_present;
+      }
+      for (Index l = 0; l < n_classes; ++l) {
+        if (totals[l] == 0) continue;
+        double sum =
+            gained[l] * (1 - 1 / n_present) - tables.origin(k, l) * (observed[l] - mean_observed);
+        for (Index i = 0; i < kRankNodes; ++i)
+          sum += (masses[l][i] - mean[i]) * tables.table(k)[i * n_classes + l];
+        all[l * shape_.n_sources + k] = sum;
+      }
+    }
+  };
+  team.run_blocks(shape_.n_sources, 256, static_cast<double>(4 * samples.size() * shape_.n_sources),
+                  contrast);
+  return all;
 }
 
 // Ranks spread evenly, so a table's nodes stand in for the samples.

@@ -31,6 +31,8 @@ class RankedScores final : public TrainingScores {
   void multiply(Positions sources, std::span<const Product> products,
                 Vector& scratch) const override;
   void read_columns(Index source, std::span<const Column> columns, Vector& scratch) const override;
+  [[nodiscard]] Vector contrasts(const Samples& samples, const Vector& costs,
+                                 Team& team) const override;
 
  private:
   /// The samples that share their tables, and the class that is left out of those, or -1.
@@ -41,6 +43,10 @@ class RankedScores final : public TrainingScores {
 
   [[nodiscard]] std::span<const Cohort> cohorts() const;
   [[nodiscard]] const Position* positions(Index source) const;
+
+  /// At each node, the share of the posteriors that leaving out a sample of this class keeps. The
+  /// rest, which is negative, goes to that class.
+  [[nodiscard]] std::array<double, kRankNodes> kept_shares(Index source, Index label) const;
 
   /// Writes the source's segments for a cohort, times a padded line of `factors`.
   void unfold(Index source, Index label, const double* factors, double* segments) const;

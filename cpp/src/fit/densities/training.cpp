@@ -4,6 +4,7 @@
 
 #include "fit/densities/bandwidth.hpp"
 #include "fit/densities/joined_scores.hpp"
+#include "fit/fusion/importance.hpp"
 
 namespace lindep {
 namespace {
@@ -75,6 +76,10 @@ void TrainingScores::set_sources(Indices informative_columns) {
   shape_.n_sources = ssize(source_columns_);
   densities_->places.assign(columns_.shape().n_sources, -1);
   scatter(up_to(shape_.n_sources), source_columns_, densities_->places);
+}
+
+Vector TrainingScores::contrasts(const Samples& samples, const Vector& costs, Team& team) const {
+  return class_contrasts(*this, samples, costs, team);
 }
 
 std::vector<Vector> TrainingScores::weighted_sums(std::span<const Values> weights,

@@ -29,6 +29,8 @@ class TrainingScores : public Scores {
   [[nodiscard]] std::shared_ptr<const Densities> densities() const { return densities_; }
   [[nodiscard]] const Indices& source_columns() const { return source_columns_; }
 
+  [[nodiscard]] bool leaves_out() const { return leave_one_out_; }
+
   /// From here on, serves each sample's scores without its own kernel. That may split the
   /// groups of a sparse tensor.
   virtual void leave_each_out() {
@@ -41,6 +43,10 @@ class TrainingScores : public Scores {
   /// `weights`, which are classes by sources.
   [[nodiscard]] std::vector<Vector> weighted_sums(std::span<const Values> weights,
                                                   Team& team) const;
+
+  /// As `class_contrasts`, which an engine may have a shorter way to.
+  [[nodiscard]] virtual Vector contrasts(const Samples& samples, const Vector& costs,
+                                         Team& team) const;
 
   /// Writes sample j's scores to row `rows[j]` of a (rows, columns of X, classes) tensor.
   void write_tensor(Positions rows, double* out, Team& team) const;

@@ -117,7 +117,7 @@ Vector over_all_sources(const Vector& values, Positions in_lp, Index n_lines, In
 }
 
 std::vector<Fusion> Fuser::fuse(const Scores& scores, Setting automatic, Team& team,
-                                Values slack_costs) const {
+                                Values slack_costs, std::vector<Vector>* sums) const {
   team.announce("prepare", 0);
   std::vector<Setting> path;
   path.reserve(options_.path.size());
@@ -138,6 +138,7 @@ std::vector<Fusion> Fuser::fuse(const Scores& scores, Setting automatic, Team& t
     fusion.report = solution.report;
     fusion.temperature =
         fit_temperature(ClassScores::by_class(solution.scores, samples_.size()), outcomes());
+    if (sums != nullptr) sums->push_back(std::move(solution.scores));
   }
   return fusions;
 }

@@ -26,9 +26,11 @@ class Fuser {
   [[nodiscard]] double bytes(const Scores::Shape& shape, double n_lines) const;
 
   /// One fusion for each setting of the path. Their sources and link are for the caller to set.
-  /// Any `slack_costs` take the place of `costs()` in the LP alone.
+  /// Any `slack_costs` take the place of `costs()` in the LP alone. `sums` gets each fusion's
+  /// weighted sums of the scores, classes by samples.
   [[nodiscard]] std::vector<Fusion> fuse(const Scores& scores, Setting automatic, Team& team,
-                                         Values slack_costs = {}) const;
+                                         Values slack_costs = {},
+                                         std::vector<Vector>* sums = nullptr) const;
 
  private:
   const Samples& samples_;

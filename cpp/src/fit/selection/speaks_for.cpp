@@ -2,13 +2,15 @@
 
 #include <limits>
 
+#include "base/matrix.hpp"
 #include "base/matrix_copy.hpp"
+#include "numeric/simd.hpp"
 
 namespace lindep {
 namespace {
 
 constexpr Index kMostLevels = 8;
-constexpr Index kDenseBlock = 256;  // So many columns' sums stay in the cache.
+constexpr Index kDenseBlock = 1024;  // So many columns' sums stay in the cache.
 
 // Adds an item to a JSON list that is not yet closed.
 void append(std::string& list, std::string_view item) {
@@ -22,12 +24,13 @@ class ClassMeans {
   ClassMeans(const Samples& samples, Index n_columns)
       : samples_(samples),
         totals_(samples.class_totals()),
+        n_columns_(n_columns),
         sums_(n_columns * samples.n_classes),
         missing_(sums_.size()) {}
 
   // A zero need not be added.
   void add(Index sample, Index column, double value) {
-    const Index at = column * samples_.n_classes + samples_.labels[sample];
+    const Index at = samples_.labels[sample] * n_columns_ + column;
     if (std::isnan(value)) {
       missing_[at] += samples_.weights[sample];
     } else {
@@ -35,14 +38,26 @@ class ClassMeans {
     }
   }
 
+  void add_row(Index sample, Values row) {
+    const Index first = samples_.labels[sample] * n_columns_;
+    vectorized([=, weight = samples_.weights[sample], sums = &sums_[first],
+                missing = &missing_[first]]() LINDEP_INLINE {
+      for (Index k = 0; k < ssize(row); ++k) {
+        sums[k] += std::isnan(row[k]) ? 0 : weight * row[k];
+        missing[k] += std::isnan(row[k]) ? weight : 0;
+      }
+    });
+  }
+
   // The list of the classes that a column's high values favour, or its low ones if `sign` is -1.
   [[nodiscard]] std::string favoured(Index column, double sign) const {
     const double rounding =
         static_cast<double>(samples_.size()) * std::numeric_limits<double>::epsilon();
     std::vector<std::pair<double, Index>> means;
+    means.reserve(samples_.n_classes);
     double average = 0;
     for (Index l = 0; l < samples_.n_classes; ++l) {
-      const Index at = column * samples_.n_classes + l;
+      const Index at = l * n_columns_ + column;
       const double observed = totals_[l] - missing_[at];
       if (observed <= rounding * totals_[l]) continue;
       means.emplace_back(sign * sums_[at] / observed, l);
@@ -50,7 +65,7 @@ class ClassMeans {
     }
     average /= static_cast<double>(std::max<Index>(ssize(means), 1));
     if (!std::isfinite(average)) return "[]";
-    std::ranges::stable_sort(means, std::greater(), &std::pair<double, Index>::first);
+    std::ranges::sort(means, {}, [](auto own) { return std::pair(-own.first, own.second); });
     std::string list = "[";
     for (const auto& [mean, label] : means) {
       const double least = std::max((means[0].first - average) / 2, rounding * std::abs(average));
@@ -61,19 +76,10 @@ class ClassMeans {
 
  private:
   const Samples& samples_;
-  Vector totals_, sums_, missing_;
+  Vector totals_;
+  Index n_columns_;
+  Vector sums_, missing_;  // Classes by columns.
 };
-
-// Consecutive columns of a dense matrix, or all those of a sparse one.
-MatrixView block_of(MatrixView x, Index begin, Index end) {
-  std::visit(
-      [&]<class Storage>(Storage& storage) {
-        if constexpr (kIsDense<Storage>) storage.values += begin * storage.column_stride;
-      },
-      x.storage);
-  x.columns = end - begin;
-  return x;
-}
 
 std::vector<std::string> as_numbers(const MatrixView& x, const Samples& samples, Team& team) {
   Indices sample_of(x.rows, -1);
@@ -81,9 +87,17 @@ std::vector<std::string> as_numbers(const MatrixView& x, const Samples& samples,
   std::vector<std::string> lists(x.columns);
   const auto describe = [&](Index begin, Index end, int /*worker*/) {
     ClassMeans means(samples, end - begin);
-    for_each_nonzero(block_of(x, begin, end), [&](Index row, Index k, double value) {
-      if (sample_of[row] >= 0) means.add(sample_of[row], k, value);
-    });
+    if (is_dense(x)) {
+      Vector row(end - begin);
+      for (Index j = 0; j < samples.size(); ++j) {
+        read_row(x, samples.rows[j], begin, row);
+        means.add_row(j, row);
+      }
+    } else {
+      for_each_nonzero(x, [&](Index row, Index k, double value) {
+        if (sample_of[row] >= 0) means.add(sample_of[row], k, value);
+      });
+    }
     for (Index k = 0; k < end - begin; ++k)
       lists[begin + k] = '[' + means.favoured(k, 1) + ',' + means.favoured(k, -1) + ']';
   };
