@@ -136,8 +136,8 @@ def test_features(kind, seed):
 
 @pytest.mark.parametrize("kind", ["plain", "votes", "copies", "near copies", "repeated rows"])
 def test_many_classes_of_few_rows(kind):
-    rng, y = np.random.default_rng(0), np.arange(40) % 40
-    P = KINDS[kind](softmax(rng.normal(size=(40, 40, 40)) + 0.3 * np.eye(40)[:, None], axis=2), rng)
+    rng, y = np.random.default_rng(0), np.arange(50) % 25
+    P = KINDS[kind](softmax(rng.normal(size=(50, 50, 25)) + 0.3 * np.eye(25)[y, None], axis=2), rng)
     whole, staged = (
         LCDM(nu=5, solver=s).fit(P, y).report_ for s in ("highs-full", "interior-point")
     )
