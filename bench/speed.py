@@ -189,7 +189,7 @@ def features(work: Workload):
     large = isolated(lfdm, *data)
     yield cost(f"Fit at K = {many:,}, against K = {few:,}", large, small, 12)
     yield cost(
-        "The same, against logistic regression", large, isolated(_measure.logistic, *data), 2.5
+        "The same, against logistic regression", large, isolated(_measure.logistic, *data), 1.3
     )
     peak = None if large.failure else large.peak_bytes / GIB
     yield Row(f"Peak memory of the process at K = {many:,}", value=peak, unit="GiB", at_most=1.7)
@@ -203,6 +203,12 @@ def rows(work: Workload):
     K, few = work.size(1000), 30 if work.quick else 1000
     small, large = (lfdm(*datasets.make_large(K, n), work.budget) for n in (few, 10 * few))
     yield cost(f"Fit at n = {10 * few:,}, against n = {few:,} (K = {K:,})", large, small, 15)
+
+
+def classes(work: Workload):
+    K, n = work.size(10_000), 200 if work.quick else 1000
+    few, many = (lfdm(*datasets.make_large(K, n, count), work.budget) for count in (10, 100))
+    yield cost(f"Fit of 100 classes, against 10 (K = {K:,})", many, few, 15)
 
 
 def text(work: Workload):
@@ -279,6 +285,7 @@ BENCHMARKS = {
     "extremes": extremes,
     "features": features,
     "rows": rows,
+    "classes": classes,
     "sparse": sparse_input,
     "text": text,
     "path": nu_path,

@@ -70,6 +70,9 @@ constexpr double kClassTotalPower = -0.75;
 constexpr double kLeastClassShare = 0.5;
 constexpr double kLeastReliableRows = 10;
 
+/// Where those costs lower the commonest class's log share by more, the blend is calibrated anew.
+constexpr double kUnequalClasses = 0.1;
+
 /// Two classes have one offset between them, which any rows can settle. Many classes have few rows
 /// for each, so their offsets are drawn towards the centred sources' own, with a deviation of 1/2.
 constexpr double kBinaryOffsetPrecision = 0.05;

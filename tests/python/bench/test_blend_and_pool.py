@@ -9,6 +9,12 @@ def rows(module, table, folder):
     return json.loads(written.read_text())["rows"]
 
 
+def test_a_blend_of_correlated_sources_beats_their_average(tmp_path):
+    losses = {row["Method"]: float(row["Log loss"]) for row in rows(blend, "correlated", tmp_path)}
+    assert losses["Blend()"] < losses["Average"]
+    assert [row["Sources"] for row in rows(blend, "sources", tmp_path)] == ["20"]
+
+
 def test_every_blending_method_beats_chance(tmp_path):
     found = rows(blend, "peers", tmp_path)
     assert [row["Method"] for row in found] == list(blend.METHODS)

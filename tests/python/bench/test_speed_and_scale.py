@@ -33,7 +33,7 @@ def test_speed_reports_every_target(results):
     record, text = read(results, "speed")
     targets = [row for row in record["rows"] if row["at_least"] or row["at_most"]]
     bounds = [row["at_least"] or row["at_most"] for row in targets]
-    assert bounds == [200, 30, 150, 1.5, 12, 2.5, 1.7, 1.7, 15, 1, 1, 3, 3, 3, 3, 200, 1.6]
+    assert bounds == [200, 30, 150, 1.5, 12, 1.3, 1.7, 1.7, 15, 15, 1, 1, 3, 3, 3, 3, 200, 1.6]
     assert {row["verdict"] for row in targets} <= {"met", "missed"}
     assert all(row["work"] in text for row in record["rows"])
     assert "figures mean nothing" in text

@@ -126,17 +126,20 @@ std::vector<Fusion> blend(const std::vector<HeldOutSource>& sources, const Sampl
   const LogLossFit weighed = fit_source_weights(sources, outcomes, max_sources, team);
   const bool has_pins = std::ranges::any_of(sources, &HeldOutSource::is_pinned_in);
 
+  const auto recalibrate = [&](Fusion& fusion, const Outcomes& on) {
+    const LogLossFit last = calibrate(fused_leads(sources, fusion), on, 1, team);
+    fusion.temperature = 1 / std::max(last.weights[0], 1e-6);
+    fusion.offsets = last.offsets;
+    return last.loss;
+  };
   const auto solve = [&](Setting setting, double& least_loss) {
     std::vector<Fusion> fusions =
         fuse_weighted(sources, weighed.weights, samples, fuser, setting, team);
     for (Fusion& fusion : fusions) {
       fusion.offsets = weighed.offsets;
       fusion.temperature = 1;
-      if (fusion.max_deviation == 0 && !has_pins) continue;
-      const LogLossFit last = calibrate(fused_leads(sources, fusion), outcomes, 1, team);
-      fusion.temperature = 1 / std::max(last.weights[0], 1e-6);
-      fusion.offsets = last.offsets;
-      least_loss = std::min(least_loss, last.loss);
+      if (fusion.max_deviation > 0 || has_pins)
+        least_loss = std::min(least_loss, recalibrate(fusion, outcomes));
     }
     return fusions;
   };
@@ -144,14 +147,23 @@ std::vector<Fusion> blend(const std::vector<HeldOutSource>& sources, const Sampl
   // The margin can also grow by mere scale, when weight moves to the strongest source. So an
   // automatic deviation is kept only if it lowers the log loss too; else a third of it, or none.
   Setting setting = automatic_setting(samples);
+  std::vector<Fusion> fusions;
   double loss = HUGE_VAL;
-  for (int attempt = 0; attempt < 2; ++attempt, setting.max_deviation /= 3) {
-    if (!fuser.chooses_deviation() || has_pins || setting.max_deviation == 0) break;
-    std::vector<Fusion> fusions = solve(setting, loss);
-    if (loss < weighed.loss || team.out_of_time()) return fusions;
+  for (int attempt = 0; fusions.empty(); ++attempt, setting.max_deviation /= 3) {
+    if (attempt == 2 || !fuser.chooses_deviation() || has_pins) setting.max_deviation = 0;
+    fusions = solve(setting, loss);
+    if (setting.max_deviation > 0 && !(loss < weighed.loss) && !team.out_of_time()) fusions.clear();
   }
-  setting.max_deviation = 0;
-  return solve(setting, loss);
+
+  // Probabilities must hold among the rows as they come. Match scores are judged by their
+  // likelihood ratios instead, for which the classes count more equally.
+  const Vector true_shares = log_shares(samples, samples.weights);
+  if (std::ranges::max(true_shares) > std::ranges::max(shares) + defaults::kUnequalClasses &&
+      std::ranges::none_of(sources, &HeldOutSource::may_be_match_score)) {
+    for (Fusion& fusion : fusions)
+      recalibrate(fusion, {samples.labels, samples.weights, true_shares});
+  }
+  return fusions;
 }
 
 }  // namespace lindep

@@ -27,13 +27,16 @@ double blend_bytes(const Fuser& fuser, const Scores::Shape& shape) {
 }
 
 // For two classes, no source that may be a match score can count against its class.
-void allow_negative_weights(std::span<const Output> asked, Index n_classes, Evidence& evidence) {
+void mark_match_scores(const FitSettings& settings, Index n_classes, Evidence& evidence) {
+  const std::vector<Output>& asked = settings.outputs;
   for (Index m = 0; m < ssize(asked); ++m) {
     const Outputs::Source& reading = evidence.readings[m];
     const bool is_raw = reading.kind == OutputKind::scores || reading.kind == OutputKind::distances;
     const bool is_in_doubt = asked[m].kind == OutputKind::automatic && reading.n_columns == 1 &&
                              ssize(asked) < defaults::kManyColumns;
-    evidence.sources[m].may_be_negative = n_classes > 2 || !(is_raw || is_in_doubt);
+    HeldOutSource& source = evidence.sources[m];
+    source.may_be_match_score = n_classes == 2 && (is_raw || is_in_doubt);
+    source.may_be_negative = settings.allows_negative_weights && !source.may_be_match_score;
   }
 }
 
@@ -76,8 +79,7 @@ std::vector<FittedModel> fit_blend(const MatrixView& x, const Samples& samples,
   require_room(shape, blend_bytes(fuser, shape));
 
   Evidence evidence(x, samples, outputs, team);
-  if (settings.allows_negative_weights)
-    allow_negative_weights(outputs, samples.n_classes, evidence);
+  mark_match_scores(settings, samples.n_classes, evidence);
   std::vector<FittedModel> models;
   for (Fusion& fusion : blend(evidence.sources, samples, fuser, max_sources, team)) {
     Vector centres = evidence.centres;

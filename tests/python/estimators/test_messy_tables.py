@@ -1,0 +1,110 @@
+"""The default model on columns as they come. Each is judged against the same table, made clean."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+import lindep
+from lindep import LCDMClassifier, LFDMClassifier
+
+N = 400  # training rows
+
+
+def table(n_columns, gap, n=N + 1000, n_useful=3):
+    rng, y = np.random.default_rng(1), np.arange(n) % 2
+    X = rng.normal(size=(n, n_columns))
+    X[:, :n_useful] += gap * y[:, None]
+    return X, y, rng
+
+
+def accuracy(X, y, model=None):
+    return (model or LCDMClassifier()).fit(X[:N], y[:N]).score(X[N:], y[N:])
+
+
+def test_thousands_of_levels_help_if_they_tell_and_cost_nothing_if_not(tmp_path):
+    rng = np.random.default_rng(0)
+    host = rng.zipf(1.2, 4000) % 3000
+    X = pd.DataFrame(rng.normal(size=(4000, 4))).add_prefix("x")
+    y = X.x0 + 2 * rng.normal(size=3000)[host] > 0
+
+    def auc_and_size(levels):
+        frame = X.assign(host=pd.Categorical(levels))
+        model = LCDMClassifier().fit(frame[:1500], y[:1500])
+        lindep.save(model, tmp_path / "model")
+        scores = model.decision_function(frame[1500:])
+        return roc_auc_score(y[1500:], scores), (tmp_path / "model").stat().st_size
+
+    few, useful, noise = map(
+        auc_and_size, (rng.integers(3, size=4000), host, rng.permutation(host))
+    )
+    assert useful[0] > few[0] + 0.1
+    assert noise[0] > few[0] - 0.015
+    assert max(useful[1], noise[1]) < 2 * few[1]
+
+
+def test_a_gap_tells_of_the_class_but_an_absent_view_does_not():
+    X, y, rng = table(6, 0.3)
+    hidden = rng.random(len(y)) < np.where(y, 0.85, 0.15)
+    X[hidden, 5] = np.nan
+    assert accuracy(X, y) > 0.8
+    X[hidden, 4] = np.nan
+    assert accuracy(X, y, LCDMClassifier(views=[4, 2])) < 0.65
+
+
+@pytest.mark.parametrize("Classifier", [LCDMClassifier, LFDMClassifier])
+@pytest.mark.parametrize("origin", [pd.Timestamp("2020-01-01"), pd.Timedelta(0)])
+def test_dates_and_durations_count_as_their_numbers(Classifier, origin, tmp_path):
+    X, y, _ = table(2, 2.5, n_useful=1)
+    frame = pd.DataFrame({"when": origin + pd.to_timedelta(30 * X[:, 0], unit="D"), "x": X[:, 1]})
+    model = Classifier()
+    assert accuracy(frame, y, model) == pytest.approx(accuracy(X, y, Classifier()), abs=0.005)
+    lindep.save(model, tmp_path / "model")
+    assert np.array_equal(lindep.load(tmp_path / "model").predict(frame), model.predict(frame))
+
+
+def test_sparse_amounts_keep_their_size():
+    X, y, rng = table(60, 1.5, n_useful=60)
+    amounts = np.exp(0.7 * X) * (rng.random(X.shape) < 0.12)
+    assert accuracy(amounts, y) > accuracy(amounts, y, LogisticRegression())
+
+
+@pytest.mark.parametrize("code", [-999, 1e6])
+def test_a_code_in_a_twentieth_of_the_cells(code):
+    X, y, rng = table(12, 1.4)
+    assert accuracy(np.where(rng.random(X.shape) < 0.05, code, X), y) > accuracy(X, y) - 0.03
+
+
+def test_columns_that_few_rows_have():
+    X, y, _ = table(40, 1.2)
+    alone = accuracy(X[:, :3], y)
+    X[24:N, 3:] = np.nan
+    assert accuracy(X, y) > alone - 0.05
+
+
+def test_many_views_of_two_columns():
+    X, y, _ = table(200, 0.25, n_useful=200)
+    assert accuracy(X, y, LCDMClassifier(views=[2] * 100)) > accuracy(X, y) - 0.02
+
+
+def test_rare_positives_are_calibrated():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(24_000, 6))
+    y = rng.random(len(X)) < expit(1.4 * X[:, 0] + np.abs(X[:, 1]) - 5.9)
+    p = LCDMClassifier().fit(X[:4000], y[:4000]).predict_proba(X[4000:])[:, 1]
+    slope = LogisticRegression(C=1e6).fit(logit(p)[:, None], y[4000:]).coef_.item()
+    assert 0.85 < slope < 1.2
+    assert p.mean() == pytest.approx(y[4000:].mean(), rel=0.25)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("Classifier", [LCDMClassifier, LFDMClassifier])
+def test_a_cohort_on_another_scale_names_its_view(Classifier):
+    X, y, _ = table(20, 1)
+    views = {"same": X[:, :10], "logged": X[:, 10:] + 8}
+    model = Classifier().fit({name: x[:N] for name, x in views.items()}, y[:N])
+    model.predict(views)
+    with pytest.warns(UserWarning, match="views 'logged' lie mostly outside"):
+        model.predict(views | {"logged": np.exp(views["logged"])})
