@@ -37,14 +37,22 @@ if(LINDEP_HIGHS)
   target_include_directories(lindep_highs_tests SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endif()
 
+add_executable(write_seeds ../fuzz/write_seeds.cpp)
+target_link_libraries(write_seeds PRIVATE lindep lindep_internal doctest::doctest)
+target_include_directories(write_seeds PRIVATE .)
+target_compile_definitions(write_seeds PRIVATE DOCTEST_CONFIG_DISABLE)
+add_test(NAME fuzz_seeds COMMAND write_seeds seeds)
+set_tests_properties(fuzz_seeds PROPERTIES FIXTURES_SETUP seeds)
+
 # The fuzzer is guided by the library's coverage, so the whole build must be instrumented for it.
 if(LINDEP_SANITIZE MATCHES "fuzzer-no-link")
   add_executable(fuzz_model ../fuzz/fuzz_model.cpp)
   target_link_libraries(fuzz_model PRIVATE lindep lindep_internal -fsanitize=fuzzer)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/corpus)
   add_test(NAME fuzz_model COMMAND fuzz_model -seed=1 -runs=5000 -malloc_limit_mb=16
-                                   corpus ${PROJECT_SOURCE_DIR}/tests/data/version1
+                                   corpus seeds ${PROJECT_SOURCE_DIR}/tests/data/version1
                                    ${PROJECT_SOURCE_DIR}/tests/data/version2)
+  set_tests_properties(fuzz_model PROPERTIES FIXTURES_REQUIRED seeds)
 else()
   add_library(fuzz_model OBJECT EXCLUDE_FROM_ALL ../fuzz/fuzz_model.cpp)  # For clang-tidy.
   target_link_libraries(fuzz_model PRIVATE lindep_internal)

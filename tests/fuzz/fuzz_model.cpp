@@ -1,34 +1,62 @@
 // libFuzzer's target. The input is a model file; its header and checksum are mended, so that the
-// mutations reach the parser. Whatever then loads must give finite scores, and save and load again.
+// mutations reach the parser. It is loaded through the C interface. Whatever loads must tell its
+// names, give finite scores, and save and load again.
 #include <cmath>
 #include <cstdlib>
 
+#include "lindep/lindep.h"
 #include "lindep/model.hpp"
 #include "model/file/envelope.hpp"
+#include "model/layout.hpp"
 
 namespace lindep {
 namespace {
 
-void exercise(const Model& model) {
-  Vector out(model.n_classes());
-  const auto check = [&](const MatrixView& row) {
-    try {
-      model.scores(row, out.data());
-    } catch (const std::invalid_argument&) {  // Not every kind of source takes every value.
-      return;
-    }
-    if (!std::ranges::all_of(out, [](double score) { return std::isfinite(score); })) std::abort();
-    model.probabilities(row, out.data());
-    if (!std::ranges::all_of(out, [](double p) { return 0 <= p && p <= 1; })) std::abort();
+void insist(bool condition) {
+  if (!condition) std::abort();
+}
+
+// Input may be refused, but nothing else may go wrong.
+bool accepts(LindepStatus status) {
+  insist(status == LINDEP_OK || status == LINDEP_INVALID);
+  return status == LINDEP_OK;
+}
+
+Index read_list(const LindepModel* model, int list) {
+  std::int64_t count = 0;
+  const char* name = nullptr;
+  insist(accepts(lindep_count(model, list, &count)) &&
+         accepts(lindep_name(model, list, count - 1, &name)) && is_utf8(name));
+  return count;
+}
+
+void exercise(const LindepModel* model) {
+  const Index width = read_list(model, LINDEP_INPUTS);
+  Vector out(read_list(model, LINDEP_CLASSES));
+  Vector terms(read_list(model, LINDEP_VIEWS) * ssize(out));
+  LindepColumn column{};
+  insist(accepts(lindep_describe(model, 0, &column)));
+  accepts(lindep_to_number(model, 0, "1", out.data()));
+
+  LindepScratch* scratch = nullptr;
+  accepts(lindep_new_scratch(model, &scratch));
+  const auto check = [&](const LindepRows& row) {
+    // Not every kind of source takes every value.
+    if (!accepts(lindep_scores(model, row, out.data(), scratch))) return;
+    insist(std::ranges::all_of(out, [](double score) { return std::isfinite(score); }));
+    insist(accepts(lindep_probabilities(model, row, out.data(), nullptr)));
+    insist(std::ranges::all_of(out, [](double p) { return 0 <= p && p <= 1; }));
   };
-  const double prior = 1 / static_cast<double>(model.n_classes());
+  const double prior = 1 / static_cast<double>(out.size());
   for (const double value : Vector{prior, 0, 1, 0.37, -2.5, 1e-310, 1e308, -1e200, NAN}) {
-    check({1, model.n_inputs(), Dense<double>{&value, 0, 0}});
+    const Vector cells(width, value);
+    const LindepRows dense{1, width, cells.data(), LINDEP_DOUBLE, 0, nullptr, nullptr};
     const Indices starts{0, 1};
-    check(csr(&value, starts.data(), starts.data(), 1, model.n_inputs()));
+    check(dense);
+    check({1, width, &value, LINDEP_DOUBLE, LINDEP_INT32, starts.data(), starts.data()});
+    if (value == prior) accepts(lindep_contributions(model, dense, terms.data()));
   }
-  const std::string saved = model.to_bytes();
-  if (Model::from_bytes(saved).to_bytes() != saved) std::abort();
+  lindep_free_scratch(scratch);
 }
 
 // A model may state any number of inputs, and then takes memory in proportion.
@@ -53,13 +81,12 @@ void fuzz(std::string_view file) {
     sealed = format::seal({sealed.substr(0, file.size() - 4)}, content,
                           std::clamp<int>(file[8], 1, format::kVersion));
   }
-  std::optional<Model> model;
-  try {
-    model = Model::from_bytes(sealed);
-  } catch (const std::invalid_argument&) {
-    return;
-  }
-  exercise(*model);
+  LindepModel* model = nullptr;
+  if (!accepts(lindep_from_bytes(sealed.data(), sealed.size(), &model))) return;
+  exercise(model);
+  lindep_free(model);
+  const std::string saved = Model::from_bytes(sealed).to_bytes();
+  insist(Model::from_bytes(saved).to_bytes() == saved);
 }
 
 }  // namespace

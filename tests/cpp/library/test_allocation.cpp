@@ -1,7 +1,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "toy.hpp"
+#include "specimens.hpp"
 
 namespace {
 thread_local std::size_t allocated = 0;  // In bytes.
@@ -24,31 +24,57 @@ thread_local std::size_t allocated = 0;  // In bytes.
 namespace lindep::toy {
 namespace {
 
-std::size_t bytes_to_predict(const Model& model, const MatrixView& row) {
+// Of the row's scores, probabilities, label and any likelihood ratio.
+std::size_t bytes_to_predict(const Model& model, const MatrixView& row, const Control& control) {
   std::vector<double> out(model.n_classes());
+  std::int32_t label = 0;
   allocated = 0;
-  model.scores(row, out.data());
-  model.probabilities(row, out.data());
+  model.scores(row, out.data(), control);
+  model.probabilities(row, out.data(), control);
   static_cast<void>(model.best_label(out.data()));
+  model.label_positions(row, &label, control);
+  if (model.n_classes() == 2) model.log_likelihood_ratios(row, out.data(), control);
   return allocated;
+}
+
+void check_rows(const Specimen& specimen, const Control& control) {
+  const auto& [name, model, data, reads_features] = specimen;
+  const std::vector<double> batch = scores(model, data.x());
+  for (Index i = 0; i < 4; ++i) {
+    const auto cells = data.values.begin() + i * data.columns;
+    Data row{{cells, cells + data.columns}, {0}, data.columns};
+    const auto expected = batch.begin() + i * model.n_classes();
+    CHECK(scores(model, row.x(), control) == std::vector(expected, expected + model.n_classes()));
+    if (reads_features) row.values[1] = 0.5;  // A count that was never seen takes the formula.
+    CHECK(bytes_to_predict(model, row.x(), control) == 0);
+    if (reads_features)
+      CHECK(bytes_to_predict(model, Compact(row, Compressed::rows).x(), control) == 0);
+  }
 }
 
 }  // namespace
 
-TEST_CASE("predicting a row allocates nothing") {
-  Data row = features(1, 1);
-  row.values[1] = 0.5;  // A count that was never seen takes the formula.
-  for (const bool exact : {false, true}) {
-    FitOptions options;
-    options.density.exact = exact;
-    options.link = exact ? Link::log : Link::linear;
-    allocated = 0;
-    const Model model = lfdm(options);
-    CHECK(allocated > 0);
-    CHECK(bytes_to_predict(model, row.x()) == 0);
-    CHECK(bytes_to_predict(model, Compact(row, Compressed::rows).x()) == 0);
-    CHECK(bytes_to_predict(lcdm(options), probabilities(1, 1).x()) == 0);
+TEST_CASE("a lone row allocates nothing, and gets the bits that it has in a batch") {
+  for (const Specimen& specimen : specimens()) {
+    INFO(specimen.name);
+    Scratch scratch(specimen.model);
+    Control control;
+    control.scratch = &scratch;
+    check_rows(specimen, control);
+    if (!specimen.name.starts_with("pool")) check_rows(specimen, {});
   }
+}
+
+TEST_CASE("scratch space serves a model that the stack is too small for") {
+  const Data data = features(0, 12, 12'000);
+  FitOptions options;
+  options.max_features = kAllFeatures;
+  const Model model = fit_views(data.x(), data.labels, options);
+  Scratch scratch(model);
+  Control control;
+  control.scratch = &scratch;
+  CHECK(bytes_to_predict(model, data.row(0), {}) > 0);
+  CHECK(bytes_to_predict(model, data.row(0), control) == 0);
 }
 
 }  // namespace lindep::toy

@@ -15,9 +15,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Scratch {
-  Scratch() { fs::create_directory(folder); }
-  ~Scratch() { fs::remove_all(folder); }
+struct TemporaryFolder {
+  TemporaryFolder() { fs::create_directory(folder); }
+  ~TemporaryFolder() { fs::remove_all(folder); }
   fs::path folder = fs::temp_directory_path() / message("lindep-test-", getpid());
 };
 
@@ -44,7 +44,7 @@ Vector read_numbers(const fs::path& path) {
 }  // namespace
 
 TEST_CASE("a reloaded model has the same bits") {
-  const Scratch scratch;
+  const TemporaryFolder scratch;
   FitOptions options;
   options.source_names = {"a", "b", "c", "d", "e", "f", "", std::string("nul\0", 4)};
   const Model scored = lcdm(options);
@@ -151,7 +151,7 @@ TEST_CASE("only well-formed UTF-8 is text") {
 }
 
 TEST_CASE("a failed save leaves the old file whole, and nothing else") {
-  const Scratch scratch;
+  const TemporaryFolder scratch;
   const fs::path path = scratch.folder / "model";
   const Model old = lcdm();
   const Model larger = lfdm();
@@ -173,7 +173,7 @@ TEST_CASE("a failed save leaves the old file whole, and nothing else") {
 }
 
 TEST_CASE("saving keeps the owner, where the process may" * doctest::skip(geteuid() != 0)) {
-  const Scratch scratch;
+  const TemporaryFolder scratch;
   const fs::path path = scratch.folder / "model";
   lfdm().save(path);
   REQUIRE(chown(path.c_str(), 1234, 5678) == 0);
@@ -184,7 +184,7 @@ TEST_CASE("saving keeps the owner, where the process may" * doctest::skip(geteui
 }
 
 TEST_CASE("saving follows a link, and keeps the permissions") {
-  const Scratch scratch;
+  const TemporaryFolder scratch;
   lcdm().save(scratch.folder / "model");
   const fs::perms only_owner = fs::perms::owner_read | fs::perms::owner_write;
   fs::permissions(scratch.folder / "model", only_owner);

@@ -151,3 +151,31 @@ def test_a_name_that_two_views_share_stays_distinct():
         reversed_views = {name: view.iloc[:, ::-1] for name, view in views.items()}
         for table in genes, reversed_views, genes.set_axis(names, axis=1).iloc[:, ::-1]:
             assert_array_equal(model.predict_proba(table), expected)
+
+
+@pytest.mark.parametrize("table", [form for form in FORMS if hasattr(form, "shape")])
+def test_a_lone_row_is_read_as_in_a_batch(model, table):
+    expected = model.predict_proba(FRAME)
+    for i in range(12):
+        assert_array_equal(model.predict_proba(table[i : i + 1]), expected[i : i + 1])
+
+
+def test_a_lone_row_has_the_spellings_and_refusals_of_a_batch():
+    frame = pd.DataFrame(
+        {
+            "dose": pd.Categorical(np.float32([0.1, 2])),
+            "site": ["a b", "c"],
+            "x": np.float32([0.1, 2]),
+            "day": pd.to_datetime(["2024-01-31", None]),
+        }
+    )
+    layout = Features.of(frame).with_levels().layout
+
+    def read(rows, **cells):
+        return Features.like(frame[:rows].assign(**cells), layout).matrix()[0]
+
+    for cells in {}, {"site": " a  b"}, {"site": "new"}, {"x": "1.5"}, {"day": "2024-01-31"}:
+        assert_array_equal(read(1, **cells), read(2, **cells))
+    for name, cell in ("site", 3), ("x", "many"), ("x", frame.day[0]), ("day", "soon"):
+        with pytest.raises(ValueError, match=f"column '{name}'"):
+            read(1, **{name: cell})
