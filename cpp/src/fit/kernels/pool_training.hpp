@@ -15,28 +15,9 @@
 // weight there get few centres.
 #pragma once
 
-#include "fit/kernels/scaling.hpp"
+#include "fit/kernels/pool_plan.hpp"
 
 namespace lindep {
-
-/// What one pass over the rows tells of the work to come.
-struct PoolPlan {
-  /// `x` is the data's matrix, checked and stored by rows.
-  PoolPlan(const MatrixView& x, const TrainingData& data, const FitSettings& settings, Team& team);
-
-  /// The same members, for some of the samples.
-  [[nodiscard]] PoolPlan thinned(Index n_rows) const;
-
-  /// In proportion to the time that so many of the rows would take.
-  [[nodiscard]] double operations(Index n_rows) const;
-
-  Samples samples;  ///< In the order in which they become centres, with weights that average 1.
-  Index max_centres;
-  std::vector<ViewPlan> views;
-  std::vector<Pool::Member> members;  ///< Not yet fitted.
-  double kept_bytes = 0;
-  double working_bytes = 0;
-};
 
 struct TrainedPool {
   Pool pool;  ///< Its temperatures are still 1.

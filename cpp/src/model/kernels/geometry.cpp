@@ -209,22 +209,37 @@ void Centres::effects(const Points& points, Index metric, const Block<Real>& slo
       add(i, k, scale * weights[k] * x * ((is_cosine ? 0 : x * totals[i]) - 2 * pull));
     });
   }
-  std::vector<Real> column(points.is_sparse() ? 0 : round_up(slopes.end, kPanelWidth));
+  if (points.is_sparse()) return;
+
+  // The sums of slopes times c are a matrix product, taken for a block of dimensions at a time.
+  constexpr Index kDims = 48;
+  const Index n = slopes.end;
+  const Index depth = round_up(n, kPanelWidth);
+  const Index width = round_up(points.size, kPanelWidth);
+  std::vector<float> lines(points.size * n);
+  for (Index i = 0; i < points.size; ++i)
+    std::copy_n(slopes.values + i * slopes.stride, n, &lines[i * n]);
+  const Panels<float> by_point(lines.data(), points.size, n);
   const std::vector<Real> present(present_.begin(), present_.end());
-  const double n_present =
-      std::max(std::reduce(present_.begin(), present_.begin() + slopes.end, 0.0), 1.0);
-  for (Index k = 0; k < n_dims_ && !points.is_sparse(); ++k) {
-    number_panels<Real>().read_row(k, slopes.end, column.data());
-    const auto against = [&](const Real* line) { return dot(line, column.data(), slopes.end); };
-    const double mean = against(present.data()) / n_present;
-    const double mean_square = against(column.data()) / n_present;
-    const double share = 2 * scale * weights[k] * (mean_square - square(mean));
-    const double factor = scale * weights[k] / (1 + 1.5 * steepness * std::max(share, 0.0));
-    for (Index i = 0; i < points.size; ++i) {
-      const double x = points.values[i * n_dims_ + k];
-      add(i, k,
-          factor * ((x * x - mean_square) * totals[i] -
-                    2 * (x - mean) * against(slopes.values + i * slopes.stride)));
+  const double n_present = std::max(std::reduce(present_.begin(), present_.begin() + n, 0.0), 1.0);
+  std::vector<Real> columns(kDims * depth);
+  std::vector<Real> pulls(kDims * width);
+  for (Index first = 0; first < n_dims_; first += kDims) {
+    const Index count = std::min(kDims, n_dims_ - first);
+    for (Index d = 0; d < count; ++d)
+      number_panels<Real>().read_row(first + d, n, &columns[d * depth]);
+    by_point.multiply(PanelTask<Real>{columns.data(), count, depth, 0, width, pulls.data(), width});
+    for (Index d = 0, k = first; d < count; ++d, ++k) {
+      const Real* column = &columns[d * depth];
+      const double mean = dot(present.data(), column, n) / n_present;
+      const double mean_square = dot(column, column, n) / n_present;
+      const double share = 2 * scale * weights[k] * (mean_square - square(mean));
+      const double factor = scale * weights[k] / (1 + 1.5 * steepness * std::max(share, 0.0));
+      for (Index i = 0; i < points.size; ++i) {
+        const double x = points.values[i * n_dims_ + k];
+        add(i, k,
+            factor * ((x * x - mean_square) * totals[i] - 2 * (x - mean) * pulls[d * width + i]));
+      }
     }
   }
 }

@@ -1,0 +1,106 @@
+#include "fit/kernels/pool_plan.hpp"
+
+#include "fit/defaults.hpp"
+
+namespace lindep {
+namespace {
+
+// Deals the samples from the classes in turn, each in a fixed random order, and a class's turns
+// come as often as the root of its size. However many of the first become centres, a rare class
+// then keeps rows among them.
+Samples dealt(const Samples& samples) {
+  Indices order = up_to(samples.size());
+  std::uint64_t state = 0;
+  for (Index j = samples.size() - 1; j > 0; --j) {
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    std::swap(order[j], order[(state >> 33U) % (j + 1)]);
+  }
+  Vector sizes(samples.n_classes), counts(samples.n_classes), turns(samples.size());
+  for (const Index label : samples.labels) ++sizes[label];
+  for (const Index j : order)
+    turns[j] = counts[samples.labels[j]]++ / std::sqrt(sizes[samples.labels[j]]);
+  std::ranges::stable_sort(order, {}, [&](Index j) { return turns[j]; });
+  Samples ordered = samples.take(order);
+  const double mean = std::reduce(ordered.weights.begin(), ordered.weights.end()) /
+                      static_cast<double>(samples.size());
+  for (double& weight : ordered.weights) weight /= mean;
+  return ordered;
+}
+
+}  // namespace
+
+// A subset of over 0.58 n takes longer than all n.
+Index count_centres(Index n, Index max_centres, double demand) {
+  if (max_centres > 0) return std::min(max_centres, n);
+  const double share = std::pow(defaults::kRowsOfMostCentres / static_cast<double>(n), 0.25);
+  const double count = demand * defaults::kUsualCentres * std::clamp(share, 0.5, 1.0);
+  return count > 0.58 * static_cast<double>(n) ? n
+                                               : round_up(static_cast<Index>(count), kPanelWidth);
+}
+
+// Only the Laplace kernel's learnt ridge can ask for more than the usual number.
+Index PoolPlan::most_centres() const {
+  const bool learns = views.back().view.embedding->form() == Embedding::Form::ranks;
+  return count_centres(samples.size(), max_centres, learns ? defaults::kMostDemand : 1);
+}
+
+PoolPlan::PoolPlan(const MatrixView& x, const TrainingData& data, const FitSettings& settings,
+                   Team& team)
+    : samples(dealt(data.samples)), max_centres(settings.max_centres) {
+  if (!settings.pooled_views.empty() && x.columns > 0)
+    views = plan_views(x, data, settings, samples, team);
+  if (views.empty()) return;
+  const auto add_members = [&](Index view, defaults::Reads reads) {
+    for (const defaults::Recipe& recipe : defaults::kRecipes) {
+      if (recipe.reads == reads) members.push_back({view, recipe.metric, recipe.shape});
+    }
+  };
+  const auto n = static_cast<double>(samples.size());
+  const auto n_classes = static_cast<double>(samples.n_classes);
+  const auto m = static_cast<double>(most_centres());
+  double n_entries = data.splits.empty() ? n : 0;
+  for (const Split& split : data.splits)
+    n_entries += std::max(n - static_cast<double>(split.train.size()), 0.0);
+  const double real = samples.size() > defaults::kMostRowsInDouble ? sizeof(float) : sizeof(double);
+  for (Index v = 0; v < ssize(views); ++v) {
+    if (views[v].is_extra && !views[v - 1].is_extra)
+      add_members(Pool::kJoint, defaults::Reads::all_views);
+    add_members(v, views[v].view.embedding->form() == Embedding::Form::ranks
+                       ? defaults::Reads::ranks
+                       : defaults::Reads::one_view);
+    const double width = views[v].n_values / n;
+    kept_bytes +=
+        sizeof(float) * m * width + 100 * static_cast<double>(views[v].view.columns.size());
+    working_bytes += width * (sizeof(float) * n + real * (n_entries + 200 * team.size()) +
+                              sizeof(double) * n_classes);
+    if (8 * width >= n && m == n) working_bytes += real * n * (2 * n + n_entries);
+  }
+  if (!views.back().is_extra) add_members(Pool::kJoint, defaults::Reads::all_views);
+  const auto n_members = static_cast<double>(members.size());
+  kept_bytes += (sizeof(double) + real) * m * n_members * n_classes;
+  working_bytes +=
+      m * ((m < n ? 2 * sizeof(double) : 0) * m + real * (m + 2048 + 1000 * team.size())) +
+      sizeof(double) * n_classes * (n_members * n + n_entries + 3 * n);
+}
+
+PoolPlan PoolPlan::thinned(Index n_rows) const {
+  PoolPlan plan = *this;
+  plan.samples = dealt(samples.thinned(n_rows));
+  for (ViewPlan& view : plan.views)
+    view.n_missing *=
+        static_cast<double>(plan.samples.size()) / static_cast<double>(samples.size());
+  return plan;
+}
+
+double PoolPlan::operations(Index n_rows) const {
+  const auto n = static_cast<double>(n_rows);
+  const auto m = static_cast<double>(count_centres(n_rows, max_centres));
+  double total = 0;
+  for (const ViewPlan& view : views) {
+    const double width = view.n_values / static_cast<double>(samples.size());
+    total += n * (300 * width + m * (3 * width + 200 + (m < n ? 2 * m : m)));
+  }
+  return total;
+}
+
+}  // namespace lindep
