@@ -88,12 +88,12 @@ TEST_CASE("a blend keeps at most max_sources") {
 
 TEST_CASE("columns in another order than the classes are refused") {
   const Data train = probabilities(0);
-  std::vector<int> renamed;
-  for (const auto label : train.labels) renamed.push_back(static_cast<int>(label + 1) % 3);
+  std::vector<int> renamed = train.labels;
+  for (int& label : renamed) label = (label + 1) % 3;
   CHECK_REFUSED(fit_lcdm(train.x(), renamed), "below chance");
   CHECK_REFUSED(fit_blend(train.x(), std::vector<Output>(8), renamed), "below chance");
   Targets told(renamed);
-  told.classes = {std::int64_t{1}, std::int64_t{2}, std::int64_t{0}};
+  told.classes = {std::int64_t{2}, std::int64_t{0}, std::int64_t{1}};
   CHECK(fit_lcdm(train.x(), told).weights() == fit_lcdm(train.x(), train.labels).weights());
 }
 
