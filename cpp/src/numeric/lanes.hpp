@@ -21,11 +21,12 @@ LINDEP_INLINE inline void load(Lanes& lanes, const T* from) {
     std::memcpy(&lanes, from, sizeof(Lanes));
   } else if constexpr (std::is_same_v<T, std::int16_t>) {
     // In one step, GCC would convert each half of the vector on its own.
-    VectorOf<std::int32_t, sizeof(Lanes)> whole;
+    VectorOf<std::int32_t, sizeof(Lanes)> whole{};
 #pragma GCC unroll 16
     for (int lane = 0; lane < kLanes; ++lane) whole[lane] = from[lane];
     lanes = __builtin_convertvector(whole, Lanes);
   } else {
+    lanes = Lanes{};
 #pragma GCC unroll 16
     for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = from[lane];
   }
