@@ -39,13 +39,10 @@ validation:
   anchors: warn
 
 theme:
-  name: material
-  font: false
-  features: [navigation.sections, content.code.copy]
+  name: readthedocs
 
 markdown_extensions:
-  - pymdownx.superfences
-  - toc: { permalink: true, toc_depth: 4 }
+  - toc: { permalink: true }
 
 plugins:
   - search

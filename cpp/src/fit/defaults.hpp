@@ -31,21 +31,21 @@ constexpr double kFoldsShare = 0.75;
 
 // Selection.
 
-/// Fewer columns than this give no law of their statistics, and cost little to keep.
+/// Fewer columns than this are too few to fit a mixture to, and cost little to keep.
 constexpr Index kLeastColumnsToCut = 100;
 
-/// The law's strengths double from this one. Weaker signal cannot be told from noise.
+/// The mixture's signal strengths double from this one. Weaker signal cannot be told from noise.
 constexpr double kWeakestSignal = 0.25;
 
-/// Of the EM algorithm, which starts from equal masses. The law is then smooth, and nearly settled.
+/// EM steps for that mixture, from equal masses. It is then smooth, and has nearly converged.
 constexpr int kLawSteps = 300;
 
 /// The models weigh their columns, so they lose less to noise than a plain sum does. A cut must
 /// raise that sum's ratio of signal to noise by this factor.
 constexpr double kGainOfCut = 1.5;
 
-/// A view is at chance if less than this share of its statistics is signal. It drowns the others
-/// if they are this many times better without it.
+/// A view is at chance if less than this share of its statistics is signal. It is dropped if the
+/// others are this many times better without it.
 constexpr double kShareAtChance = 0.25;
 constexpr double kDrowning = 1.5;
 
@@ -109,7 +109,7 @@ constexpr Index kManyColumns = 10;
 constexpr double kHighestKnee = -10;
 constexpr double kKneeQuantile = 0.1;
 
-/// Of the fused scores, in log odds, when no source has shown its use.
+/// The spread of the fused scores, in log odds, when no source is better than chance.
 constexpr double kFaintSpread = 0.1;
 
 /// One wild row would decide a source's centre and weight. So no line may lie more than this many
@@ -161,7 +161,7 @@ constexpr double kGainOfRanksByChance = 2;
 /// With signed weights, accuracy is flat from about 3 to 10.
 constexpr double kSignedDeviation = 4;
 
-/// Signed weights can part any training rows, so only nu keeps them from fitting a few. It counts
+/// Signed weights can separate any training rows, so only nu keeps them from fitting a few. It counts
 /// pairs of a row and a rival class, and so grows by this for each rival beyond nine. That also
 /// shortens the fit.
 constexpr double kSignedNuPerRival = 0.125;
@@ -174,8 +174,8 @@ constexpr double kLeastSharpness = 0.3;
 /// So many sources show, to about a percent, what leaving each row out does to its scores.
 constexpr double kSourcesToCalibrate = 8192;
 
-/// For each row of a class. It about halves LFDM's offsets, which rest on the same few rows as all
-/// else.
+/// The penalty on LFDM's offsets, for each row of a class. It about halves them, since they rest on
+/// the same few rows as the weights.
 constexpr double kFeatureOffsetPrecision = 0.1;
 
 // Kernel members.
@@ -220,8 +220,8 @@ constexpr double kLeadingShare = 0.3;
 constexpr Index kLesserCentres = 6;
 
 /// The Laplace kernel's weights are learnt on so many rows, in so many steps, and their logarithms
-/// have a normal prior of this precision. They flatter the held-out scores unless the rows are many
-/// for each column.
+/// have a normal prior of this precision. They make the held-out scores look too good unless the
+/// rows are many for each column.
 constexpr Index kLearningRows = 500;
 constexpr int kLearningSteps = 15;
 constexpr double kLogWeightPrecision = 0.5;

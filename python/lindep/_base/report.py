@@ -1,13 +1,16 @@
 """How a fit ended, and what to do if it stopped short."""
 
-from dataclasses import make_dataclass
+from dataclasses import dataclass, make_dataclass
 from typing import Any
 
 from lindep import _core
 
-Report: Any = make_dataclass("Report", _core.report_fields, frozen=True)
-Report.__module__ = __name__
-Report.__doc__ = """How the LP was solved, and the proof of its optimality.
+_Fields: Any = make_dataclass("_Fields", _core.report_fields, frozen=True)
+
+
+@dataclass(frozen=True)
+class Report(_Fields):
+    """How the LP was solved, and the proof of its optimality.
 
     Attributes
     ----------
@@ -31,6 +34,7 @@ Report.__doc__ = """How the LP was solved, and the proof of its optimality.
     n_features, n_kept : int
         The columns that the fit chose among, and how many it kept. Both are 0 for a combiner.
     """
+
 
 # By status.
 ADVICE = {

@@ -89,7 +89,8 @@ def compare(
         outputs, as `combiners.Blend` takes them; a three-dimensional X always does.
     models : dict or list of classifiers, optional
         More methods, by name. A combiner gets the base scores, an estimator with ``views=None`` the
-        views, and any other X as one matrix.
+        views, and any other X as one matrix. From a dict of views, that has an indicator for each
+        level, and is sparse if there are very many and the model takes that.
     scoring : str or callable, or a list or dict of them, default="accuracy"
         scikit-learn scorers or their names. Higher is better. The table's differences are by the
         first.
@@ -98,7 +99,7 @@ def compare(
     groups : array of shape (n_samples,), optional
         Rows of one group stay together, in the inner folds too.
     sample_weight : array of shape (n_samples,), optional
-        For the scorer, and for every fit that takes weights.
+        For every fit that takes weights, and for the scorer, with a warning if it takes none.
     n_jobs : int, optional
         joblib's workers, over the folds.
     random_state : int, optional

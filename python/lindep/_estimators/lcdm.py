@@ -17,22 +17,32 @@ from lindep.combiners import LCDM, Blend
 
 
 class LCDMClassifier(WithMembers, FusedClassifier):
-    """Fuse classifiers: `ViewScores`, then `combiners.Blend` on its held-out scores.
+    """The default model: fit classifiers to each view, and blend their held-out scores.
 
-    With the default members, the whole model is fitted in C++ with no folds, and can be saved.
+    It is `ViewScores` followed by `combiners.Blend`. With the default members, which are kernel
+    classifiers, it needs no scaling and no folds, and can be saved as a model file.
 
     Parameters
     ----------
-    estimators, views, max_features, n_jobs
-        As in `ViewScores`.
+    estimators : "auto", classifier, list or dict, default="auto"
+        The members: one classifier or a list for every view, or a dict by view, as in `ViewScores`.
+    views : list of widths, or dict, optional
+        Each view's columns of X, as slices, positions, names or shell patterns. Leave it out if X
+        is a dict or list of views.
+    max_features : "auto", None or int, default="auto"
+        Which columns the default members keep, as in `LFDMClassifier`.
+    n_jobs : int, optional
+        joblib's workers, for your own classifiers.
     combiner : {"auto", "blend", "lcdm"}, default="auto"
         What fuses the members: `combiners.Blend`, or `combiners.LCDM` with fitted source priors,
         under which they keep equal weights before the LP, as in the paper. ``"auto"`` is the blend,
         unless ``link`` is ``"linear"``.
-    nu, max_deviation, link : default="auto"
+    nu, max_deviation : float, sequence or "auto", default="auto"
         As in that combiner.
+    link : {"auto", "log", "linear"}, default="auto"
+        As in `combiners.LCDM`.
     cv, random_state
-        For both steps.
+        As in `ViewScores`. They also serve the combiner's folds, if it runs any.
     max_time : float, optional
         Seconds for the whole fit. The default members use as many rows as that allows. Your own
         are not interrupted.
@@ -42,6 +52,7 @@ class LCDMClassifier(WithMembers, FusedClassifier):
     Attributes
     ----------
     view_scores_ : ViewScores
+        The fitted members.
     combiner_ : combiners.Blend or combiners.LCDM
         On the scores of ``view_scores_``, it predicts what this model does.
     source_weights_ : dict of float
@@ -49,7 +60,9 @@ class LCDMClassifier(WithMembers, FusedClassifier):
     feature_importances_ : array of shape (n_features_in_,)
         How far the decisions on the training rows depend on each column. The shares sum to 1.
     source_names_ : list of str
+        The members' names.
     weights_ : array of shape (n_classes, n_sources)
+        The LP's further factors, which average 1 for each class.
     views_ : dict of arrays
         Each view's column positions.
     classes_, intercept_, margin_, temperature_, nu_, max_deviation_, link_, report_, cv_results_

@@ -19,32 +19,30 @@ class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
 
     It needs no scaling, keeps sparse input sparse, and scores a row from the cells that are not
     NaN. It solves the LP of `combiners.LCDM` on the scores of `KDEPosteriors`, except that constant
-    features stay out of the LP and the score tensor is never stored.
+    features stay out of the LP and the score tensor is never stored. The manual's page of settings
+    says what each ``"auto"`` picks.
 
     Parameters
     ----------
-    views : list of widths, or dict of slices, indices or column names, optional
-        The views among the columns of X, for `explain`. Columns in no view are ignored. Leave it
-        out if X is a dict or list of views.
+    views : list of widths, or dict, optional
+        Each view's columns of X, as slices, positions, names or shell patterns, for `explain`.
+        Columns in no view are ignored. Leave it out if X is a dict or list of views.
     max_features : "auto", None or int, default="auto"
         Which columns to keep. ``"auto"`` drops those that look like noise, if most do. None keeps
         all, as the paper does. A number asks for a signature: at most so many that complement
         each other. `get_support` tells which, and X may then have only those.
     bandwidth, kernel, shrinkage, exact, ranks, extrapolation
-        As in `KDEPosteriors`. The paper's ``shrinkage=0`` also keeps ``"auto"`` from choosing
-        any of the additions to the paper below.
+        As in `KDEPosteriors`.
     leave_one_out : "auto" or bool, default="auto"
-        Whether the LP sees each training row without its own kernel. ``"auto"`` is True, unless the
-        weights are signed, or wide data are ranked and ``max_deviation`` is above 1.
+        Whether the LP sees each training row without its own kernel.
     signed_weights : "auto" or bool, default="auto"
-        Whether a weight may go below 0, down to ``1 - max_deviation``. ``"auto"`` is True for
-        dense, wide, ranked data, unless ``leave_one_out`` is True or ``max_deviation`` is at
-        most 1.
+        Whether a weight may go below 0, down to ``1 - max_deviation``.
     centre : "auto" or bool, default="auto"
-        Whether each feature's mean training score is taken off its scores. ``"auto"`` is True if
-        the weights are signed.
-    nu, max_deviation, link : default="auto"
-        As in `combiners.LCDM`, but ``"auto"`` means values that suit features. It runs no folds.
+        Whether each feature's mean training score is taken off its scores.
+    nu, max_deviation : float, sequence or "auto", default="auto"
+        As in `combiners.LCDM`.
+    link : {"auto", "log", "linear"}, default="auto"
+        As in `combiners.LCDM`.
     solver, tol, max_time, class_weight, cv, calibrate, n_threads, random_state, verbose
         As in `combiners.LCDM`.
 

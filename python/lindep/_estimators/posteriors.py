@@ -53,7 +53,7 @@ class KDEPosteriors(WithDensities, ScoreTransformer):
 
     Parameters
     ----------
-    bandwidth : {"auto", "pooled", "normal", "diffusion"} or array, default="auto"
+    bandwidth : "auto", "pooled", "normal", "diffusion" or array, default="auto"
         The rule for each kernel's standard deviation, or values that broadcast to
         (n_classes, n_features). The paper uses ``"normal"`` and ``"diffusion"``.
     kernel : {"gaussian", "epanechnikov", "box", "triangle"}, default="gaussian"
@@ -69,11 +69,9 @@ class KDEPosteriors(WithDensities, ScoreTransformer):
         By default, the cores that this process may use.
     ranks : "auto" or bool, default="auto"
         Whether the densities are of each feature's ranks, from 0 to 1, rather than of its values.
-        ``"auto"`` is True if ``bandwidth`` is too and features outnumber rows, unless the classes
-        differ mainly in spread.
+        ``"auto"`` chooses as `LFDMClassifier` does.
     extrapolation : {"auto", "hold", "prior"}, default="auto"
         Beyond the training range, keep the posteriors of its end, or let them fade to the prior.
-        ``"auto"`` holds, unless values are not ranked and ``shrinkage`` is 0.
 
     Attributes
     ----------

@@ -26,7 +26,7 @@ class ViewScores(WithMembers, ScoreTransformer):
         One classifier, or a list, is applied to every view; a dict gives one or a list for each
         view's name. A ``FrozenEstimator`` is never refitted. One with a precomputed kernel or
         metric takes its view as an (n_samples, n_training_samples) matrix. ``"auto"`` is the pool
-        of kernel members that the user guide describes, and can stand wherever a classifier can.
+        of the default model's kernel members, and can stand wherever a classifier can.
     views : list of widths, or dict of slices, indices or column names, optional
         The views among the columns of X. Leave it out if X is a dict or list of views.
     max_features : "auto", None or int, default="auto"

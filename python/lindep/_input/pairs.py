@@ -35,6 +35,7 @@ class PairKFold(BaseCrossValidator):
         self.random_state = random_state
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """Return the number of folds."""
         return self.n_splits
 
     def split(

@@ -37,8 +37,7 @@ class Blend(FusedCombiner):
         For two classes, the one that a source of one column scores. By default it is the second, or
         the one whose name says so, such as "genuine" or "target".
     nu, max_deviation : float, sequence or "auto", default="auto"
-        As in `LCDM`. ``"auto"`` keeps the LP's weights at 1 until each class has many rows,
-        wherever freeing them would raise the log loss, and if a weight is pinned above zero.
+        As in `LCDM`. ``"auto"`` skips the LP where it cannot help, as for two classes or few rows.
     solver, tol, max_time, class_weight, cv, calibrate, n_threads, random_state, verbose
         As in `LCDM`. ``max_time`` does not cut the source weights short.
 

@@ -22,12 +22,12 @@ class LCDM(FusedCombiner, Combiner):  # type: ignore[override]
     Parameters
     ----------
     nu : float, sequence or "auto", default=0.5
-        At most ``nu * n_samples`` pairs of a row and a rival class lie inside the margin. A small
-        value attends to the hardest rows. From a sequence, cross-validation picks the most
-        accurate value.
+        At most ``nu * n_samples`` pairs of a row and a rival class lie inside the margin. It is
+        above 0 and at most ``n_classes - 1``, and a small value attends to the hardest rows. From
+        a sequence, cross-validation picks the most accurate value.
     max_deviation : float, sequence or "auto", default=1.0
         How far a weight may stray from 1, never going below 0. The paper has 1; 0 is the sum rule.
-        ``"auto"`` grows with the rows per class.
+        ``"auto"`` grows with the rows per class. A sequence is cross-validated, like one for nu.
     link : {"linear", "log", "auto"}, default="linear"
         Weight the posteriors, as the paper does, or their logarithms: a weighted product rule.
         ``"auto"`` is ``"log"``.
@@ -35,8 +35,9 @@ class LCDM(FusedCombiner, Combiner):  # type: ignore[override]
         The class priors that the sources' probabilities hold. The paper takes them to be equal.
         ``"fit"`` estimates each source's from the rows, and divides them out.
     solver : {"highs", "highs-vertex", "highs-full", "interior-point"}, default="highs"
-        Reduce the LP and give HiGHS its working set, unless that would be slow; do so even then;
-        give HiGHS the whole LP; or stop before HiGHS.
+        ``"interior-point"`` is lindep's own solver. ``"highs"`` then has HiGHS take its result to
+        a vertex, unless that would be slow, and ``"highs-vertex"`` always does. ``"highs-full"``
+        gives HiGHS the whole LP.
     tol : float, default=1e-8
         The relative gap to certify, on the whole LP.
     max_time : float, optional
@@ -58,19 +59,23 @@ class LCDM(FusedCombiner, Combiner):  # type: ignore[override]
     Attributes
     ----------
     classes_ : array of shape (n_classes,)
+        The labels, in the order of every class axis.
     weights_ : array of shape (n_classes, n_sources)
+        Each row averages 1.
     intercept_ : array of shape (n_classes,)
         The effect of the class priors; zero for equal classes.
     margin_, temperature_ : float
+        The LP's margin, and the temperature of the softmax in ``predict_proba``.
     nu_, max_deviation_, link_
         The setting that was used.
     report_ : Report
-        ``status``, ``finished_by``, ``objective``, ``lower_bound``, ``gap``, the working set's
-        size, and each stage's time.
+        How the LP was solved, and the proof of its optimality.
     cv_results_ : dict of arrays
         If folds were run: each candidate's ``param_nu``, ``param_max_deviation``, ``param_link``,
-        ``mean_test_score`` (accuracy), ``std_test_score`` and ``mean_test_log_loss``.
+        ``mean_test_score`` (accuracy), ``std_test_score`` and ``mean_test_log_loss``. Each fold
+        resolves ``"auto"`` anew, and the table shows the model's value.
     source_names_ : list of str or None
+        None if the fit was given one array.
 
     Examples
     --------

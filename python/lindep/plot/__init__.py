@@ -1,6 +1,8 @@
 """Pictures of fitted models and of results. They need matplotlib, the ``plot`` extra.
 
-Each function draws on `ax`, or else on a new figure, and returns the axes.
+Each function draws on `ax`, or else on a new figure, and returns the axes. Features that a model
+dropped are left out, and names of over 40 letters are cut in the middle. Curves take the colours of
+matplotlib's current style, if it has enough.
 """
 
 from lindep.plot._models import explanation, importances, nu_path, posteriors, weights

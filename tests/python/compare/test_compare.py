@@ -141,7 +141,7 @@ def test_groups_stop_a_leak_through_repeated_rows():
 
 
 def test_groups_reach_the_inner_folds():
-    class Wary(GaussianNB):
+    class ChecksGroups(GaussianNB):
         def fit(self, X, y):
             self.groups_ = set(X[:, 0])
             return super().fit(X, y)
@@ -151,7 +151,7 @@ def test_groups_reach_the_inner_folds():
             return super().predict_proba(X)
 
     groups = np.arange(150) // 6
-    compare(np.c_[groups, X], views=None, estimators=Wary(), groups=groups, cv=GroupKFold(3))
+    compare(np.c_[groups, X], views=None, estimators=ChecksGroups(), groups=groups, cv=GroupKFold(3))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 // What "auto" means for LFDM. The choices follow from the shape of the data, and may improve
-// between releases. docs/method.md gives the reasons at length.
+// between releases. docs/settings.md states the rules, and docs/method.md the reasons.
 //
 // A shrinkage of zero is the paper's, and leaves the other additions to the paper off as well.
 #pragma once

@@ -87,7 +87,7 @@ std::shared_ptr<const Members> KernelTrainer::train(const HeldOut& held_out, Tea
   return pool_;
 }
 
-// A class of one row or one group has no held-out scores, and its fitted ones flatter it. A new row
+// A class of one row or one group has no held-out scores, and its fitted ones are too good. A new row
 // of that class would differ from it as two rows of any class do. So the scores of rows that are
 // moved by such differences stand in.
 void KernelTrainer::score_lone_classes(const HeldOut& held_out, Team& team) const {

@@ -121,7 +121,7 @@ class PoolTraining {
       relevance.emplace(points, samples_);
       metrics = {scaled_metric(relevance->weights(), points, is_cosine),
                  scaled_metric(broad_weights(points, is_cosine), points, is_cosine)};
-      // With many rows for each dimension, one row changes the weights too little to flatter
+      // With many rows for each dimension, one row changes the weights too little to favour
       // itself.
       const Index n_entries = std::max(ssize(sets_.samples), samples_.size());
       if (samples_.size() > defaults::kMostRowsInDouble &&

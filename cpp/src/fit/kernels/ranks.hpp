@@ -3,7 +3,7 @@
 // The weights and the ridge maximise the marginal likelihood of a few hundred rows, under a
 // Gaussian process for each class's indicator (automatic relevance determination: Rasmussen and
 // Williams, "Gaussian Processes for Machine Learning", 2006, chapter 5). They have seen those rows'
-// labels, so the view has few columns for its rows, or its held-out scores would flatter it.
+// labels, so the view has few columns for its rows, or its held-out scores would be too good.
 #pragma once
 
 #include "fit/members/hold_outs.hpp"

@@ -6,7 +6,7 @@
 // them, and then none is dropped.
 //
 // Each wide view has laws of its own, and is cut by itself. The narrow views share theirs. A view
-// that is at chance as a whole is dropped if it would drown the others.
+// that is at chance as a whole is dropped if its noise would hide the others' signal.
 #pragma once
 
 #include "fit/selection/screen.hpp"
