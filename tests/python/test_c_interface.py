@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import pyplot
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
@@ -231,3 +232,18 @@ def test_the_example_explains_a_row(served):
     assert names == (served.model.classes_[label], *FRAME_VIEWS)
     expected = [probabilities[label], *served.model.explain(row).by_view[0, :, label]]
     assert_allclose(np.array(numbers, float), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(("language", "compiler"), [("c", ["cc"]), ("cpp", ["c++", "-std=c++17"])])
+def test_the_tutorials_program_agrees_with_python(language, compiler, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "tutorial-embedding.md").read_text("utf-8")
+    samples, ran = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL)), {}
+    monkeypatch.chdir(tmp_path)
+    pyplot.switch_backend("agg")
+    exec(samples["python"], ran)
+    pyplot.close("all")
+    Path(f"wine.{language}").write_text(samples[language], "utf-8")
+    flags = [f"-I{PREFIX}/include", LIBRARY, f"-Wl,-rpath,{LIBRARY.parent}", "-Wall", "-Werror"]
+    subprocess.run([*compiler, f"wine.{language}", *flags, "-o", "wine"], check=True)
+    printed = subprocess.check_output("./wine", text=True).split()
+    assert_allclose(np.array(printed, float), ran["model"].predict_proba(ran["new"])[0], atol=1e-5)

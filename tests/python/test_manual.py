@@ -21,6 +21,13 @@ PAGES = [
     if BLOCK.search(page.read_text(encoding="utf-8"))
 ]
 
+# What each tutorial's text says of its results.
+CLAIMS = {
+    "tutorial-views": lambda ran: ran["result"].results["LCDM"].difference > 0,
+    "tutorial-signature": lambda ran: ran["model"].feature_importances_.argsort()[-12:].max() < 40,
+    "tutorial-embedding": lambda ran: ran["model"].get_support().all(),
+}
+
 
 def docstrings():
     """Read from the source: doctest's finder skips what has a public module as `__module__`."""
@@ -52,9 +59,18 @@ def test_page(page):
         # Blank lines in front make a traceback point to the page's own line.
         source = "\n" * text.count("\n", 0, block.start(1)) + textwrap.dedent(block[1])
         exec(compile(source, page, "exec"), namespace)
+    if page.name.startswith("tutorial-"):
+        shown = set(re.findall(r"!\[.*\]\((.*)\)", text))
+        assert shown == {path.name for path in Path().glob("*.png")}
+        assert CLAIMS[page.stem](namespace)
 
 
 @pytest.mark.parametrize("docstring", DOCSTRINGS, ids=lambda docstring: docstring.name)
 def test_docstring(docstring):
     runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE)
     assert runner.run(docstring).failed == 0
+
+
+def test_the_api_reference_lists_every_public_name():
+    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"^::: lindep\.(\w+)$", page, re.MULTILINE)) == set(lindep.__all__)

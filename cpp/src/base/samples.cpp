@@ -101,12 +101,12 @@ double Samples::median_class_size() const {
 Indices some_of_each_class(Positions labels, Index n_classes, Index per_class) {
   std::vector<Index> counts(n_classes);
   for (const Index label : labels) ++counts[label];
-  std::vector<Index> owed(n_classes);
+  std::vector<Index> quota(n_classes);
   Indices places;
   for (std::int32_t j = 0; j < ssize(labels); ++j) {
-    owed[labels[j]] += per_class;
-    if (owed[labels[j]] < counts[labels[j]]) continue;
-    owed[labels[j]] -= counts[labels[j]];
+    quota[labels[j]] += per_class;
+    if (quota[labels[j]] < counts[labels[j]]) continue;
+    quota[labels[j]] -= counts[labels[j]];
     places.push_back(j);
   }
   return places;

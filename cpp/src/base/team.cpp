@@ -6,7 +6,7 @@
 namespace lindep {
 namespace {
 
-constexpr int kMaxThreads = 1024;  // Callers keep scratch space for each.
+constexpr int kMaxThreads = 1024;  // Callers keep scratch space for each thread.
 constexpr double kPollSeconds = 0.02;
 // Work that ends within this time of max_time is kept, so a small fit always has its certificate.
 constexpr double kGraceSeconds = 0.4;

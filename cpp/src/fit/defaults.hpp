@@ -47,7 +47,7 @@ constexpr double kGainOfCut = 1.5;
 /// A view is at chance if less than this share of its statistics is signal. It is dropped if the
 /// others are this many times better without it.
 constexpr double kShareAtChance = 0.25;
-constexpr double kDrowning = 1.5;
+constexpr double kGainOfDroppingView = 1.5;
 
 /// Above this share of signal in what the kept columns show, other rows would choose much the same.
 /// Below it, so many folds choose anew.
@@ -110,11 +110,11 @@ constexpr double kHighestKnee = -10;
 constexpr double kKneeQuantile = 0.1;
 
 /// The spread of the fused scores, in log odds, when no source is better than chance.
-constexpr double kFaintSpread = 0.1;
+constexpr double kSpreadAtChance = 0.1;
 
 /// One wild row would decide a source's centre and weight. So no line may lie more than this many
 /// times as far from the median line as the bulk of any class does.
-constexpr double kWildLine = 5;
+constexpr double kOutlyingLine = 5;
 constexpr double kBulkOfLines = 0.98;
 
 // Densities.
@@ -161,9 +161,9 @@ constexpr double kGainOfRanksByChance = 2;
 /// With signed weights, accuracy is flat from about 3 to 10.
 constexpr double kSignedDeviation = 4;
 
-/// Signed weights can separate any training rows, so only nu keeps them from fitting a few. It counts
-/// pairs of a row and a rival class, and so grows by this for each rival beyond nine. That also
-/// shortens the fit.
+/// Signed weights can separate any training rows, so only nu keeps them from fitting a few. It
+/// counts pairs of a row and a rival class, and so grows by this for each rival beyond nine. That
+/// also shortens the fit.
 constexpr double kSignedNuPerRival = 0.125;
 
 /// Where LFDM's sum rule is near chance, so is the model: it gets at most this multiple of that

@@ -134,7 +134,7 @@ class Solver {
     return exact_pass_cost(sources_) > kTuning.finish.long_pass;
   }
 
-  [[nodiscard]] bool insists() const { return route_.at_any_cost && route_.vertex; }
+  [[nodiscard]] bool requires_vertex() const { return route_.at_any_cost && route_.vertex; }
 
   void prepare(Job& first) {
     const Timed timed(first.report().seconds.prepare);
@@ -173,9 +173,9 @@ class Solver {
   // False if the job is over. A working set that has stopped growing gets one more round.
   bool grow_working_set(Job& job) {
     Index& rounds = job.report().counts.rounds;
-    const bool owes_vertex =
-        (insists() || (route_.vertex && route_.backend && long_fit())) && rounds == 0;
-    if ((job.certificate.converged() && !owes_vertex) || team_.out_of_time() ||
+    const bool lacks_vertex =
+        (requires_vertex() || (route_.vertex && route_.backend && long_fit())) && rounds == 0;
+    if ((job.certificate.converged() && !lacks_vertex) || team_.out_of_time() ||
         rounds == kTuning.solver.max_rounds)
       return false;
     const Timed timed(job.report().seconds.refine);
@@ -230,8 +230,8 @@ class Solver {
   // Where rounding has stopped the interior-point method, or crossover has missed a vertex that was
   // asked for, the simplex method gets the whole working set.
   void finish_if_stalled(Job& job) {
-    const bool owes_vertex = insists() && job.report().finished_by != Finisher::highs;
-    if (job.certificate.converged() && !owes_vertex) return;
+    const bool lacks_vertex = requires_vertex() && job.report().finished_by != Finisher::highs;
+    if (job.certificate.converged() && !lacks_vertex) return;
     if (!route_.backend || team_.out_of_time()) return;
     const Index size = ssize(job.working_set[kDuals]) * ssize(job.working_set[kWeights]);
     if (size == 0 || size > kTuning.solver.max_cold_simplex) return;

@@ -199,7 +199,7 @@ struct Tuning {
   /// Shares of a fixed variable's reduced cost that one interior-point step would use up.
   struct {
     /// Guarding ends after a step of `long_step` that uses no more than this of any.
-    double harmless = 0.15;
+    double tolerated_loss = 0.15;
     double long_step = 0.5;
     /// Growing the working set costs a new subproblem, so it waits until one variable loses
     /// `trigger`, and then takes all that lose `joining`.

@@ -21,7 +21,7 @@ def read_rows(path: str, tab: str) -> list[list[Cell]]:
     from openpyxl.utils import column_index_from_string
 
     tabs, sources = {}, {}
-    with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):  # of styles
+    with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):  # about styles
         try:
             reader = ExcelReader(file, read_only=True, data_only=True)
             reader.read()

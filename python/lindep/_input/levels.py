@@ -37,12 +37,12 @@ Levels: TypeAlias = Mapping[int, list[str]]  # by the column's position
 Coding: TypeAlias = Mapping[str, int] | str
 T = TypeVar("T")
 
-FEW = 10  # So many distinct values can always be levels.
-NEARLY_ALL = 0.9  # of a column's cells, if distinct, make it IDs or free text
-RARELY = 0.05  # of a column's cells, if words among numbers, are slips
+FEW = 10  # A column with at most this many distinct values can always be categorical.
+NEARLY_ALL = 0.9  # If more than this share of its cells are distinct, a column is IDs or text.
+RARELY = 0.05  # Words in up to this share of a numeric column's cells are taken for typos.
 
 _CELLS_PER_COLUMN = 20  # So many single cells of a data frame cost as much as one whole column.
-_MANY_LEVELS = 500  # in all, beyond which dense indicators waste memory
+_MANY_LEVELS = 500  # With more levels than this in all, dense indicators waste memory.
 _CODED = "text", "category", "date", "duration"
 _PLAIN = int, float, np.integer, np.floating, np.bool_
 _WHOLE = re.compile(r"(-?\d+)\.0+")

@@ -49,7 +49,7 @@ class Combiner(OnOutputs):
         """Learn from rows that all have weight and a score. A class may have no rows."""
 
     def _combine(self, scores: np.ndarray) -> np.ndarray:
-        """Turn (n, M, L) scores into (n, L) class scores."""
+        """Turn (n, K, L) scores into (n, L) class scores."""
         raise NotImplementedError
 
     def fit(

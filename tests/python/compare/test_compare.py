@@ -151,7 +151,9 @@ def test_groups_reach_the_inner_folds():
             return super().predict_proba(X)
 
     groups = np.arange(150) // 6
-    compare(np.c_[groups, X], views=None, estimators=ChecksGroups(), groups=groups, cv=GroupKFold(3))
+    compare(
+        np.c_[groups, X], views=None, estimators=ChecksGroups(), groups=groups, cv=GroupKFold(3)
+    )
 
 
 @pytest.mark.parametrize(

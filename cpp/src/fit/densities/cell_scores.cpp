@@ -17,7 +17,7 @@ double nearest(Values ascending, double x) {
 }
 
 constexpr Index kCellBatch = 64;
-constexpr Index kAhead = 4;  // Sources.
+constexpr Index kAhead = 4;  // In sources.
 
 struct Table {
   const float* lines;

@@ -11,8 +11,8 @@ struct DensityPlan {
   double widening = 1;                  ///< Of the pooled rule.
   std::optional<RankRule> rank_rule{};  ///< If present, it stands in for any other.
   bool ranks = false;
-  bool ranks_skewed =
-      false;  ///< Even without `ranks`, those features whose classes it parts better.
+  /// Even without `ranks`, rank each feature whose ranks separate the classes better.
+  bool ranks_skewed = false;
   bool shrinks_by_gaps = false;
   bool hold = false;
   bool leave_one_out = false;

@@ -38,7 +38,7 @@ class WeightedScores final : public Scores {
   Indices every_sample_;
 };
 
-// A class's centred score is its lead less the row's mean lead, which each class weighs in its way.
+// A class's centred score is its lead less the row's mean lead, and each class has its own weight.
 Vector fused_leads(std::span<const HeldOutSource> sources, const Fusion& fusion) {
   const Index n_classes = fusion.n_classes;
   Vector sum(sources.front().leads.size());
@@ -155,7 +155,7 @@ std::vector<Fusion> blend(const std::vector<HeldOutSource>& sources, const Sampl
     if (setting.max_deviation > 0 && !(loss < weighed.loss) && !team.out_of_time()) fusions.clear();
   }
 
-  // Probabilities must hold among the rows as they come. Match scores are judged by their
+  // Probabilities must be calibrated for the true class sizes. Match scores are judged by their
   // likelihood ratios instead, for which the classes count more equally.
   const Vector true_shares = log_shares(samples, samples.weights);
   if (std::ranges::max(true_shares) > std::ranges::max(shares) + defaults::kUnequalClasses &&

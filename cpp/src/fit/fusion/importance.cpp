@@ -5,7 +5,8 @@
 namespace lindep {
 namespace {
 
-// c, with a padded line for each line of the tensor. A group's line is the sum of its samples'.
+// The header's coefficients c, with a padded line for each line of the tensor. A group's line is
+// the sum of its samples'.
 Vector contrast_coefficients(const Scores::Shape& shape, const Samples& samples,
                              const Vector& costs) {
   Vector totals(shape.n_classes);

@@ -87,7 +87,7 @@ LogLoss::LogLoss(std::span<const Leads> scores, const Outcomes& outcomes, bool h
     : scores_(scores),
       outcomes_(outcomes),
       costs_(outcomes.costs.begin(), outcomes.costs.end()),
-      doubt_(outcomes.n_classes()),
+      smoothing_(outcomes.n_classes()),
       probabilities_(outcomes.n_rows() * outcomes.n_classes()),
       impurities_(outcomes.n_rows()),
       curvature_{Cholesky(ssize(scores)), {}, {}, {}} {
@@ -96,16 +96,16 @@ LogLoss::LogLoss(std::span<const Leads> scores, const Outcomes& outcomes, bool h
   const double scale = size / std::reduce(costs_.begin(), costs_.end());
   for (double& cost : costs_) cost *= scale;
   if (has_offsets) {  // Two rows' worth by the classes' shares, so that it does not move them.
-    const double doubt = 2 / static_cast<double>(outcomes.n_rows() + 2);
+    const double smoothing = 2 / static_cast<double>(outcomes.n_rows() + 2);
     for (Index i = 0; i < outcomes.n_rows(); ++i)
-      doubt_[outcomes.labels[i]] += doubt * costs_[i] / size;
+      smoothing_[outcomes.labels[i]] += smoothing * costs_[i] / size;
     curvature_.mixed.resize(ssize(scores) * n_classes);
     curvature_.diagonal.resize(n_classes);
     curvature_.outer.resize(n_classes <= kMaxCoupledClasses ? n_classes * n_classes : 0);
   } else {  // One row's worth, spread evenly over the other classes.
-    std::ranges::fill(doubt_, 1 / (size + 2) / static_cast<double>(n_classes - 1));
+    std::ranges::fill(smoothing_, 1 / (size + 2) / static_cast<double>(n_classes - 1));
   }
-  trust_ = 1 - std::reduce(doubt_.begin(), doubt_.end());
+  label_mass_ = 1 - std::reduce(smoothing_.begin(), smoothing_.end());
 }
 
 double LogLoss::bytes(Index n_rows, Index n_sources, Index n_classes) {
@@ -147,7 +147,7 @@ void LogLoss::add_slope(Values weights, Values offsets, Index first, Index count
   const double* costs = &costs_[first];
   const std::int32_t* labels = &outcomes_.labels[first];
   widely_vectorized([&, n, n_classes, count, costs, p = scratch]() LINDEP_INLINE {
-    LossRows aimed{};  // t . f
+    LossRows aimed{};  // Each row's targets dotted with its logits.
     for (Index l = 0; l < n_classes; ++l) {
       double* f = p + l * count;
       std::fill_n(f, count, offsets[l] + outcomes_.log_priors[l]);
@@ -156,10 +156,10 @@ void LogLoss::add_slope(Values weights, Values offsets, Index first, Index count
         const double* z = &scores_[m][(l - 1) * n + first];
         for (Index i = 0; i < count; ++i) f[i] += weight * z[i];
       }
-      const double doubt = doubt_[l];
-      for (Index i = 0; i < count; ++i) aimed[i] += doubt * f[i];
+      const double smoothing = smoothing_[l];
+      for (Index i = 0; i < count; ++i) aimed[i] += smoothing * f[i];
     }
-    for (Index i = 0; i < count; ++i) aimed[i] += trust_ * p[labels[i] * count + i];
+    for (Index i = 0; i < count; ++i) aimed[i] += label_mass_ * p[labels[i] * count + i];
     LossRows normalisers;
     softmax_of_columns(count, n_classes, p, normalisers);
     for (Index i = 0; i < count; ++i) normalisers[i] -= aimed[i];
@@ -170,13 +170,13 @@ void LogLoss::add_slope(Values weights, Values offsets, Index first, Index count
     for (Index l = 0; l < n_classes; ++l) {
       double* column = p + l * count;
       std::copy_n(column, count, &probabilities_[l * n + first]);
-      const double doubt = doubt_[l];
+      const double smoothing = smoothing_[l];
       for (Index i = 0; i < count; ++i) {
         impurities[i] += costs[i] * column[i] * std::abs(1 - column[i]);
-        column[i] -= doubt;
+        column[i] -= smoothing;
       }
     }
-    for (Index i = 0; i < count; ++i) p[labels[i] * count + i] -= trust_;
+    for (Index i = 0; i < count; ++i) p[labels[i] * count + i] -= label_mass_;
     for (Index l = 0; l < n_classes; ++l) {
       double* errors = p + l * count;
       sum.by_offset[l] += sum_of_products(costs, errors, count);
@@ -198,12 +198,12 @@ LogLoss::Curvature& LogLoss::curvature(Team& team) {
           : 0;
   Indices rows;
   Vector costs;
-  double owed = 0.5;
+  double expected_picks = 0.5;
   for (std::int32_t i = 0; i < outcomes_.n_rows(); ++i) {
     const double chance = impurities_[i] >= step ? 1 : impurities_[i] / step;
-    owed += chance;
-    if (owed < 1) continue;
-    owed -= 1;
+    expected_picks += chance;
+    if (expected_picks < 1) continue;
+    expected_picks -= 1;
     rows.push_back(i);
     costs.push_back(costs_[i] / chance);
   }

@@ -9,7 +9,7 @@
 //     sum over i of c[i] (log sum exp f[i, :] - t[i, :] . f[i, :]).
 //
 // The costs c sum to the effective number of rows. As in Platt's method, the targets t give a row
-// or two's worth of doubt to the other classes, which keeps w finite where the rows are separable.
+// or two's worth to the other classes. That label smoothing keeps w finite on separable rows.
 #pragma once
 
 #include "linalg/dense.hpp"
@@ -47,10 +47,10 @@ class LogLoss {
     Vector by_weight, by_offset;
   };
 
-  /// The Hessian, for M sources. Of its square blocks, it holds the upper triangles.
+  /// The Hessian, for K sources. Of its square blocks, it holds the upper triangles.
   struct Curvature {
-    Cholesky weights;  ///< M by M.
-    Vector mixed;      ///< M by L. This and the rest are empty if there are no offsets.
+    Cholesky weights;  ///< K by K.
+    Vector mixed;      ///< K by L. This and the rest are empty if there are no offsets.
     Vector diagonal;   ///< Of the L by L block.
     Vector outer;      ///< Minus that block, off its diagonal. Empty if the classes are many.
   };
@@ -74,8 +74,8 @@ class LogLoss {
   std::span<const Leads> scores_;
   Outcomes outcomes_;
   Vector costs_;
-  double trust_;  // The targets are this at the label, plus `doubt_`.
-  Vector doubt_;
+  double label_mass_;  // The targets are this at the label, plus `smoothing_`.
+  Vector smoothing_;
   Buffer<double> probabilities_;  // A column for each class.
   Vector impurities_;             // Each row's cost, times 1 - the sum of its squared p.
   Curvature curvature_;

@@ -203,7 +203,7 @@ class JointFit {
   Signs signs_ = Signs::none;
 };
 
-// If the rows show no source to be of use, as very few rows may not, they keep a faint vote.
+// If no source beats chance, as can happen with very few rows, they keep a small weight.
 LogLossFit fit_offsets_alone(std::span<const HeldOutSource> sources, const Outcomes& outcomes,
                              Index max_sources, Team& team) {
   Index n_places = max_sources - std::ranges::count_if(sources, &HeldOutSource::is_pinned_in);
@@ -213,7 +213,7 @@ LogLossFit fit_offsets_alone(std::span<const HeldOutSource> sources, const Outco
   for (const HeldOutSource& source : sources) {
     const bool votes = !source.pinned_weight && source.spread > 1e-90 && n_places > 0;
     n_places -= static_cast<Index>(votes);
-    weights.push_back(votes ? defaults::kFaintSpread / source.spread / n_voters
+    weights.push_back(votes ? defaults::kSpreadAtChance / source.spread / n_voters
                             : source.pinned_weight.value_or(0));
     add_scaled(weights.back(), source.leads.data(), sum.data(), ssize(sum));
   }

@@ -11,8 +11,8 @@ MatrixView checked_rows(const MatrixView& x, const FitSettings& settings, Arena&
   return by_rows(x, arena);
 }
 
-// A row plus the difference of two others. Categories and gaps stay, and so does a sign that all
-// share.
+// A row plus the difference of two others. Categories and missing cells are kept, and so is a sign
+// that all three values share.
 Vector moved(const MatrixView& x, Index row, Index from, Index to,
              std::span<const Index> categorical) {
   const Indices all = up_to(x.columns);
@@ -37,7 +37,7 @@ KernelTrainer::KernelTrainer(const TrainingData& data, const FitSettings& settin
       x_(checked_rows(data.x, settings, arena_)),
       plan_(x_, data, settings, team) {}
 
-// Under a time limit the pool is fitted to ever more rows. Each fit's time foretells the next's.
+// Under a time limit the pool is fitted to ever more rows. Each fit's time predicts the next's.
 TrainedPool KernelTrainer::train_in_time(Team& team) {
   constexpr double kShare = 0.8;  // Of max_time. The rest is for the fusion.
   const Index n = data_.samples.size();
@@ -87,9 +87,9 @@ std::shared_ptr<const Members> KernelTrainer::train(const HeldOut& held_out, Tea
   return pool_;
 }
 
-// A class of one row or one group has no held-out scores, and its fitted ones are too good. A new row
-// of that class would differ from it as two rows of any class do. So the scores of rows that are
-// moved by such differences stand in.
+// A class of one row or one group has no held-out scores, and its fitted ones are too good. A new
+// row of that class would differ from it as two rows of any class do. So the scores of rows that
+// are moved by such differences stand in.
 void KernelTrainer::score_lone_classes(const HeldOut& held_out, Team& team) const {
   const Samples& samples = data_.samples;
   const Index n_members = ssize(pool_->members);

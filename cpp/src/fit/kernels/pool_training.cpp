@@ -159,7 +159,7 @@ class PoolTraining {
         samples_.size(), 0, std::clamp(demand, defaults::kLeastDemand, defaults::kMostDemand));
     std::vector<Index> counts(shares.size());
     for (Index rank = 0; const Index k : order) {
-      // The Laplace kernel is rough, and gains the most from centres.
+      // The Laplace kernel is the least smooth, so it gains the most from more centres.
       const bool is_rough = plan_.members[k].shape == Shape::laplace && shares[k] > 0;
       const bool leads =
           rank++ <= n_joined && shares[k] >= defaults::kLeadingShare * shares[order[0]];

@@ -15,7 +15,7 @@ using Dim = RankEmbedding::Dim;
 
 // From a column's observed values. Its coordinate is a mean of the value, its rank, and its rank
 // among the distinct values, which spreads out the few that are not zero. The second and the last
-// but one distinct value are among the knots, so that a code such as -999 bends nothing else.
+// but one distinct value are among the knots, so that a code such as -999 distorts no other value.
 Dim fit_number(std::int32_t slot, Vector values) {
   constexpr Index kSteps = 16;
   constexpr Index kProbes = 256;
@@ -70,7 +70,7 @@ class MarginalLikelihood {
         inverse_(n_ * n_),
         products_(n_ * n_) {
     const Vector shares = samples.take(rows).class_shares();
-    // Two classes' indicators say the same.
+    // For two classes, the second indicator is redundant.
     n_targets_ = samples.n_classes == 2 ? 1 : samples.n_classes;
     targets_.resize(n_targets_ * n_);
     for (Index j = 0; j < n_; ++j) {

@@ -126,8 +126,8 @@ class ViewPlanner {
            n_filled < defaults::kWordsDensity * n_observed && !is_table;
   }
 
-  // Words lose their rows' totals, and mix up any measurements with them. That is in doubt if there
-  // is a nearly full column, or the totals tell of the class.
+  // Scaling as words discards the rows' totals, and distorts measurements. That may be wrong if
+  // there is a nearly full column, or the totals tell of the class.
   [[nodiscard]] bool may_be_amounts(const ColumnSet& set) const {
     if (std::ranges::any_of(set.columns(),
                             [&](Index k) { return summaries_.n_filled[k] > 0.9 * observed(k); }))
@@ -229,7 +229,7 @@ class ViewPlanner {
       }
     }
     // A column's indicators share one scale, which gives them a total variance of 1. Levels that
-    // few rows have in all keep the little that they have.
+    // few rows have in all keep their small variance.
     for (auto first = variances.begin() + ssize(embedding.factors);
          const auto& column : embedding.categoricals) {
       const auto last = first + ssize(column.codes);

@@ -51,7 +51,7 @@ void pull_in_wild_lines(const Samples& samples, Indices pilot, std::span<double>
   double limit = 0;
   for (Vector& own : by_class) {
     if (!own.empty())
-      limit = std::max(limit, defaults::kWildLine * quantile(own, defaults::kBulkOfLines));
+      limit = std::max(limit, defaults::kOutlyingLine * quantile(own, defaults::kBulkOfLines));
   }
   for (Index j = 0; j < samples.size() && limit > 0; ++j) {
     const double distance = distance_of(j);

@@ -65,7 +65,8 @@ Cut::Cut(const Statistics& statistics, double freedom, const Layout& layout,
   Sum useful;
   for (Index f = 0; f < ssize(sums); ++f) useful = useful + (is_at_chance[f] ? Sum{} : sums[f]);
   for (Index f = 0; f < ssize(sums); ++f) {
-    if (is_at_chance[f] && useful.ratio() > defaults::kDrowning * (useful + sums[f]).ratio())
+    if (is_at_chance[f] &&
+        useful.ratio() > defaults::kGainOfDroppingView * (useful + sums[f]).ratio())
       families_[f].n_kept = 0;
   }
 }
@@ -82,7 +83,7 @@ Cut::Strength Cut::strength(const Statistics& statistics, Index column) const {
   const Family& family = families_[family_of_[k]];
   const auto of_place = static_cast<float>(family.place.signal(place));
   const auto of_spread = static_cast<float>(family.spread.signal(spread));
-  // A column whose classes differ in place also differs in the size of its scores.
+  // A column whose classes differ in location also differs in the size of its scores.
   return of_spread > of_place && spread > place ? Strength{of_spread, spread, k}
                                                 : Strength{of_place, place, k};
 }

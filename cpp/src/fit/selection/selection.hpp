@@ -1,7 +1,7 @@
 // The columns that a fit keeps, and those that each of its folds would have kept.
 //
-// The choice has seen every label, so rows that are held out afterwards score too well. Unless the kept
-// columns are far above chance, held-out scores therefore come from folds that choose anew.
+// The choice has seen every label, so rows that are held out afterwards score too well. Unless the
+// kept columns are far above chance, held-out scores therefore come from folds that choose anew.
 #pragma once
 
 #include <deque>

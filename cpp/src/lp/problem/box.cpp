@@ -53,7 +53,7 @@ void ascend(const Box& box, Index group, const Vector& x, const Vector& gradient
 
   double low = -HUGE_VAL;
   double high = HUGE_VAL;
-  double leap = 0;  // The multiplier's step where the sum is flat. It grows geometrically.
+  double search_step = 0;  // The multiplier's step where the sum is flat. It grows geometrically.
   for (int attempt = 0; attempt < 100 && n > 0; ++attempt) {
     const auto [sum, slope] = vectorized([=]() LINDEP_INLINE {
       double added = 0;
@@ -76,8 +76,10 @@ void ascend(const Box& box, Index group, const Vector& x, const Vector& gradient
     if (std::abs(excess) <= 1e-10 * std::max(total, 1.0)) return;
     (excess > 0 ? low : high) = multiplier;
     if (slope == 0)
-      leap = leap > 0 ? 4 * leap : std::abs(excess) / (step * std::reduce(scale, scale + n));
-    const double next = multiplier + (slope > 0 ? excess / slope : std::copysign(4 * leap, excess));
+      search_step = search_step > 0 ? 4 * search_step
+                                    : std::abs(excess) / (step * std::reduce(scale, scale + n));
+    const double next =
+        multiplier + (slope > 0 ? excess / slope : std::copysign(4 * search_step, excess));
     if (low < next && next < high) {
       multiplier = next;
     } else if (std::isfinite(high - low)) {

@@ -60,7 +60,7 @@ std::vector<StepGuard::Threat> StepGuard::threats(Side side, const Indices& in_w
           std::copysign(1.0, 2 * seen_.value[side][i] - box.lower[i] - box.upper[i]);
       const double reduced_cost = away * (seen_.gradient[side][i] - multipliers[g]);
       const double loss = away * (multiplier_shift[g] - shift[i]);
-      if (reduced_cost >= 0 && loss <= kTuning.guard.harmless * reduced_cost) continue;
+      if (reduced_cost >= 0 && loss <= kTuning.guard.tolerated_loss * reduced_cost) continue;
       while (next_in_working_set != in_working_set.end() && *next_in_working_set < i)
         ++next_in_working_set;
       if ((next_in_working_set != in_working_set.end() && *next_in_working_set == i) ||

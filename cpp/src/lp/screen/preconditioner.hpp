@@ -41,7 +41,7 @@ class DualPreconditioner {
   Team& team_;
   Indices aggregate_;  // By row.
   Index n_ = 0;
-  Vector matrix_;  // C.
+  Vector matrix_;  // The matrix C of this file's opening comment.
   Cholesky factor_{0};
 };
 

@@ -80,7 +80,8 @@ RankMap RankMap::of(Index n, Sorted sorted) {
     Index first = 0, last = -1;
   };
   const auto run_at = [&](Index at) {
-    const auto end = [&, value = sorted(at)](Index direction) {  // Gallops out, then bisects.
+    // Exponential search, then bisection.
+    const auto end = [&, value = sorted(at)](Index direction) {
       const auto tied = [&](Index i) {
         return 0 <= i && i < n && rounding.equal(value, sorted(i));
       };
@@ -106,7 +107,7 @@ RankMap RankMap::of(Index n, Sorted sorted) {
     const bool upwards = miss(run) < 0;
     if (run.first < run.last && (upwards ? run.last + 1 < n : run.first > 0)) {
       const Run next = run_at(upwards ? run.last + 1 : run.first - 1);
-      const bool inwards = upwards == (2 * i < kLevels);  // A draw goes to the more central.
+      const bool inwards = upwards == (2 * i < kLevels);  // A tie goes to the more central value.
       if (std::abs(miss(next)) < std::abs(miss(run)) + Index{inwards}) best = next;
     }
     if (best.first > nearest.first) nearest = best;

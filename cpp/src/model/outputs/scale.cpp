@@ -28,7 +28,7 @@ bool Scale::is_unlike(std::span<const Extent> rows) const {
   constexpr double kUnlikely = 1e-6;
   constexpr double kLeastRows = 16;
   const double room = (most - least) / 16;
-  double count = 0;  // A row that repeats the one before it is no news.
+  double count = 0;  // A row that repeats the one before it adds no evidence.
   double proper = 0;
   double outside = 0;
   double largest = 0;
