@@ -53,7 +53,7 @@ plugins:
           options:
             docstring_style: numpy
             docstring_section_style: list
-            filters: ["!^_", "!_$"]  # Fitted attributes are in each class's own docstring.
+            filters: public
             heading_level: 3
             inherited_members: true
             merge_init_into_class: true

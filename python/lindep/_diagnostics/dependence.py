@@ -21,7 +21,7 @@ from lindep._runtime.calls import control, serial_blas
 
 @dataclass(frozen=True)
 class Dependence:
-    """The result of :func:`dependence`."""
+    """The result of `dependence`."""
 
     overall: float
     pairwise: np.ndarray

@@ -8,7 +8,7 @@ from sklearn.utils import check_array
 
 
 class ErrorFactors(NamedTuple):
-    """The result of :func:`error_factors`."""
+    """The result of `error_factors`."""
 
     factor: NDArray[np.float64]
     bound: NDArray[np.float64]

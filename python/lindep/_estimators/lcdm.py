@@ -22,6 +22,9 @@ class LCDMClassifier(WithMembers, FusedClassifier):
     It is `ViewScores` followed by `combiners.Blend`. With the default members, which are kernel
     classifiers, it needs no scaling and no folds, and can be saved as a model file.
 
+    ``solver``, ``tol``, ``class_weight``, ``calibrate``, ``n_threads`` and ``verbose`` are as in
+    `combiners.LCDM`.
+
     Parameters
     ----------
     estimators : "auto", classifier, list or dict, default="auto"
@@ -41,13 +44,13 @@ class LCDMClassifier(WithMembers, FusedClassifier):
         As in that combiner.
     link : {"auto", "log", "linear"}, default="auto"
         As in `combiners.LCDM`.
-    cv, random_state
-        As in `ViewScores`. They also serve the combiner's folds, if it runs any.
+    cv : int, splitter or iterable of splits, default=5
+        As in `ViewScores`. It also gives the combiner's folds, if that runs any.
+    random_state : int or RandomState, optional
+        As in `ViewScores`.
     max_time : float, optional
         Seconds for the whole fit. The default members use as many rows as that allows. Your own
         are not interrupted.
-    solver, tol, class_weight, calibrate, n_threads, verbose
-        As in `combiners.LCDM`.
 
     Attributes
     ----------

@@ -22,6 +22,10 @@ class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
     features stay out of the LP and the score tensor is never stored. The manual's page of settings
     says what each ``"auto"`` picks.
 
+    ``solver``, ``tol``, ``max_time``, ``class_weight``, ``cv``, ``calibrate``, ``n_threads``,
+    ``random_state`` and ``verbose`` are as in `combiners.LCDM`. ``bandwidth``, ``kernel``,
+    ``shrinkage``, ``exact``, ``ranks`` and ``extrapolation`` are as in `KDEPosteriors`.
+
     Parameters
     ----------
     views : list of widths, or dict, optional
@@ -31,8 +35,6 @@ class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
         Which columns to keep. ``"auto"`` drops those that look like noise, if most do. None keeps
         all, as the paper does. A number asks for a signature: at most so many that complement
         each other. `get_support` tells which, and X may then have only those.
-    bandwidth, kernel, shrinkage, exact, ranks, extrapolation
-        As in `KDEPosteriors`.
     leave_one_out : "auto" or bool, default="auto"
         Whether the LP sees each training row without its own kernel.
     signed_weights : "auto" or bool, default="auto"
@@ -42,8 +44,6 @@ class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
     nu, max_deviation : float, sequence or "auto", default="auto"
         As in `combiners.LCDM`.
     link : {"auto", "log", "linear"}, default="auto"
-        As in `combiners.LCDM`.
-    solver, tol, max_time, class_weight, cv, calibrate, n_threads, random_state, verbose
         As in `combiners.LCDM`.
 
     Attributes

@@ -38,8 +38,10 @@ class ViewScores(WithMembers, ScoreTransformer):
         joblib's workers, over sources and folds.
     random_state : int or RandomState, optional
         If given, shuffles the folds, and gives each classifier that has no seed one of its own.
-    n_threads, verbose
+    n_threads : int, optional
         For the pool, as in `combiners.LCDM`.
+    verbose : bool or int, default=False
+        Likewise.
 
     Attributes
     ----------

@@ -22,6 +22,10 @@ class Blend(FusedCombiner):
     lets each class move the weighted sources' shares, as far as ``max_deviation`` allows. The class
     priors come from ``y``, whatever priors the sources hold. An absent source adds nothing.
 
+    ``solver``, ``tol``, ``max_time``, ``class_weight``, ``cv``, ``calibrate``, ``n_threads``,
+    ``random_state`` and ``verbose`` are as in `LCDM`. ``max_time`` does not cut the fit of the
+    source weights short.
+
     Parameters
     ----------
     kind : str, sequence or dict, default="auto"
@@ -38,8 +42,6 @@ class Blend(FusedCombiner):
         the one whose name says so, such as "genuine" or "target".
     nu, max_deviation : float, sequence or "auto", default="auto"
         As in `LCDM`. ``"auto"`` skips the LP where it cannot help, as for two classes or few rows.
-    solver, tol, max_time, class_weight, cv, calibrate, n_threads, random_state, verbose
-        As in `LCDM`. ``max_time`` does not cut the source weights short.
 
     Attributes
     ----------
@@ -104,7 +106,8 @@ class Blend(FusedCombiner):
             A source is a matrix with a column for each class, or a vector: of labels or, for two
             classes, of values for ``pos_label``. A NaN makes a source absent from its row, and rows
             with no source are left out.
-        y, sample_weight, groups, classes
+        y : array of shape (n_samples,)
+        sample_weight, groups, classes : array, optional
             As in `LCDM.fit`.
         """
         with all_or_nothing(self):

@@ -96,9 +96,9 @@ class LPB(_Boosting):
 
 
 class LPBeta(_Boosting):
-    """LP-beta of Gehler and Nowozin (2009): :class:`LPB` with the same weights for all classes.
+    """LP-beta of Gehler and Nowozin (2009): `LPB` with the same weights for all classes.
 
-    It has the parameters and attributes of :class:`LPB`.
+    It has the parameters and attributes of `LPB`.
 
     Examples
     --------
@@ -117,7 +117,7 @@ class LPBoost(_Boosting):
     """LPBoost of Demiriz, Bennett and Shawe-Taylor (2002), for each class against the rest.
 
     A source's hypothesis for a class is its posterior minus the prior. The parameters and
-    attributes are those of :class:`LPB`, but ``margin_`` has shape (n_classes,), and ``report_``
+    attributes are those of `LPB`, but ``margin_`` has shape (n_classes,), and ``report_``
     adds up the classes' LPs and gives the largest of their gaps.
 
     Examples

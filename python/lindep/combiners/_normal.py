@@ -69,14 +69,14 @@ class DependentNormal(_NormalCombiner):
     """The DN rule: the best non-negative weights for jointly normal scores.
 
     For each class, the weights maximise ``a.mean / sqrt(a' Cov a)`` for the U of
-    :class:`IndependentNormal`. This is a reconstruction from the aim of Terrades, Valveny and
+    `IndependentNormal`. This is a reconstruction from the aim of Terrades, Valveny and
     Tabbone (2009).
 
     Parameters
     ----------
     shrinkage : "auto" or float in [0, 1], default="auto"
         How far the correlations are pulled to zero: 0 keeps the sample covariance, and 1 gives
-        :class:`IndependentNormal`. "auto" is Ledoit and Wolf's estimate for each class, which
+        `IndependentNormal`. "auto" is Ledoit and Wolf's estimate for each class, which
         grows as the sources come to outnumber the rows.
 
     Attributes
