@@ -4,9 +4,9 @@
 #include <new>
 
 #include "base/support.hpp"
+#include "library/names.hpp"
 #include "lindep/lindep.h"
 #include "lindep/model.hpp"
-#include "library/names.hpp"
 
 struct LindepModel {
   explicit LindepModel(const lindep::Model& loaded) : model(loaded), views(model.view_names()) {
@@ -30,7 +30,9 @@ thread_local std::array<char, 1024> last_error{};
 
 LindepStatus fail(LindepStatus status, std::string_view cause) {
   std::size_t size = std::min(cause.size(), last_error.size() - 1);
-  const auto is_inside_character = [&] { return size < cause.size() && (cause[size] & 0xC0) == 0x80; };
+  const auto is_inside_character = [&] {
+    return size < cause.size() && (cause[size] & 0xC0) == 0x80;
+  };
   while (size > 0 && is_inside_character()) --size;
   last_error[cause.copy(last_error.data(), size)] = '\0';
   return status;
@@ -138,8 +140,8 @@ LindepStatus lindep_load(const char* path, LindepModel** model) {
 LindepStatus lindep_from_bytes(const void* bytes, size_t size, LindepModel** model) {
   return guarded([&] {
     *given(model, "model") = nullptr;
-    *model = new LindepModel(
-        Model::from_bytes({static_cast<const char*>(given(bytes, "bytes")), size}));
+    *model =
+        new LindepModel(Model::from_bytes({static_cast<const char*>(given(bytes, "bytes")), size}));
   });
 }
 

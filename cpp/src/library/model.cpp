@@ -11,7 +11,8 @@ namespace lindep {
 
 namespace {
 
-// What a call has of its own if it is given no scratch space: enough for the models without kernels.
+// What a call has of its own if it is given no scratch space: enough for the models without
+// kernels.
 constexpr Index kStackBytes = Index{64} * 1024;
 
 // Not inlined, so that a call that has scratch space does not pay for this frame.
@@ -38,8 +39,8 @@ struct Model::Parts {
   }
 
   template <class T>
-  void predict(void (Predictor::*method)(const Input&, T*, Team&) const, const MatrixView& x, T* out,
-               const Control& control) const {
+  void predict(void (Predictor::*method)(const Input&, T*, Team&) const, const MatrixView& x,
+               T* out, const Control& control) const {
     require(out != nullptr || x.rows == 0, "the output buffer is null");
     check_features(x);
     const auto run = [&](std::span<std::byte> memory) {

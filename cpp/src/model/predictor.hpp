@@ -51,7 +51,8 @@ class Predictor {
                       Callback<const Input&, Index> visit) const;
   void score_block(const Input& block, double* out, Team& team) const;
 
-  /// Fills any (rows, sources, classes) tensor `out` by `write(sources, first_source, block, row, part)`.
+  /// Fills any (rows, sources, classes) tensor `out` by `write(sources, first_source, block, row,
+  /// part)`.
   void write_tensor(const Input& input, double* out, Team& team,
                     Callback<const Sources&, Index, const Input&, Index, double*> write) const;
 

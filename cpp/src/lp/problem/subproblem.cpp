@@ -154,7 +154,8 @@ double split_flops(const Saddle& saddle) {
   const auto n_rows = static_cast<double>(saddle.box[kDuals].size());
   const double n_samples = static_cast<double>(saddle.slot_starts.back()) - n_rows;
   const double block = n_rows / static_cast<double>(saddle.n_classes());
-  return n_rows * (n_samples + block) * (n_samples + 6 * block + 300) + n_samples * square(n_samples);
+  return n_rows * (n_samples + block) * (n_samples + 6 * block + 300) +
+         n_samples * square(n_samples);
 }
 
 }  // namespace

@@ -15,7 +15,8 @@ LINDEP_INLINE inline std::int32_t position_in(const Knots& knots, Index lane, do
 }
 
 // For a run of classes, and zero beyond the last.
-[[gnu::noinline]] std::array<double, kRun> origins_of(const RankTables& tables, Index place, Index first) {
+[[gnu::noinline]] std::array<double, kRun> origins_of(const RankTables& tables, Index place,
+                                                      Index first) {
   std::array<double, kRun> origins{};
   for (Index l = first; l < std::min(first + kRun, tables.n_classes); ++l)
     origins[l - first] = tables.origin(place, l);

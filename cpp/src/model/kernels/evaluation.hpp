@@ -71,7 +71,8 @@ class Evaluation {
 
   /// Writes the (rows, classes) scores for some lines of a member's kernel, `row_size` apart.
   void write_scores(Index member, const Real* lines, double* out, Index row_size) {
-    std::get<std::vector<FixedLines<Real>>>(pool_.prepared)[member].multiply(lines, x_.rows, stride_, out, row_size);
+    std::get<std::vector<FixedLines<Real>>>(pool_.prepared)[member].multiply(
+        lines, x_.rows, stride_, out, row_size);
   }
 
  private:

@@ -50,7 +50,8 @@ inline double to_unit(double length) { return length > 1e-200 ? 1 / std::sqrt(le
 
 double squared_length(const Points& points, Index i, const Vector& weights);
 
-/// A row's time goes to reading the centres, so a pool in single precision keeps numbers in 16 bits.
+/// A row's time goes to reading the centres, so a pool in single precision keeps numbers in 16
+/// bits.
 inline bool has_16_bits(const Embedding& embedding, bool is_single) {
   return is_single && embedding.form() == Embedding::Form::numbers;
 }
@@ -62,7 +63,8 @@ float round_to_16_bits(const Points& points);
 class Centres {
  public:
   /// `step` is what `round_to_16_bits` gave for these points, or else zero.
-  Centres(const Points& points, const Embedding& embedding, std::vector<Metric> metrics, float step);
+  Centres(const Points& points, const Embedding& embedding, std::vector<Metric> metrics,
+          float step);
 
   [[nodiscard]] Index size() const { return ssize(present_); }
   [[nodiscard]] Index n_dims() const { return n_dims_; }
@@ -122,10 +124,10 @@ class Centres {
   float step_;
   std::vector<Metric> metrics_;
   std::vector<float> present_;
-  std::vector<Vector> lengths_;  // By metric: <c, c>, or for words what gives c the length 1.
+  std::vector<Vector> lengths_;        // By metric: <c, c>, or for words what gives c the length 1.
   Panels<std::int16_t> short_panels_;  // Dense points, if there is a step.
-  Panels<float> panels_;  // Or if there is none.
-  std::vector<float> caps_;  // For ranks: the largest difference in each dimension.
+  Panels<float> panels_;               // Or if there is none.
+  std::vector<float> caps_;            // For ranks: the largest difference in each dimension.
   // Sparse points by dimension: each one's start, and the centres that have it with their values.
   std::vector<Index> starts_;
   Indices holders_;

@@ -83,7 +83,8 @@ void write_centres(Writer& out, const Centres& centres) {
     if (points.is_sparse())
       out.list(Indices(points.dims + points.start(j), points.dims + points.start(j + 1)));
     const float* point = points.values + points.start(j);
-    for (Index k = 0; k < ssize(multiples); ++k) multiples[k] = static_cast<std::int16_t>(point[k] / step);
+    for (Index k = 0; k < ssize(multiples); ++k)
+      multiples[k] = static_cast<std::int16_t>(point[k] / step);
     step > 0 ? out.array(multiples) : out.array(point, count);
   }
   for (const Metric& metric : centres.metrics()) {
@@ -95,9 +96,10 @@ void write_centres(Writer& out, const Centres& centres) {
 std::shared_ptr<const Centres> read_centres(Reader& in, const Embedding& embedding, Index n_centres,
                                             bool is_single) {
   const double largest = is_single ? kLargestSingleFactor : kLargestFactor;
-  const float step = has_16_bits(embedding, is_single)
-                         ? std::ldexp(1.F, in.within<std::int8_t>(1, -15, 9, "the centres' step")[0])
-                         : 0;
+  const float step =
+      has_16_bits(embedding, is_single)
+          ? std::ldexp(1.F, in.within<std::int8_t>(1, -15, 9, "the centres' step")[0])
+          : 0;
   const Index n_dims = ssize(embedding.slots_of_dims());
   const bool is_sparse = dynamic_cast<const SparseEmbedding*>(&embedding) != nullptr;
   std::vector<float> values, present;
@@ -106,7 +108,8 @@ std::shared_ptr<const Centres> read_centres(Reader& in, const Embedding& embeddi
   for (Index j = 0; j < n_centres; ++j) {
     present.push_back(in.choice(true, "a centre's presence") ? 1 : 0);
     if (step > 0) {
-      for (const std::int16_t multiple : in.array<std::int16_t>(n_dims)) values.push_back(step * multiple);
+      for (const std::int16_t multiple : in.array<std::int16_t>(n_dims))
+        values.push_back(step * multiple);
       continue;
     }
     const Indices own =
