@@ -26,9 +26,10 @@ LINDEP_INLINE inline void load(Lanes& lanes, const T* from) {
     for (int lane = 0; lane < kLanes; ++lane) whole[lane] = from[lane];
     lanes = __builtin_convertvector(whole, Lanes);
   } else {
-    lanes = Lanes{};
+    Lanes wide{};
 #pragma GCC unroll 16
-    for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = from[lane];
+    for (int lane = 0; lane < kLanes; ++lane) wide[lane] = from[lane];
+    lanes = wide;
   }
 }
 
