@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "lindep/export.h"
 #include "lindep/matrix.hpp"
 
 namespace lindep {
@@ -67,7 +68,7 @@ struct Report {
 };
 
 /// The work would need more memory than the process can have, or passes a limit of size.
-struct TooLarge : std::length_error {
+struct LINDEP_API TooLarge : std::length_error {
   using std::length_error::length_error;
 };
 

@@ -50,8 +50,14 @@ LINDEP_INLINE inline double log_positive(double x) {
   const double n = std::bit_cast<double>(biased | std::bit_cast<std::uint64_t>(0x1p52)) - 0x1p52;
   const auto m = std::bit_cast<double>(bits - (biased << 52U) + kOne);
   const double t = (m - 1) / (m + 1);
-  double series = 0;
-  for (int k = 17; k >= 1; k -= 2) series = series * (t * t) + 2.0 / k;
+  // The series in t^2 is summed in pairs (Estrin's scheme), which shortens the chain of
+  // dependencies.
+  const double t2 = t * t;
+  const double t4 = t2 * t2;
+  const double t8 = t4 * t4;
+  const double low = (2 + t2 * (2. / 3)) + t4 * (2. / 5 + t2 * (2. / 7));
+  const double high = (2. / 9 + t2 * (2. / 11)) + t4 * (2. / 13 + t2 * (2. / 15));
+  const double series = low + t8 * (high + t8 * (2. / 17));
   return (n - 1023) * std::numbers::ln2 + t * series;
 }
 

@@ -30,14 +30,13 @@ double nu_of_zero_margin(Values sums, Positions labels, Values costs) {
 
 }  // namespace
 
-Setting setting_by_errors(const TrainingScores& scores, const Outcomes& outcomes,
+Setting setting_by_errors(const TrainingScores& scores, Values summed, const Outcomes& outcomes,
                           FusionOptions::Choice asked, Team& team) {
   const auto [labels, costs, log_priors] = outcomes;
   const auto n_rivals = static_cast<double>(scores.shape().n_classes - 1);
-  const Vector ones(scores.shape().n_classes * scores.shape().n_sources, 1.0);
-  const Vector summed = scores.weighted_sums(std::array{Values(ones)}, team).front();
+  const Index n_weights = scores.shape().n_classes * scores.shape().n_sources;
   const double weights_per_row =
-      std::max(static_cast<double>(ones.size()), 1.0) / effective_size(costs);
+      static_cast<double>(std::max<Index>(n_weights, 1)) / effective_size(costs);
   const double temperature =
       fit_temperature(ClassScores::by_class(summed, ssize(labels)), outcomes);
   const double crowding = std::sqrt(weights_per_row);
@@ -50,7 +49,7 @@ Setting setting_by_errors(const TrainingScores& scores, const Outcomes& outcomes
         defaults::kNuHeadroom * nu_of_zero_margin(sums, outcomes.labels, outcomes.costs), least,
         defaults::kMostNu * n_rivals);
   };
-  Setting setting{nu_for(summed),
+  Setting setting{asked.nu ? *asked.nu : nu_for(summed),
                   asked.max_deviation.value_or(std::min(freedom, defaults::kMostDeviation))};
   if (asked.nu || setting.nu == least || team.out_of_time()) return setting;
   setting.nu = std::min(

@@ -17,8 +17,8 @@
 
 namespace lindep {
 
-/// What `asked` gives is kept. `outcomes` has the LP's slack costs.
-Setting setting_by_errors(const TrainingScores& scores, const Outcomes& outcomes,
+/// What `asked` gives is kept. `summed` has the sum rule's scores, and `outcomes` the slack costs.
+Setting setting_by_errors(const TrainingScores& scores, Values summed, const Outcomes& outcomes,
                           FusionOptions::Choice asked, Team& team);
 
 }  // namespace lindep

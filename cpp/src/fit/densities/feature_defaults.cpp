@@ -76,8 +76,8 @@ FeatureDefaults::FeatureDefaults(const Columns& columns, const DensityOptions& d
       signed_weights_ ? defaults::kSignedDeviation : defaults::kPaper.max_deviation + wideness;
 }
 
-std::pair<Setting, Vector> FeatureDefaults::setting(const TrainingScores& scores,
-                                                    const Outcomes& outcomes, Team& team) const {
+FeatureDefaults::Choice FeatureDefaults::setting(const TrainingScores& scores,
+                                                 const Outcomes& outcomes, Team& team) const {
   const Index n_classes = ssize(outcomes.log_priors);
   const auto n_rivals = static_cast<double>(n_classes - 1);
   if (!follows_errors_) {
@@ -92,10 +92,12 @@ std::pair<Setting, Vector> FeatureDefaults::setting(const TrainingScores& scores
             {}};
   }
   Vector costs = tempered_costs(outcomes.labels, outcomes.costs, n_classes);
+  const Vector ones(n_classes * scores.shape().n_sources, 1.0);
+  Vector summed = scores.weighted_sums(std::array{Values(ones)}, team).front();
   const Setting setting = setting_by_errors(
-      scores, {outcomes.labels, costs, log_priors(outcomes.labels, costs, n_classes)}, asked_,
-      team);
-  return {setting, std::move(costs)};
+      scores, summed, {outcomes.labels, costs, log_priors(outcomes.labels, costs, n_classes)},
+      asked_, team);
+  return {setting, std::move(costs), std::move(summed)};
 }
 
 }  // namespace lindep

@@ -22,9 +22,13 @@ class FeatureDefaults {
 
   [[nodiscard]] const DensityPlan& plan() const { return plan_; }
 
-  /// The LP's automatic setting, and its slack costs if they are not the fuser's.
-  [[nodiscard]] std::pair<Setting, Vector> setting(const TrainingScores& scores,
-                                                   const Outcomes& outcomes, Team& team) const;
+  struct Choice {
+    Setting setting;
+    Vector slack_costs{};  ///< If they are not the fuser's.
+    Vector summed{};       ///< The sum rule's scores, classes by samples, if the choice took them.
+  };
+  [[nodiscard]] Choice setting(const TrainingScores& scores, const Outcomes& outcomes,
+                               Team& team) const;
 
   /// Whether the temperature comes from feature_calibration.hpp.
   [[nodiscard]] bool calibrates() const { return plan_.shrinkage > 0; }

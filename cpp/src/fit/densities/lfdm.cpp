@@ -36,10 +36,11 @@ Vector thinned(Vector weights, Index n_sources, double step) {
   return weights;
 }
 
-// On each sample's scores without its own kernel, which `scores` serves from here on. `fused` has
-// the LP's sums. Of very many sources, a sample tells what leaving out changes in them.
-void calibrate(std::vector<Fusion>& fusions, std::vector<Vector> fused, TrainingScores& scores,
-               const Outcomes& outcomes, bool with_offsets, Team& team) {
+// Turns the LP's sums into those without each sample's own kernel, as `scores` serves them from
+// here on, and returns the sum rule's. Of very many sources, a sample tells what leaving out
+// changes.
+Vector leave_out(const std::vector<Fusion>& fusions, std::vector<Vector>& fused,
+                 TrainingScores& scores, Team& team) {
   const Index n_sources = scores.shape().n_sources;
   const double sparsity = static_cast<double>(n_sources) / defaults::kSourcesToCalibrate;
   const double step = sparsity > 2 ? sparsity : 1;
@@ -52,14 +53,12 @@ void calibrate(std::vector<Fusion>& fusions, std::vector<Vector> fused, Training
   const std::vector<Vector> before = step > 1 && !weights.empty() ? sums_of() : fused;
   scores.leave_each_out();
   weights.push_back(thinned(Vector(fusions.front().weights.size(), 1.0), n_sources, step));
-  const std::vector<Vector> after = sums_of();
-  for (Index i = 0; i < ssize(fusions); ++i) {
-    if (after.size() > 1) {
-      add_scaled(-1, before[i].data(), fused[i].data(), ssize(fused[i]));
-      add_scaled(1, after[i].data(), fused[i].data(), ssize(fused[i]));
-    }
-    calibrate_features(fused[i], after.back(), outcomes, with_offsets, fusions[i], team);
+  std::vector<Vector> after = sums_of();
+  for (Index i = 0; i + 1 < ssize(after); ++i) {
+    add_scaled(-1, before[i].data(), fused[i].data(), ssize(fused[i]));
+    add_scaled(1, after[i].data(), fused[i].data(), ssize(fused[i]));
   }
+  return std::move(after.back());
 }
 
 // The path's settings share one set of training scores.
@@ -77,16 +76,20 @@ std::vector<FittedModel> fit_alike(const MatrixView& x, const Samples& samples,
       [&](double bytes) { require_room(fuser, columns, ssize(options.path), bytes); }, team);
   const double seconds = clock.seconds();
 
-  const auto [setting, slack_costs] = automatic.setting(*scores, fuser.outcomes(), team);
+  FeatureDefaults::Choice choice = automatic.setting(*scores, fuser.outcomes(), team);
   std::vector<Vector> fused;
-  std::vector<Fusion> fusions = fuser.fuse(*scores, setting, team, slack_costs, &fused);
+  std::vector<Fusion> fusions =
+      fuser.fuse(*scores, choice.setting, team, choice.slack_costs, &fused);
   for (Fusion& fusion : fusions) fusion.link = link;
   const Stopwatch afterwards;
   Vector contrasts;  // A fit that has no time for these passes goes without.
   team.attempt([&] {
-    if (automatic.calibrates() && !team.out_of_time())
-      calibrate(fusions, std::move(fused), *scores, fuser.outcomes(), automatic.fits_offsets(),
-                team);
+    if (automatic.calibrates() && !team.out_of_time()) {
+      if (choice.summed.empty()) choice.summed = leave_out(fusions, fused, *scores, team);
+      for (Index i = 0; i < ssize(fusions); ++i)
+        calibrate_features(fused[i], choice.summed, fuser.outcomes(), automatic.fits_offsets(),
+                           fusions[i], team);
+    }
     scores->leave_each_out();
     contrasts = scores->contrasts(samples, fuser.costs(), team);
   });

@@ -50,11 +50,11 @@ class ClassMeans {
   }
 
   // The list of the classes that a column's high values favour, or its low ones if `sign` is -1.
-  [[nodiscard]] std::string favoured(Index column, double sign) const {
+  [[nodiscard]] std::string favoured(Index column, double sign) {
     const double rounding =
         static_cast<double>(samples_.size()) * std::numeric_limits<double>::epsilon();
-    std::vector<std::pair<double, Index>> means;
-    means.reserve(samples_.n_classes);
+    std::vector<std::pair<double, Index>>& means = ranked_;
+    means.clear();
     double average = 0;
     for (Index l = 0; l < samples_.n_classes; ++l) {
       const Index at = l * n_columns_ + column;
@@ -65,12 +65,13 @@ class ClassMeans {
     }
     average /= static_cast<double>(std::max<Index>(ssize(means), 1));
     if (!std::isfinite(average)) return "[]";
+    double best = average;
+    for (const auto& own : means) best = std::max(best, own.first);
+    const double least = std::max((best - average) / 2, rounding * std::abs(average));
+    std::erase_if(means, [&](auto own) { return !(own.first - average > least); });
     std::ranges::sort(means, {}, [](auto own) { return std::pair(-own.first, own.second); });
     std::string list = "[";
-    for (const auto& [mean, label] : means) {
-      const double least = std::max((means[0].first - average) / 2, rounding * std::abs(average));
-      if (mean - average > least) append(list, std::to_string(label));
-    }
+    for (const auto& own : means) append(list, std::to_string(own.second));
     return list + ']';
   }
 
@@ -78,7 +79,8 @@ class ClassMeans {
   const Samples& samples_;
   Vector totals_;
   Index n_columns_;
-  Vector sums_, missing_;  // Classes by columns.
+  std::vector<std::pair<double, Index>> ranked_;  // Scratch space.
+  Vector sums_, missing_;                         // Classes by columns.
 };
 
 std::vector<std::string> as_numbers(const MatrixView& x, const Samples& samples, Team& team) {
