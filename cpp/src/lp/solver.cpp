@@ -208,8 +208,9 @@ class Solver {
     {
       const Timed timed(report.seconds.refine);
       const double scale = problem.budget() * problem.gap_scale(report.objective);
-      const bool may_finish =
-          long_fit() && ssize(job.working_set[kDuals]) < 2 * kTuning.finish.max_weights_beside_pass;
+      const bool may_finish = long_fit() && static_cast<double>(job.working_set[kDuals].size()) <
+                                                1.5 * finish_allowance(exact_pass_cost(sources_)) *
+                                                    kTuning.finish.max_weights_beside_pass;
       const bool sharpen = route_.backend && route_.vertex && (route_.at_any_cost || may_finish);
       const double share = sharpen ? kTuning.finish.tolerance : kTuning.solver.subproblem_tolerance;
       const double target = share * job.certificate.tolerance() * scale;
@@ -223,7 +224,7 @@ class Solver {
       if (!route_.backend || !route_.vertex || team_.out_of_time()) return false;
       crossover.emplace(problem, refined.subproblem, job.working_set, job.point, team_);
     }
-    return (route_.at_any_cost || !crossover->too_costly(long_fit())) &&
+    return (route_.at_any_cost || !crossover->too_costly(exact_pass_cost(sources_))) &&
            finish(job, crossover->selection, crossover->basis, std::move(crossover->point));
   }
 

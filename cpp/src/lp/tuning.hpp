@@ -219,14 +219,14 @@ struct Tuning {
     /// few hundred pivots. Beyond this many, the finish would take longer than all the rest.
     Index max_weights = 700;
     /// Up to this many are still cheap beside a pass of `long_pass` nanoseconds over the tensor.
-    Index max_weights_beside_pass = 1500;
+    double max_weights_beside_pass = 1500;
     double long_pass = 2e8;
     /// Before a large finish, refining goes on to this share of the tolerance. Among very many
     /// weights only those last steps show the basis, and they save thousands of pivots.
     double tolerance = 3e-4;
     /// Free variables beyond those of a vertex. Each costs about one pivot on that dense basis.
     Index max_surplus = 200;
-    Index max_surplus_beside_pass = 1000;
+    double max_surplus_beside_pass = 1000;
   } finish;
 };
 

@@ -68,12 +68,11 @@ void Newton::solve_offsets(Vector& sides) const {
     sides[e] /= 2 * curvature_->diagonal[e % n] + offset_precision_;
 }
 
-void Newton::expand(LogLoss::Slope slope) {
+void Newton::take_curvature() {
   const Index n_sources = ssize(at_.weights);
   const Index n = ssize(at_.offsets);
   curvature_ = &loss_.curvature(team_);
   Cholesky& matrix = curvature_->weights;
-  gradient_ = std::move(slope.by_weight);
   const Vector& mixed = curvature_->mixed;
   if (!curvature_->outer.empty()) {
     offset_block_ = Cholesky(n);
@@ -85,21 +84,26 @@ void Newton::expand(LogLoss::Slope slope) {
     require(offset_block_.factor(1e-12, team_),
             "the scores or the weights are too large to fit offsets");
   }
-  if (!mixed.empty()) {
-    solved_ = mixed;
-    solved_.insert(solved_.end(), slope.by_offset.begin(), slope.by_offset.end());
-    solve_offsets(solved_);
-    offset_gain_ = dot(slope.by_offset.data(), &solved_[n_sources * n], n);
-  }
+  solved_ = mixed;
+  if (!mixed.empty()) solve_offsets(solved_);
   diagonal_.resize(n_sources);
   for (Index m = 0; m < n_sources; ++m) {
-    for (Index k = m; k <= n_sources && !mixed.empty(); ++k) {
-      const double coupling = dot(&mixed[m * n], &solved_[k * n], n);
-      (k < n_sources ? matrix(m, k) : gradient_[m]) -= coupling;
-    }
+    for (Index k = m; k < n_sources && !mixed.empty(); ++k)
+      matrix(m, k) -= dot(&mixed[m * n], &solved_[k * n], n);
     diagonal_[m] = matrix(m, m);
     for (Index k = m + 1; k < n_sources; ++k) matrix(k, m) = matrix(m, k);
   }
+}
+
+void Newton::take_slope(const LogLoss::Slope& slope) {
+  const Index n = ssize(at_.offsets);
+  gradient_ = slope.by_weight;
+  if (solved_.empty()) return;
+  offset_step_ = slope.by_offset;
+  solve_offsets(offset_step_);
+  offset_gain_ = dot(slope.by_offset, offset_step_);
+  for (Index m = 0; m < ssize(gradient_); ++m)
+    gradient_[m] -= dot(&solved_[m * n], slope.by_offset.data(), n);
 }
 
 double Newton::hessian(Index m, Index k) const {
@@ -195,9 +199,10 @@ LogLossFit Newton::moved(const Step& step, double length) const {
   const Index n_sources = ssize(to.weights);
   const Index n = ssize(to.offsets);
   add_scaled(length, step.weights.data(), to.weights.data(), n_sources);
-  for (Index m = 0; m <= n_sources && !solved_.empty(); ++m)
-    add_scaled(-length * (m < n_sources ? step.weights[m] : 1), &solved_[m * n], to.offsets.data(),
-               n);
+  if (solved_.empty()) return to;
+  add_scaled(-length, offset_step_.data(), to.offsets.data(), n);
+  for (Index m = 0; m < n_sources; ++m)
+    add_scaled(-length * step.weights[m], &solved_[m * n], to.offsets.data(), n);
   return to;
 }
 
@@ -209,20 +214,33 @@ LogLossFit Newton::minimise(const WeightPriors& priors, double tolerance) {
     is_within_bounds = is_within_bounds && (priors.each[m].is_signed || at_.weights[m] >= 0);
   if (at_.weights.empty() || !is_within_bounds) {
     at_ = is_within_bounds ? LogLossFit{penalty.means, at_.offsets} : moved(best_step(priors), 1);
-    expand(evaluate(at_));
+    const LogLoss::Slope slope = evaluate(at_);
+    take_curvature();
+    take_slope(slope);
   }
   // The loss is a sum over rows, so a gain far below 1 is far below the sampling error.
-  if (!solved_.empty() && curvature_->outer.empty()) tolerance = std::max(tolerance, 1e-2);
+  const bool is_bounded = !solved_.empty() && curvature_->outer.empty();  // See solve_offsets.
+  if (is_bounded) tolerance = std::max(tolerance, 1e-2);
   Step step = best_step(priors);
   double length = 1;
   for (int pass = 1; pass < kMaxPasses && -length * step.slope > tolerance; ++pass) {
     LogLossFit trial = moved(step, length);
-    LogLoss::Slope slope = evaluate(trial);
+    const LogLoss::Slope slope = evaluate(trial);
     if (trial.loss + penalty.at(trial.weights) <=
         at_.loss + penalty.at(at_.weights) + 0.1 * length * step.slope) {
       at_ = std::move(trial);
-      expand(std::move(slope));
-      step = best_step(priors);
+      // After a small step the last curvature serves again, as long as the steps keep shrinking.
+      const double last = -step.slope;
+      const bool may_reuse = length == 1 && last < 0.01 * at_.loss;
+      if (may_reuse) {
+        take_slope(slope);
+        step = best_step(priors);
+      }
+      if (!may_reuse || -step.slope > (is_bounded ? 0.5 : 0.01) * last) {
+        take_curvature();
+        take_slope(slope);
+        step = best_step(priors);
+      }
       length = 1;
     } else {
       length /= 3;

@@ -62,7 +62,8 @@ class Newton {
   };
 
   LogLoss::Slope evaluate(LogLossFit& at);
-  void expand(LogLoss::Slope slope);
+  void take_curvature();
+  void take_slope(const LogLoss::Slope& slope);
   void solve_offsets(Vector& sides) const;
   [[nodiscard]] double hessian(Index m, Index k) const;
   [[nodiscard]] Vector times_hessian(const Vector& x) const;
@@ -80,7 +81,8 @@ class Newton {
   Vector gradient_, diagonal_;
   LogLoss::Curvature* curvature_ = nullptr;
   Cholesky offset_block_;
-  Vector solved_;  // That block's inverse, times each source's couplings, and then the gradient.
+  Vector solved_;       // That block's inverse, times each source's couplings,
+  Vector offset_step_;  // and times the offsets' gradient.
   double offset_gain_ = 0;
 };
 

@@ -115,12 +115,18 @@ Crossover::Crossover(const Problem& problem, const Subproblem& subproblem,
   }
 }
 
-bool Crossover::too_costly(bool long_fit) const {
-  const auto& tuning = kTuning.finish;
+double finish_allowance(double pass_cost) {
+  return std::max(std::pow(pass_cost / (2 * kTuning.finish.long_pass), 0.25), 1.0);
+}
 
-  return surplus > (long_fit ? tuning.max_surplus_beside_pass : tuning.max_surplus) ||
-         ssize(selection[kWeights]) >
-             (long_fit ? tuning.max_weights_beside_pass : tuning.max_weights);
+bool Crossover::too_costly(double pass_cost) const {
+  const auto& tuning = kTuning.finish;
+  const Index n_weights = ssize(selection[kWeights]);
+  if (pass_cost <= tuning.long_pass)
+    return surplus > tuning.max_surplus || n_weights > tuning.max_weights;
+  const double allowance = finish_allowance(pass_cost);
+  return static_cast<double>(surplus) > allowance * tuning.max_surplus_beside_pass ||
+         static_cast<double>(n_weights) > allowance * tuning.max_weights_beside_pass;
 }
 
 }  // namespace lindep

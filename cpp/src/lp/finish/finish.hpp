@@ -25,13 +25,16 @@ struct Crossover {
             Point point, Team& team);
 
   /// Whether the simplex method would take long, only to change digits beyond the tolerance.
-  /// A long fit can afford more.
-  [[nodiscard]] bool too_costly(bool long_fit) const;
+  /// A fit whose passes cost many nanoseconds can afford more.
+  [[nodiscard]] bool too_costly(double pass_cost) const;
 
   Point point;
   Selection selection;
   Basis basis;
   Index surplus = 0;  ///< Variables off their bounds beyond those of a vertex: about a pivot each.
 };
+
+/// A factor on the limits of a finish, which grows with the cost of a pass over the tensor.
+double finish_allowance(double pass_cost);
 
 }  // namespace lindep
