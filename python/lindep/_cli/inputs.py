@@ -62,9 +62,8 @@ def read_training(options: Namespace, read_view: ViewReader | None = None) -> Sa
         sheet = file.sheet
         wanted = sheet.select([patterns[view]]) if patterns else set(range(len(sheet.names)))
         wanted -= {*file.ignored, sheet.find(options.groups)}
-        if not (
-            read_view and options.labels and len(wanted) == 1
-        ):  # It may be named as the target.
+        # A file of one model's outputs may call its only column by the target's name.
+        if not (read_view and options.labels and len(wanted) == 1):
             wanted -= {sheet.find(options.target)}
         if not (columns := sorted(wanted)):
             matching = f" that match {patterns[view]!r}" if patterns else ""
