@@ -185,7 +185,8 @@ def test_likelihood_ratios_are_free_of_the_priors(genuine_share, class_weight):
     assert np.abs(ratios - truth).mean() < 0.2
     prior = 0 if class_weight else logit(genuine_share)
     np.testing.assert_allclose(model.predict_proba(X_new)[:, 1], expit(ratios + prior), atol=1e-9)
-    assert (model.log_likelihood_ratio(X_new + np.array([1e9, 0])) > ratios).all()
+    with pytest.warns(UserWarning, match="another scale"):
+        assert (model.log_likelihood_ratio(X_new + np.array([1e9, 0])) > ratios).all()
 
 
 def test_match_scores_speak_for_the_genuine_label_wherever_it_sorts():

@@ -159,7 +159,7 @@ std::vector<Fusion> blend(const std::vector<HeldOutSource>& sources, const Sampl
   // likelihood ratios instead, for which the classes count more equally.
   const Vector true_shares = log_shares(samples, samples.weights);
   if (std::ranges::max(true_shares) > std::ranges::max(shares) + defaults::kUnequalClasses &&
-      std::ranges::none_of(sources, &HeldOutSource::may_be_match_score)) {
+      std::ranges::none_of(sources, &HeldOutSource::is_match_score)) {
     for (Fusion& fusion : fusions)
       recalibrate(fusion, {samples.labels, samples.weights, true_shares});
   }

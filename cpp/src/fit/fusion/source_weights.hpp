@@ -27,7 +27,7 @@ struct HeldOutSource {
   double present = 0;  ///< In this share of the rows.
   std::optional<double> pinned_weight{};
   bool may_be_negative = false;
-  bool may_be_match_score = false;
+  bool is_match_score = false;  ///< A raw score of one of two classes.
 };
 
 /// At most `max_sources` weights differ from zero.

@@ -35,8 +35,9 @@ void mark_match_scores(const FitSettings& settings, Index n_classes, Evidence& e
     const bool is_in_doubt = asked[m].kind == OutputKind::automatic && reading.n_columns == 1 &&
                              ssize(asked) < defaults::kManyColumns;
     HeldOutSource& source = evidence.sources[m];
-    source.may_be_match_score = n_classes == 2 && (is_raw || is_in_doubt);
-    source.may_be_negative = settings.allows_negative_weights && !source.may_be_match_score;
+    source.is_match_score = n_classes == 2 && is_raw;
+    source.may_be_negative =
+        settings.allows_negative_weights && (n_classes > 2 || !(is_raw || is_in_doubt));
   }
 }
 
