@@ -146,6 +146,7 @@ std::optional<double> Newton::solve(const WeightPriors& priors, Positions free, 
 // method.
 Newton::Step Newton::best_step(const WeightPriors& priors) {
   constexpr int kMostRounds = 50;
+  constexpr int kMostHalvings = 20;
   const WeightPenalty penalty(priors);
   const Index n = ssize(at_.weights);
   const double first_penalty = penalty.at(at_.weights);
@@ -178,7 +179,8 @@ Newton::Step Newton::best_step(const WeightPriors& priors) {
     best.volume = *volume / 2;
     Step trial;
     last_free = free;
-    for (double length = 1; length > 1e-6; length /= 2) {
+    for (int halvings = 0; halvings < kMostHalvings; ++halvings) {
+      const double length = std::ldexp(1.0, -halvings);
       Vector to = from;
       for (Index a = 0; a < ssize(free); ++a) {
         to[free[a]] -= length * direction[a];
@@ -236,7 +238,9 @@ LogLossFit Newton::minimise(const WeightPriors& priors, double tolerance) {
         take_slope(slope);
         step = best_step(priors);
       }
-      if (!may_reuse || -step.slope > (is_bounded ? 0.5 : 0.01) * last) {
+      // The final step is taken unchecked, so it gets the true curvature.
+      const bool is_final = !is_bounded && -step.slope <= tolerance;
+      if (!may_reuse || is_final || -step.slope > (is_bounded ? 0.5 : 0.01) * last) {
         take_curvature();
         take_slope(slope);
         step = best_step(priors);

@@ -186,12 +186,13 @@ bool NormalEquations::factor_groups() {
 bool NormalEquations::factor_matrix() {
   Vector diagonal(saddle_.box[kept_].size());
   if (row_factor_) {
+    RowFactor& by_class = *row_factor_;
     for (Index l = 0; l < saddle_.n_classes(); ++l) {
       for (const Incidence& member : incidences_[l])
         diagonal[member.row] += grams_[l][member.slot * (saddle_.n_slots(l) + 1)];
     }
     choose_penalties(diagonal);
-    return row_factor_->factor(grams_, theta_[kDuals], penalties_[0], ridge_, team_);
+    return by_class.factor(grams_, theta_[kDuals], penalties_[0], ridge_, team_);
   }
   matrix_.resize(ssize(diagonal));
   kept_ == kDuals ? assemble_on_rows() : assemble_on_weights();
