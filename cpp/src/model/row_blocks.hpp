@@ -28,18 +28,16 @@ inline void add_by_blocks(Index n_rows, Index n_classes, Index n_sources, double
                           Callback<Index, Index, double*, double*> add) {
   const Index width = line_width(n_classes);
   const auto operations = static_cast<double>(n_rows * n_sources * n_classes);
-  team.run_blocks(n_rows, std::min(kMaxBlockRows, kMaxClasses / width), operations,
-                  [&](Index begin, Index end, int worker) {
-                    Arena& arena = team.arena(worker);
-                    const Arena::Scope scope(arena);
-                    auto* sums = arena.zeros<double>((end - begin) * width);
-                    add(begin, end,
-                        arena.take<double>(std::max((end - begin) * width, kLeastScratch)), sums);
-                    for (Index i = begin; i < end; ++i) {
-                      for (Index l = 0; l < n_classes; ++l)
-                        out[i * n_classes + l] += sums[(i - begin) * width + l];
-                    }
-                  });
+  const auto sum_block = [&](Index begin, Index end, int worker) {
+    Arena& arena = team.arena(worker);
+    const Arena::Scope scope(arena);
+    auto* sums = arena.zeros<double>((end - begin) * width);
+    add(begin, end, arena.take<double>(std::max((end - begin) * width, kLeastScratch)), sums);
+    for (Index i = begin; i < end; ++i) {
+      for (Index l = 0; l < n_classes; ++l) out[i * n_classes + l] += sums[(i - begin) * width + l];
+    }
+  };
+  team.run_blocks(n_rows, std::min(kMaxBlockRows, kMaxClasses / width), operations, sum_block);
 }
 
 }  // namespace lindep

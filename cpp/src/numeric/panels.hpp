@@ -67,8 +67,7 @@ class Panels {
       constexpr int kLanes = bytes / sizeof(Real);
       constexpr int kVectors = std::min<int>(kPanelWidth / kLanes, 2);
       constexpr int kLines = kVectors == 2 ? 6 : 8;
-      constexpr Index kBlock =
-          1024 / sizeof(Real);  // So many rows fill half the first-level cache.
+      constexpr Index kBlock = 1024 / sizeof(Real);  // Rows that fill half the first-level cache.
       const Index n_tall = task.n_lines - task.n_lines % kLines;
       for (Index begin = 0; begin < depth_; begin += kBlock) {
         const Index end = std::min(begin + kBlock, depth_);

@@ -218,24 +218,24 @@ void CellScores::read_cells(Index source, Positions numbers, double shift, doubl
   const Index later = std::min(source + kAhead, shape_.n_sources - 1);
   const std::span<const float> later_table = densities_->features[later].table;
   const Index per_cell = ssize(later_table) / ssize(cells);
+  const Cell* later_cells = cells_of(later).data();
   with_width(shape_.width(), [&](auto width) {
-    vectorized([=, labels = columns_.labels().data(), later_cells = cells_of(later).data()]()
-                   LINDEP_INLINE {
-                     std::array<Cell, kCellBatch> picked;
-                     for (Index first = 0; first < ssize(numbers); first += kCellBatch) {
-                       const Positions batch =
-                           numbers.subspan(first, std::min(kCellBatch, ssize(numbers) - first));
-                       const Index at = sparse ? first : batch.front();
-                       if (in_a_row) {  // Probably a pass over all the sources.
-                         prefetch(later_cells + at, ssize(batch));
-                         prefetch(later_table.data() + at * per_cell, ssize(batch) * per_cell);
-                       } else {
-                         for (Index i = 0; i < ssize(batch); ++i) picked[i] = cells[batch[i]];
-                       }
-                       expand(in_a_row ? &cells[at] : picked.data(), batch, labels, table, width,
-                              out + first * width);
-                     }
-                   });
+    vectorized([=, labels = columns_.labels().data()]() LINDEP_INLINE {
+      std::array<Cell, kCellBatch> picked;
+      for (Index first = 0; first < ssize(numbers); first += kCellBatch) {
+        const Positions batch =
+            numbers.subspan(first, std::min(kCellBatch, ssize(numbers) - first));
+        const Index at = sparse ? first : batch.front();
+        if (in_a_row) {  // Probably a pass over all the sources.
+          prefetch(later_cells + at, ssize(batch));
+          prefetch(later_table.data() + at * per_cell, ssize(batch) * per_cell);
+        } else {
+          for (Index i = 0; i < ssize(batch); ++i) picked[i] = cells[batch[i]];
+        }
+        expand(in_a_row ? &cells[at] : picked.data(), batch, labels, table, width,
+               out + first * width);
+      }
+    });
   });
 }
 

@@ -49,10 +49,10 @@ void poll_each_nonzero(const MatrixView& x, Team& team, const Visit& visit) {
   }
   const Index n_lines = n_stored_lines(walked);
   for (Index line = 0; line < n_lines; line += kLines) {
-    for_each_nonzero(walked, line, std::min(line + kLines, n_lines),
-                     [&](Index i, Index k, double value) {
-                       visit(transposed ? k : i, transposed ? i : k, value);
-                     });
+    const auto visit_cell = [&](Index i, Index k, double value) {
+      visit(transposed ? k : i, transposed ? i : k, value);
+    };
+    for_each_nonzero(walked, line, std::min(line + kLines, n_lines), visit_cell);
     team.poll();
   }
 }

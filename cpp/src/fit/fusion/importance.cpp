@@ -41,18 +41,17 @@ Vector class_contrasts(const Scores& scores, const Samples& samples, const Vecto
   std::vector<Vector> scratch(team.size());
   std::vector<Vector> unwanted(team.size());
   const double operations = static_cast<double>(ssize(contrasts) * shape.n_samples);
-  team.run_blocks(shape.n_sources, scores.block_size(), operations,
-                  [&](Index begin, Index end, int worker) {
-                    unwanted[worker].resize(coefficients.size());
-                    const Scores::Product product{.weights = &no_weights[begin],
-                                                  .gradient = &contrasts[begin],
-                                                  .class_stride = shape.n_sources,
-                                                  .coefficients = coefficients.data(),
-                                                  .scores = unwanted[worker].data(),
-                                                  .wants_scores = false};
-                    scores.multiply(Positions(sources).subspan(begin, end - begin), {&product, 1},
-                                    scratch[worker]);
-                  });
+  const auto contrast = [&](Index begin, Index end, int worker) {
+    unwanted[worker].resize(coefficients.size());
+    const Scores::Product product{.weights = &no_weights[begin],
+                                  .gradient = &contrasts[begin],
+                                  .class_stride = shape.n_sources,
+                                  .coefficients = coefficients.data(),
+                                  .scores = unwanted[worker].data(),
+                                  .wants_scores = false};
+    scores.multiply(Positions(sources).subspan(begin, end - begin), {&product, 1}, scratch[worker]);
+  };
+  team.run_blocks(shape.n_sources, scores.block_size(), operations, contrast);
   return contrasts;
 }
 

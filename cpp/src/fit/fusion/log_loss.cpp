@@ -121,15 +121,16 @@ LogLoss::Slope LogLoss::slope(Values weights, Values offsets, Team& team) {
   const Index block = rows_per_block(ssize(scores_), n_classes);
   const Index per_part = round_up(std::max(ceil_div(n, kMostParts), 4 * block), block);
   std::vector<Slope> parts(ceil_div(n, per_part), {0, Vector(scores_.size()), Vector(n_classes)});
+  const auto add_part = [&](Index begin, Index end, int worker) {
+    const Buffer<double> scratch(n_classes * block);
+    for (Index first = begin; first < end; first += block) {
+      add_slope(weights, offsets, first, std::min(block, end - first), parts[begin / per_part],
+                scratch.data());
+      if (worker == 0) team.poll();
+    }
+  };
   team.run_blocks(n, per_part, static_cast<double>(4 * n * n_classes * (ssize(scores_) + 4)),
-                  [&](Index begin, Index end, int worker) {
-                    const Buffer<double> scratch(n_classes * block);
-                    for (Index first = begin; first < end; first += block) {
-                      add_slope(weights, offsets, first, std::min(block, end - first),
-                                parts[begin / per_part], scratch.data());
-                      if (worker == 0) team.poll();
-                    }
-                  });
+                  add_part);
   Slope& sum = parts.front();
   for (const Slope& part : std::span(parts).subspan(1)) {
     sum.loss += part.loss;

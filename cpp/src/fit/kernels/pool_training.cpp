@@ -113,7 +113,7 @@ class PoolTraining {
     std::vector<Metric> metrics;
     auto& relevance = relevances_.emplace_back();
     if (view.embedding->form() == Embedding::Form::ranks) {
-      LearntKernel learnt = learn_kernel<Real>(points, *view.embedding, samples_, sets_, team_);
+      LearntKernel learnt = learn_kernel(points, *view.embedding, samples_, sets_, team_);
       learnt_ridge_ = learnt.ridge;
       metrics = {{std::move(learnt.weights), 1}};
     } else {
@@ -175,8 +175,8 @@ class PoolTraining {
     products_.clear();
     trained_.held_out.assign(pool.members.size(), {});
     Vector skills(n_views);
-    Vector completeness(
-        n_views);  // A view that some class never has would count against that class.
+    // A view that some class never has would count against that class.
+    Vector completeness(n_views);
     for (Index v = 0; v < n_views; ++v) {
       team_.announce("kernels", static_cast<double>(v) / static_cast<double>(n_views + 1));
       const std::optional<Relevance>& relevance = relevances_[v];
@@ -315,8 +315,7 @@ class PoolTraining {
   Arena arena_;
   // By view.
   std::vector<Points> points_;
-  std::deque<std::optional<Relevance>>
-      relevances_;  // Where held-out rows need weights of their own.
+  std::deque<std::optional<Relevance>> relevances_;  // If held-out rows need their own weights.
   std::deque<ViewProducts<Real>> products_;
   double learnt_ridge_ = 0;
   TrainedPool trained_;

@@ -21,8 +21,8 @@ namespace lindep {
 
 struct TrainedPool {
   Pool pool;  ///< Its temperatures are still 1.
-  std::vector<Vector>
-      held_out;  ///< Each member's (samples, classes) scores; NaN where it has none.
+  /// Each member's (samples, classes) scores; NaN where it has none.
+  std::vector<Vector> held_out;
 };
 
 TrainedPool train_pool(const MatrixView& x, const TrainingData& data, const PoolPlan& plan,

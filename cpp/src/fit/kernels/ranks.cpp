@@ -54,8 +54,8 @@ Dim fit_number(std::int32_t slot, Vector values) {
 }
 
 // The negative log marginal likelihood, with the scale of the targets profiled out. The unknowns
-// are logarithms: of a common factor, of the ridge, and of each weight's own factor.
-template <class Real>
+// are logarithms: of a common factor, of the ridge, and of each weight's own factor. A few steps
+// find them only roughly, so single precision serves.
 class MarginalLikelihood {
  public:
   MarginalLikelihood(const Points& points, const Embedding& embedding, Positions rows,
@@ -77,13 +77,13 @@ class MarginalLikelihood {
       variances_[j] = 1 / std::max(samples.weights[rows[j]], 1e-6);
       for (Index l = 0; l < n_targets_; ++l)
         targets_[l * n_ + j] =
-            static_cast<Real>((samples.labels[rows[j]] == l ? 1 : 0) - shares[l]);
+            static_cast<float>((samples.labels[rows[j]] == l ? 1 : 0) - shares[l]);
       for (Index k = 0; k < n_dims_; ++k)
         columns_[k * n_ + j] = points.values[rows[j] * n_dims_ + k];
     }
     for (const Dim& dim : dynamic_cast<const RankEmbedding&>(embedding).dims)
-      caps_.push_back(dim.kind == Dim::Kind::code ? 1 : Real{1e30});
-    std::ranges::fill(products_, 2 / static_cast<Real>(n_ * n_));
+      caps_.push_back(dim.kind == Dim::Kind::code ? 1 : 1e30F);
+    std::ranges::fill(products_, 2 / static_cast<float>(n_ * n_));
     const Vector means = sums_of_distances();
     unit_ = 1 / std::max(std::reduce(means.begin(), means.end()), 1e-6);
   }
@@ -101,13 +101,13 @@ class MarginalLikelihood {
     double log_determinant = 0;
     for (Index j = 0; j < n_; ++j) log_determinant += 2 * std::log(system_(j, j));
     system_.invert(inverse_.data(), products_.data());
-    std::vector<Real> duals = targets_;
+    std::vector<float> duals = targets_;
     system_.solve(duals.data(), n_targets_);
     const double misfit = std::inner_product(duals.begin(), duals.end(), targets_.begin(), 1e-12);
 
     // The loss's derivative in each entry of the system, and then in each distance.
     const auto n_targets = static_cast<double>(n_targets_);
-    const Lines<Real> by_target{duals.data(), n_targets_, n_};
+    const Lines<float> by_target{duals.data(), n_targets_, n_};
     add_cross_product(-static_cast<double>(n_) / misfit, by_target, n_, by_target, n_,
                       inverse_.data(), n_);
     gradient[1] = 0;
@@ -132,23 +132,21 @@ class MarginalLikelihood {
   void fill_system(const Vector& weights, double ridge) {
     system_.resize(n_);
     for (Index i = 0; i < n_; ++i) {
-      widely_vectorized([&, i, n = n_, line = &kernel_[i * n_], out = &system_(i, 0)]()
-                            LINDEP_INLINE {
-                              std::fill(line + i, line + n, Real{0});
-                              for (Index k = 0; k < n_dims_; ++k) {
-                                const Real* column = &columns_[k * n];
-                                const Real own = column[i];
-                                const auto weight = static_cast<Real>(weights[k]);
-                                const Real cap = caps_[k];
+      float* line = &kernel_[i * n_];
+      widely_vectorized([&, i, line, n = n_, out = &system_(i, 0)]() LINDEP_INLINE {
+        std::fill(line + i, line + n, 0.0F);
+        for (Index k = 0; k < n_dims_; ++k) {
+          const float* column = &columns_[k * n];
+          const float own = column[i];
+          const auto weight = static_cast<float>(weights[k]);
+          const float cap = caps_[k];
 #pragma omp simd
-                                for (Index j = i; j < n; ++j)
-                                  line[j] += weight * apart(own, column[j], cap);
-                              }
+          for (Index j = i; j < n; ++j) line[j] += weight * apart(own, column[j], cap);
+        }
 #pragma omp simd
-                              for (Index j = i; j < n; ++j)
-                                out[j] = line[j] = exp_negative(-std::min(line[j], Real{30}));
-                            });
-      system_(i, i) += static_cast<Real>(ridge * variances_[i]);
+        for (Index j = i; j < n; ++j) out[j] = line[j] = exp_negative(-std::min(line[j], 30.0F));
+      });
+      system_(i, i) += static_cast<float>(ridge * variances_[i]);
     }
   }
 
@@ -158,10 +156,10 @@ class MarginalLikelihood {
     for (Index i = 0; i < n_; ++i) {
       widely_vectorized([&, i, n = n_, line = &products_[i * n_]]() LINDEP_INLINE {
         for (Index k = 0; k < n_dims_; ++k) {
-          const Real* column = &columns_[k * n];
-          const Real own = column[i];
-          const Real cap = caps_[k];
-          Real sum = 0;
+          const float* column = &columns_[k * n];
+          const float own = column[i];
+          const float cap = caps_[k];
+          float sum = 0;
 #pragma omp simd reduction(+ : sum)
           for (Index j = i + 1; j < n; ++j) sum += line[j] * apart(own, column[j], cap);
           sums[k] += sum;
@@ -171,7 +169,7 @@ class MarginalLikelihood {
     return sums;
   }
 
-  static LINDEP_INLINE Real apart(Real a, Real b, Real cap) {
+  static LINDEP_INLINE float apart(float a, float b, float cap) {
     return std::abs(a - b) < cap ? std::abs(a - b) : cap;
   }
 
@@ -179,9 +177,9 @@ class MarginalLikelihood {
   Team& team_;
   double unit_;  // The common weight under which the distances average 1.
   Vector variances_;
-  std::vector<Real> columns_, targets_, caps_;
-  CholeskyOf<Real> system_;
-  std::vector<Real> kernel_, inverse_, products_;
+  std::vector<float> columns_, targets_, caps_;
+  CholeskyOf<float> system_;
+  std::vector<float> kernel_, inverse_, products_;
 };
 
 }  // namespace
@@ -242,7 +240,6 @@ std::optional<Pool::View> fit_ranks(const MatrixView& x, const Samples& all,
   return Pool::View{number, ColumnSet(columns), embedding};
 }
 
-template <class Real>
 LearntKernel learn_kernel(const Points& points, const Embedding& embedding, const Samples& samples,
                           const HoldOuts& sets, Team& team) {
   // One row of each group, if there are enough, or the weights would learn to tell the groups
@@ -256,17 +253,12 @@ LearntKernel learn_kernel(const Points& points, const Embedding& embedding, cons
   std::erase_if(rows, [&](Index j) { return points.present[j] == 0; });
   if (rows.size() < 2) return {Vector(points.n_dims, 1 / static_cast<double>(points.n_dims)), 1};
   rows.resize(std::min<Index>(ssize(rows), defaults::kLearningRows));
-  MarginalLikelihood<Real> evidence(points, embedding, rows, samples, team);
+  MarginalLikelihood evidence(points, embedding, rows, samples, team);
   Vector logs(2 + points.n_dims), lows(logs.size(), -6), highs(logs.size(), 6);
   std::tie(lows[0], highs[0]) = std::pair(-2, 2.5);
   std::tie(lows[1], logs[1], highs[1]) = std::tuple(-4.5, -2, 1.5);
   return evidence.kernel_at(
       minimize(std::ref(evidence), logs, lows, highs, defaults::kLearningSteps));
 }
-
-template LearntKernel learn_kernel<float>(const Points&, const Embedding&, const Samples&,
-                                          const HoldOuts&, Team&);
-template LearntKernel learn_kernel<double>(const Points&, const Embedding&, const Samples&,
-                                           const HoldOuts&, Team&);
 
 }  // namespace lindep

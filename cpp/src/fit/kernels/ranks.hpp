@@ -26,7 +26,6 @@ struct LearntKernel {
   double ridge;
 };
 
-template <class Real>
 LearntKernel learn_kernel(const Points& points, const Embedding& embedding, const Samples& samples,
                           const HoldOuts& sets, Team& team);
 

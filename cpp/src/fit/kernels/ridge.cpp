@@ -76,8 +76,8 @@ class Ridge {
         errors[e] = target(samples[e / n_classes_])[e % n_classes_] - out[e];
       system_.whiten(lines, count);
     }
-    Real* own_lines = lines;  // With a subset of centres a single row has little leverage, so its
-                              // usual line serves.
+    // With a subset of centres a single row has little leverage, so its usual line serves.
+    Real* own_lines = lines;
     if (problem_.held_out_kernel) {
       Real* changed = arena.take<Real>(count * m_);
       (*problem_.held_out_kernel)(begin, begin + count, changed, arena);

@@ -28,17 +28,17 @@ struct ColumnSummaries {
                              mass[k] += std::isnan(value) ? 0 : std::abs(value);
                            };
     if (is_dense(x)) {
-      team.run_blocks(x.columns, 512, static_cast<double>(ssize(rows) * x.columns),
-                      [&](Index begin, Index end, int) {
-                        std::array<double, 512> cells;
-                        for (const Index row : rows) {
-                          read_row(x, row, begin, std::span(cells).first(end - begin));
-                          vectorized([=, cell = cells.data()]() LINDEP_INLINE {
+      const auto count_block = [&](Index begin, Index end, int) {
+        std::array<double, 512> cells;
+        for (const Index row : rows) {
+          read_row(x, row, begin, std::span(cells).first(end - begin));
+          vectorized([=, cell = cells.data()]() LINDEP_INLINE {
 #pragma omp simd
-                            for (Index k = begin; k < end; ++k) count(k, cell[k - begin]);
-                          });
-                        }
-                      });
+            for (Index k = begin; k < end; ++k) count(k, cell[k - begin]);
+          });
+        }
+      };
+      team.run_blocks(x.columns, 512, static_cast<double>(ssize(rows) * x.columns), count_block);
       return;
     }
     for (const Index row : rows)
@@ -69,19 +69,22 @@ MomentsByDim moments_within(const PointsOf<double>& raw, const MomentsByDim& out
   const auto mean_power = [&](const Vector& centres, int power) {
     Vector sums(raw.n_dims);
     Vector counts(raw.n_dims);
+    const double* centre = centres.data();
+    const double* mean = outer.means.data();
+    const double* variance = outer.variances.data();
+    double* sum = sums.data();
+    double* count = counts.data();
     for (Index i = 0; i < raw.size; ++i) {
-      vectorized([power, limit = square(reach), n = raw.n_dims, point = raw.values + raw.start(i),
-                  centre = centres.data(), mean = outer.means.data(),
-                  variance = outer.variances.data(), sum = sums.data(), count = counts.data()]()
-                     LINDEP_INLINE {
+      const double* point = raw.values + raw.start(i);
+      vectorized([=, limit = square(reach), n = raw.n_dims]() LINDEP_INLINE {
 #pragma omp simd
-                       for (Index k = 0; k < n; ++k) {
-                         const bool is_within = square(point[k] - mean[k]) <= limit * variance[k];
-                         const double rest = is_within ? point[k] - centre[k] : 0;
-                         sum[k] += power == 1 ? rest : rest * rest;
-                         count[k] += is_within ? 1.0 : 0.0;
-                       }
-                     });
+        for (Index k = 0; k < n; ++k) {
+          const bool is_within = square(point[k] - mean[k]) <= limit * variance[k];
+          const double rest = is_within ? point[k] - centre[k] : 0;
+          sum[k] += power == 1 ? rest : rest * rest;
+          count[k] += is_within ? 1.0 : 0.0;
+        }
+      });
     }
     for (Index k = 0; k < raw.n_dims; ++k) sums[k] /= std::max(counts[k], 1.0);
     return sums;

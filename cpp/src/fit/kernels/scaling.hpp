@@ -7,11 +7,10 @@
 namespace lindep {
 
 struct ViewPlan {
-  Pool::View view;       ///< With its embedding, but no centres yet.
-  double n_values = 0;   ///< The size of the training rows' points.
-  double n_missing = 0;  ///< Their missing cells, in whole rows of the view.
-  bool is_extra =
-      false;  ///< Whether it has members of its own only, and no part in the joint ones.
+  Pool::View view;        ///< With its embedding, but no centres yet.
+  double n_values = 0;    ///< The size of the training rows' points.
+  double n_missing = 0;   ///< Their missing cells, in whole rows of the view.
+  bool is_extra = false;  ///< Whether it has no part in the joint members.
 };
 
 /// One for each pooled view that has columns, and then these:

@@ -20,11 +20,12 @@ class ViewProducts {
     const Indices all = up_to(n);
     const auto fill = [&](Index n_lines, const auto& write) {
       Real* lines = arena_.take<Real>(n_lines * stride_);
+      const auto fill_block = [&](Index begin, Index end, int worker) {
+        const Arena::Scope scope(team.arena(worker));
+        write(begin, end, lines + begin * stride_, team.arena(worker));
+      };
       team.run_blocks(n_lines, block(), static_cast<double>(n_lines * n * points.n_dims),
-                      [&](Index begin, Index end, int worker) {
-                        const Arena::Scope scope(team.arena(worker));
-                        write(begin, end, lines + begin * stride_, team.arena(worker));
-                      });
+                      fill_block);
       return lines;
     };
     for (const Index metric : {Pool::kFocused, Pool::kBroad}) {

@@ -245,30 +245,29 @@ class DensePanel {
 template <class Value>
 void measure_dense(const MatrixView& x, const Dense<Value>& dense, const Design& design,
                    double freedom, Statistic* out, Team& team) {
+  const auto measure_panel = [&](Index begin, Index end, int worker) {
+    Arena& arena = team.arena(worker);
+    const Arena::Scope scope(arena);
+    const Value* values = dense.values + begin * dense.column_stride;
+    Index stride = dense.row_stride;
+    if (dense.column_stride != 1 || end - begin < kPanel) {
+      Value* copy = arena.zeros<Value>(x.rows * kPanel);
+      for (Index first = 0; first < x.rows; first += 16) {
+        for (Index k = 0; k < end - begin; ++k) {
+          for (Index i = first; i < std::min(first + 16, x.rows); ++i)
+            copy[i * kPanel + k] = values[i * stride + k * dense.column_stride];
+        }
+      }
+      values = copy;
+      stride = kPanel;
+    }
+    const DensePanel<Value> panel(design, values, stride, arena);
+    for (Index k = begin; k < end; ++k) out[k] = panel.statistic(k - begin, freedom);
+    if (worker == 0)
+      team.announce("select", static_cast<double>(end) / static_cast<double>(x.columns));
+  };
   team.run_blocks(x.columns, kPanel, static_cast<double>(4 * x.columns * ssize(design.rows)),
-                  [&](Index begin, Index end, int worker) {
-                    Arena& arena = team.arena(worker);
-                    const Arena::Scope scope(arena);
-                    const Value* values = dense.values + begin * dense.column_stride;
-                    Index stride = dense.row_stride;
-                    if (dense.column_stride != 1 || end - begin < kPanel) {
-                      Value* copy = arena.zeros<Value>(x.rows * kPanel);
-                      for (Index first = 0; first < x.rows; first += 16) {
-                        for (Index k = 0; k < end - begin; ++k) {
-                          for (Index i = first; i < std::min(first + 16, x.rows); ++i)
-                            copy[i * kPanel + k] = values[i * stride + k * dense.column_stride];
-                        }
-                      }
-                      values = copy;
-                      stride = kPanel;
-                    }
-                    const DensePanel<Value> panel(design, values, stride, arena);
-                    for (Index k = begin; k < end; ++k)
-                      out[k] = panel.statistic(k - begin, freedom);
-                    if (worker == 0)
-                      team.announce("select",
-                                    static_cast<double>(end) / static_cast<double>(x.columns));
-                  });
+                  measure_panel);
 }
 
 // The same sums in time proportional to the non-zeros: every unit starts as zeros, and those that
@@ -383,14 +382,12 @@ void measure(const MatrixView& x, const MeasuredRows& screen, Statistic* out, Te
   Arena arena;
   const MatrixView columns = by_rows(transposed_sparse(x), arena);
   std::vector<SparseColumns> workers(team.size(), {design, x.rows});
-  team.run_blocks(x.columns, 16 * kPanel, static_cast<double>(500 * x.columns),
-                  [&](Index begin, Index end, int worker) {
-                    for (Index k = begin; k < end; ++k)
-                      out[k] = workers[worker].statistic(columns, k, freedom);
-                    if (worker == 0)
-                      team.announce("select",
-                                    static_cast<double>(end) / static_cast<double>(x.columns));
-                  });
+  const auto measure_block = [&](Index begin, Index end, int worker) {
+    for (Index k = begin; k < end; ++k) out[k] = workers[worker].statistic(columns, k, freedom);
+    if (worker == 0)
+      team.announce("select", static_cast<double>(end) / static_cast<double>(x.columns));
+  };
+  team.run_blocks(x.columns, 16 * kPanel, static_cast<double>(500 * x.columns), measure_block);
 }
 
 }  // namespace lindep

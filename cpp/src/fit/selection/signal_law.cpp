@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "fit/defaults.hpp"
-#include "linalg/dense.hpp"
 #include "numeric/elementary.hpp"
+#include "numeric/vectors.hpp"
 
 namespace lindep {
 namespace {
@@ -25,34 +25,33 @@ SignalLaw::SignalLaw(std::span<const float> statistics, double freedom) : shares
   Vector strengths{0, defaults::kWeakestSignal};
   while (strengths.back() * freedom < largest) strengths.push_back(2 * strengths.back());
   const Index n = ssize(strengths);
-  Vector likelihoods(ssize(counts) * n);
-  for (Index bin = 0; bin < ssize(counts); ++bin) {
-    const std::span line(&likelihoods[bin * n], n);
+  const Index n_bins = ssize(counts);
+  std::vector likelihoods(n, Vector(n_bins));
+  Vector logs(n);
+  for (Index bin = 0; bin < n_bins; ++bin) {
     const double value = std::expm1(static_cast<double>(bin) / bins_per_unit_);
     for (Index s = 0; s < n; ++s)
-      line[s] = -(value / (1 + strengths[s]) + freedom * std::log1p(strengths[s])) / 2;
-    const double top = std::ranges::max(line);
-    for (double& each : line) each = exp_negative(std::max(each - top, -200.0));
+      logs[s] = -(value / (1 + strengths[s]) + freedom * std::log1p(strengths[s])) / 2;
+    const double top = std::ranges::max(logs);
+    for (Index s = 0; s < n; ++s)
+      likelihoods[s][bin] = exp_negative(std::max(logs[s] - top, -200.0));
   }
+  const auto mixture = [&](const Vector& masses) {
+    Vector sums(n_bins);
+    for (Index s = 0; s < n; ++s) add_scaled(masses[s], likelihoods[s].data(), sums.data(), n_bins);
+    return sums;
+  };
 
   Vector law(n, 1.0);
-  Vector gains(n);
   const double total = std::max(std::reduce(counts.begin(), counts.end()), 1.0);
   for (int step = 0; step < defaults::kLawSteps; ++step) {
-    std::ranges::fill(gains, 0);
-    vectorized([&, n]() LINDEP_INLINE {
-      for (Index bin = 0; bin < ssize(counts); ++bin) {
-        const double* line = &likelihoods[bin * n];
-        if (counts[bin] > 0)
-          add_scaled(counts[bin] / dot(line, law.data(), n), line, gains.data(), n);
-      }
-    });
-    for (Index s = 0; s < n; ++s) law[s] = law[s] * gains[s] / total + 1e-12;
+    Vector ratios = mixture(law);
+    std::ranges::transform(counts, ratios, ratios.begin(), std::divides());
+    for (Index s = 0; s < n; ++s) law[s] = law[s] * dot(likelihoods[s], ratios) / total + 1e-12;
   }
-  for (Index s = 0; s < n; ++s) gains[s] = law[s] * strengths[s] / (1 + strengths[s]);
-  for (Index bin = 0; bin < ssize(counts); ++bin)
-    shares_[bin] =
-        dot(&likelihoods[bin * n], gains.data(), n) / dot(&likelihoods[bin * n], law.data(), n);
+  const Vector densities = mixture(law);
+  for (Index s = 0; s < n; ++s) law[s] *= strengths[s] / (1 + strengths[s]);
+  std::ranges::transform(mixture(law), densities, shares_.begin(), std::divides());
 }
 
 double SignalLaw::place_of(double statistic) const {

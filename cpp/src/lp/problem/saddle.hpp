@@ -1,8 +1,7 @@
 // Equations 17 and 18 of the paper as a bilinear saddle-point problem.
 //
 // A row is a sample j and a rival class l, and its margin is (B w)[row] = s[j, y_j] - s[j, l].
-// Dualising the margin constraints removes rho and the slacks. Times the budget nu n, what is left
-// is
+// Dualising the margin constraints removes rho and the slacks. Times the budget nu n, that leaves
 //
 //     max over weights w   min over duals u   of   u . B w
 //

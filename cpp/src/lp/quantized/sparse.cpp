@@ -53,10 +53,10 @@ class SparseBlock final : public QuantizedBlock {
     }
     for (Index g = 0; g < n_groups; ++g) {
       if (by_group[g] == 0) continue;
-      vectorized([=, n = n_weights, row = shared.data() + g * n_weights, factor = by_group[g]]()
-                     LINDEP_INLINE {
-                       for (Index k = 0; k < n; ++k) by_weight[k] += factor * row[k];
-                     });
+      const auto* row = shared.data() + g * n_weights;
+      vectorized([=, n = n_weights, factor = by_group[g]]() LINDEP_INLINE {
+        for (Index k = 0; k < n; ++k) by_weight[k] += factor * row[k];
+      });
     }
     return 4 * ssize(shared) + 8 * n_read;
   }

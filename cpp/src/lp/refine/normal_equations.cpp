@@ -71,21 +71,20 @@ void NormalEquations::compute_grams() {
 // Rows ascend by sample, and so do slots: the upper triangles correspond.
 void NormalEquations::assemble_on_rows() {
   const Index n_rows = saddle_.box[kDuals].size();
-  team_.run_blocks(n_rows, 32, static_cast<double>(n_rows * n_rows),
-                   [&](Index begin, Index end, int) {
-                     matrix_.zero_rows(begin, end);
-                     for (Index l = 0; l < saddle_.n_classes(); ++l) {
-                       const auto& members = incidences_[l];
-                       auto a = std::ranges::lower_bound(members, begin, {}, &Incidence::row);
-                       for (; a != members.end() && a->row < end; ++a) {
-                         const double* products = &grams_[l][a->slot * saddle_.n_slots(l)];
-                         double* to = &matrix_(a->row, 0);
-                         const double sign = a->sign;
-                         for (auto b = a; b != members.end(); ++b)
-                           to[b->row] += sign * b->sign * products[b->slot];
-                       }
-                     }
-                   });
+  const auto fill_rows = [&](Index begin, Index end, int) {
+    matrix_.zero_rows(begin, end);
+    for (Index l = 0; l < saddle_.n_classes(); ++l) {
+      const auto& members = incidences_[l];
+      auto a = std::ranges::lower_bound(members, begin, {}, &Incidence::row);
+      for (; a != members.end() && a->row < end; ++a) {
+        const double* products = &grams_[l][a->slot * saddle_.n_slots(l)];
+        double* to = &matrix_(a->row, 0);
+        const double sign = a->sign;
+        for (auto b = a; b != members.end(); ++b) to[b->row] += sign * b->sign * products[b->slot];
+      }
+    }
+  };
+  team_.run_blocks(n_rows, 32, static_cast<double>(n_rows * n_rows), fill_rows);
 }
 
 // Two classes' weights meet only through the rows that set those classes against each other.

@@ -139,13 +139,13 @@ bool RowFactor::factor(std::span<const Buffer<double>> grams, Values theta, doub
   capacitance_.resize(width_);
   capacitance_.zero_rows(0, width_);
   constexpr Index kTile = 128;
-  team.run_blocks(width_, kTile, operations * static_cast<double>(width_),
-                  [&](Index begin, Index end, int) {
-                    const Lines<double> columns{&low_rank_[begin], n_rows_, width_};
-                    add_cross_product(1, columns, end - begin, columns, width_ - begin,
-                                      &capacitance_(begin, begin), capacitance_.stride());
-                    for (Index c = begin; c < end; ++c) capacitance_(c, c) += 1;
-                  });
+  const auto add_tile = [&](Index begin, Index end, int) {
+    const Lines<double> columns{&low_rank_[begin], n_rows_, width_};
+    add_cross_product(1, columns, end - begin, columns, width_ - begin, &capacitance_(begin, begin),
+                      capacitance_.stride());
+    for (Index c = begin; c < end; ++c) capacitance_(c, c) += 1;
+  };
+  team.run_blocks(width_, kTile, operations * static_cast<double>(width_), add_tile);
   return capacitance_.factor(0, team) && factor_deferred(ridge, team);
 }
 

@@ -3,8 +3,7 @@
 //
 // The rows that set one class against another, called an aggregate, all have much the same mean. So
 // B has one singular value per aggregate that is 4 to 70 times its usual one, and those few would
-// set the step size for all. Instead, a move d that changes the aggregates' sums by t is measured
-// by
+// set the step size for all. Instead, a move d that changes the aggregates' sums by t has the size
 //
 //     |d|^2 = sum of d^2 / scaling + t' C t,
 //

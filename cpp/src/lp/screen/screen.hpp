@@ -61,8 +61,8 @@ class Screen {
   bool near_ = false;  // Whether the gap has been small enough to predict the cost of refining.
   double spent_ = 0;   // The modelled cost since then, or since the start.
 
-  double first_gap_ =
-      0;  // The relative gap when the gradients were last exact; 0 if they still are.
+  // The relative gap when the gradients were last exact; 0 if they still are.
+  double first_gap_ = 0;
 };
 
 }  // namespace lindep

@@ -35,12 +35,11 @@ class WeightedFeatures final : public WeightedSum {
   void add(const Input& input, double* out, Team& team) const override {
     const MatrixView& x = input.x;
     if (!is_dense(x)) return add_sparse(x, out, team);
-    add_by_blocks(x.rows, densities_.n_classes, x.columns, out, team,
-                  [&](Index begin, Index end, double* lines, double* sums) {
-                    ranked_.add(x, begin, end, sums);
-                    end - begin == 1 ? add_row(x, begin, lines, sums)
-                                     : add_block(x, begin, end, lines, sums);
-                  });
+    const auto add_rows = [&](Index begin, Index end, double* lines, double* sums) {
+      ranked_.add(x, begin, end, sums);
+      end - begin == 1 ? add_row(x, begin, lines, sums) : add_block(x, begin, end, lines, sums);
+    };
+    add_by_blocks(x.rows, densities_.n_classes, x.columns, out, team, add_rows);
   }
 
  private:

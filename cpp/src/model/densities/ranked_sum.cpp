@@ -94,14 +94,14 @@ void RankedSum::add_block(const MatrixView& x, Index begin, Index end, double* s
         __builtin_prefetch(row + ahead * dense.column_stride);
       }
     });
-    widely_vectorized([=, &values, &knots = knots_[first / kTile], at = positions.data()]()
-                          LINDEP_INLINE {
-                            for (Index c = 0; c < count; ++c) {
+    const auto& knots = knots_[first / kTile];
+    widely_vectorized([=, &values, &knots, at = positions.data()]() LINDEP_INLINE {
+      for (Index c = 0; c < count; ++c) {
 #pragma omp simd
-                              for (Index i = 0; i < n_rows; ++i)
-                                at[c * kMaxBlockRows + i] = position_in(knots, c, values[c][i]);
-                            }
-                          });
+        for (Index i = 0; i < n_rows; ++i)
+          at[c * kMaxBlockRows + i] = position_in(knots, c, values[c][i]);
+      }
+    });
     add_terms(first, count, positions.data(), kMaxBlockRows, n_rows, sums);
   }
 }

@@ -118,8 +118,10 @@ Points SparseEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Pos
   constexpr double kLargestAmount = 100;
   auto* scratch = arena.take<double>(n_columns);
   auto* cells = arena.take<double>(n_columns);
-  Index n_values = rows.size() == 1 ? n_columns : 0;
-  for (Index i = 0; i < ssize(rows) && rows.size() > 1; ++i)
+  // Counting a dense matrix's non-zeros would take a second pass, and unused room is not touched.
+  const bool counts = rows.size() > 1 && !is_dense(x);
+  Index n_values = counts ? 0 : ssize(rows) * n_columns;
+  for (Index i = 0; i < ssize(rows) && counts; ++i)
     columns.for_each_nonzero(x, rows[i], scratch, [&](Index, double) { ++n_values; });
   const Points points = Points::sparse(ssize(rows), n_columns, n_values, arena);
   for (Index i = 0; i < points.size; ++i) {

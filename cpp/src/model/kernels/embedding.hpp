@@ -1,8 +1,7 @@
 // Puts a view of any kind on a common scale, which does not depend on its features' units.
 //
 //     numbers   Each number is standardised, and each common level of a categorical column becomes
-//     an
-//               indicator. Square roots first even out counts and other features that are never
+//               an indicator. Square roots first even out counts and other features that are never
 //               negative.
 //     words     Of many mostly empty columns. The points stay sparse, and have length 1.
 //     amounts   Likewise, but they keep their length, and each column has a scale of its own.
@@ -99,8 +98,7 @@ struct NumberEmbedding final : Embedding {
 
 struct SparseEmbedding final : Embedding {
   Index n_columns = 0;
-  Vector
-      scales;  ///< For amounts, by column. They multiply the values before their roots are taken.
+  Vector scales;  ///< For amounts, by column: the factors on the values, before their roots.
 
   [[nodiscard]] Form form() const override { return scales.empty() ? Form::words : Form::amounts; }
   [[nodiscard]] Indices slots_of_dims() const override { return up_to(n_columns); }
@@ -114,8 +112,8 @@ struct RankEmbedding final : Embedding {
     enum class Kind : std::uint8_t { number, code, gap };
     Kind kind;
     std::int32_t slot;
-    Vector knots{},
-        values{};  ///< A number is interpolated between these, and is 0 if it is missing.
+    /// A number is interpolated between these, and is 0 if it is missing.
+    Vector knots{}, values{};
   };
 
   std::vector<Dim> dims;

@@ -40,8 +40,8 @@ void Pool::add_effects(const MatrixView& x, Values factors, Positions labels, bo
         const double weight =
             own[labels[i]] / member.temperature * (member.view == kJoint ? to_unit(joint[i]) : 1);
         Real* line = slopes + i * at.stride();
-        if (are_centres &&
-            i < m) {  // A new row would be only as near to this centre as to any other.
+        // A new row would be only as near to this centre as to any other.
+        if (are_centres && i < m) {
           line[i] = 0;
           line[i] = *std::max_element(line, line + m);
         }

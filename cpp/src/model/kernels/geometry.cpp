@@ -14,13 +14,13 @@ double squared_length(const Points& points, Index i, const Vector& weights) {
                     [&](Index k, Index at) { length += weights[k] * square(points.values[at]); });
     return length;
   }
-  return vectorized([n = points.n_dims, x = points.values + points.start(i), w = weights.data()]()
-                        LINDEP_INLINE {
-                          double sum = 0;
+  const float* x = points.values + points.start(i);
+  return vectorized([x, n = points.n_dims, w = weights.data()]() LINDEP_INLINE {
+    double sum = 0;
 #pragma omp simd reduction(+ : sum)
-                          for (Index k = 0; k < n; ++k) sum += w[k] * x[k] * x[k];
-                          return sum;
-                        });
+    for (Index k = 0; k < n; ++k) sum += w[k] * x[k] * x[k];
+    return sum;
+  });
 }
 
 float round_to_16_bits(const Points& points) {

@@ -11,9 +11,8 @@ struct PointsOf {
   Index size = 0;
   Index n_dims = 0;
   Real* values = nullptr;
-  float* present =
-      nullptr;  ///< For each point: 1, or 0 if its row lacks the view. It is then the origin.
-  Index* starts = nullptr;  ///< If they are sparse: of each point in `values`, and then their end.
+  float* present = nullptr;  ///< By point: 1, or 0 if it lacks the view, and so is the origin.
+  Index* starts = nullptr;   ///< If they are sparse: of each point in `values`, and then their end.
   std::int32_t* dims = nullptr;  ///< Likewise: of each value.
 
   static PointsOf dense(Index size, Index n_dims, Arena& arena) {
@@ -57,8 +56,8 @@ struct PointsOf {
   [[nodiscard]] PointsOf<To> shape_of(Positions points, Arena& arena) const {
     Index n_values = 0;
     for (const Index point : points) n_values += start(point + 1) - start(point);
-    if (points.size() == 1)
-      n_values = n_dims;  // So that every single row asks the arena for the same.
+    // Every single row must ask the arena for the same amount.
+    if (points.size() == 1) n_values = n_dims;
     const auto some = is_sparse() ? PointsOf<To>::sparse(ssize(points), n_dims, n_values, arena)
                                   : PointsOf<To>::dense(ssize(points), n_dims, arena);
     for (Index i = 0; i < some.size; ++i) {

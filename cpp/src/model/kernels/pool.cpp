@@ -77,8 +77,8 @@ void Pool::probabilities(const Input& block, double* out, Arena& arena) const {
         for (Index l = 0; l < n; ++l)
           line[l] = members[k].has_seen[l] != 0 ? line[l] * factor : NAN;
         to_probabilities(priors, members[k].temperature, line);
-        if (!abstains && std::isnan(line[0]))
-          std::ranges::copy(priors, line);  // It has seen no class.
+        // A member that has seen no class gives the priors.
+        if (!abstains && std::isnan(line[0])) std::ranges::copy(priors, line);
       }
     }
   });

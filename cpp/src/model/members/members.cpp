@@ -72,22 +72,21 @@ void Members::sum_by_view(const Input& block, const Terms& part, Arena& /*arena*
 }
 
 void to_probabilities(Values priors, double temperature, double* line) {
-  vectorized([line, n = ssize(priors), prior = priors.data(), sharpness = 1 / temperature]()
-                 LINDEP_INLINE {
-                   double top = -HUGE_VAL;
-                   double left = 1;
-                   for (Index l = 0; l < n; ++l) {
-                     top = line[l] > top ? line[l] : top;
-                     left -= std::isnan(line[l]) ? prior[l] : 0;
-                   }
-                   if (top == -HUGE_VAL) return;
-                   for (Index l = 0; l < n; ++l)
-                     line[l] = std::isnan(line[l]) ? -1 : exp_negative((line[l] - top) * sharpness);
-                   double total = 0;
-                   for (Index l = 0; l < n; ++l) total += std::max(line[l], 0.0);
-                   for (Index l = 0; l < n; ++l)
-                     line[l] = line[l] >= 0 ? line[l] * (left / total) : prior[l];
-                 });
+  const double sharpness = 1 / temperature;
+  vectorized([=, n = ssize(priors), prior = priors.data()]() LINDEP_INLINE {
+    double top = -HUGE_VAL;
+    double left = 1;
+    for (Index l = 0; l < n; ++l) {
+      top = line[l] > top ? line[l] : top;
+      left -= std::isnan(line[l]) ? prior[l] : 0;
+    }
+    if (top == -HUGE_VAL) return;
+    for (Index l = 0; l < n; ++l)
+      line[l] = std::isnan(line[l]) ? -1 : exp_negative((line[l] - top) * sharpness);
+    double total = 0;
+    for (Index l = 0; l < n; ++l) total += std::max(line[l], 0.0);
+    for (Index l = 0; l < n; ++l) line[l] = line[l] >= 0 ? line[l] * (left / total) : prior[l];
+  });
 }
 
 void write_probabilities(const Members& members, const Input& input, Index row_size, double* out,

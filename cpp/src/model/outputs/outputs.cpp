@@ -69,12 +69,12 @@ class WeightedOutputs final : public WeightedSum {
 
   void add(const Input& input, double* out, Team& team) const override {
     const Index width = line_width(sources_.n_classes());
-    add_by_blocks(input.x.rows, sources_.n_classes(), sources_.size(), out, team,
-                  [&](Index begin, Index end, double* lines, double* sums) {
-                    for_each_source(sources_, input.x, begin, end, lines, [&](Index k) {
-                      add_products(&weights_[k * width], width, lines, (end - begin) * width, sums);
-                    });
-                  });
+    const auto add_block = [&](Index begin, Index end, double* lines, double* sums) {
+      for_each_source(sources_, input.x, begin, end, lines, [&](Index k) {
+        add_products(&weights_[k * width], width, lines, (end - begin) * width, sums);
+      });
+    };
+    add_by_blocks(input.x.rows, sources_.n_classes(), sources_.size(), out, team, add_block);
   }
 
  private:
@@ -289,15 +289,15 @@ void Outputs::read_as_posteriors(const MatrixView& x, Positions rows, Index sour
 
 void Outputs::write_scores(const Input& input, double* out, Team& team) const {
   const Index width = line_width(n_classes_);
+  const auto write_block = [&](Index begin, Index end, int) {
+    Vector lines((end - begin) * width);
+    for_each_source(*this, input.x, begin, end, lines.data(), [&](Index k) {
+      for (Index i = begin; i < end; ++i)
+        std::copy_n(&lines[(i - begin) * width], n_classes_, out + (i * size() + k) * n_classes_);
+    });
+  };
   team.run_blocks(input.x.rows, kMaxBlockRows, static_cast<double>(input.x.rows * input.x.columns),
-                  [&](Index begin, Index end, int) {
-                    Vector lines((end - begin) * width);
-                    for_each_source(*this, input.x, begin, end, lines.data(), [&](Index k) {
-                      for (Index i = begin; i < end; ++i)
-                        std::copy_n(&lines[(i - begin) * width], n_classes_,
-                                    out + (i * size() + k) * n_classes_);
-                    });
-                  });
+                  write_block);
 }
 
 void Outputs::write_probabilities(const Input& /*input*/, double* /*out*/, Team& /*team*/) const {
