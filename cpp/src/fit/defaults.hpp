@@ -26,6 +26,10 @@ constexpr double kBlendRootRowsPerDeviation = 36;
 constexpr double kBlendMostDeviation = 0.6;
 constexpr double kBlendLeastRows = 10;
 
+/// Where sources are good at different classes, that freedom is tripled for as long as the last
+/// step lowered the log loss by this much for each weight, which is twice Akaike's penalty.
+constexpr double kGainPerWeight = 2;
+
 /// The share of max_time that folds may take, so that some is left for the final fit.
 constexpr double kFoldsShare = 0.75;
 
@@ -53,6 +57,22 @@ constexpr double kGainOfDroppingView = 1.5;
 /// Below it, so many folds choose anew.
 constexpr double kReliableChoice = 0.97;
 constexpr Index kSelectionFolds = 5;
+
+/// The screen cannot test the means of fewer groups than this.
+constexpr Index kFewSites = 20;
+
+/// Leaving out one row of a related set flatters LFDM. That matters if the sets are fewer than this
+/// share of the rows, and fewer than this many for each weight.
+constexpr double kUnrelatedShare = 0.8;
+constexpr double kSetsPerWeight = 10;
+
+/// The screen tests each column alone, so it misses those that tell only together. If the rows are
+/// enough to learn that, and the table is small, the members are also fitted to every column. That
+/// fit stands if its held-out log loss is below this share of the other's, by this much.
+constexpr Index kRowsPerUncutColumn = 2;
+constexpr Index kMostUncutCells = Index{1} << 22U;
+constexpr double kUncutLossShare = 0.9;
+constexpr double kUncutGain = 10;
 
 /// A signature is picked among so many of the best columns. Each pick takes this share of what it
 /// explains: whole steps fit the noise of few rows. Hundreds of picks have explained all.
@@ -82,6 +102,10 @@ constexpr double kOffsetPrecision = 4;
 /// in a hundred times, and is also far below the best source's.
 constexpr double kGainByChance = 3;
 constexpr double kShareOfBestGain = 0.1;
+
+/// Among this many sources that are each no better than the best of as many useless ones, some
+/// would be kept by luck. They are all dropped, unless their sum beats chance.
+constexpr Index kManyWeakSources = 20;
 
 /// A source's own temperature only sets the scale of its prior, so this many rows of each class
 /// are enough for it.
@@ -152,6 +176,9 @@ constexpr double kMostNu = 0.95;
 
 /// max_deviation for independent features, with one row for each weight.
 constexpr double kDeviationByRows = 0.3;
+
+/// Beside many copies of one feature, the others need large weights. Beyond this they gain little.
+constexpr double kMostFeatureDeviation = 8;
 
 /// A feature of a tall table is ranked if the classes then explain this many times more of its
 /// variance, and more by this many times what chance explains.
@@ -236,6 +263,11 @@ constexpr double kMostDeviations = 10;
 constexpr double kBulkDeviations = 2;
 constexpr double kWildDeviations = 3.5;
 
+/// A sentinel is a column's extreme value, if so many rows have it and it lies this many times
+/// further from the other values than they range.
+constexpr double kSentinelRows = 5;
+constexpr double kSentinelDistance = 5;
+
 /// A column that is observed in less than this share of its view's rows counts less in proportion.
 constexpr double kUsuallyObserved = 0.6;
 
@@ -251,9 +283,11 @@ inline constexpr std::array kLevelPulls{0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.
 constexpr Index kManyViews = 4;
 constexpr Index kNarrowView = 5;
 
-/// A wider view stays sparse even if it looks like a table. Words also count as amounts if the
-/// classes explain this share of the variance of the rows' totals.
+/// A wider view stays sparse even if it looks like a table. Words also count as amounts if they are
+/// too few for a vocabulary, or if the classes explain this share of the variance of the rows'
+/// totals.
 constexpr Index kWidestTable = 2000;
+constexpr Index kLeastVocabulary = 200;
 constexpr double kTellingTotals = 0.15;
 
 /// A view with this many varying columns, this empty, is a bag of words.

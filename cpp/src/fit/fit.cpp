@@ -1,11 +1,13 @@
 #include "fit/fit.hpp"
 
+#include "fit/defaults.hpp"
 #include "fit/densities/lfdm.hpp"
 #include "fit/members/hold_outs.hpp"
 #include "fit/members/members.hpp"
 #include "fit/outputs/combiners.hpp"
 #include "fit/ranges.hpp"
 #include "fit/selection/speaks_for.hpp"
+#include "model/predictor.hpp"
 
 namespace lindep {
 namespace {
@@ -56,30 +58,30 @@ bool runs_folds(const FitSettings& settings) {
   return settings.fusion.path.size() > 1 || settings.calibrate;
 }
 
-// Chooses a setting on the folds if that is asked for, and fits it to all the rows. Folds that have
-// chosen their own columns also give the temperature.
+// Chooses a setting on the folds if that is asked for, and fits it to all the rows. The selection's
+// folds, if it has any, also give the temperature.
 FitResult fuse(const Part& part, const ColumnSelection* selection, Team& team) {
   const TrainingData& data = part.data;
-  const bool reselects = selection != nullptr && !selection->folds().empty();
+  const bool has_own_folds = selection != nullptr && !selection->folds().empty();
   FusionOptions options = part.settings.fusion;
   std::optional<CrossValidation> tried;
-  if (runs_folds(part.settings) || reselects) {
+  if (runs_folds(part.settings) || has_own_folds) {
     const auto of_fold = [&](Index fold) -> const Part& {
-      return reselects ? selection->of_fold(fold) : part;
+      return has_own_folds ? selection->of_fold(fold) : part;
     };
     const auto fit_fold = [&](Index fold, const Samples& some, const FusionOptions& on_folds,
                               Team& own) {
       return FoldModels{of_fold(fold).data.x, fit_path(of_fold(fold).data.x, some,
                                                        of_fold(fold).settings, on_folds, own)};
     };
-    tried.emplace(fit_fold, data.samples, options, reselects ? selection->folds() : data.folds,
+    tried.emplace(fit_fold, data.samples, options, has_own_folds ? selection->folds() : data.folds,
                   team);
     options.path = {options.path[tried->best()]};
   }
   FitResult result{std::move(fit_path(data.x, data.samples, part.settings, options, team).front()),
                    {}};
   if (!tried) return result;
-  if (part.settings.calibrate || reselects) tried->calibrate(result.model.fusion);
+  if (part.settings.calibrate || has_own_folds) tried->calibrate(result.model.fusion);
   if (runs_folds(part.settings)) result.validations = tried->validations();
   result.status_of_folds = tried->status();
   return result;
@@ -90,7 +92,26 @@ void require_room(const MemberTraining& members, const Part& part) {
                                        combiner_settings(part.settings, members.size())));
 }
 
-FitResult fit_members(const ColumnSelection& selection, Team& team) {
+double summed_loss(const FittedModel& model, const MatrixView& x, const Samples& samples,
+                   Team& team) {
+  Vector probabilities(x.rows * samples.n_classes);
+  Predictor(model).probabilities({x}, probabilities.data(), team);
+  double loss = 0;
+  for (Index j = 0; j < samples.size(); ++j)
+    loss -=
+        samples.weights[j] *
+        std::log(probabilities[samples.rows[j] * samples.n_classes + samples.labels[j]] + 1e-12);
+  return loss * effective_size(samples.weights) /
+         std::reduce(samples.weights.begin(), samples.weights.end());
+}
+
+bool may_fit_uncut(const TrainingData& data) {
+  const Index n_rows = data.samples.size();
+  return Cut::applies(data.layout) && n_rows >= defaults::kRowsPerUncutColumn * data.x.columns &&
+         n_rows * data.x.columns <= defaults::kMostUncutCells;
+}
+
+FitResult fit_members(const ColumnSelection& selection, bool wants_loss, Team& team) {
   const TrainingData& data = selection.kept().data;
   MemberTraining members(selection.kept(), team);
   require_room(members, selection.kept());
@@ -111,12 +132,35 @@ FitResult fit_members(const ColumnSelection& selection, Team& team) {
                           nullptr, team);
 
   Fusion& fusion = result.model.fusion;
+  if (wants_loss) result.held_out_loss = summed_loss(result.model, x, scored, team);
   result.model.importances = members.importances(fusion, x, scored, team);
   fusion = with_members(std::move(fusion), members.sets());
   if (members.was_cut_short()) {
     fusion.report.status = Status::time_limit;
     fusion.report.converged = false;
   }
+  return result;
+}
+
+FitResult select_and_fit(const Part& part, Team& team) {
+  const auto& [data, settings] = part;
+  const bool has_members = settings.method == Method::members;
+  const ColumnSelection selection(data, settings, has_members ? data.splits : data.folds, team);
+  FitResult result = has_members ? fit_members(selection, may_fit_uncut(data), team)
+                                 : fuse(selection.kept(), &selection, team);
+  FittedModel& model = result.model;
+  model.layout = selection.kept().data.layout;
+  if (settings.method == Method::features && !model.importances.empty()) {
+    const Vector by_place = std::exchange(model.importances, Vector(data.layout.n_inputs));
+    scatter(by_place, model.layout.columns, model.importances);
+  }
+  if (settings.method <= Method::members) {
+    model.ranges = measure_ranges(selection.kept());
+    model.metadata["speaks_for"] = speaks_for(selection.kept(), team);
+    model.fusion.report.n_features = data.x.columns;
+    model.fusion.report.n_kept = ssize(model.layout.columns);
+  }
+  name_members(model);
   return result;
 }
 
@@ -141,24 +185,17 @@ void check_fit(const TrainingData& data, const FitSettings& settings, Team& team
 
 FitResult fit(const TrainingData& given_data, const FitSettings& given_settings, Team& team) {
   check_options(given_settings.fusion, given_data.samples.n_classes);
-  const auto [data, settings] = checked(given_data, given_settings, team);
-  const bool has_members = settings.method == Method::members;
-  const ColumnSelection selection(data, settings, has_members ? data.splits : data.folds, team);
-  FitResult result =
-      has_members ? fit_members(selection, team) : fuse(selection.kept(), &selection, team);
-  FittedModel& model = result.model;
-  model.layout = selection.kept().data.layout;
-  if (settings.method == Method::features && !model.importances.empty()) {
-    const Vector by_place = std::exchange(model.importances, Vector(data.layout.n_inputs));
-    scatter(by_place, model.layout.columns, model.importances);
-  }
-  if (settings.method <= Method::members) {
-    model.ranges = measure_ranges(selection.kept());
-    model.metadata["speaks_for"] = speaks_for(selection.kept(), team);
-    model.fusion.report.n_features = data.x.columns;
-    model.fusion.report.n_kept = ssize(model.layout.columns);
-  }
-  name_members(model);
+  Part part = checked(given_data, given_settings, team);
+  FitResult result = select_and_fit(part, team);
+  const double to_beat = defaults::kUncutLossShare * result.held_out_loss - defaults::kUncutGain;
+  if (part.settings.max_features || ssize(result.model.layout.columns) == part.data.x.columns ||
+      to_beat <= 0 || team.out_of_time())
+    return result;
+  part.settings.max_features = kAllFeatures;
+  team.attempt([&] {
+    FitResult uncut = select_and_fit(part, team);
+    if (uncut.held_out_loss < to_beat) result = std::move(uncut);
+  });
   return result;
 }
 

@@ -9,6 +9,8 @@ struct FitResult {
   FittedModel model;
   std::vector<Validation> validations;  ///< One for each setting of the path, if folds were run.
   Status status_of_folds = Status::optimal;
+  /// The summed log loss of fused members, where it decides whether dropping columns has paid.
+  double held_out_loss = 0;
 };
 
 FitResult fit(const TrainingData& data, const FitSettings& settings, Team& team);

@@ -16,13 +16,14 @@ void Ranges::warn(const MatrixView& x, const Layout& layout, Team& team) const {
   if (static_cast<double>(count * n) < kLeastCells || count < 4) return;
   const Arena::Scope scope(team.arena(0));
   const MatrixView rows = by_rows(x, team.arena(0));
-  Vector row(n), n_seen(n), n_outside(n);
+  Vector row(n), n_seen(n), n_outside(n), n_far(n);
   for (Index i = 0; i < count; ++i) {
     read_cells(rows, i * x.rows / count, columns, row.data());
     for (Index c = 0; c < n; ++c) {
       if (std::isnan(row[c]) || !(lows[c] < highs[c])) continue;
       ++n_seen[c];
       n_outside[c] += row[c] < lows[c] || row[c] > highs[c] ? 1 : 0;
+      n_far[c] += std::max(lows[c] - row[c], row[c] - highs[c]) > highs[c] - lows[c] ? 1 : 0;
     }
   }
   if (std::ranges::equal(n_outside, n_seen,
@@ -33,19 +34,22 @@ void Ranges::warn(const MatrixView& x, const Layout& layout, Team& team) const {
   for (Index v = 0; const Indices& view : layout.views()) {
     double seen = 0;
     double outside = 0;
+    double in_other_units = 0;
     for (const Index k : view) {
       if (const Index c = place_of(k, columns); c >= 0) {
         seen += n_seen[c];
         outside += n_outside[c];
+        in_other_units += n_far[c] > 0.9 * n_seen[c] ? n_seen[c] : 0;
       }
     }
-    if (seen >= kLeastCells && outside > most * seen)
+    if (seen >= kLeastCells && (outside > most * seen || in_other_units >= 0.1 * seen))
       names += message(names.empty() ? "'" : ", '", layout.view_name(v), "'");
     ++v;
   }
   if (names.empty()) return;
   team.warn(message("The values of the views ", names,
-                    " lie mostly outside their training range, so the predictions are unreliable. ",
+                    " lie mostly outside their training range, in all or in some columns, so the ",
+                    "predictions are unreliable. ",
                     "Are they on another scale, such as standardised or not logged?"));
 }
 

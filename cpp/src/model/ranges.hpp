@@ -11,8 +11,8 @@ struct Ranges {
   Vector lows, highs;
   Index n_rows = 0;
 
-  /// Warns of the views in which most of the cells of some rows of `x` lie outside. `x` has the
-  /// columns that are read.
+  /// Warns of the views in which most of the cells of some rows of `x` lie outside, or a tenth of
+  /// the columns lie far outside. `x` has the columns that are read.
   void warn(const MatrixView& x, const Layout& layout, Team& team) const;
 };
 

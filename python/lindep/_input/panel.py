@@ -15,6 +15,7 @@ from lindep._input.views import Layout, default_names, is_views
 class Panel:
     layout: Layout  # of the kept columns alone, and of the views that have any
     all_views: list[str]
+    kept: np.ndarray
 
     @classmethod
     def of(cls, whole: Layout, kept: np.ndarray) -> Self:
@@ -36,18 +37,24 @@ class Panel:
             moved(whole.times),
         )
         vars(layout)["headers"] = named(whole.headers)  # A name's twin may have been dropped.
-        return cls(layout, list(whole.views))
+        return cls(layout, list(whole.views), kept)
 
     def find(self, X: Any) -> Any:
         """X, without the views that were dropped whole. None if it has not the panel's widths."""
         if not is_views(X):
-            return X if _width(X) == self.layout.n_features else None
+            return self._by_number(X) if _width(X) == self.layout.n_features else None
         names = map(str, X) if isinstance(X, Mapping) else default_names(len(X))
         given = dict(zip(names, X.values() if isinstance(X, Mapping) else X, strict=True))
         views = self.layout.views
         own = {name: x for name, x in given.items() if name in views or name not in self.all_views}
         widths = (_width(x) == len(views.get(name, ())) for name, x in own.items() if x is not None)
         return own if all(widths) and any(x is not None for x in own.values()) else None
+
+    def _by_number(self, X: Any) -> Any:
+        """A pandas frame whose labels are the kept columns' numbers may have them in any order."""
+        labels = getattr(X, "columns", None)
+        is_numbered = getattr(labels, "inferred_type", None) == "integer"
+        return X[self.kept] if is_numbered and np.array_equal(np.sort(labels), self.kept) else X
 
 
 def _width(table: Any) -> int | None:

@@ -152,7 +152,10 @@ def time_array(cells: Column, kind: str) -> np.ndarray | None:
         if _KINDS.get(cells.dtype.kind) != kind:
             return None
         pandas = get_pandas()
-        return (pandas.DatetimeIndex if kind == "date" else pandas.TimedeltaIndex)(cells).values
+        if kind == "duration":
+            return pandas.TimedeltaIndex(cells).to_numpy()
+        dates = pandas.DatetimeIndex(cells)
+        return (dates.tz_convert(None) if dates.tz else dates).to_numpy()
     if column_kinds(cells) != [kind]:
         return None
     values = _frame(cells)[:, 0].to_numpy() if is_frame(cells) else cells[:, 0]

@@ -105,7 +105,7 @@ class Blend(FusedCombiner):
         X : array of shape (n_samples, n_sources, n_classes) or (n_samples, n_sources), dict or list
             A source is a matrix with a column for each class, or a vector: of labels or, for two
             classes, of values for ``pos_label``. A NaN makes a source absent from its row, and rows
-            with no source are left out.
+            with no source are left out. A list of vectors alone is read as rows, so use a dict.
         y : array of shape (n_samples,)
         sample_weight, groups, classes : array, optional
             As in `LCDM.fit`.

@@ -121,3 +121,26 @@ def test_a_bad_max_sources_is_named(options):
 def test_max_sources_holds_where_no_source_is_of_use():
     P, y = np.random.default_rng(0).dirichlet([1, 1], size=(6, 5)), np.arange(6) % 2
     assert np.count_nonzero(list(Blend(max_sources=2).fit(P, y).source_weights_.values())) <= 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_useless_sources_give_no_confidence(seed):
+    noise, y = expit(np.random.default_rng(seed).normal(size=(1100, 200))), np.arange(1100) % 2
+    assert loss(Blend().fit(noise[:100], y[:100]), noise[100:], y[100:]) < np.log(2) + 0.03
+
+
+def test_many_weak_sources_still_add_up():
+    y = np.arange(1100) % 2
+    weak = expit(np.random.default_rng(0).normal(0.2 * y[:, None], size=(1100, 200)))
+    assert Blend().fit(weak[:100], y[:100]).score(weak[100:], y[100:]) > 0.8
+
+
+def test_sources_that_know_one_class_each_blend_as_well_as_they_stack():
+    y = np.arange(3000) % 6
+    logits = 2 * np.random.default_rng(0).normal(size=(3000, 6, 6))
+    logits[np.arange(3000), y, y] += 6
+    X = softmax(logits, axis=2)
+    flat = np.log(X).reshape(3000, -1)
+    stack = LogisticRegression(C=0.1, max_iter=500).fit(flat[:1000], y[:1000])
+    blend = Blend().fit(X[:1000], y[:1000])
+    assert loss(blend, X[1000:], y[1000:]) < loss(stack, flat[1000:], y[1000:])

@@ -95,3 +95,26 @@ def test_a_category_beside_wide_numbers_gives_the_model_of_the_formula(leave_one
     assert explained.feature_importances.argmax() == 7
     assert_allclose(tabled.decision_function(frame[:1]), scores[:1])
     assert_allclose(pickle.loads(pickle.dumps(tabled)).decision_function(frame), scores)
+
+
+def test_rare_flags_do_as_well_as_in_logistic_regression():
+    rng = np.random.default_rng(0)
+    X = (rng.random((2500, 15)) < 0.02) * 1.0
+    y = rng.random(2500) < expit(4 * X.sum(axis=1) - 2)
+    assert (
+        accuracy(LFDMClassifier(), X, y, 1000) > accuracy(LogisticRegression(), X, y, 1000) - 0.01
+    )
+
+
+def test_many_copies_of_a_feature_do_not_drown_the_others():
+    X, y = shifted(2000, 8, 2, 1.5)
+    copied = np.c_[X, X[:, :1] + 0.1 * np.random.default_rng(1).normal(size=(2000, 40))]
+    assert accuracy(LFDMClassifier(), copied, y, 600) > accuracy(LFDMClassifier(), X, y, 600) - 0.02
+
+
+@pytest.mark.parametrize("jitter", [0, 0.3], ids=["copies", "groups"])
+def test_related_rows_of_noise_give_no_confidence(jitter):
+    rng, subjects = np.random.default_rng(0), np.arange(400) // 10
+    X = rng.normal(size=(40, 20))[subjects] + jitter * rng.normal(size=(400, 20))
+    model = LFDMClassifier().fit(X, subjects % 2, groups=subjects if jitter else None)
+    assert model.predict_proba(rng.normal(size=(500, 20))).max(axis=1).mean() < 0.65

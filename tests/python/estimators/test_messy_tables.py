@@ -1,5 +1,7 @@
 """The default model on columns as they come. Each is judged against the same table, made clean."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -108,3 +110,48 @@ def test_a_cohort_on_another_scale_names_its_view(Classifier):
     model.predict(views)
     with pytest.warns(UserWarning, match="views 'logged' lie mostly outside"):
         model.predict(views | {"logged": np.exp(views["logged"])})
+
+
+@pytest.mark.parametrize("form", ["number", "tick box", "word", "sentinel"])
+def test_a_gap_tells_of_the_class_in_a_small_table(form, tmp_path):
+    X, y, rng = table(25, 0.25, n=1120)
+    is_gap = rng.random(1120) < np.where(y, 0.9, 0.1)
+    present = {"tick box": 1.0, "word": "yes"}.get(form, X[:, 7])
+    column = pd.Series(present, range(1120)).mask(is_gap, -999 if form == "sentinel" else None)
+    frame = pd.DataFrame(X).add_prefix("x").assign(x7=column)
+    model = LCDMClassifier().fit(frame[:120], y[:120])
+    assert model.score(frame[120:], y[120:]) > 0.85
+    assert model.feature_importances_.argmax() == 7
+    terms = model.explain(frame[is_gap][:20], columns=True).by_feature
+    assert (terms[..., 1] - terms[..., 0]).mean(axis=0).argmax() == 7
+    lindep.save(model, tmp_path / "model")
+    assert (
+        lindep.load(tmp_path / "model").predict_proba(frame) == model.predict_proba(frame)
+    ).all()
+
+
+@pytest.mark.parametrize(("code", "share"), [(-999, 0.15), (9999, 0.3)])
+def test_a_frequent_sentinel_counts_as_missing(code, share):
+    X, y, rng = table(30, 1.25)
+    is_gap = rng.random(X.shape) < share
+    tables = [np.where(is_gap, value, X) for value in (code, np.nan)]
+    coded, clean = (LCDMClassifier().fit(x[:120], y[:120]).predict_proba(x[120:]) for x in tables)
+    np.testing.assert_allclose(coded, clean, atol=1e-6)
+
+
+def test_sparse_amounts_tell_by_their_size_where_the_totals_do_not():
+    rng, y = np.random.default_rng(0), np.arange(N + 600) % 2
+    sizes = rng.lognormal(np.outer(2 * y - 1, [-1, 1] * 15), 0.4)
+    assert accuracy((rng.random(sizes.shape) < 0.06) * sizes, y) > 0.8
+
+
+@pytest.mark.parametrize("Classifier", [LCDMClassifier, LFDMClassifier])
+def test_other_scales_are_noticed_in_a_few_columns_and_beside_sentinels(Classifier):
+    X, y, rng = table(20, 1)
+    coded = np.where(rng.random(X.shape) < 0.05, -999, X + 10)
+    model = Classifier().fit(coded[:N], y[:N])
+    with warnings.catch_warnings(action="error"):
+        model.predict(coded[N:])
+    for batch in X, (X + 10) * np.repeat([1000, 1], [4, 16]):
+        with pytest.warns(UserWarning, match="training range"):
+            model.predict(batch)

@@ -141,6 +141,46 @@ def test_the_copies_in_a_group_are_no_further_evidence(Classifier):
     assert_finds(model, INFORMATIVE)
 
 
+def test_oversampled_rows_are_no_further_evidence(Classifier):
+    rows = np.r_[np.flatnonzero(y > 0), np.tile(np.flatnonzero(y == 0)[:30], 4)]
+    model = Classifier().fit(X[rows], y[rows])
+    assert_finds(model, INFORMATIVE)
+    assert model.score(NEW, NEW_Y) > 0.88
+
+
+def test_a_few_sites_do_not_hide_the_signal(Classifier):
+    sites = np.arange(300) // 75
+    shifts = 0.3 * np.random.default_rng(5).normal(size=(4, 2000))
+    assert_finds(Classifier().fit(X + shifts[sites], y, groups=sites), INFORMATIVE)
+
+
+@pytest.mark.parametrize("most", ["auto", 3])
+def test_categories_are_chosen_as_numbers_are(Classifier, most):
+    codes = np.random.default_rng(6).integers(5, size=(300, 2100))
+    codes[:, -1] = np.where(codes[:, 0] < 4, np.array([1, 2, 3])[y], codes[:, -1])
+    table = np.c_[codes, X[:, INFORMATIVE[:2]]]
+    model = Classifier(max_features=most, categorical=list(range(2100))).fit(table, y)
+    assert_finds(model, np.array([2099, 2100, 2101]), others=3)
+
+
+def test_a_reference_that_tells_nothing_alone_stays_in_a_tall_table():
+    noise, y, _ = planted(1200, 120, 2, 0)
+    batch = 1.5 * np.random.default_rng(7).normal(size=1200)
+    table = noise.copy()
+    table[:, :2] = np.c_[batch + y, batch] + 0.2 * noise[:, :2]
+    model = LCDMClassifier().fit(table[:600], y[:600])
+    assert model.get_support()[:2].all()
+    assert model.score(table[600:], y[600:]) > 0.85
+    noise[:, 0] += 1.2 * y
+    assert_finds(LCDMClassifier().fit(noise[:600], y[:600]), np.array([0]), others=3)
+
+
+def test_a_signature_has_a_marker_for_each_of_many_classes():
+    noise, y, _ = planted(200, 2000, 20, 0)
+    noise[:, :20] += 5 * np.eye(20)[y]
+    assert LFDMClassifier(max_features=20).fit(noise, y).get_support()[:20].sum() >= 19
+
+
 def test_missing_cells(Classifier):
     gappy = np.where(np.random.default_rng(4).random(X.shape) < 0.3, np.nan, X)
     gappy[:, 0], gappy[y == 0, 1], gappy[:, 2] = np.nan, np.nan, 7
@@ -240,6 +280,12 @@ def test_a_panel_as_an_array_or_a_frame(Classifier):
         model.predict(panel.rename(columns={panel.columns[0]: "other"}))
     with pytest.raises(ValueError, match="expecting 2000"):
         model.predict(panel.to_numpy()[:, 1:])
+
+
+def test_a_panel_with_numbered_columns_may_come_in_any_order(Classifier):
+    model = Classifier().fit(pd.DataFrame(X), y)
+    panel = pd.DataFrame(NEW)[model.get_support(indices=True)[::-1]]
+    assert_allclose(model.predict_proba(panel), model.predict_proba(NEW), atol=1e-12)
 
 
 def test_a_panel_as_a_dict_of_views(Classifier):

@@ -184,9 +184,10 @@ Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes
   const bool pools = rule == Bandwidth::pooled || rule == Bandwidth::automatic;
   double pooled = pools ? pooled_sigma(all, total(sizes), mixture) : 0;
 
-  if (widening > 1) {
+  if (rule == Bandwidth::automatic) {
     const double lowest = all.values.front();
-    pooled *= 1 + (widening - 1) * shift_share(mixture, lowest, all.values.back() - lowest);
+    if (widening > 1)
+      pooled *= 1 + (widening - 1) * shift_share(mixture, lowest, all.values.back() - lowest);
     // One width for all: a narrower kernel stands taller, and would favour the large classes in
     // every feature at once.
     const double mean_size = total(sizes) / static_cast<double>(mixture.n_classes());

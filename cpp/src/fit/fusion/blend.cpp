@@ -154,6 +154,16 @@ std::vector<Fusion> blend(const std::vector<HeldOutSource>& sources, const Sampl
     fusions = solve(setting, loss);
     if (setting.max_deviation > 0 && !(loss < weighed.loss) && !team.out_of_time()) fusions.clear();
   }
+  const auto n_weights = static_cast<double>(
+      samples.n_classes * (ssize(sources) - std::ranges::count(weighed.weights, 0.0)));
+  for (double before = weighed.loss, deviation = fusions.front().max_deviation;
+       fuser.chooses_deviation() && deviation > 0 && deviation < defaults::kMostDeviation &&
+       before - loss > defaults::kGainPerWeight * n_weights && !team.out_of_time();) {
+    before = loss;
+    setting.max_deviation = deviation *= 3;
+    std::vector<Fusion> freer = solve(setting, loss);
+    if (loss < before) fusions = std::move(freer);
+  }
 
   // Probabilities must be calibrated for the true class sizes. Match scores are judged by their
   // likelihood ratios instead, for which the classes count more equally.

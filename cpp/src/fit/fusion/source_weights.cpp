@@ -50,6 +50,17 @@ class PilotRows {
   Vector costs_;
 };
 
+// Whether the plain sum of some sources gains more in log loss than chance gives.
+bool beats_chance_together(std::span<const HeldOutSource> sources, const PilotRows& pilot,
+                           Team& team) {
+  Vector sum(pilot.outcomes().n_rows() * (pilot.outcomes().n_classes() - 1));
+  for (const HeldOutSource& source : sources)
+    add_scaled(1 / source.spread, pilot.take(source.leads).data(), sum.data(), ssize(sum));
+  const LogLossFit fit =
+      calibrate(sum, pilot.outcomes(), 1 / static_cast<double>(sources.size()), team);
+  return loss_of_priors(pilot.outcomes()) - fit.loss > defaults::kGainByChance / 2;
+}
+
 // Each source's factor when it is alone. It is zero for one that is useless.
 Vector factors_alone(std::span<const HeldOutSource> sources, const Outcomes& outcomes, Team& team) {
   const PilotRows pilot(outcomes, defaults::kRowsToCalibrate);
@@ -64,8 +75,16 @@ Vector factors_alone(std::span<const HeldOutSource> sources, const Outcomes& out
     factors[m] = alone.weights[0];
     gains[m] = baseline - alone.loss;
   }
-  const double least_gain =
+  double least_gain =
       std::min(defaults::kGainByChance, defaults::kShareOfBestGain * std::ranges::max(gains));
+  const double by_luck =
+      std::log(static_cast<double>(sources.size())) + defaults::kGainByChance / 2;
+  std::vector<HeldOutSource> weak;
+  for (Index m = 0; m < ssize(sources); ++m) {
+    if (gains[m] < by_luck && sources[m].spread > 1e-90) weak.push_back(sources[m]);
+  }
+  if (ssize(weak) >= defaults::kManyWeakSources && !beats_chance_together(weak, pilot, team))
+    least_gain = by_luck;
   for (Index m = 0; m < ssize(sources); ++m) factors[m] = gains[m] > least_gain ? factors[m] : 0;
   return factors;
 }

@@ -3,30 +3,36 @@
 #include <cmath>
 
 #include "fit/defaults.hpp"
+#include "fit/kernels/gaps.hpp"
 #include "fit/kernels/ranks.hpp"
 #include "fit/selection/screen.hpp"
+#include "fit/sentinels.hpp"
 #include "numeric/simd.hpp"
 
 namespace lindep {
 namespace {
 
-// Of every column of X, over the training rows.
+// Of every column of X, over the training rows. A sentinel counts as missing.
 struct ColumnSummaries {
-  ColumnSummaries(const MatrixView& x, Positions rows, Team& team)
+  ColumnSummaries(const MatrixView& x, Positions rows, Values sentinels, Team& team)
       : lows(x.columns, HUGE_VAL),
         highs(x.columns, -HUGE_VAL),
         n_filled(x.columns),
         n_missing(x.columns),
         masses(x.columns) {
-    const auto count = [low = lows.data(), high = highs.data(), filled = n_filled.data(),
-                        missing = n_missing.data(), mass = masses.data()](Index k, double value)
-                           LINDEP_INLINE {
-                             low[k] = value < low[k] ? value : low[k];
-                             high[k] = value > high[k] ? value : high[k];
-                             filled[k] += std::abs(value) > 0 ? 1.0 : 0.0;
-                             missing[k] += std::isnan(value) ? 1.0 : 0.0;
-                             mass[k] += std::isnan(value) ? 0 : std::abs(value);
-                           };
+    double* low = lows.data();
+    double* high = highs.data();
+    double* filled = n_filled.data();
+    double* missing = n_missing.data();
+    double* mass = masses.data();
+    const auto count = [=](Index k, double cell) LINDEP_INLINE {
+      const double value = cell == sentinels[k] ? NAN : cell;
+      low[k] = value < low[k] ? value : low[k];
+      high[k] = value > high[k] ? value : high[k];
+      filled[k] += std::abs(value) > 0 ? 1.0 : 0.0;
+      missing[k] += std::isnan(value) ? 1.0 : 0.0;
+      mass[k] += std::isnan(value) ? 0 : std::abs(value);
+    };
     if (is_dense(x)) {
       const auto count_block = [&](Index begin, Index end, int) {
         std::array<double, 512> cells;
@@ -101,7 +107,8 @@ class ViewPlanner {
         samples_(samples),
         n_(static_cast<double>(samples.size())),
         categorical_(density.categorical),
-        summaries_(x, samples.rows, team),
+        sentinels_(sentinels_of_numbers()),
+        summaries_(x, samples.rows, sentinels_, team),
         team_(team) {}
 
   [[nodiscard]] bool is_categorical(Index column) const {
@@ -130,10 +137,11 @@ class ViewPlanner {
   }
 
   // Scaling as words discards the rows' totals, and distorts measurements. That may be wrong if
-  // there is a nearly full column, or the totals tell of the class.
+  // the columns are few, one is nearly full, or the totals tell of the class.
   [[nodiscard]] bool may_be_amounts(const ColumnSet& set) const {
-    if (std::ranges::any_of(set.columns(),
-                            [&](Index k) { return summaries_.n_filled[k] > 0.9 * observed(k); }))
+    if (set.size() < defaults::kLeastVocabulary || std::ranges::any_of(set.columns(), [&](Index k) {
+          return summaries_.n_filled[k] > 0.9 * observed(k);
+        }))
       return true;
     Vector totals(x_.rows);
     Vector scratch(set.size());
@@ -162,6 +170,7 @@ class ViewPlanner {
   [[nodiscard]] ViewPlan numbers(Index number, const Indices& view) const {
     const auto embedding = std::make_shared<NumberEmbedding>();
     Indices columns, categoricals;
+    const Indices gaps = gaps_of(view);
     for (const std::int32_t k : varying(view)) {
       if (!is_categorical(k)) {  // Within [-1, 1], no square overflows.
         columns.push_back(k);
@@ -176,7 +185,20 @@ class ViewPlanner {
           codes, [&](Index code) { return code >= 0 && place_of(code, common) < 0; });
       embedding->categoricals.push_back({std::move(common), has_others});
     }
+    // A column such as a tick box tells only by its gaps. It is a number that is always zero.
+    for (const std::int32_t k : gaps) {
+      if (summaries_.varies(k) && (!is_categorical(k) || std::ranges::count(categoricals, k) > 0))
+        continue;
+      columns.push_back(k);
+      embedding->factors.push_back(0);
+    }
     columns.insert(columns.end(), categoricals.begin(), categoricals.end());
+    for (std::int32_t slot = 0; slot < ssize(columns); ++slot) {
+      if (place_of(columns[slot], gaps) >= 0) embedding->gaps.push_back(slot);
+      if (std::isnan(sentinels_[columns[slot]])) continue;
+      embedding->sentinel_slots.push_back(slot);
+      embedding->sentinels.push_back(sentinels_[columns[slot]]);
+    }
     if (columns.empty()) {  // Every row will be at the origin.
       columns = {view.front()};
       embedding->factors = {0};
@@ -197,6 +219,19 @@ class ViewPlanner {
   }
 
  private:
+  [[nodiscard]] Vector sentinels_of_numbers() const {
+    Vector sentinels = find_sentinels(x_, up_to(x_.columns), samples_);
+    for (const Index k : categorical_) sentinels[k] = NAN;
+    return sentinels;
+  }
+
+  [[nodiscard]] Indices gaps_of(const Indices& view) const {
+    Indices gappy = view;
+    std::erase_if(gappy, [&](Index k) { return summaries_.n_missing[k] == 0; });
+    std::ranges::sort(gappy);
+    return telling_gaps(x_, view, gappy, sentinels_, samples_, team_);
+  }
+
   [[nodiscard]] double observed(Index k) const { return n_ - summaries_.n_missing[k]; }
 
   void fit_scales(NumberEmbedding& embedding, const ColumnSet& columns) const {
@@ -241,7 +276,8 @@ class ViewPlanner {
     }
     embedding.means = means;
     for (Index k = 0; k < n_dims; ++k) {
-      const double weight = std::sqrt(embedding.shares[slots[k]]);
+      const bool is_gap = k >= n_dims - ssize(embedding.gaps);
+      const double weight = is_gap ? 1 : std::sqrt(embedding.shares[slots[k]]);
       embedding.scales[k] = variances[k] > 0 ? weight / std::sqrt(variances[k]) : 0;
       embedding.limits[k] *= weight;
     }
@@ -251,6 +287,7 @@ class ViewPlanner {
   const Samples& samples_;
   double n_;
   std::span<const Index> categorical_;
+  Vector sentinels_;
   ColumnSummaries summaries_;
   Team& team_;
 };

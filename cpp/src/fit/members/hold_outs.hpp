@@ -23,14 +23,8 @@ struct HoldOuts {
 /// For some of the data's samples, in any order. `x` is the data's matrix, stored by rows.
 ///
 /// Each split leaves out all the samples that it does not train on, and scores those of its test.
-/// Without splits, each group is left out whole. Exact copies of a row join one group too, unless
-/// the rows take so few values that copies arise by chance: new rows will then have copies among
-/// the training rows as well.
+/// Without splits, related rows are left out together.
 HoldOuts hold_out(const MatrixView& x, const TrainingData& data, const Samples& samples);
-
-/// Deals those groups into folds, class by class.
-std::vector<Split> deal_folds(const MatrixView& x, const Samples& samples, Positions groups,
-                              Index n_folds);
 
 /// Whether no split trains on a class that it tests.
 bool holds_out_only_whole_classes(std::span<const Split> splits, const Samples& samples);

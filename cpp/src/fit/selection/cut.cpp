@@ -20,13 +20,11 @@ bool Cut::applies(const Layout& layout) {
   return ssize(layout.columns) >= defaults::kLeastColumnsToCut;
 }
 
-Cut::Cut(const Statistics& statistics, double freedom, const Layout& layout,
-         std::span<const Index> categorical)
-    : freedom_(freedom), family_of_(statistics.size(), -2) {
-  for (const Index column : categorical) family_of_.at(column) = -1;
+Cut::Cut(const Statistics& statistics, double freedom, const Layout& layout)
+    : freedom_(freedom), family_of_(statistics.size(), -1) {
   std::vector<Indices> sets(1);  // The first is for the narrow views.
   for (Indices& view : layout.views()) {
-    std::erase_if(view, [&](Index k) { return family_of_[k] != -2; });
+    std::erase_if(view, [&](Index k) { return family_of_[k] >= 0; });
     const bool is_wide = ssize(view) >= defaults::kLeastColumnsToCut;
     Indices& set = is_wide ? sets.emplace_back() : sets.front();
     for (const Index k : view)
@@ -79,7 +77,7 @@ bool Cut::drops_any() const {
 Cut::Strength Cut::strength(const Statistics& statistics, Index column) const {
   const auto [place, spread] = statistics[column];
   const auto k = static_cast<std::int32_t>(column);
-  if (family_of_[k] < 0 || std::isnan(place)) return {0, 0, k};
+  if (std::isnan(place)) return {0, 0, k};
   const Family& family = families_[family_of_[k]];
   const auto of_place = static_cast<float>(family.place.signal(place));
   const auto of_spread = static_cast<float>(family.spread.signal(spread));
@@ -103,8 +101,7 @@ std::vector<Cut::Strength> Cut::ranked(const Statistics& statistics, Positions c
 }
 
 Indices Cut::kept(const Statistics& statistics) const {
-  Indices columns = up_to(ssize(family_of_));
-  std::erase_if(columns, [&](Index k) { return family_of_[k] >= 0; });
+  Indices columns;
   for (const Family& family : families_) {
     for (const Strength& own : ranked(statistics, family.columns, family.n_kept))
       columns.push_back(own.column);
@@ -114,17 +111,14 @@ Indices Cut::kept(const Statistics& statistics) const {
 }
 
 Indices Cut::leading(const Statistics& statistics, Index count) const {
-  Indices columns = up_to(ssize(family_of_));
-  std::erase_if(columns, [&](Index k) { return family_of_[k] < 0; });
-  const std::vector<Strength> best = ranked(statistics, columns, count);
-  columns.resize(best.size());
+  const std::vector<Strength> best = ranked(statistics, up_to(ssize(family_of_)), count);
+  Indices columns(best.size());
   std::ranges::transform(best, columns.begin(), &Strength::column);
   return columns;
 }
 
 bool Cut::is_of_spread(const Statistics& statistics, Index column) const {
-  return family_of_[column] >= 0 &&
-         strength(statistics, column).statistic > statistics[column].place;
+  return strength(statistics, column).statistic > statistics[column].place;
 }
 
 double Cut::reliability(const Statistics& statistics, Positions columns) const {

@@ -17,9 +17,7 @@ namespace lindep {
 
 class Cut {
  public:
-  /// Categorical columns have no statistic, and are never dropped.
-  Cut(const Statistics& statistics, double freedom, const Layout& layout,
-      std::span<const Index> categorical);
+  Cut(const Statistics& statistics, double freedom, const Layout& layout);
 
   /// Whether a layout has enough columns for any to be dropped.
   static bool applies(const Layout& layout);
@@ -56,7 +54,7 @@ class Cut {
 
   double freedom_;
   std::vector<Family> families_;
-  Indices family_of_;  // By column; -1 for a categorical one.
+  Indices family_of_;  // By column.
 };
 
 }  // namespace lindep

@@ -4,12 +4,12 @@
 #include <limits>
 
 #include "base/matrix_copy.hpp"
+#include "fit/selection/design.hpp"
 #include "numeric/simd.hpp"
 
 namespace lindep {
 namespace {
 
-constexpr Index kPilotRows = 64;
 constexpr std::array kLowerQuantiles{0.040, 0.106, 0.227, 0.401};
 constexpr int kScoreKnots = 2 * kLowerQuantiles.size();
 constexpr Index kPanel = 256;  // Columns whose knots and sums stay in the first-level cache.
@@ -17,59 +17,11 @@ constexpr Index kPanel = 256;  // Columns whose knots and sums stay in the first
 template <class T>
 using ByColumn = std::array<T, kPanel>;
 
-// The samples by class, and within that by observation.
-struct Design {
-  explicit Design(const MeasuredRows& screen) : classes(screen.samples.n_classes) {
-    const Samples& samples = screen.samples;
-    const auto key = [&](Index j) {
-      return std::pair(samples.labels[j],
-                       screen.groups.empty() ? j : screen.groups[samples.rows[j]]);
-    };
-    Indices order = up_to(samples.size());
-    std::ranges::stable_sort(order, {}, key);
-    rows = gather(samples.rows, order);
-    for (Index e = 0; e < samples.size(); ++e) {
-      if (e == 0 || key(order[e]) != key(order[e - 1]))
-        units.push_back({e, 0, 0, samples.labels[order[e]]});
-      ++units.back().size;
-      units.back().weight += static_cast<float>(samples.weights[order[e]]);
-    }
-    for (const Unit& unit : units) {
-      classes[unit.label].mass += unit.weight;
-      classes[unit.label].squares += square(unit.weight);
-    }
-    const Index n_pilots = std::min(kPilotRows, samples.size());
-    for (Index i = 0; i < n_pilots; ++i)
-      pilots.push_back(rows[(2 * i + 1) * samples.size() / (2 * n_pilots)]);
-  }
-
-  struct Unit {
-    Index first, size;  // In `rows`.
-    float weight;
-    std::int32_t label;
-  };
-  struct Class {
-    double mass = 0, squares = 0;  // Of its units' weights.
-  };
-  Indices rows, pilots;
-  std::vector<Unit> units;
-  std::vector<Class> classes;
-};
-
 // One column's weighted sums over one class. The second of each pair is for the scores' sizes.
 struct ClassSums {
   double mass = 0;
   std::array<double, 2> values{}, squares{};
 };
-
-// The value of the chi-squared law with `freedom` that is as rare as `value` is for a variable of
-// this mean and variance.
-double as_chi_squared(double value, double mean, double variance, double freedom) {
-  const double own = variance / (9 * square(mean));
-  const double common = 2 / (9 * freedom);
-  const double root = 1 - common + (std::cbrt(value / mean) - 1 + own) * std::sqrt(common / own);
-  return root > 0 ? freedom * root * root * root : 0;
-}
 
 // `of(l)` gives a class's sums.
 template <class Sums>
@@ -82,7 +34,7 @@ Statistic analyse(const Design& design, double freedom, const Sums& of) {
   for (Index l = 0; l < ssize(design.classes); ++l) {
     const ClassSums sums = of(l);
     if (!(sums.mass > 1e-6 * design.classes[l].mass)) continue;
-    const double per_mass = design.classes[l].mass / design.classes[l].squares;
+    const double per_mass = design.classes[l].per_mass();
     mass += sums.mass;
     n += sums.mass * per_mass;
     inverse_sizes += 1 / (sums.mass * per_mass);
@@ -127,7 +79,7 @@ class DensePanel {
         values_(values),
         stride_(stride),
         sums_(arena.zeros<Sums>(ssize(design.classes))) {
-    find_knots(arena.take<ByColumn<Value>>(kPilotRows));
+    find_knots(arena.take<ByColumn<Value>>(Design::kPilotRows));
     for (const Design::Unit& unit : design.units) add(unit);
   }
 
@@ -290,7 +242,7 @@ class SparseColumns {
         if (unit_of_[row] >= 0) visit(row, value);
       });
     };
-    std::array<double, kPilotRows> sorted{};
+    std::array<double, Design::kPilotRows> sorted{};
     Index n = ssize(design_.pilots);
     Index n_filled = 0;
     bool is_finite = true;
@@ -371,6 +323,12 @@ MatrixView transposed_sparse(MatrixView x) {
 double degrees_of_freedom(const Samples& samples) {
   return static_cast<double>(
       std::max<Index>(samples.n_classes - 1 - std::ranges::count(samples.class_totals(), 0.0), 1));
+}
+
+// Cornish and Fisher's expansion, from the normal quantile z.
+double chance_level(double freedom, Index n_tests) {
+  const double z = std::sqrt(2 * std::log(100 * static_cast<double>(n_tests))) - 0.7;
+  return freedom + std::sqrt(2 * freedom) * z + 2 * z * z / 3;
 }
 
 void measure(const MatrixView& x, const MeasuredRows& screen, Statistic* out, Team& team) {

@@ -9,7 +9,7 @@
 // Weights enter by the classes' effective sizes, and a group's rows of one class count as one
 // observation. A column that some class lacks, or that has few values off its commonest, has
 // another law. Its statistic is mapped to the common one by its mean and its variance under
-// permutation (Wilson and Hilferty's cube root).
+// permutation.
 //
 // A column's result depends on that column alone, so the columns can be measured in any blocks.
 #pragma once
@@ -35,7 +35,14 @@ struct MeasuredRows {
 /// Writes one statistic for each column. The structure of `x` has been checked.
 void measure(const MatrixView& x, const MeasuredRows& screen, Statistic* out, Team& team);
 
+/// The same for columns of level codes, by Pearson's test of each one's table of levels by classes.
+/// A missing cell is one more level. `x` is stored by rows.
+void measure_levels(const MatrixView& x, const MeasuredRows& screen, Statistic* out, Team& team);
+
 /// The law's degrees of freedom.
 double degrees_of_freedom(const Samples& samples);
+
+/// What the largest of so many statistics of noise exceeds about once in a hundred times.
+double chance_level(double freedom, Index n_tests);
 
 }  // namespace lindep

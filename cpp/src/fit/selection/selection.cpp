@@ -1,7 +1,9 @@
 #include "fit/selection/selection.hpp"
 
+#include <set>
+
 #include "fit/defaults.hpp"
-#include "fit/members/hold_outs.hpp"
+#include "fit/related_rows.hpp"
 #include "fit/selection/signature.hpp"
 
 namespace lindep {
@@ -19,6 +21,28 @@ Indices places_in(Indices columns, Positions all) {
   return columns;
 }
 
+// A few runs of columns, which are cheap to read from a stored array.
+Indices some_columns(const MatrixView& x) {
+  constexpr Index kRuns = 8;
+  const Index width = std::clamp<Index>((Index{1} << 19U) / x.rows, 2, 32);
+  if (x.columns <= kRuns * width) return up_to(x.columns);
+  Indices columns;
+  for (Index i = 0; i < kRuns * width; ++i)
+    columns.push_back(static_cast<std::int32_t>(i / width * x.columns / kRuns + i % width));
+  return columns;
+}
+
+// Whether the sets are a few that hold several classes each, as sites do. Their means would be too
+// few observations to test anything, and what a site adds to all its classes mostly cancels.
+bool are_few_sites(Positions firsts, const Samples& samples) {
+  const Index n_sets = count_sets(firsts);
+  std::set<Index> mixed;
+  for (Index j = 0; j < samples.size() && n_sets < defaults::kFewSites; ++j) {
+    if (samples.labels[j] != samples.labels[firsts[j]]) mixed.insert(firsts[j]);
+  }
+  return 2 * ssize(mixed) >= n_sets;
+}
+
 }  // namespace
 
 ColumnSelection::ColumnSelection(const TrainingData& data, const FitSettings& settings,
@@ -27,43 +51,78 @@ ColumnSelection::ColumnSelection(const TrainingData& data, const FitSettings& se
   const Index n_columns = data.x.columns;
   const std::optional<Index> most = settings.max_features;
   require(most.value_or(1) >= 1, "max_features must be at least 1, but is ", most.value_or(1));
-  // A shrinkage of zero is the paper's model, which has every feature.
-  const bool selects =
-      most ? *most < n_columns : Cut::applies(data.layout) && settings.density.shrinkage != 0.0;
-  if (selects) {
-    if (data.store == nullptr) validate_structure(data.x);
-    require_memory(64 * static_cast<double>(n_columns), "Ranking the features", "Use fewer.");
-    const std::vector<Statistics> statistics = measure({&data.samples, 1}, team);
-    refuse_infinity(statistics[0], data.layout);
-    const Cut cut(statistics[0], degrees_of_freedom(data.samples), data.layout,
-                  settings.density.categorical);
-    if (most || cut.drops_any()) {
-      add_parts(cut, statistics, {&data.samples, 1}, team);
-      if (cut.reliability(statistics[0], kept_columns_) > defaults::kReliableChoice) return;
-      folds_.assign(asked.begin(), asked.end());
-      if (asked.empty())
-        folds_ = deal_folds(kept().data.x, data.samples, data.groups, defaults::kSelectionFolds);
-      std::erase_if(folds_, [&](const Split& fold) {
-        return !data.samples.in_rows(fold.train).has_two_classes();
-      });
-      std::vector<Samples> sets;
-      sets.reserve(folds_.size());
-      for (const Split& fold : folds_) sets.push_back(data.samples.in_rows(fold.train));
-      if (!sets.empty()) add_parts(cut, measure(sets, team), sets, team);
-      return;
-    }
+  // A shrinkage of zero is the paper's model, which has every feature and no calibration.
+  const bool is_paper = settings.density.shrinkage == 0.0;
+  const bool selects = most ? *most < n_columns : Cut::applies(data.layout) && !is_paper;
+  const bool leaves_out_rows = settings.method == Method::features && !is_paper;
+  if (selects || leaves_out_rows) find_related_rows();
+  if (selects) select(asked, team);
+  if (parts_.empty()) {
+    parts_.push_back({data, settings});
+    if (data.store != nullptr && n_columns > 0) parts_[0].data.x = take(up_to(n_columns));
   }
-  parts_.push_back({data, settings});
-  if (data.store != nullptr && n_columns > 0) parts_[0].data.x = take(up_to(n_columns));
+  const auto n_sets = static_cast<double>(count_sets(firsts_));
+  const auto n_weights = static_cast<double>(kept().data.x.columns * data.samples.n_classes);
+  if (leaves_out_rows && folds_.empty() && n_sets < defaults::kSetsPerWeight * n_weights &&
+      n_sets < defaults::kUnrelatedShare * static_cast<double>(data.samples.size()))
+    set_folds(asked);
 }
 
-std::vector<Statistics> ColumnSelection::measure(std::span<const Samples> sets, Team& team) const {
+void ColumnSelection::find_related_rows() {
+  if (data_.store == nullptr) validate_structure(data_.x);
+  const bool is_sparse = data_.store == nullptr && !is_dense(data_.x);
+  const Arena::Scope scope(arena_);
+  const MatrixView x = is_sparse ? by_rows(data_.x, arena_) : take(some_columns(data_.x));
+  firsts_ = first_related(x, data_.groups, data_.samples);
+  has_few_sites_ = are_few_sites(firsts_, data_.samples);
+  units_.resize(data_.x.rows);
+  scatter(has_few_sites_ ? first_related(x, {}, data_.samples) : firsts_, data_.samples.rows,
+          units_);
+}
+
+void ColumnSelection::select(std::span<const Split> asked, Team& team) {
+  require_memory(64 * static_cast<double>(data_.x.columns), "Ranking the features", "Use fewer.");
+  const std::vector<Statistics> statistics = measure({&data_.samples, 1}, team);
+  const Cut cut(statistics[0], degrees_of_freedom(data_.samples), data_.layout);
+  if (!settings_.max_features && !cut.drops_any()) return;
+  add_parts(cut, statistics, {&data_.samples, 1}, team);
+  if (!has_few_sites_ && cut.reliability(statistics[0], kept_columns_) > defaults::kReliableChoice)
+    return;
+  set_folds(asked);
+  std::vector<Samples> sets;
+  sets.reserve(folds_.size());
+  for (const Split& fold : folds_) sets.push_back(data_.samples.in_rows(fold.train));
+  if (!sets.empty()) add_parts(cut, measure(sets, team), sets, team);
+}
+
+void ColumnSelection::set_folds(std::span<const Split> asked) {
+  folds_.assign(asked.begin(), asked.end());
+  if (asked.empty()) folds_ = deal_folds(firsts_, data_.samples, defaults::kSelectionFolds);
+  std::erase_if(folds_, [&](const Split& fold) {
+    return !data_.samples.in_rows(fold.train).has_two_classes();
+  });
+}
+
+std::vector<Statistics> ColumnSelection::measure(std::span<const Samples> sets, Team& team) {
   team.announce("select", 0);
   std::vector<MeasuredRows> screens;
-  for (const Samples& samples : sets) screens.push_back({samples, data_.groups});
-  if (data_.store != nullptr) return data_.store->measure(screens, team);
-  std::vector<Statistics> all(sets.size(), Statistics(data_.x.columns));
-  for (Index s = 0; s < ssize(sets); ++s) lindep::measure(data_.x, screens[s], all[s].data(), team);
+  for (const Samples& samples : sets) screens.push_back({samples, units_});
+  std::vector<Statistics> all;
+  if (data_.store != nullptr) all = data_.store->measure(screens, team);
+  for (Index s = ssize(all); s < ssize(sets); ++s)
+    lindep::measure(data_.x, screens[s], all.emplace_back(data_.x.columns).data(), team);
+  refuse_infinity(all.front(), data_.layout);
+
+  const Indices categorical(settings_.density.categorical.begin(),
+                            settings_.density.categorical.end());
+  if (categorical.empty()) return all;
+  const Arena::Scope scope(arena_);
+  const MatrixView codes = take(categorical);
+  Statistics of_levels(categorical.size());
+  for (Index s = 0; s < ssize(sets); ++s) {
+    measure_levels(codes, screens[s], of_levels.data(), team);
+    scatter(of_levels, categorical, all[s]);
+  }
   return all;
 }
 
@@ -84,9 +143,9 @@ void ColumnSelection::add_parts(const Cut& cut, std::span<const Statistics> stat
   std::vector<Indices> wanted;
   Indices all;
   for (const Statistics& own : statistics) {
-    Indices& columns = wanted.emplace_back(
+    const Indices& columns = wanted.emplace_back(
         most ? cut.leading(own, std::max(*most, defaults::kSignatureCandidates)) : cut.kept(own));
-    if (most) columns.insert(columns.begin(), categorical.begin(), categorical.end());
+
     all.insert(all.end(), columns.begin(), columns.end());
   }
   std::ranges::sort(all);
@@ -98,7 +157,8 @@ void ColumnSelection::add_parts(const Cut& cut, std::span<const Statistics> stat
     if (most) {
       std::vector<Candidate> candidates;
       for (Index c = 0; c < ssize(places); ++c) {
-        const Telling telling = c < ssize(categorical)                          ? Telling::levels
+        const Telling telling = std::ranges::binary_search(categorical, wanted[s][c])
+                                    ? Telling::levels
                                 : cut.is_of_spread(statistics[s], wanted[s][c]) ? Telling::spread
                                                                                 : Telling::place;
         candidates.push_back({places[c], telling});

@@ -11,7 +11,8 @@
 namespace lindep {
 namespace {
 
-// Mid-ranks from -1/2 to 1/2. A missing value gets 0.
+// Mid-ranks with stretched tails, since one class of many may stand out only there. A missing value
+// gets 0.
 void to_ranks(std::span<double> values) {
   std::vector<Keyed> order;
   for (std::int32_t j = 0; j < ssize(values); ++j) {
@@ -21,9 +22,9 @@ void to_ranks(std::span<double> values) {
   BucketSorter().sort(order);
   for (Index first = 0, last = 0; first < ssize(order); first = last) {
     while (last < ssize(order) && order[last].key == order[first].key) ++last;
-    for (Index e = first; e < last; ++e)
-      values[order[e].index] =
-          static_cast<double>(first + last) / static_cast<double>(2 * order.size()) - 0.5;
+    const double rank = static_cast<double>(first + last) / static_cast<double>(2 * order.size());
+    const double score = std::sqrt(rank) - std::sqrt(1 - rank);
+    for (Index e = first; e < last; ++e) values[order[e].index] = score;
   }
 }
 
@@ -77,7 +78,8 @@ Indices pick_signature(const MatrixView& x, std::span<const Candidate> candidate
   Vector slopes(n_ranked * n_classes);  // Of each class's residuals on each candidate.
   team.run(n_ranked, static_cast<double>(20 * scores.size()), [&](Index c, int) {
     const std::span own(&scores[c * n], n);
-    candidates[c].telling == Telling::levels ? to_class_shares(own, samples) : to_ranks(own);
+    candidates[c].telling == Telling::levels ? to_class_shares(own, samples)
+                                             : to_ranks(own);
     for (Index j = 0; j < n && candidates[c].telling == Telling::spread; ++j)
       own[j] = std::abs(own[j]);
     standardise(own, samples.weights);

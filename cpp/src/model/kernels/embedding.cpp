@@ -44,11 +44,21 @@ void ColumnSet::read(const MatrixView& x, Index row, double* out) const {
   });
 }
 
-void NumberEmbedding::read_raw(const MatrixView& x, const ColumnSet& columns, Index row,
+bool NumberEmbedding::read_raw(const MatrixView& x, const ColumnSet& columns, Index row,
                                double* point) const {
   columns.read(x, row, point);
+  const auto is_missing = [](double value) { return std::isnan(value); };
+  const bool is_absent = !gaps.empty() && std::all_of(point, point + columns.size(), is_missing);
+  bool has_sentinel = false;
+  for (Index s = 0; s < ssize(sentinels); ++s) {
+    if (point[sentinel_slots[s]] != sentinels[s]) continue;
+    point[sentinel_slots[s]] = NAN;
+    has_sentinel = true;
+  }
+  Index end = ssize(means) - ssize(gaps);
+  for (Index g = 0; g < ssize(gaps); ++g)
+    point[end + g] = is_absent ? NAN : is_missing(point[gaps[g]]) ? 1 : 0;
   // The codes spread out into indicators from the last to the first, so none is overwritten early.
-  Index end = ssize(means);
   for (Index k = ssize(categoricals) - 1; k >= 0; --k) {
     const auto& [codes, has_others] = categoricals[k];
     const double code = point[ssize(factors) + k];
@@ -67,6 +77,7 @@ void NumberEmbedding::read_raw(const MatrixView& x, const ColumnSet& columns, In
       point[k] = factors[k] < 0 ? signed_root(value) : value;
     }
   });
+  return has_sentinel;
 }
 
 Points NumberEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Positions rows,
@@ -76,7 +87,7 @@ Points NumberEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Pos
   auto* raw = arena.take<double>(points.n_dims);
   const double full = std::reduce(shares.begin(), shares.end());
   for (Index i = 0; i < points.size; ++i) {
-    read_raw(x, columns, rows[i], raw);
+    const bool has_sentinel = read_raw(x, columns, rows[i], raw);
     points.present[i] =
         vectorized([=, this, out = points.values + i * points.n_dims]() LINDEP_INLINE {
           const double* share = shares.data();
@@ -99,7 +110,7 @@ Points NumberEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Pos
             value = value < limit[k] ? value : limit[k];
             out[k] = static_cast<float>(stretch * (value > -limit[k] ? value : -limit[k]));
           }
-          return seen > 0 ? 1.0F : 0.0F;
+          return seen > 0 || has_sentinel ? 1.0F : 0.0F;
         });
   }
   return points;
@@ -110,6 +121,7 @@ Indices NumberEmbedding::slots_of_dims() const {
   for (Index k = 0; k < ssize(categoricals); ++k)
     slots.insert(slots.end(), categoricals[k].codes.size(),
                  static_cast<std::int32_t>(ssize(factors) + k));
+  slots.insert(slots.end(), gaps.begin(), gaps.end());
   return slots;
 }
 
@@ -152,6 +164,14 @@ Points SparseEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Pos
 Indices RankEmbedding::slots_of_dims() const {
   Indices slots(dims.size());
   std::ranges::transform(dims, slots.begin(), &Dim::slot);
+  return slots;
+}
+
+Indices RankEmbedding::telling_gaps() const {
+  Indices slots;
+  for (const Dim& dim : dims) {
+    if (dim.kind == Dim::Kind::gap) slots.push_back(dim.slot);
+  }
   return slots;
 }
 

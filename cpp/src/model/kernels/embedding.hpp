@@ -59,6 +59,9 @@ class Embedding : Interface {
   /// The slot that each dimension comes from.
   [[nodiscard]] virtual Indices slots_of_dims() const = 0;
 
+  /// The slots in which a missing cell tells something.
+  [[nodiscard]] virtual Indices telling_gaps() const { return {}; }
+
   /// `x` is stored by rows.
   [[nodiscard]] virtual Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows,
                                      Arena& arena) const = 0;
@@ -79,17 +82,21 @@ struct NumberEmbedding final : Embedding {
   /// taken if the factor is negative.
   Vector factors;
   std::vector<Categorical> categoricals;
-  Vector shares;  ///< By column: its part in the squared length of a full row.
+  Vector shares;           ///< By column: its part in the squared length of a full row.
+  Indices sentinel_slots;  ///< The numbers in which a value counts as missing,
+  Vector sentinels;        ///< and those values.
+  Indices gaps;  ///< The slots whose being missing has an indicator. Those dimensions come last.
 
   // By dimension.
   Vector means;
   Vector scales;  ///< Zero for a level that no training row has.
   Vector limits;  ///< Of the size of a coordinate.
 
-  /// The first step, which leaves NaN where a cell is missing.
-  void read_raw(const MatrixView& x, const ColumnSet& columns, Index row, double* point) const;
+  /// The first step, which leaves NaN where a cell is missing. True if it met a sentinel.
+  bool read_raw(const MatrixView& x, const ColumnSet& columns, Index row, double* point) const;
 
   [[nodiscard]] Form form() const override { return Form::numbers; }
+  [[nodiscard]] Indices telling_gaps() const override { return gaps; }
   [[nodiscard]] Indices slots_of_dims() const override;
   [[nodiscard]] Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows,
                              Arena& arena) const override;
@@ -120,6 +127,7 @@ struct RankEmbedding final : Embedding {
   Indices view_ends;  ///< In slots. A row that lacks all of any one view is absent.
 
   [[nodiscard]] Form form() const override { return Form::ranks; }
+  [[nodiscard]] Indices telling_gaps() const override;
   [[nodiscard]] Indices slots_of_dims() const override;
   [[nodiscard]] Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows,
                              Arena& arena) const override;

@@ -65,12 +65,17 @@ void Pool::sum_by_column(const Input& block, const Terms& part, Arena& arena) co
   const Index n = n_classes();
   const Index width = block.x.columns;
   const Indices every_column = up_to(width);
+  Indices gaps;
+  for (const View& view : views)
+    std::ranges::copy(gather(view.columns.columns(), view.embedding->telling_gaps()),
+                      std::back_inserter(gaps));
   Vector cells(width);
   for (std::int32_t l = 0; l < n; ++l) {
     Vector effects(block.x.rows * width);
     add_effects(block.x, part.factors, Indices(block.x.rows, l), false, effects.data(), arena);
     for (Index i = 0; i < block.x.rows; ++i) {
       read_cells(block.x, i, every_column, cells.data());
+      for (const Index k : gaps) cells[k] = 0;  // Any other missing cell gets no share.
       double rest = 0;
       for (Index k = 0; k < ssize(members); ++k)
         rest += part.terms[(i * ssize(members) + k) * n + l];

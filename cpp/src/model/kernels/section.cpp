@@ -13,7 +13,8 @@ constexpr double kLargestCoordinate = 0x1p24;
 constexpr double kLargestFactor = 1e30;
 constexpr double kLargestSingleFactor = 1e9;
 
-// Version 2 gives every code below a count a dimension, and has neither shares nor limits.
+// Version 2 gives every code below a count a dimension, and has no gaps, sentinels, shares or
+// limits.
 std::shared_ptr<const Embedding> read_numbers(Reader& in, Index n_columns) {
   const bool is_old = in.version() == 2;
   const auto embedding = std::make_shared<NumberEmbedding>();
@@ -29,7 +30,14 @@ std::shared_ptr<const Embedding> read_numbers(Reader& in, Index n_columns) {
   }
   const Index n_numbers = n_columns - ssize(embedding->categoricals);
   expect(n_numbers >= 0, "a view has more categorical columns than columns");
-  n_dims += n_numbers;
+  if (!is_old) {
+    embedding->gaps =
+        in.list<std::int32_t>(0, static_cast<double>(n_columns - 1), "a gap's column");
+    embedding->sentinel_slots =
+        in.list<std::int32_t>(0, static_cast<double>(n_numbers - 1), "a sentinel's column");
+    embedding->sentinels = in.array<double>(ssize(embedding->sentinel_slots));
+  }
+  n_dims += n_numbers + ssize(embedding->gaps);
   embedding->factors = in.within(n_numbers, -1e301, 1e301, "a column's factor");
   embedding->means = in.within(n_dims, -2, 2, "a column's mean");
   embedding->scales = in.within(n_dims, 0, 1e301, "a column's scale");
@@ -168,7 +176,10 @@ void NumberEmbedding::write(Writer& out) const {
     out.list(codes);
     out.choice(has_others);
   }
-  for (const Vector* values : {&factors, &means, &scales, &shares, &limits}) out.array(*values);
+  out.list(gaps);
+  out.list(sentinel_slots);
+  for (const Vector* values : {&sentinels, &factors, &means, &scales, &shares, &limits})
+    out.array(*values);
 }
 
 void RankEmbedding::write(Writer& out) const {

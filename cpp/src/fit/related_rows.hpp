@@ -1,0 +1,22 @@
+// Training rows that are not independent: those of one group, and exact copies.
+//
+// Copies count as unrelated if the rows take so few values that they repeat by chance, since new
+// rows will then have copies among the training rows as well.
+#pragma once
+
+#include "base/matrix.hpp"
+#include "base/samples.hpp"
+
+namespace lindep {
+
+/// For each sample, the first that it is related to, which may be itself. `x` is stored by rows.
+/// `groups` has a number for each of its rows, or is empty.
+Indices first_related(const MatrixView& x, Positions groups, const Samples& samples);
+
+/// The number of sets of related samples, given each sample's first.
+Index count_sets(Positions firsts);
+
+/// Deals those sets into folds, class by class. A fold tests only classes that it trains on.
+std::vector<Split> deal_folds(Positions firsts, const Samples& samples, Index n_folds);
+
+}  // namespace lindep
