@@ -47,7 +47,6 @@ def _given(options: Namespace) -> tuple[Data, str]:
     if not options.target:
         raise ValueError("Name the column of labels with --target.")
     samples = read_samples(options)
-    assert samples.y is not None
     features = Features.of(samples.views).with_levels()
     X = with_indicators(features.matrix(), features.layout.levels)
     title = f"{X.shape[1]:,} features, {X.shape[0]:,} rows of which a quarter are held out"

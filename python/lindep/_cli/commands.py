@@ -14,8 +14,7 @@ from sklearn.metrics import get_scorer_names
 from lindep import combiners, plot
 from lindep._cli.arrays import are_arrays, open_arrays, read_labelled
 from lindep._cli.flags import Flags, given_flags
-from lindep._cli.inputs import Samples, fitted_features, read_new, read_training, warn_if_absent
-from lindep._cli.outputs import read_fitted_source, read_source
+from lindep._cli.inputs import Samples, read_new, read_training, warn_if_absent
 from lindep._cli.readers import file_of
 from lindep._cli.sheet import folded
 from lindep._cli.summary import describe, features, sources
@@ -75,7 +74,6 @@ def compare(options: Namespace) -> None:
 
         Path(options.plots).mkdir(parents=True, exist_ok=True)
     samples = read_samples(options)
-    assert samples.y is not None
     with stage("Comparing", options.quiet or on_terminal()):
         result = trials.compare(
             samples.views,
@@ -132,9 +130,7 @@ def show(options: Namespace) -> None:
 
 
 def read_samples(options: Namespace) -> Samples:
-    if are_arrays(options):
-        return read_labelled(options)
-    return read_training(options, read_source if options.method == "blend" else None)
+    return read_labelled(options) if are_arrays(options) else read_training(options)
 
 
 def _read_new(options: Namespace, model: Any) -> tuple[Any, list[str] | None]:
@@ -151,20 +147,13 @@ def _read_new(options: Namespace, model: Any) -> tuple[Any, list[str] | None]:
             )
     else:
         names = model.source_names_ or default_names(model.n_features_in_)
-    if are_arrays(options):
-        arrays = open_arrays(options)
-        if shared:
-            return arrays.popitem()[1] if has_features else {names[0]: arrays.popitem()[1]}, None
-        warn_if_absent(names, arrays)
-        return dict.fromkeys(getattr(model, "views_", names)) | arrays, None
-    if has_features:
-        layout, kept, may_lack = handle.layout, handle.columns, options.allow_missing_columns
-        read = partial(fitted_features, layout=layout, kept=kept, may_lack=may_lack, shared=shared)
-        samples = read_new(options, names, read, layout.headers or [])
-    else:
-        read = partial(read_fitted_source, model=model, shared=shared)
-        samples = read_new(options, names, read, [], are_outputs=True)
-    return samples.views, samples.ids
+    if not are_arrays(options):
+        return read_new(options, model, names)
+    arrays = open_arrays(options)
+    if shared:
+        return arrays.popitem()[1] if has_features else {names[0]: arrays.popitem()[1]}, None
+    warn_if_absent(names, arrays)
+    return dict.fromkeys(getattr(model, "views_", names)) | arrays, None
 
 
 def _model(options: Namespace, samples: Samples) -> Any:
@@ -175,7 +164,6 @@ def _model(options: Namespace, samples: Samples) -> Any:
         return Classifier(max_features=options.max_features, random_state=options.seed)
     if options.max_features not in ("auto", None):
         raise ValueError("--max-features does not apply to --method blend.")
-    assert samples.y is not None
     by_text = {str(label): label for label in samples.y.tolist()}
     positive = by_text.get(options.positive, options.positive)
     kind = dict(options.kind) or "auto"
@@ -207,8 +195,7 @@ def _check_outputs(options: Namespace, *paths: str | None) -> None:
 
 
 def _counted(samples: Samples) -> str:
-    assert samples.y is not None
-    widths = [table.shape[1] for table in samples.views.values() if table is not None]
+    widths = [table.shape[1] for table in samples.views.values()]
     views = f" in {len(widths)} views" if len(widths) > 1 else ""
     rows = f"{len(samples.y):,} samples of {len(set(samples.y))} classes"
     return f"{rows}, with {sum(widths):,} columns{views}"

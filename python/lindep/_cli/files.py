@@ -136,8 +136,7 @@ def _identify(sheet: Sheet, options: Namespace, view: str, transpose: bool) -> F
     )
     sheet.find(options.target)  # It refuses one that is repeated.
     sheet = replace(sheet, names=numbered_apart(sheet.names))
-    ignored = sheet.select(ignore)
-    return File(sheet, headings, flags, ids, ignored)
+    return File(sheet, headings, flags, ids, sheet.select(ignore))
 
 
 def _ids(sheet: Sheet, j: int) -> dict[Any, str]:

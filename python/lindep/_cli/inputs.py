@@ -4,21 +4,21 @@ import re
 import warnings
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable, Container, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from lindep._cli.cells import MISSING
 from lindep._cli.files import File, numbered_apart, open_labels, open_views
+from lindep._cli.outputs import read_fitted_source, read_source
 from lindep._cli.sheet import folded
 from lindep._input.join import match_ids, take_ids
 from lindep._input.levels import FEW, are_identifiers, as_level, is_number
 from lindep._input.text import listing
-from lindep._input.views import Layout
 from lindep._runtime.progress import stage
 
 _ID_NAME = re.compile(
@@ -29,22 +29,19 @@ _UNKNOWN = {*map(folded, MISSING), "inf", "-inf", ".", "-", "unknown", "missing"
 
 @dataclass(frozen=True)
 class Samples:
-    views: dict[str, Any]  # tables or arrays; None for one that is absent
+    views: dict[str, Any]  # tables or arrays
     ids: list[str] | None
-    y: np.ndarray | None = None
-    groups: np.ndarray | None = None
+    y: np.ndarray
+    groups: np.ndarray | None
     saw_commas: bool = False  # as some file's decimal mark
 
 
-# Turns some of a file's columns into one view, given the classes.
-ViewReader: TypeAlias = Callable[[File, list[int], list[Any]], pa.Table]
-
-
-def read_training(options: Namespace, read_view: ViewReader | None = None) -> Samples:
+def read_training(options: Namespace) -> Samples:
     """The labelled samples. The labels and the groups may be in any of the files."""
-    files = open_views(options, [options.target], are_outputs=bool(read_view))
+    are_outputs = options.method == "blend"
+    files = open_views(options, [options.target], are_outputs)
     holders = [*([open_labels(options)] if options.labels else []), *dict.fromkeys(files.values())]
-    _check_pairable(holders, are_outputs=bool(read_view))
+    _check_pairable(holders, are_outputs)
     sheets = [sheet for file in holders for sheet in (file.sheet, file.headings)]
     for text in [*options.ignore, *options.categorical]:
         for name in [text] if any(text in sheet.names for sheet in sheets) else text.split(","):
@@ -63,25 +60,22 @@ def read_training(options: Namespace, read_view: ViewReader | None = None) -> Sa
         wanted = sheet.select([patterns[view]]) if patterns else set(range(len(sheet.names)))
         wanted -= {*file.ignored, sheet.find(options.groups)}
         # A file of one model's outputs may call its only column by the target's name.
-        if not (read_view and options.labels and len(wanted) == 1):
+        if not (are_outputs and options.labels and len(wanted) == 1):
             wanted -= {sheet.find(options.target)}
         if not (columns := sorted(wanted)):
             matching = f" that match {patterns[view]!r}" if patterns else ""
             raise ValueError(f"{sheet.path} has no columns of features{matching}.")
-        parts = {view: columns}
-        if read_view and options.table and not patterns:  # Each column is one model's output.
-            parts = {sheet.names[j]: [j] for j in columns}
-            files = dict.fromkeys(parts, file)
         with stage(f"Checking {sheet.path}", options.quiet):
-            for part, at in parts.items():
-                tables[part] = (
-                    read_view(file, at, classes)
-                    if read_view
-                    else _features(file, at, options.categorical)
-                )
+            if not are_outputs:
+                tables[view] = _features(file, columns, options.categorical)
+            elif options.table and not patterns:  # Each column is one model's output.
+                tables = {sheet.names[j]: read_source(file, [j], classes) for j in columns}
+                files = dict.fromkeys(tables, file)
+            else:
+                tables[view] = read_source(file, columns, classes)
     y, groups = np.array([labels[sample] for sample in ids]), read_groups(holders, options, ids)
     saw_commas = any(file.cells.has_commas for file in files.values())
-    return replace(_align(files, tables, ids), y=y, groups=groups, saw_commas=saw_commas)
+    return Samples(*_align(files, tables, ids), y, groups, saw_commas)
 
 
 def read_labels(files: list[File], options: Namespace) -> dict[Any, Any]:
@@ -99,15 +93,11 @@ def read_groups(files: list[File], options: Namespace, ids: list[Any]) -> np.nda
     return np.array([known[sample] for sample in ids])
 
 
-def read_new(
-    options: Namespace,
-    views: Iterable[str],
-    read_view: Callable[[File, str], pa.Table],
-    expected: list[str],
-    are_outputs: bool = False,
-) -> Samples:
-    """Samples to predict, with None for each of the model's views that has no file."""
-    known, files = list(views), open_views(options, expected, are_outputs)
+def read_new(options: Namespace, model: Any, known: list[str]) -> tuple[Any, list[str] | None]:
+    """The views to predict from, with None for each `known` one that has no file, and the IDs."""
+    are_outputs = not hasattr(model, "views_")
+    expected = None if are_outputs else model.layout_.headers
+    files = open_views(options, expected or [], are_outputs)
     if options.table:
         files = dict.fromkeys(known, next(iter(files.values())))
     spelling = {folded(view): view for view in known}
@@ -117,13 +107,14 @@ def read_new(
     warn_if_absent(known, files)
     if not options.table:
         _check_pairable(list(files.values()), are_outputs)
-    tables = {view: read_view(file, view) for view, file in files.items()}
+    read = read_fitted_source if are_outputs else _fitted_features
+    tables = {view: read(file, view, model, options) for view, file in files.items()}
     if options.allow_missing_columns and not any(
         cells.null_count < len(cells) for table in tables.values() for cells in table
     ):
         raise ValueError("No file has any of the model's features. See --transpose and --header.")
-    samples = _align(files, tables, _match(files, None))
-    return replace(samples, views=dict.fromkeys(known) | samples.views)
+    views, ids = _align(files, tables, _match(files, None))
+    return dict.fromkeys(known) | views, ids
 
 
 def warn_if_absent(views: list[str], given: Container[str]) -> None:
@@ -131,10 +122,9 @@ def warn_if_absent(views: list[str], given: Container[str]) -> None:
         warnings.warn(f"Predicting without {listing(absent)}, for lack of a file.", stacklevel=1)
 
 
-def fitted_features(
-    file: File, view: str, layout: Layout, kept: np.ndarray, may_lack: bool, shared: bool
-) -> pa.Table:
+def _fitted_features(file: File, view: str, model: Any, options: Namespace) -> pa.Table:
     """The columns that a model kept, each as it saw it in fit. Others are ignored."""
+    layout, kept = model.layout_, model.model_.columns
     sheet, whole = file.sheet, layout.views[view]
     places = np.flatnonzero(np.isin(whole, kept)).tolist()
     at = whole[places].tolist()
@@ -144,7 +134,7 @@ def fitted_features(
         own = [j for j in range(len(sheet.names)) if j not in file.ignored]
         of_view = {len(at): range(len(at)), len(whole): places}  # by the file's width
         of_all = {len(kept): np.searchsorted(kept, at), layout.n_features: at}
-        is_joint = shared and len(layout.views) > 1
+        is_joint = options.table and len(layout.views) > 1
         forms: dict[int, Any] = of_view | of_all if is_joint else of_all | of_view
         if len(own) not in forms:
             panel = f" or the {len(at)} that it kept" * (len(at) < len(whole))
@@ -164,7 +154,7 @@ def fitted_features(
                 f"{sheet.path} lacks the features {listing(lacking)}: {len(lacking)} of {len(at)}"
             )
             fault += f" in the view {view!r}" * (len(layout.views) > 1)
-            if not may_lack:
+            if not options.allow_missing_columns:
                 hint = " If its features are in rows, add --transpose." * (lacking == headers)
                 raise ValueError(f"{fault}.{hint} To do without them, add --allow-missing-columns.")
             warnings.warn(f"{fault}, which count as missing.", stacklevel=1)
@@ -297,7 +287,8 @@ def _match(files: dict[str, File], labels: dict[Any, Any] | None) -> list[Any]:
     return ids
 
 
-def _align(files: dict[str, File], tables: dict[str, pa.Table], ids: list[Any]) -> Samples:
+def _align(files: dict[str, File], tables: dict[str, Any], ids: list[Any]) -> tuple[Any, Any]:
+    """Each table's rows in the order of `ids`, and those IDs as the files write them."""
     views = {view: take_ids(table, [*files[view].ids], ids) for view, table in tables.items()}
     written = {key: text for file in reversed(files.values()) for key, text in file.ids.items()}
-    return Samples(views, [written[sample] for sample in ids] if any(written.values()) else None)
+    return views, [written[sample] for sample in ids] if any(written.values()) else None

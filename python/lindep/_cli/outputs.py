@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from argparse import Namespace
 from typing import Any
 
 import numpy as np
@@ -36,11 +37,11 @@ def read_source(file: File, columns: list[int], classes: list[Any]) -> pa.Table:
     return pa.table([file.cells.feature(j, "number") for j in columns], [names[j] for j in columns])
 
 
-def read_fitted_source(file: File, view: str, model: Any, shared: bool) -> pa.Table:
+def read_fitted_source(file: File, view: str, model: Any, options: Namespace) -> pa.Table:
     """The columns that a source had in fit or, in a file of its own, whatever it has."""
     found = map(file.sheet.find, (model.source_columns_ or {}).get(view) or [])
     columns = [j for j in found if j is not None]
-    if not columns and shared:
+    if not columns and options.table:
         raise ValueError(f"{file.sheet.path} has none of the columns of the source {view!r}.")
     own = [j for j in range(len(file.sheet.names)) if j not in file.ignored]
     return read_source(file, columns or own, model.classes_.tolist())

@@ -25,17 +25,13 @@ def read_rows(path: str, tab: str) -> list[list[Cell]]:
         try:
             reader = ExcelReader(file, read_only=True, data_only=True)
             reader.read()
-            book, parts = (
-                reader.wb,
-                {x.name: part.target for x, part in reader.parser.find_sheets()},
-            )
+            book = reader.wb
+            parts = {x.name: part.target for x, part in reader.parser.find_sheets()}
             for page in book.worksheets:
                 if folded(page.title) == folded(tab) if tab else page.sheet_state == "visible":
                     page.reset_dimensions()  # Some programs record a wrong size.
                     tabs[page.title] = [list(map(_cell, row)) for row in page.rows]
-                    sources[page.title] = reader.archive.read(parts[page.title]).decode(
-                        errors="replace"
-                    )
+                    sources[page.title] = reader.archive.read(parts[page.title])
         except Exception as error:  # openpyxl passes on whatever its parsers raise.
             raise ValueError(f"{path} is not a whole xlsx file: {error}") from error
     widths = {name: min(max(map(_filled, rows), default=0), 2) for name, rows in tabs.items()}
@@ -45,7 +41,7 @@ def read_rows(path: str, tab: str) -> list[list[Cell]]:
             f"{path} has the sheets {listing(book.sheetnames)}. Name the one with the table, as "
             f"in '{path}#{(tables or book.sheetnames)[0]}'."
         )
-    rows, source = tabs[tables[0]], sources[tables[0]]
+    rows, source = tabs[tables[0]], sources[tables[0]].decode(errors="replace")
     if unsaved := _UNSAVED.findall(source):
         warnings.warn(
             f"{path}: the formulas in {listing(unsaved)} have no saved value, and count as "
