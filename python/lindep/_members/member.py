@@ -88,9 +88,6 @@ class Member:
         labels = None if hasattr(fitted, "classes_") else targets.classes[np.unique(targets.labels)]
         return replace(self, estimator=fitted, rows=rows, labels=labels)
 
-    def _columns(self, table: Table) -> Table:
-        return take_columns(table, self.rows) if self.pairwise and self.rows is not None else table
-
     def _input(self, table: Table) -> Any:
         """The view as it was given, except that a text vectoriser gets a column's cells."""
         if isinstance(table, Items):
@@ -102,7 +99,8 @@ class Member:
 
         A row is all NaN if it lacks the view, or has gaps that the classifier cannot take.
         """
-        table = self._columns(table)
+        if self.pairwise and self.rows is not None:
+            table = take_columns(table, self.rows)
         missing = count_gaps(table)
         try:
             return self._logits(table, classes, missing < table.shape[1])

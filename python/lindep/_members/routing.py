@@ -12,8 +12,9 @@ from typing import Any
 
 from sklearn import config_context
 from sklearn.exceptions import UnsetMetadataPassedError
-from sklearn.feature_selection import RFECV
+from sklearn.feature_selection import RFECV, SelectFromModel
 from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegressionCV
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import TargetEncoder
@@ -25,6 +26,10 @@ from lindep._input.targets import Targets
 from lindep._members.wrappers import candidates, classifies, named_parts, parts
 
 WEIGHTS, GROUPS = "sample_weight", "groups"
+_UNREACHED = (
+    "An inner splitter needs groups, but its wrappers do not pass them on. Give it a plain cv, or "
+    "make its estimator a member of its own."
+)
 
 
 def fit_to(estimator: Any, X: Any, targets: Targets, **more: Any) -> Any:
@@ -42,24 +47,29 @@ def fit_to(estimator: Any, X: Any, targets: Targets, **more: Any) -> Any:
     if GROUPS in offered:
         _split_ahead(estimator, X, y, offered[GROUPS])
 
-    given = _fit_routed(estimator, X, y, offered, more)
-    if given is None:
-        given = _arguments(estimator, offered)
-        needs_groups = GROUPS in offered and any(map(_splits_by_groups, parts(estimator)))
-        if needs_groups and not _holds(given, GROUPS):
-            raise ValueError(
-                "An inner splitter needs groups, but its wrappers do not pass them on."
-            )
-        with config_context(enable_metadata_routing=False):
-            estimator.fit(X, y, **given, **more)
+    try:
+        given = _fit_routed(estimator, X, y, offered, more)
+        if given is None:
+            given = _arguments(estimator, offered)
+            needs_groups = GROUPS in offered and any(map(_splits_by_groups, parts(estimator)))
+            if needs_groups and not _holds(given, GROUPS):
+                raise ValueError(_UNREACHED)
+            with config_context(enable_metadata_routing=False):
+                estimator.fit(X, y, **given, **more)
+    except (TypeError, ValueError) as error:
+        # Routing may promise the groups, and then lose them or hand them to the wrong part.
+        if GROUPS in offered and repr(GROUPS) in str(error):
+            raise ValueError(_UNREACHED) from error
+        raise
 
     if targets.groups is not None:
         _warn_of_ignored_groups(estimator, _holds(given, GROUPS))
     if targets.sample_weight is not None and takers and not _holds(given, WEIGHTS):
         _warn_of_no_weights(estimator, obstacle or "it does not pass them on to its classifiers")
     elif targets.sample_weight is not None:
-        for part in filter(_is_innermost_classifier, parts(estimator)):
-            if not has_fit_parameter(part, WEIGHTS):
+        for part in filter(classifies, parts(estimator)):
+            is_innermost = sum(map(classifies, parts(part))) == 1
+            if is_innermost and not has_fit_parameter(part, WEIGHTS):
                 _warn_of_no_weights(part, "it takes none")
     return estimator
 
@@ -67,10 +77,6 @@ def fit_to(estimator: Any, X: Any, targets: Targets, **more: Any) -> Any:
 def _holds(arguments: dict[str, Any], key: str) -> bool:
     """Under its own name, or with a pipeline's step in front."""
     return any(name.endswith(key) for name in arguments)
-
-
-def _is_innermost_classifier(part: Any) -> bool:
-    return classifies(part) and sum(map(classifies, parts(part))) == 1
 
 
 def _warn_of_no_weights(part: Any, reason: str) -> None:
@@ -95,8 +101,11 @@ def _warn_of_ignored_groups(estimator: Any, were_passed: bool) -> None:
 
 
 def _obstacle(estimator: Any) -> str | None:
-    if any(hasattr(part, "fit_resample") for part in parts(estimator)):
-        return "its sampler changes the rows"
+    for part in parts(estimator):
+        # imbalanced-learn's ensembles hold a sampler that is not among their parameters.
+        samples = hasattr(part, "fit_resample") or hasattr(part, "sampling_strategy")
+        if samples and not (classifies(part) and has_fit_parameter(part, WEIGHTS)):
+            return "its sampler changes the rows"
     for candidate in (each for part in parts(estimator) for each in candidates(part)):
         if classifies(candidate) and not any(_takes(part, WEIGHTS) for part in parts(candidate)):
             return f"its search also tries a {type(candidate).__name__}, which takes none"
@@ -107,8 +116,11 @@ def _split_ahead(estimator: Any, X: Any, y: Any, groups: Any) -> None:
     if _splits_by_groups(estimator):
         if not _takes(estimator, GROUPS):
             estimator.cv = list(estimator.cv.split(X, y, groups))
+    elif isinstance(estimator, SelectFromModel):
+        _split_ahead(estimator.estimator, X, y, groups)
     elif not hasattr(estimator, "cv"):
-        for part in named_parts(estimator):
+        by_column = [part for _, part, _ in getattr(estimator, "transformers", [])]
+        for part in named_parts(estimator) or by_column:
             if hasattr(part, "fit_resample"):
                 return
             _split_ahead(part, X, y, groups)
@@ -168,7 +180,9 @@ def _complete_requests(part: Any, keys: list[str]) -> None:
             if _requests(part, method).get(key, True) is None:
                 wants = learns or wraps or key != WEIGHTS or method == "score"
                 getattr(part, f"set_{method}_request")(**{key: wants})
-    scoring = getattr(part, "scoring", None) or ("accuracy" if isinstance(part, RFECV) else None)
+    scoring = getattr(part, "scoring", None)
+    if isinstance(part, RFECV | LogisticRegressionCV) and scoring in (None, "warn"):
+        scoring = "accuracy"  # their default, which refuses weights unless it asks for them
     if wraps and WEIGHTS in keys and scoring in get_scorer_names():
         part.scoring = get_scorer(scoring).set_score_request(sample_weight=True)
 

@@ -7,6 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from catboost import CatBoostClassifier
+from imblearn.ensemble import BalancedBaggingClassifier
 from imblearn.pipeline import make_pipeline as make_resampling
 from imblearn.under_sampling import RandomUnderSampler
 from lightgbm import LGBMClassifier
@@ -14,6 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import (
     AdaBoostClassifier,
@@ -24,9 +26,14 @@ from sklearn.ensemble import (
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.feature_selection import RFECV, SequentialFeatureSelector
+from sklearn.feature_selection import RFECV, SelectFromModel, SequentialFeatureSelector
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, RidgeClassifierCV
+from sklearn.linear_model import (
+    LassoCV,
+    LogisticRegression,
+    LogisticRegressionCV,
+    RidgeClassifierCV,
+)
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -200,6 +207,18 @@ WRAPPERS = {
         ),
         inner,
     ),
+    "selection by a model": lambda inner: make_pipeline(
+        SelectFromModel(LassoCV(alphas=[0.01], cv=GroupKFold(2)), threshold=0), inner
+    ),
+    "by column": lambda inner: make_pipeline(
+        make_column_transformer(
+            (
+                RFECV(LogisticRegression(), step=8, cv=GroupKFold(2), min_features_to_select=8),
+                slice(0, 9),
+            )
+        ),
+        inner,
+    ),
     "one against the rest": OneVsRestClassifier,
     "boosting": lambda inner: make_pipeline(StandardScaler(), AdaBoostClassifier(inner)),
     "first step": lambda inner: make_pipeline(
@@ -285,6 +304,27 @@ def test_a_weighted_member_is_what_it_would_be_alone(member, step):
     assert_allclose(fitted.decision_function(X), alone.decision_function(X))
 
 
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_weights_and_groups_reach_a_tuned_regression_inside_a_search():
+    inner = LogisticRegressionCV(Cs=[1.0], cv=GroupKFold(2))
+    model = scorer(GridSearchCV(inner, {}, cv=GroupKFold(2))).fit(X, y, WEIGHTS / 1.5, GROUPS)
+    alone = LogisticRegression().fit(X, y, WEIGHTS / 1.5)
+    assert_allclose(model.estimators_[0].predict_proba(X), alone.predict_proba(X), atol=0.01)
+
+
+@pytest.mark.parametrize("weights", [None, WEIGHTS])
+@pytest.mark.parametrize(
+    "member",
+    [
+        StackingClassifier([("a", GridSearchCV(GaussianNB(), GRID, cv=GroupKFold(2)))], cv=2),
+        GridSearchCV(StackingClassifier([("a", GaussianNB())], cv=GroupKFold(2)), {}, cv=2),
+    ],
+)
+def test_a_splitter_that_groups_cannot_reach_is_refused(member, weights):
+    with pytest.raises(ValueError, match="its wrappers do not pass them on"):
+        scorer(member).fit(X, y, weights, GROUPS)
+
+
 def test_a_search_keeps_a_candidate_that_takes_no_weights():
     grid = {"gaussiannb": [GaussianNB(), KNeighborsClassifier(1)]}
     search = GridSearchCV(make_pipeline(GaussianNB()), grid, cv=2, error_score="raise")
@@ -298,9 +338,15 @@ def test_texts_reach_vectorisers_inside_unions_and_ensembles():
     assert accuracy(model.fit_transform(pd.DataFrame({"text": TEXTS}), y)) == 1
 
 
-def test_weights_that_a_sampler_stops_are_announced():
-    sampler = RandomUnderSampler(random_state=0)
-    model = LCDMClassifier(estimators=make_resampling(sampler, LogisticRegression()), cv=2)
+@pytest.mark.parametrize(
+    "member",
+    [
+        make_resampling(RandomUnderSampler(random_state=0), LogisticRegression()),
+        BalancedBaggingClassifier(LogisticRegression(), 2, random_state=0),
+    ],
+)
+def test_weights_that_a_sampler_stops_are_announced(member):
+    model = LCDMClassifier(estimators=member, cv=2)
     with pytest.warns(UserWarning, match="without sample_weight, since its sampler"):
         assert model.fit(X[1:], NAMES[y[1:]], WEIGHTS[1:]).score(X, NAMES[y]) > 0.9
 
