@@ -26,9 +26,9 @@ _TO_FLOAT = pc.CastOptions.unsafe(pa.float64())
 _SWAP = bytes.maketrans(b".,", b" .")
 _SPACES = "[ '\u2019\u00a0\u202f]"  # that group thousands
 _EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 is a thousand or more, or about 1.
-_QUANTITY = re.compile(r"[$€£] ?[-+\d][\d.,]*|[-+\d][\d.,]*( ?[%$€£]| [^\d\s]{1,8})")
+_QUANTITY = re.compile(r"[$€£] ?[-+\d][\d.,]*|[-+\d][\d.,]*( ?[-%$€£]| [^\d\s]{1,8})|\([\d.,]+\)")
 _REMEDIES = {
-    "stray": "Correct it or pass it to --missing, or list the column in --categorical",
+    "stray": "Correct it, or see --missing, --categorical and --ignore, or --comment for a row",
     "distinct": "Leave it out with --ignore, or name it with --id or --categorical",
     "order": "Say which with --dates dmy or --dates mdy",
     "date": "Write dates as 2024-01-31, or list the column in --categorical or --ignore",
@@ -75,22 +75,16 @@ class Cells:
         except CellError as error:
             texts = self.sheet.text(j).to_pylist()
             place = self.sheet.place(j, texts.index(error.cell) if error.cell in texts else None)
-            hint = " Leave out a column that is no sample with --ignore." * self.sheet.transposed
             problem = _not_a_number(error.cell) if error.cause == "word" else error
             remedy = _REMEDIES.get(error.cause, _REMEDIES["stray"])
-            raise ValueError(f"{place}: {problem}. {remedy}.{hint}") from error
+            raise ValueError(f"{place}: {problem}. {remedy}.") from error
 
     def levels(self, j: int) -> pa.Array:
         return pa.array(self._words(j, as_level), pa.string()).dictionary_encode()
 
-    def labels(self, j: int) -> list[Any]:
-        """Text, or integers if all are written as such; None where there is no label."""
-        words = self._words(
-            j, lambda text: None if text == "?" else normalize("NFC", unguarded(text))
-        )
-        if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", as_level(word)) for word in set(words) if word):
-            return [word and int(as_level(word)) for word in words]
-        return words
+    def labels(self, j: int) -> list[str | None]:
+        """None where there is no label."""
+        return self._words(j, lambda x: None if x == "?" else normalize("NFC", unguarded(x)))
 
     def _words(self, j: int, spell: Callable[[str], str | None]) -> list[str | None]:
         texts, gaps = self.sheet.text(j).to_pylist(), set(map(as_level, self._gaps))
@@ -137,8 +131,11 @@ class Cells:
             return pa.array(values, pa.float64())
         if words and all(re.match("|".join(_NUMBER.values()), word) for word in words):
             raise _not_a_number(words[0], f" if the decimal mark is {self.mark!r}")
-        if len(words) > FEW and all(map(_QUANTITY.fullmatch, words)) and not time_kind(words[0]):
-            raise CellError(f"its numbers have units, as in {words[0]!r}", None, "stray")
+        are_quantities = words and all(map(_QUANTITY.fullmatch, words)) and not time_kind(words[0])
+        if are_quantities and len(counts) > FEW:
+            raise CellError(
+                f"its numbers have units or signs, as in {words[0]!r}", words[0], "stray"
+            )
         if (kind := kind or text_kind(counts)) == "number":
             raise _not_a_number(words[0])
         if kind != "category":

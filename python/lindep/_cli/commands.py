@@ -1,6 +1,7 @@
 """What each subcommand does, given its parsed arguments."""
 
 import io
+import warnings
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -14,7 +15,7 @@ from sklearn.metrics import get_scorer_names
 from lindep import combiners, plot
 from lindep._cli.arrays import are_arrays, open_arrays, read_labelled
 from lindep._cli.flags import Flags, given_flags
-from lindep._cli.inputs import Samples, read_new, read_training, warn_if_absent
+from lindep._cli.inputs import Samples, read_new, read_training
 from lindep._cli.readers import file_of
 from lindep._cli.sheet import folded
 from lindep._cli.summary import describe, features, sources
@@ -148,12 +149,15 @@ def _read_new(options: Namespace, model: Any) -> tuple[Any, list[str] | None]:
     else:
         names = model.source_names_ or default_names(model.n_features_in_)
     if not are_arrays(options):
-        return read_new(options, model, names)
-    arrays = open_arrays(options)
-    if shared:
-        return arrays.popitem()[1] if has_features else {names[0]: arrays.popitem()[1]}, None
-    warn_if_absent(names, arrays)
-    return dict.fromkeys(getattr(model, "views_", names)) | arrays, None
+        views, ids = read_new(options, model, names)
+    elif shared:
+        (array,) = open_arrays(options).values()
+        return array if has_features else {names[0]: array}, None
+    else:
+        views, ids = dict.fromkeys(getattr(model, "views_", names)) | open_arrays(options), None
+    if absent := [view for view in names if views[view] is None]:
+        warnings.warn(f"Predicting without {listing(absent)}, for lack of a file.", stacklevel=1)
+    return views, ids
 
 
 def _model(options: Namespace, samples: Samples) -> Any:
@@ -188,7 +192,8 @@ def _check_outputs(options: Namespace, *paths: str | None) -> None:
             raise ValueError(f"Cannot write {path}: it is a folder.")
         if not path.parent.is_dir():
             raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
-        if path.is_file() and any(x.exists() and path.samefile(x) for x in inputs):
+        own = [path, *path.resolve().parents] if path.is_file() else []  # An input may be a folder.
+        if any(x.exists() and any(map(x.samefile, own)) for x in inputs):
             raise ValueError(f"Cannot write {path}: it is one of the inputs.")
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise ValueError(f"Cannot write {outputs[0]}: two outputs would share it.")

@@ -18,6 +18,8 @@ from lindep._cli.flags import Flags
 
 DELIMITERS = "\t;|,"  # Among equally regular ones the first wins, as commas may be decimal.
 BLOCK_BYTES = 1 << 28  # Arrow pays for each column in each block, so wide files need large ones.
+# Spark and R write a quote within a quoted cell as \". Here it cannot be the cell's end.
+_BACKSLASHED = re.compile(rf'(^|[ {DELIMITERS}])"[^"]*\\"([^"\r\n{DELIMITERS}]|"[\r\n])')
 _OTHER_FORMATS = {"ARFF": r"(?i)@relation\s", "libsvm": r"\S+( qid:\d+)?( \d+:[-+\d.eE]+){2,}\s*$"}
 
 
@@ -25,7 +27,7 @@ def read_lines(path: str, flags: Flags) -> list[str]:
     """The file's lines, with an empty one for each comment."""
     data = Path(path).read_bytes()
     try:
-        data = gzip.decompress(data) if path.lower().endswith(".gz") else data
+        data = gzip.decompress(data) if path.lower().endswith((".gz", ".bgz")) else data
     except (EOFError, OSError, zlib.error) as error:
         raise ValueError(f"{path} is not a whole gzip file: {error}") from error
     ending = "" if b"\r" in data else "\n"  # One kind of line end is found faster.
@@ -47,6 +49,8 @@ def read_lines(path: str, flags: Flags) -> list[str]:
     lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
     if mark := flags["comment"]:
         lines = ["\n" if line.startswith((mark, f'"{mark}')) else line for line in lines]
+    if b"\\" in data and any(map(_BACKSLASHED.search, lines)):  # CSV proper doubles the quote.
+        lines = [re.sub(r'\\(")|\\(\\)', r"\1\1\2", line) for line in lines]
     first = next((line for line in lines if line.strip() and line[0] not in "%#"), "")
     for name, pattern in _OTHER_FORMATS.items():
         if re.match(pattern, first):
@@ -92,7 +96,10 @@ def split(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
             own = list(map(alone, lines[start : rows.line_num]))
             widths = Counter(len(cells) for cells in own if cells)
             width, count = widths.most_common(1)[0]
-            if width >= len(row) and count > 0.7 * widths.total():
+            # In prose a space follows each comma, though none follows the file's delimiters.
+            tight = re.compile(re.escape(delimiter) + r"\S").search
+            is_prose = any(map(tight, lines[start : rows.line_num])) and not any(map(tight, row))
+            if width >= len(row) and count > 0.7 * widths.total() and not is_prose:
                 found = list(enumerate(own, start + 1))
         yield from found
         start = rows.line_num

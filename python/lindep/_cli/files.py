@@ -16,7 +16,7 @@ from lindep._cli.flags import LABELS, Flags
 from lindep._cli.readers import file_of, read_sheet
 from lindep._cli.sheet import Sheet, folded
 from lindep._cli.writers import unguarded
-from lindep._input.levels import as_level
+from lindep._input.levels import as_level, is_number
 from lindep._input.text import listing
 from lindep._runtime.progress import stage
 
@@ -95,9 +95,11 @@ def open_labels(options: Namespace) -> File:
 def numbered_apart(names: list[str]) -> list[str]:
     """Repeated names, which gene symbols often are, become "a", "a (2)", and so on."""
     seen: Counter[str] = Counter()
-    distinct = []
+    distinct, taken = [], set(names)
     for name in names:
         seen[name] += 1
+        while seen[name] > 1 and f"{name} ({seen[name]})" in taken:
+            seen[name] += 1
         distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return distinct
 
@@ -118,14 +120,19 @@ def _identify(sheet: Sheet, options: Namespace, view: str, transpose: bool) -> F
         if others := sheet.select(ignore) - kept:
             names = listing([sheet.names[j] for j in sorted(others)])
             warnings.warn(f"{sheet.path}: left out the columns {names}.", stacklevel=1)
-        sheet = sheet.without(others).transpose()
+        sheet = sheet.without(others)
+        # pandas and R number the rows in front of the column that names them.
+        if _has_row_numbers(sheet) and not any(map(is_number, sheet.text(1).to_pylist())):
+            sheet = sheet.without({0})
+        sheet = sheet.transpose()
     at = sheet.find(name)
-    at = 0 if at is None and not sheet.names[0] else at
+    if at is None and not sheet.names[0]:
+        at = 0 if transpose or _serves_as_ids(sheet, options, name) else None
     if at is None and "id" in flags.given:
         sheet.require(name, "of IDs (see --transpose, or --id VIEW=COLUMN for one file's)")
     unnamed = [j for j, heading in enumerate(sheet.names) if j and not heading]
     if unnamed and not transpose:
-        raise ValueError(f"{sheet.place(unnamed[0])}: it has values but no heading.")
+        raise ValueError(f"{sheet.place(unnamed[0])}: it has values but no heading. See --header.")
     if unnamed:
         numbers = listing(sheet.column_numbers[unnamed].tolist())
         warnings.warn(f"{sheet.path}: left out the rows {numbers}, with no name.", stacklevel=1)
@@ -139,16 +146,39 @@ def _identify(sheet: Sheet, options: Namespace, view: str, transpose: bool) -> F
     return File(sheet, headings, flags, ids, sheet.select(ignore))
 
 
+def _serves_as_ids(sheet: Sheet, options: Namespace, asked: str | None) -> bool:
+    """Whether a first column without a heading does. Stacked tables repeat their row numbers."""
+    if not _has_row_numbers(sheet):
+        return True
+    numbers = sheet.text(0).to_pylist()
+    are_distinct = len(set(numbers)) == len(numbers)
+    is_matched = getattr(options, "labels", None) or len(view_paths(options)) > 1
+    if are_distinct and numbers[0] in ("0", "1") and (asked or is_matched):
+        message = f"{sheet.path}: its row numbers serve as IDs. Name any others with --id."
+        warnings.warn(message, stacklevel=1)
+    return are_distinct
+
+
+def _has_row_numbers(sheet: Sheet) -> bool:
+    """Whether the first of several columns has no heading, and mostly counts up by one."""
+    texts = [] if sheet.names[0] or len(sheet.names) < 2 else sheet.text(0).to_pylist()
+    are_whole = len(texts) > 2 and all(map(str.isdecimal, texts))
+    return are_whole and np.median(np.diff(np.array(texts, float))) == 1
+
+
 def _ids(sheet: Sheet, j: int) -> dict[Any, str]:
     ids: dict[str, str] = {}
     for i, text in enumerate(map(unguarded, sheet.text(j).to_pylist())):
         if not text:
-            raise ValueError(f"{sheet.place(j, i)}: the ID is empty.")
+            raise ValueError(
+                f"{sheet.place(j, i)}: the ID is empty. Fill it in, or remove the sample."
+            )
         if (sample := as_level(text)) in ids:
             raise ValueError(
                 f"{sheet.place(j, i)}: the ID {text!r} is repeated from "
                 f"{'column' if sheet.transposed else 'row'} "
-                f"{sheet.row_numbers[list(ids).index(sample)]}. Keep one of the two."
+                f"{sheet.row_numbers[list(ids).index(sample)]}. Keep one of the two, or see "
+                "--id and --header."
             )
         ids[sample] = text
     return ids

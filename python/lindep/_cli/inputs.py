@@ -4,7 +4,7 @@ import re
 import warnings
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -23,8 +23,20 @@ from lindep._runtime.progress import stage
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|index|no|nr|number)$|^(patient|sample|subject|row|unnamed: .*)$)|I[Dd]$"
+    r"|^(level_0|\.\.\.1|_c0)$"  # as pandas, readr and Spark name a column without a heading
 )
-_UNKNOWN = {*map(folded, MISSING), "inf", "-inf", ".", "-", "unknown", "missing", "-999"}
+_UNKNOWN = {
+    *map(folded, MISSING),
+    "inf",
+    "-inf",
+    "?",
+    ".",
+    "-",
+    "\\n",
+    "unknown",
+    "missing",
+    "-999",
+}
 
 
 @dataclass(frozen=True)
@@ -104,7 +116,6 @@ def read_new(options: Namespace, model: Any, known: list[str]) -> tuple[Any, lis
     files = {v if v in known else spelling.get(folded(v), v): file for v, file in files.items()}
     if unknown := [view for view in files if view not in known]:
         raise ValueError(f"The model has no view {unknown[0]!r}; it has {listing(known, 20)}.")
-    warn_if_absent(known, files)
     if not options.table:
         _check_pairable(list(files.values()), are_outputs)
     read = read_fitted_source if are_outputs else _fitted_features
@@ -115,11 +126,6 @@ def read_new(options: Namespace, model: Any, known: list[str]) -> tuple[Any, lis
         raise ValueError("No file has any of the model's features. See --transpose and --header.")
     views, ids = _align(files, tables, _match(files, None))
     return dict.fromkeys(known) | views, ids
-
-
-def warn_if_absent(views: list[str], given: Container[str]) -> None:
-    if absent := [view for view in views if view not in given]:
-        warnings.warn(f"Predicting without {listing(absent)}, for lack of a file.", stacklevel=1)
 
 
 def _fitted_features(file: File, view: str, model: Any, options: Namespace) -> pa.Table:
@@ -149,6 +155,10 @@ def _fitted_features(file: File, view: str, model: Any, options: Namespace) -> p
         headers = [apart[i] for i in places]
         found = zip(map(sheet.find, names), headers, strict=True)
         columns = [sheet.find(header) if j is None else j for j, header in found]
+        second = {x.removesuffix(" (2)") for x in set(sheet.names) - {*apart} if x.endswith(" (2)")}
+        if repeated := sorted(second.intersection(headers)):
+            message = f"{sheet.path} repeats {listing(repeated)}. The first of each is read."
+            warnings.warn(message, stacklevel=1)
         if lacking := [name for name, j in zip(headers, columns, strict=True) if j is None]:
             fault = (
                 f"{sheet.path} lacks the features {listing(lacking)}: {len(lacking)} of {len(at)}"
@@ -189,7 +199,7 @@ def _check_pairable(files: list[File], are_outputs: bool) -> None:
 
 
 def _by_id(files: list[File], name: str, flag: str) -> dict[Any, Any]:
-    """One column's values, from all the files that have it."""
+    """One column's values, from all the files that have it: text, or integers if all are such."""
     known: dict[Any, Any] = {}
     first: dict[str, Any] = {}
     spelt = cache(lambda value: None if value is None else first.setdefault(as_level(value), value))
@@ -202,8 +212,9 @@ def _by_id(files: list[File], name: str, flag: str) -> dict[Any, Any]:
                     f"{file.sheet.place(j, i)}: it is {value!r}, but an earlier file gives "
                     f"{sample!r} {known[sample]!r}."
                 )
-    is_mixed = len(set(map(type, known.values()))) > 1
-    return {sample: str(value) for sample, value in known.items()} if is_mixed else known
+    if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", level) for level in first):
+        return {sample: int(as_level(value)) for sample, value in known.items()}
+    return known
 
 
 def _check_labels(labels: dict[Any, Any], name: str, are_classes: bool) -> None:
@@ -242,7 +253,12 @@ def _features(file: File, columns: list[int], categorical: list[str]) -> pa.Tabl
             notes.setdefault("found no values in {}", []).append(name)
         elif isinstance(array, pa.DictionaryArray):
             notes.setdefault("read {} as categories", []).append(name)
-            if twins := _spelt_alike(array.dictionary.to_pylist()):
+            levels = array.dictionary.to_pylist()
+            words = [level for level in levels if not is_number(level)]
+            if len(words) == 1 < len(levels) and folded(words[0]) in {*_UNKNOWN, "none"}:
+                note = f"if {words[0]!r} marks the gaps in {{}}, add --missing"
+                notes.setdefault(note, []).append(name)
+            if twins := _spelt_alike(levels):
                 message = f"{sheet.place(j)}: {listing(twins)} count as different levels."
                 warnings.warn(message, stacklevel=1)
         elif pa.types.is_temporal(array.type):

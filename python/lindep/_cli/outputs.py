@@ -11,8 +11,10 @@ import pyarrow as pa
 from lindep._cli.files import File
 from lindep._cli.sheet import folded
 from lindep._input.levels import as_level
+from lindep._input.text import listing
 
 _BESIDE_PROBABILITIES = ("label", "prediction")  # in the files that this command writes
+_PROBABILITY_OF = r"(?i)(|(?:p|proba?|probability|\.pred)[\W_]){}(|\)|[\W_](?:proba?|probability))"
 
 
 def read_source(file: File, columns: list[int], classes: list[Any]) -> pa.Table:
@@ -31,8 +33,9 @@ def read_source(file: File, columns: list[int], classes: list[Any]) -> pa.Table:
         return _single(file, columns[0], classes)
     if len(columns) != len(classes):
         raise ValueError(
-            f"{file.sheet.path} has {len(columns)} columns of outputs for {len(classes)} classes. "
-            "Give one for each class or a single one, and leave others out with --ignore."
+            f"{file.sheet.path} has the outputs {listing([names[j] for j in columns])} for "
+            f"{len(classes)} classes. Give one for each class or a single one, and leave others "
+            "out with --ignore."
         )
     return pa.table([file.cells.feature(j, "number") for j in columns], [names[j] for j in columns])
 
@@ -61,7 +64,7 @@ def _single(file: File, j: int, classes: list[Any]) -> pa.Table:
     values = file.cells.feature(j, "number").to_numpy(zero_copy_only=False)
     are_probabilities = not np.any((values < 0) | (values > 1))
     for own, other in list(by_text), list(by_text)[::-1]:
-        stem = re.fullmatch(rf"(?i)(|(?:p|prob|proba|probability)[\W_]){re.escape(own)}", name)
-        if stem and are_probabilities:  # The heading says whose probability it is.
-            return pa.table({name: values, stem[1] + other: 1 - values})
+        parts = re.fullmatch(_PROBABILITY_OF.format(re.escape(own)), name)
+        if parts and are_probabilities:  # The heading says whose probability it is.
+            return pa.table({name: values, parts[1] + other + parts[2]: 1 - values})
     return pa.table({name: values})

@@ -1,5 +1,6 @@
 """CSV, TSV, Parquet and xlsx files as sheets."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -12,9 +13,11 @@ import pyarrow as pa
 from lindep._cli import delimited, workbook
 from lindep._cli.flags import Flags
 from lindep._cli.sheet import WORKBOOK_CELL, Sheet, folded
+from lindep._cli.writers import PARQUET_SUFFIXES
 from lindep._input.levels import is_number
 from lindep._input.text import listing
 
+_UNNAMED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")  # in Parquet files
 HEAD = 40  # the rows with content that are searched for the header
 _OTHER_SUFFIXES = """
     .xls .xlsm .xlsb .ods .sav .dta .sas7bdat .rds .mat .h5 .h5ad .npy .npz .pkl .feather .arrow
@@ -33,7 +36,7 @@ def read_sheet(path: str, flags: Flags, expected: Collection[str], may_be_bare: 
     suffix = Path(file_of(path)).suffix.lower()
     if suffix in _OTHER_SUFFIXES.split():
         raise ValueError(f"{path} is a {suffix[1:]} file. Convert it to CSV, Parquet or xlsx.")
-    if suffix in (".parquet", ".pq"):
+    if path.lower().rstrip("/").endswith(PARQUET_SUFFIXES):
         return _without_strays(_read_parquet(path, expected))
     sheet = (_read_workbook if suffix == ".xlsx" else _read_delimited)(path, flags, expected)
     if not sheet.header_number and flags["header"] is None and not may_be_bare:
@@ -73,12 +76,16 @@ def _read_parquet(path: str, expected: Collection[str]) -> Sheet:
     from pyarrow import parquet
 
     limits = {"thrift_string_size_limit": 2**31 - 1, "thrift_container_size_limit": 2**31 - 1}
-    with open(path, "rb") as file:
-        try:
-            # Spark's dates, such as 9999-12-31, would overflow as nanoseconds.
-            table = parquet.ParquetFile(file, coerce_int96_timestamp_unit="us", **limits).read()
-        except (pa.ArrowException, OSError) as error:
-            raise ValueError(f"{path} is not a whole Parquet file: {error}") from error
+    # Spark's dates, such as 9999-12-31, would overflow as nanoseconds.
+    settings = {"coerce_int96_timestamp_unit": "us", **limits}
+    place = Path(path).resolve(strict=True)
+    try:
+        if place.is_dir():  # Spark and Dask write a folder of parts.
+            table = parquet.read_table(place, **settings)
+        else:
+            table = parquet.ParquetFile(place, **settings).read()
+    except (pa.ArrowException, OSError) as error:
+        raise ValueError(f"{path} is not a whole Parquet file: {error}") from error
     pandas = table.schema.pandas_metadata or {}
     # Parquet itself keeps only text categorical.
     coded = {
@@ -96,7 +103,8 @@ def _read_parquet(path: str, expected: Collection[str]) -> Sheet:
             steps = np.arange(index["start"], index["stop"], index["step"])
             name = str(index["name"]) * (folded(str(index["name"])) in map(folded, expected))
             named[:0] = [(name, pa.array(steps))] * (len(steps) == len(table))
-    names = [name.strip().replace("__index_level_0__", "") for name, _ in named]
+    named[1:] = [pair for pair in named[1:] if not _UNNAMED_INDEX.fullmatch(pair[0])]
+    names = [_UNNAMED_INDEX.sub("", name.strip()) for name, _ in named]
     texts = pa.string_view(), pa.large_string()
     columns = [cells.cast(pa.string()) if cells.type in texts else cells for _, cells in named]
     return Sheet(path, names, columns, np.arange(len(table)) + 1, np.arange(len(names)) + 1, 0)
@@ -133,6 +141,9 @@ def _read_delimited(path: str, flags: Flags, expected: Collection[str]) -> Sheet
     names = [x.strip() for x in rows[top - 1]] if top else [str(j + 1) for j in range(extent)]
     if min(width, extent) == len(names) + 1:
         names.insert(0, "")  # R gives the row names no heading.
+        if 2 * sum(_extent(row) == extent for row in below) < len(below):
+            message = f"{path}: the header is one cell short, so the first column names the rows."
+            warnings.warn(f"{message} If it does not, add a last heading.", stacklevel=1)
     least = _extent(names)
     width = max(width, least)
     names = (names + [""] * width)[:width]

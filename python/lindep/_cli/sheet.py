@@ -48,16 +48,20 @@ class Sheet:
         if cells.type == WORKBOOK_CELL:
             text, number = cells.flatten()
             cells = pc.if_else(number.is_null(), text, "") if without_numbers else text
-        elif pa.types.is_nested(cells.type):
-            raise ValueError(f"{self.place(j)}: it holds {cells.type}. Leave it out with --ignore.")
         elif pa.types.is_floating(cells.type):  # Arrow would write a long ID with an exponent.
             values = cells.to_numpy(zero_copy_only=False)
             cells = pa.array(list(map(as_level, values)), mask=np.isnan(values))
+        elif pa.types.is_decimal(cells.type):  # Arrow would write a database's 0 as 0E-10.
+            cells = pa.array([None if x is None else as_level(f"{x:f}") for x in cells.to_pylist()])
         elif pa.types.is_timestamp(cells.type):  # Arrow would write a day's time, in full.
             cells = pc.replace_substring_regex(cells.cast(pa.string()), r"( 00:00:00)?\.0+$", "")
         elif isinstance(cells.type, pa.BaseExtensionType):  # such as UUIDs
             cells = pa.array(map(as_level, cells.to_pylist()))
-        return pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(self.null_text))
+        try:
+            return pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(self.null_text))
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:  # such as lists or bytes
+            message = f"{self.place(j)}: it holds {cells.type}. Leave it out with --ignore."
+            raise ValueError(message) from error
 
     def is_empty(self, j: int) -> np.ndarray:
         if self.columns[j].type not in (pa.string(), WORKBOOK_CELL):
@@ -83,13 +87,11 @@ class Sheet:
 
     def require(self, name: str, purpose: str) -> int:
         if (j := self.find(name)) is None:
-            flags = (
-                "--transpose-view and --header" if self.transposed else "--header and --delimiter"
-            )
+            flag = "--transpose-view" if self.transposed else "--delimiter"
             raise ValueError(
                 f"{self.path} has no {'row' if self.transposed else 'column'} {name!r} {purpose}; "
                 f"it has {listing(get_close_matches(name, self.names[:1000]) or self.names)}. If "
-                f"those are not its headings, see {flags}."
+                f"those are not its headings, see --header, --comment and {flag}."
             )
         return j
 

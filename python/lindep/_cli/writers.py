@@ -14,6 +14,7 @@ from typing import Any
 from lindep import _core
 from lindep._input.levels import is_number
 
+PARQUET_SUFFIXES = ".parquet", ".pq", ".parquet.gzip"
 _FORMULA = re.compile(r"'*[=+\-@].", re.DOTALL)
 
 
@@ -29,7 +30,7 @@ def unguarded(text: str) -> str:
 def write_table(columns: Mapping[str, Sequence[Any]], path: str | None) -> None:
     """Write in the format that the suffix names, by default CSV; without a path, print."""
     name = (path or "").lower()
-    if name.endswith((".parquet", ".pq")):
+    if name.endswith(PARQUET_SUFFIXES):
         data = _parquet(columns)
     elif name.endswith(".xlsx"):
         data = _workbook(columns)

@@ -102,6 +102,32 @@ def test_predict_finds_the_header_by_the_models_names(run):
     assert run("predict model new.csv").out == run("predict model table.csv").out
 
 
+def test_a_name_that_only_the_new_file_repeats_is_announced(run):
+    run("fit table.csv --target diagnosis --method lfdm -o model")
+    pd.concat([RNA, -RNA.a], axis=1).to_csv("new.csv", index=False)
+    out, notes = run("predict model new.csv")
+    assert (out, "repeats 'a'" in notes) == (run("predict model table.csv").out, True)
+
+
+def test_files_that_are_matched_by_row_numbers_are_announced(run):
+    RNA.reset_index(drop=True).to_csv("rna.csv")
+    y.reset_index(drop=True).to_csv("labels.csv")
+    notes = run("fit rna.csv --labels labels.csv --target diagnosis --method lfdm -o model").err
+    assert "rna.csv: its row numbers serve as IDs" in notes
+    assert not run("predict model rna.csv").err
+
+
+@pytest.mark.parametrize("heading", [".pred_case", "P(case)", "case_probability"])
+def test_a_heading_says_whose_probability_a_column_is(run, heading):
+    truth = (y == "=ill").map({True: "case", False: "control"})
+    truth.to_csv("labels.csv")
+    (1 / (1 + np.exp(1 - RNA.a))).rename(heading).to_csv("one.csv")
+    training = "--labels labels.csv --id patient --target diagnosis"
+    run(f"fit --method blend --view a=one.csv {training} -o model")
+    run("predict model --view a=one.csv -o out.csv")
+    assert np.mean(pd.read_csv("out.csv").prediction == truth.to_numpy()) > 0.8
+
+
 def test_a_cohort_may_lack_columns_on_request(run):
     run("fit table.csv --target diagnosis --method lfdm -o model")
     RNA[["a", "c"]].to_csv("new.csv")
@@ -330,6 +356,12 @@ def test_an_error_is_one_line_and_leaves_the_old_file(run, line, message):
     assert error.startswith("lindep: error: ")
     assert message in error
     assert Path("old").read_text() == "whole"
+
+
+def test_no_part_of_an_input_is_overwritten(run):
+    Path("parts.parquet").mkdir()
+    RNA.join(y).to_parquet(part := "parts.parquet/0.parquet", index=False)
+    assert "one of the inputs" in run(f"fit parts.parquet --target diagnosis -o {part}", 1).err
 
 
 def test_a_wrong_flag_is_one_line(run):

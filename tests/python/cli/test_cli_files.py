@@ -6,6 +6,7 @@ import io
 import re
 import uuid
 from datetime import datetime
+from decimal import Decimal
 
 import numpy as np
 import openpyxl
@@ -70,6 +71,14 @@ FORMS = {
     "clean.csv": CLEAN,
     "tabs.tsv": TABLE.to_csv(index=False, sep="\t", na_rep="NA"),
     "packed.tsv.gz": gzip.compress(TABLE.to_csv(index=False, sep="\t").encode()),
+    "packed.tsv.bgz": gzip.compress(CLEAN.encode()),
+    "packed.parquet.gzip": TABLE.to_parquet(compression="gzip"),
+    "two unnamed indexes.parquet": TABLE.set_index(
+        [TABLE.index // 2, TABLE.index % 2]
+    ).to_parquet(),
+    "from dask.parquet": TABLE.set_axis(
+        pd.Index(np.arange(24) % 5, name="__null_dask_index__")
+    ).to_parquet(),
     "semicolons.csv": GERMAN,
     "thousands.csv": grouped(",", ",."),
     "german thousands.csv": grouped(";", ".,"),
@@ -118,6 +127,7 @@ def test_the_form_of_a_file_changes_nothing(name, tmp_path):
     ("content", "flags"),
     [
         (TURNED.to_csv(), "--transpose"),
+        (TURNED.reset_index(names="gene").to_csv(), "--transpose"),
         ("Expression\n" + TURNED.to_csv(sep="\t", index_label="gene"), "--transpose"),
         ("#a,b,c,d,e,f\n" + CLEAN.replace("\n003", '\n#"\n003') + "#end\n", "--comment #"),
         ("a,b,c,d,e,f\n" + TURNED.to_csv(), "--transpose --header 2"),
@@ -176,6 +186,60 @@ def test_a_quoted_cell_may_span_lines(tmp_path):
     assert column(read(path), "more") == ["one, two", "three"] * 12
 
 
+def test_prose_over_two_lines_is_not_two_rows(tmp_path):
+    table = TABLE[["patient", "diagnosis"]].assign(more=["seen\nwell, fed, warm", "no"] * 12)
+    samples = read(write(tmp_path, "t.csv", table.to_csv(index=False)))
+    assert column(samples, "more") == ["seen well, fed, warm", "no"] * 12
+
+
+@pytest.mark.parametrize(
+    ("cell", "meant"),
+    [
+        (r'"say \"no\", twice"', 'say "no", twice'),
+        (r'"5\""', '5"'),
+        (r'"C:\data\"', "C:\\data\\"),
+        (r'"a \""b\"" c"', r"a \"b\" c"),
+    ],
+)
+def test_a_backslash_may_escape_a_quote(cell, meant, tmp_path):
+    path = write(tmp_path, "t.csv", added(["CELL", "x"] * 12).replace("CELL", cell))
+    assert column(read(path), "more") == [meant, "x"] * 12
+
+
+def test_repeated_names_take_no_other_columns_name(tmp_path):
+    path = write(tmp_path, "t.csv", "patient,a,a,a (2),diagnosis\nx,1,2,3,p\ny,4,5,6,q\n")
+    assert read(path).views["t"].to_pydict() == {"a": [1, 4], "a (3)": [2, 5], "a (2)": [3, 6]}
+
+
+def test_row_numbers_of_stacked_tables_are_no_ids(tmp_path):
+    path = write(tmp_path, "t.csv", pd.concat([TABLE.iloc[:, 1:]] * 2).to_csv())
+    samples = read_training(parse(["compare", str(path), "--target", "diagnosis"]))
+    assert (samples.ids, column(samples, "count")) == (None, [*TABLE["count"]] * 2)
+
+
+def test_a_short_header_over_a_sparse_last_column_is_announced(tmp_path):
+    table = TABLE.set_index("patient").assign(more=[5, *[None] * 23])
+    with pytest.warns(UserWarning, match="the first column names the rows"):
+        samples = read(write(tmp_path, "t.csv", table.to_csv(index_label=False)))
+    assert column(samples, "more")[:2] == [5, None]
+
+
+@pytest.mark.parametrize("mark", ["?", ".", "unknown"])
+def test_a_mark_of_gaps_that_makes_numbers_levels_is_announced(mark, tmp_path):
+    path = write(tmp_path, "t.csv", added([1, 2, mark] * 8))
+    with pytest.warns(UserWarning, match="marks the gaps in 'more', add --missing"):
+        read(path)
+    assert column(read(path, "--missing", mark), "more") == [1, 2, None] * 8
+
+
+def test_a_folder_of_parquet_parts_is_one_table(tmp_path):
+    (folder := tmp_path / "t.parquet").mkdir()
+    (folder / "_SUCCESS").touch()
+    for i in 0, 12:
+        TABLE[i : i + 12].to_parquet(folder / f"part-{i:05}.snappy.parquet", index=False)
+    assert_clean(read(folder))
+
+
 def test_a_workbooks_numbers_owe_nothing_to_its_text(tmp_path):
     rows = [["patient", "typed", "text", "mixed", "diagnosis"]]
     rows += [["a", 2.125, "1,5", 2.125, "NA"], ["b", "#DIV/0!", "NA", "2,5", "EU"]]
@@ -221,6 +285,7 @@ def test_cells_beside_a_table_are_left_out(tmp_path):
             pa.array([bytes(16), b"a" * 16], pa.uuid()),
             [str(uuid.UUID(x * 16)) for x in ("00", "61")],
         ),
+        (pa.array([Decimal(0), Decimal(70)], pa.decimal128(38, 10)), ["0", "70"]),
         (pa.array(["a", "b"], pa.string_view()), ["a", "b"]),
         (pa.array([0, 10**7], pa.timestamp("us")), ["1970-01-01", "1970-01-01 00:00:10"]),
     ],
@@ -250,6 +315,12 @@ def test_a_far_date_in_sparks_old_type(tmp_path):
     table = pa.table(TABLE).append_column("more", pa.array(days))
     parquet.write_table(table, tmp_path / "t.parquet", use_deprecated_int96_timestamps=True)
     assert column(read(tmp_path / "t.parquet"), "more") == days
+
+
+def test_bytes_in_parquet_are_named(tmp_path):
+    path = write(tmp_path, "t.parquet", TABLE.assign(more=b"\xff").to_parquet())
+    with pytest.raises(ValueError, match="column 'more': it holds binary"):
+        read(path)
 
 
 def test_another_format_is_named(tmp_path):
@@ -290,7 +361,8 @@ def test_the_order_of_day_and_month_follows_the_flag(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "cells"), [("line", range(1, 25)), ("Unnamed: 0", rng.permutation(24))]
+    ("name", "cells"),
+    [("line", range(1, 25)), *((x, rng.permutation(24)) for x in ("Unnamed: 0", "...1", "_c0"))],
 )
 def test_a_row_counter_is_no_feature(name, cells, tmp_path):
     path = write(tmp_path, "t.csv", TABLE.assign(**{name: cells}).to_csv(index=False))
@@ -345,6 +417,9 @@ FAULTS = {
     "is in the ARFF format": "% a remark\n@RELATION trial\n@data\n1,2\n",
     "is in the libsvm format": "1 3:0.5 7:1\n0 2:1 9:4\n",
     "'more': its numbers have units": added([f"{i // 2} kg" for i in range(24)]),
+    "row 3, column 'more': its numbers have units or signs": added(
+        [f"({i})" if i % 2 else i for i in range(24)]
+    ),
     "'more': '1,5' is not a number if the decimal mark is '.'": added(["1,5", "2,5"] * 12),
     "columns 2 and 6 are both named 'diagnosis'": CLEAN.replace("dose", "diagnosis"),
     "column 2: it has values but no heading": CLEAN.replace("dose", ""),
