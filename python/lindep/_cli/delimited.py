@@ -97,8 +97,9 @@ def split(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
             widths = Counter(len(cells) for cells in own if cells)
             width, count = widths.most_common(1)[0]
             # In prose a space follows each comma, though none follows the file's delimiters.
-            tight = re.compile(re.escape(delimiter) + r"\S").search
-            is_prose = any(map(tight, lines[start : rows.line_num])) and not any(map(tight, row))
+            tight = re.compile(re.escape(delimiter) + "[^ ]").search
+            is_spaced = any(delimiter in cell for cell in row) and not any(map(tight, row))
+            is_prose = is_spaced and any(map(tight, lines[start : rows.line_num]))
             if width >= len(row) and count > 0.7 * widths.total() and not is_prose:
                 found = list(enumerate(own, start + 1))
         yield from found

@@ -122,7 +122,8 @@ def _identify(sheet: Sheet, options: Namespace, view: str, transpose: bool) -> F
             warnings.warn(f"{sheet.path}: left out the columns {names}.", stacklevel=1)
         sheet = sheet.without(others)
         # pandas and R number the rows in front of the column that names them.
-        if _has_row_numbers(sheet) and not any(map(is_number, sheet.text(1).to_pylist())):
+        middle = (len(sheet.names) + 1) // 2
+        if _has_row_numbers(sheet) and _has_names(sheet, 1) and not _has_names(sheet, middle):
             sheet = sheet.without({0})
         sheet = sheet.transpose()
     at = sheet.find(name)
@@ -164,6 +165,12 @@ def _has_row_numbers(sheet: Sheet) -> bool:
     texts = [] if sheet.names[0] or len(sheet.names) < 2 else sheet.text(0).to_pylist()
     are_whole = len(texts) > 2 and all(map(str.isdecimal, texts))
     return are_whole and np.median(np.diff(np.array(texts, float))) == 1
+
+
+def _has_names(sheet: Sheet, j: int) -> bool:
+    """Whether most of a column's cells are distinct words."""
+    words = [text for text in sheet.text(j).unique().to_pylist() if not is_number(text)]
+    return 2 * len(words) > len(sheet.row_numbers)
 
 
 def _ids(sheet: Sheet, j: int) -> dict[Any, str]:

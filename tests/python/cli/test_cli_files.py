@@ -127,7 +127,6 @@ def test_the_form_of_a_file_changes_nothing(name, tmp_path):
     ("content", "flags"),
     [
         (TURNED.to_csv(), "--transpose"),
-        (TURNED.reset_index(names="gene").to_csv(), "--transpose"),
         ("Expression\n" + TURNED.to_csv(sep="\t", index_label="gene"), "--transpose"),
         ("#a,b,c,d,e,f\n" + CLEAN.replace("\n003", '\n#"\n003') + "#end\n", "--comment #"),
         ("a,b,c,d,e,f\n" + TURNED.to_csv(), "--transpose --header 2"),
@@ -209,6 +208,30 @@ def test_a_backslash_may_escape_a_quote(cell, meant, tmp_path):
 def test_repeated_names_take_no_other_columns_name(tmp_path):
     path = write(tmp_path, "t.csv", "patient,a,a,a (2),diagnosis\nx,1,2,3,p\ny,4,5,6,q\n")
     assert read(path).views["t"].to_pydict() == {"a": [1, 4], "a (3)": [2, 5], "a (2)": [3, 6]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "names"),
+    [
+        (
+            {"gene": ["TP53", "MYC", "KIT"], "000": [1, 2, 3], "001": [4, 5, 6]},
+            ["TP53", "MYC", "KIT"],
+        ),
+        ({"000": ["f", "red", "no"], "001": ["m", "tan", "no"]}, ["0", "1", "2"]),
+        ({"000": ["NA"] * 3, "001": [4, 5, 6]}, ["0", "1", "2"]),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_transposed_rows_are_named_by_a_column_after_their_numbers(cells, names, tmp_path):
+    labels = write(tmp_path, "labels.csv", CLEAN)
+    path = write(tmp_path, "t.csv", pd.DataFrame(cells).to_csv())
+    samples = read(path, "--transpose", "--labels", str(labels))
+    assert (samples.ids, samples.views["t"].column_names) == (["000", "001"], names)
+
+
+def test_a_stray_quote_in_the_last_row_before_empty_cells(tmp_path):
+    path = write(tmp_path, "t.tsv", 'patient\tdiagnosis\tnote\tx\na\tp\tok\t1\nb\tq\t"see\t\n')
+    assert read(path).views["t"].to_pydict() == {"note": ["ok", '"see'], "x": [1, None]}
 
 
 def test_row_numbers_of_stacked_tables_are_no_ids(tmp_path):
