@@ -158,8 +158,9 @@ def test_a_few_sites_do_not_hide_the_signal(Classifier):
 def test_categories_are_chosen_as_numbers_are(Classifier, most):
     codes = np.random.default_rng(6).integers(5, size=(300, 2100))
     codes[:, -1] = np.where(codes[:, 0] < 4, np.array([1, 2, 3])[y], codes[:, -1])
-    table = np.c_[codes, X[:, INFORMATIVE[:2]]]
-    model = Classifier(max_features=most, categorical=list(range(2100))).fit(table, y)
+    table = pd.DataFrame(codes).add_prefix("snp").astype("category")
+    table = pd.concat([table, pd.DataFrame(X[:, INFORMATIVE[:2]], columns=["a", "b"])], axis=1)
+    model = Classifier(max_features=most).fit(table, y)
     assert_finds(model, np.array([2099, 2100, 2101]), others=3)
 
 
