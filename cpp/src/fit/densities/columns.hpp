@@ -1,4 +1,4 @@
-// The training matrix, one feature at a time, in the lines of sources/scores.hpp.
+// The training matrix, one feature at a time, in the lines of lp/problem/scores.hpp.
 //
 // All zeros of a feature have one posterior, or, when each row leaves its own kernel out, one per
 // combination of class and weight. Those combinations are the groups of a sparse score tensor.

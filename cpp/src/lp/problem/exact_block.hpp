@@ -39,7 +39,7 @@ class DenseBlock final : public ExactBlock, public std::enable_shared_from_this<
   Buffer<double> entries_;
 };
 
-/// A sparse tensor's block, in CSC form. As in sources/scores.hpp, the groups are further lines
+/// A sparse tensor's block, in CSC form. As in scores.hpp, the groups are further lines
 /// after the slots, and a slot's own line holds only its difference from its group's.
 class GroupedBlock final : public ExactBlock {
  public:
