@@ -128,6 +128,10 @@ constexpr double kRowsForNegativeWeights = 200;
 /// But matchers are few, so this many such columns are taken for classifiers.
 constexpr Index kManyColumns = 10;
 
+/// Raw scores are taken as logarithms if their middle four fifths span this factor. The squares of
+/// normal scores span less.
+constexpr double kSpanOfRatios = 300;
+
 /// Log probabilities are compressed below this, or below this quantile of a source's own if that
 /// is lower. A source that is sure and wrong then has no veto.
 constexpr double kHighestKnee = -10;

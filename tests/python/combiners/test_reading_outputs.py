@@ -118,3 +118,23 @@ def test_a_deviation_is_not_the_other_class():
     frame = pd.DataFrame({"mean": expit(z[:, 0]), "sd": expit(z).std(axis=1)})
     with pytest.raises(ValueError, match="not alike"):
         Blend().fit([frame], y)
+
+
+@pytest.mark.parametrize("shape", [(3,), (3, 4)], ids=["odds", "likelihoods"])
+def test_odds_and_likelihoods_are_read_as_logarithms(shape, tmp_path):
+    rng, y = np.random.default_rng(0), np.arange(1500) % (2 if len(shape) == 1 else 4)
+    signal = 2 * y[:, None] - 1 if len(shape) == 1 else 1.5 * np.eye(4)[y][:, None]
+    logits = 2 * rng.normal(signal, size=(1500, *shape))
+    raw = np.exp(logits + (rng.normal(0, 3, (1500, 3, 1)) if len(shape) == 2 else 0))
+    lindep.save(Blend().fit(raw[:500], y[:500]), tmp_path / "model")
+    plain = Blend().fit(logits[:500], y[:500]).predict_proba(logits[500:])
+    assert np.abs(lindep.load(tmp_path / "model").predict_proba(raw[500:]) - plain).mean() < 0.003
+
+
+def test_log_probabilities_in_place_of_log_odds_are_noticed():
+    y = np.arange(1000) % 2
+    odds = 2 * np.random.default_rng(0).normal(2 * y[:, None] - 1, size=(1000, 3))
+    model = Blend().fit(odds, y)
+    model.predict(odds[(odds < 0).all(axis=1)])
+    with pytest.warns(UserWarning, match="another scale"):
+        model.predict(np.log(expit(odds[:63])))

@@ -15,6 +15,19 @@ double floor_of(Values probabilities) {
   return has_zero ? std::max(step / 2, kLeast) : kLeast;
 }
 
+// Likelihoods and odds are never negative, and span orders of magnitude.
+bool are_ratios(Values lines, Index n_columns, Index stride) {
+  Vector positive;
+  for (Index e = 0; e < ssize(lines); ++e) {
+    if (e % stride >= n_columns) continue;
+    if (lines[e] < 0) return false;
+    if (lines[e] > 0) positive.push_back(lines[e]);
+  }
+  std::ranges::sort(positive);
+  const Index tenth = ssize(positive) / 10;
+  return tenth > 0 && positive.end()[-1 - tenth] > defaults::kSpanOfRatios * positive[tenth];
+}
+
 // Takes widened lines. Zeros say nothing of how far the other values reach.
 double knee_of(const Outputs::Source& source, Vector lines, Index n_classes) {
   const double zero = source.floor > 0 ? std::log(source.floor) + 0.1 : -kLargestOutput / 2;
@@ -96,6 +109,10 @@ void choose_reading(Outputs::Source& source, Index number, Values lines, const S
     if (!row.absent() && row.finite()) by_class[samples.labels[j]].push_back(row);
   }
   source.scale = Scale::of(by_class);
+  if (is_guessed && source.kind == OutputKind::scores && are_ratios(some, source.n_columns, n)) {
+    source.widen(n, n, some);
+    source.floor = floor_of(some);
+  }
   if (source.kind != OutputKind::probabilities && source.kind != OutputKind::logits) return;
   source.widen(n, n, some);
   if (source.kind == OutputKind::probabilities) source.floor = floor_of(some);

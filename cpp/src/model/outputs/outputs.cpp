@@ -129,6 +129,10 @@ void Source::widen(Index n_classes, Index stride, std::span<double> lines) const
 }
 
 void Source::take_logarithms(Index n_classes, Index stride, std::span<double> lines) const {
+  if (kind == OutputKind::scores && floor > 0) {
+    for (double& value : lines)
+      value = std::isnan(value) ? value : log_positive(std::max(value, 0.0) + floor);
+  }
   if (kind != OutputKind::probabilities && kind != OutputKind::logits) return;
   vectorized(
       [=, are_logits = kind == OutputKind::logits, floor = floor, knee = knee]() LINDEP_INLINE {

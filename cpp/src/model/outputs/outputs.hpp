@@ -28,7 +28,7 @@ class Outputs final : public Sources {
     OutputKind kind = OutputKind::probabilities;  ///< Never automatic, once it is fitted.
     Index n_columns = 0;
     int only_class = 1;  ///< Whose value it is, if there is one column for two classes.
-    double floor = 0;    ///< Added to probabilities before their logarithm: what a zero stands for.
+    double floor = 0;    ///< What a zero stands for. Scores that have one are taken as logarithms.
     /// A log probability below this is compressed, smoothly, to no less than twice this.
     double knee = -1e300;
     Scale scale{};

@@ -32,6 +32,8 @@ bool Scale::is_unlike(std::span<const Extent> rows) const {
   double proper = 0;
   double outside = 0;
   double largest = 0;
+  double positive = 0;
+  double nearly_zero = 0;
   for (Index i = 0; i < ssize(rows); ++i) {
     const double size = rows[i].size();
     if (i > 0 && size == rows[i - 1].size()) continue;
@@ -39,9 +41,13 @@ bool Scale::is_unlike(std::span<const Extent> rows) const {
     proper += rows[i].is_probabilities() ? 1 : 0;
     outside += size < least - room || size > most + room ? 1 : 0;
     largest = std::max(largest, std::abs(size));
+    positive += size > 0 ? 1 : 0;
+    nearly_zero += size < 0 && size > -room / 8 ? 1 : 0;
   }
+  // Log probabilities crowd just below zero, where log odds would go on above it.
+  const bool are_logarithms = most > 2 * room && positive == 0 && nearly_zero > count / 4;
   if (proper == count && std::pow(most_proper, count) < kUnlikely) return true;
-  return count >= kLeastRows && (outside > count / 2 || largest < usual / 3 ||
+  return count >= kLeastRows && (outside > count / 2 || are_logarithms || largest < usual / 3 ||
                                  (fewest_proper > 0.9 && proper < 0.6 * count));
 }
 

@@ -41,6 +41,7 @@ std::shared_ptr<const Outputs> Outputs::read(format::Reader& in, format::Size si
         in.within(1, source.kind == OutputKind::probabilities ? 1e-300 : 0, 1, "a floor")[0];
     const Vector centre = in.within(size.n_classes, -1e150, 1e150, "a centre");
     centres.insert(centres.end(), centre.begin(), centre.end());
+    if (in.version() < 3 && source.kind == OutputKind::scores) source.floor = 0;
     if (in.version() < 3) continue;
     source.knee = in.within(1, -1e300, -1, "a knee")[0];
     const Vector scale = in.within(5, -1e300, 1e300, "a source's scale");
