@@ -54,7 +54,7 @@ class PythonStore final : public ColumnStore {
   std::deque<Matrix> taken_;
 };
 
-// The (columns, 2) statistics of one block, for a screen as PythonStore describes it.
+// The (columns, 3) statistics of one block, for a screen as PythonStore describes it.
 Array<float> measure_block(const py::object& x, const Labels& rows, const Labels& labels,
                            Index n_classes, const Array<double>& weights, const Labels& groups) {
   const Matrix block(x);
@@ -62,7 +62,7 @@ Array<float> measure_block(const py::object& x, const Labels& rows, const Labels
   std::tie(screen.samples.rows, screen.samples.weights) =
       std::pair(to_vector(rows), to_vector(weights));
   require(screen.samples.rows.back() < block.view().rows, "a block of X lacks some of its rows");
-  Array<float> statistics({block.view().columns, Index{2}});
+  Array<float> statistics({block.view().columns, Index{3}});
   auto* out = reinterpret_cast<Statistic*>(statistics.mutable_data());
   const py::gil_scoped_release unlocked;
   Team team;

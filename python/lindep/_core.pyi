@@ -171,7 +171,7 @@ class Job:
 
 all_features: int
 
-def measure(block: Matrix, *screen: Any) -> NDArray[np.float32]: ...  # (columns, 2)
+def measure(block: Matrix, *screen: Any) -> NDArray[np.float32]: ...  # (columns, 3)
 
 report_fields: tuple[str, ...]
 

@@ -58,6 +58,9 @@ constexpr double kGainOfDroppingView = 1.5;
 constexpr double kReliableChoice = 0.97;
 constexpr Index kSelectionFolds = 5;
 
+/// Columns often lack the same rows, so this many are enough to keep for their gaps alone.
+constexpr Index kMostGapsKept = 32;
+
 /// The screen cannot test the means of fewer groups than this.
 constexpr Index kFewSites = 20;
 
@@ -252,12 +255,13 @@ constexpr Index kLesserCentres = 6;
 
 /// The Laplace kernel's weights are learnt on so many rows, in so many steps, and their logarithms
 /// have a normal prior of this precision. They make the held-out scores look too good unless the
-/// rows are many for each column.
+/// rows, and any groups, are many for each column.
 constexpr Index kLearningRows = 500;
 constexpr int kLearningSteps = 15;
 constexpr double kLogWeightPrecision = 0.5;
 constexpr Index kLeastLearningRows = 100;
 constexpr Index kRowsPerLearntColumn = 8;
+constexpr Index kGroupsPerLearntColumn = 2;
 constexpr Index kMostLearntColumns = 128;
 
 /// Coordinates are cut at this many deviations. A column has wild cells if the deviation shrinks

@@ -64,22 +64,29 @@ FitResult fuse(const Part& part, const ColumnSelection* selection, Team& team) {
   const TrainingData& data = part.data;
   const bool has_own_folds = selection != nullptr && !selection->folds().empty();
   FusionOptions options = part.settings.fusion;
+  const auto fit_all_rows = [&] {
+    return std::move(fit_path(data.x, data.samples, part.settings, options, team).front());
+  };
+  // Folds that only calibrate get the setting that "auto" has picked, as if it had been given.
+  const bool only_calibrates = has_own_folds && options.path.size() == 1;
+  FitResult result;
+  if (only_calibrates) {
+    result.model = fit_all_rows();
+    options.path = {{result.model.fusion.nu, result.model.fusion.max_deviation}};
+    options.link = result.model.fusion.link;
+  }
   std::optional<CrossValidation> tried;
   if (runs_folds(part.settings) || has_own_folds) {
-    const auto of_fold = [&](Index fold) -> const Part& {
-      return has_own_folds ? selection->of_fold(fold) : part;
-    };
     const auto fit_fold = [&](Index fold, const Samples& some, const FusionOptions& on_folds,
                               Team& own) {
-      return FoldModels{of_fold(fold).data.x, fit_path(of_fold(fold).data.x, some,
-                                                       of_fold(fold).settings, on_folds, own)};
+      const Part& its = has_own_folds ? selection->of_fold(fold) : part;
+      return FoldModels{its.data.x, fit_path(its.data.x, some, its.settings, on_folds, own)};
     };
     tried.emplace(fit_fold, data.samples, options, has_own_folds ? selection->folds() : data.folds,
                   team);
     options.path = {options.path[tried->best()]};
   }
-  FitResult result{std::move(fit_path(data.x, data.samples, part.settings, options, team).front()),
-                   {}};
+  if (!only_calibrates) result.model = fit_all_rows();
   if (!tried) return result;
   if (part.settings.calibrate || has_own_folds) tried->calibrate(result.model.fusion);
   if (runs_folds(part.settings)) result.validations = tried->validations();

@@ -27,12 +27,12 @@ Ranges measure_ranges(const Part& part) {
   ranges.highs.assign(n, -HUGE_VAL);
   Arena arena;
   const MatrixView x = by_rows(data.x, arena);
-  const Vector sentinels = find_sentinels(x, ranges.columns, data.samples);
+  ranges.sentinels = find_sentinels(x, ranges.columns, data.samples);
   Vector row(n);
   for (const Index i : data.samples.rows) {
     read_cells(x, i, ranges.columns, row.data());
     for (Index c = 0; c < n; ++c) {
-      if (row[c] == sentinels[c]) continue;
+      if (row[c] == ranges.sentinels[c]) continue;
       ranges.lows[c] = std::min(ranges.lows[c], row[c]);
       ranges.highs[c] = std::max(ranges.highs[c], row[c]);
     }

@@ -4,7 +4,10 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <set>
 #include <unordered_map>
+
+#include "fit/defaults.hpp"
 
 namespace lindep {
 namespace {
@@ -119,6 +122,15 @@ Index count_sets(Positions firsts) {
   Index count = 0;
   for (Index j = 0; j < ssize(firsts); ++j) count += static_cast<Index>(firsts[j] == j);
   return count;
+}
+
+bool are_few_sites(Positions firsts, const Samples& samples) {
+  const Index n_sets = count_sets(firsts);
+  std::set<Index> mixed;
+  for (Index j = 0; j < samples.size() && n_sets < defaults::kFewSites; ++j) {
+    if (samples.labels[j] != samples.labels[firsts[j]]) mixed.insert(firsts[j]);
+  }
+  return 2 * ssize(mixed) >= n_sets;
 }
 
 std::vector<Split> deal_folds(Positions firsts, const Samples& samples, Index n_folds) {

@@ -16,6 +16,10 @@ Indices first_related(const MatrixView& x, Positions groups, const Samples& samp
 /// The number of sets of related samples, given each sample's first.
 Index count_sets(Positions firsts);
 
+/// Whether the sets are a few that hold several classes each, as sites do. Their means would be too
+/// few observations to test anything, and what a site adds to all its classes mostly cancels.
+bool are_few_sites(Positions firsts, const Samples& samples);
+
 /// Deals those sets into folds, class by class. A fold tests only classes that it trains on.
 std::vector<Split> deal_folds(Positions firsts, const Samples& samples, Index n_folds);
 

@@ -9,6 +9,7 @@ namespace lindep {
 struct Ranges {
   Indices columns;  ///< Ascending places among those that are read.
   Vector lows, highs;
+  Vector sentinels;  ///< NaN, or a value that stands for a missing one.
   Index n_rows = 0;
 
   /// Warns of the views in which most of the cells of some rows of `x` lie outside, or a tenth of

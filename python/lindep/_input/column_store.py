@@ -28,9 +28,9 @@ class ColumnStore:
         return self.features.n_rows, len(self.columns)
 
     def measure(self, screens: Sequence[Any], progress: Callable[[float], None]) -> np.ndarray:
-        """Two statistics for each set of rows and each column."""
-        measure, size = partial(_measure, screens), 2 * len(screens)
-        statistics, done = np.empty((len(screens), len(self.columns), 2), "f4"), 0
+        """Three statistics for each set of rows and each column."""
+        measure, size = partial(_measure, screens), 3 * len(screens)
+        statistics, done = np.empty((len(screens), len(self.columns), 3), "f4"), 0
         for _, table, at in self.features.parts(self.columns):
             places = np.searchsorted(self.columns, at)
             if isinstance(table, Stored):
@@ -39,7 +39,7 @@ class ColumnStore:
                 places = np.sort(places)
                 results = iter([(slice(None), measure(self.take(places)))])
             for some, values in results:
-                statistics[:, places[some]] = values.reshape(len(screens), 2, -1).mT
+                statistics[:, places[some]] = values.reshape(len(screens), 3, -1).mT
                 done += values.shape[1]
                 progress(done / len(self.columns))
         return statistics

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 
 import lindep
 from lindep import LCDMClassifier, LFDMClassifier
@@ -139,6 +139,30 @@ def test_a_frequent_sentinel_counts_as_missing(code, share):
     np.testing.assert_allclose(coded, clean, atol=1e-6)
 
 
+def test_a_cap_that_tells_a_little_in_many_columns_is_not_erased():
+    rng, y = np.random.default_rng(0), np.arange(1200) % 2
+    rates = 0.3 + 0.06 * np.outer(2 * y - 1, [-1, 1] * 40)
+    X = np.where(rng.random(rates.shape) < rates, 1000, rng.uniform(0, 100, rates.shape))
+    assert LCDMClassifier().fit(X[:200], y[:200]).score(X[200:], y[200:]) > 0.78
+
+
+def test_gaps_that_tell_only_of_the_subject_give_no_confidence():
+    losses = []
+    for seed in range(3):
+        rng, subjects = np.random.default_rng(seed), np.arange(1400) // 20
+        X = np.where((rng.random((70, 40)) < 0.3)[subjects], np.nan, rng.normal(size=(1400, 40)))
+        model = LCDMClassifier().fit(X[:N], subjects[:N] % 2, groups=subjects[:N])
+        losses.append(log_loss(subjects[N:] % 2, model.predict_proba(X[N:])))
+    assert np.mean(losses) < 0.75
+
+
+def test_many_categories_of_noise_give_no_confidence():
+    rng, y = np.random.default_rng(0), np.arange(1100) % 10 == 0
+    X = pd.DataFrame(rng.zipf(1.5, (1100, 500)) % 20).add_prefix("c").astype("category")
+    loss = log_loss(y[100:], LCDMClassifier().fit(X[:100], y[:100]).predict_proba(X[100:]))
+    assert loss < log_loss(y, np.full(1100, 0.1)) + 0.05
+
+
 def test_sparse_amounts_tell_by_their_size_where_the_totals_do_not():
     rng, y = np.random.default_rng(0), np.arange(N + 600) % 2
     sizes = rng.lognormal(np.outer(2 * y - 1, [-1, 1] * 15), 0.4)
@@ -148,7 +172,7 @@ def test_sparse_amounts_tell_by_their_size_where_the_totals_do_not():
 @pytest.mark.parametrize("Classifier", [LCDMClassifier, LFDMClassifier])
 def test_other_scales_are_noticed_in_a_few_columns_and_beside_sentinels(Classifier):
     X, y, rng = table(20, 1)
-    coded = np.where(rng.random(X.shape) < 0.05, -999, X + 10)
+    coded = np.where(rng.random(X.shape) < 0.45, -999, X + 10)
     model = Classifier().fit(coded[:N], y[:N])
     with warnings.catch_warnings(action="error"):
         model.predict(coded[N:])

@@ -182,6 +182,15 @@ def test_a_signature_has_a_marker_for_each_of_many_classes():
     assert LFDMClassifier(max_features=20).fit(noise, y).get_support()[:20].sum() >= 19
 
 
+def test_the_default_keeps_columns_for_their_gaps_but_not_for_an_absent_view():
+    rng, gappy = np.random.default_rng(8), X.copy()
+    gappy[rng.random(300) < np.where(y == 0, 0.7, 0.1), 0] = np.nan
+    gappy[rng.random(300) < np.where(y == 1, 0.6, 0), 1000:] = np.nan
+    kept = LCDMClassifier(views=[1000, 1000]).fit(gappy, y).get_support()
+    assert kept[0]
+    assert kept.sum() < 25
+
+
 def test_missing_cells(Classifier):
     gappy = np.where(np.random.default_rng(4).random(X.shape) < 0.3, np.nan, X)
     gappy[:, 0], gappy[y == 0, 1], gappy[:, 2] = np.nan, np.nan, 7
@@ -385,8 +394,16 @@ def test_the_statistics_follow_chi_squared_on_noise(law, n_classes):
     weights = rng.uniform(0.5, 2, 400) if law == "weighted" else np.ones(400)
     screen = np.arange(400), y, n_classes, weights, np.empty(0, int)
     reference = stats.chi2(n_classes - 1)
-    for statistic in _core.measure(changed.get(law, noise), *screen).T:
+    for statistic in _core.measure(changed.get(law, noise), *screen).T[:2]:
         # Few scores make a lattice near zero, which leaves the tail as it is.
         assert stats.kstest(statistic, reference.cdf).statistic < 0.06
         assert statistic.mean() == pytest.approx(n_classes - 1, rel=0.08)
         assert 0.005 < np.mean(statistic > reference.isf(0.01)) < 0.017
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_passing_back_lfdms_setting_gives_the_same_model_after_folds(seed):
+    weak, y, _ = planted(300, 400, 2, 12, 0.5, seed)
+    model = LFDMClassifier().fit(weak, y)
+    again = LFDMClassifier(nu=model.nu_, max_deviation=model.max_deviation_, link=model.link_)
+    assert_allclose(again.fit(weak, y).predict_proba(weak), model.predict_proba(weak), atol=1e-6)

@@ -185,7 +185,7 @@ class MarginalLikelihood {
 }  // namespace
 
 std::optional<Pool::View> fit_ranks(const MatrixView& x, const Samples& all,
-                                    std::vector<TableView> tables,
+                                    std::vector<TableView> tables, Index most_columns,
                                     std::span<const Index> categorical) {
   const Samples samples = all.thinned(8192);
   const Index n = samples.size();
@@ -197,7 +197,7 @@ std::optional<Pool::View> fit_ranks(const MatrixView& x, const Samples& all,
   for (TableView& table : tables) {
     std::erase_if(table.columns, [&](Index k) { return std::ranges::count(columns, k) > 0; });
     const Index width = ssize(table.columns);
-    if (width == 0 || ssize(columns) + width > defaults::kMostLearntColumns) continue;
+    if (width == 0 || ssize(columns) + width > most_columns) continue;
     const ColumnSet set(table.columns);
     Vector cells(n * width);
     std::vector<bool> has_these = has_all;

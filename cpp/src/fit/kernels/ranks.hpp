@@ -18,7 +18,7 @@ struct TableView {
 
 /// Of the narrowest tables that fit, and that most rows have together; nothing if none does.
 std::optional<Pool::View> fit_ranks(const MatrixView& x, const Samples& samples,
-                                    std::vector<TableView> tables,
+                                    std::vector<TableView> tables, Index most_columns,
                                     std::span<const Index> categorical);
 
 struct LearntKernel {

@@ -5,6 +5,7 @@
 #include "fit/defaults.hpp"
 #include "fit/kernels/gaps.hpp"
 #include "fit/kernels/ranks.hpp"
+#include "fit/related_rows.hpp"
 #include "fit/selection/screen.hpp"
 #include "fit/sentinels.hpp"
 #include "numeric/simd.hpp"
@@ -101,10 +102,11 @@ MomentsByDim moments_within(const PointsOf<double>& raw, const MomentsByDim& out
 
 class ViewPlanner {
  public:
-  ViewPlanner(const MatrixView& x, const Samples& samples, const DensityOptions& density,
-              Team& team)
+  ViewPlanner(const MatrixView& x, const Samples& samples, Positions groups,
+              const DensityOptions& density, Team& team)
       : x_(x),
         samples_(samples),
+        groups_(groups),
         n_(static_cast<double>(samples.size())),
         categorical_(density.categorical),
         sentinels_(sentinels_of_numbers()),
@@ -229,7 +231,7 @@ class ViewPlanner {
     Indices gappy = view;
     std::erase_if(gappy, [&](Index k) { return summaries_.n_missing[k] == 0; });
     std::ranges::sort(gappy);
-    return telling_gaps(x_, view, gappy, sentinels_, samples_, team_);
+    return telling_gaps(x_, view, gappy, sentinels_, {samples_, groups_}, team_);
   }
 
   [[nodiscard]] double observed(Index k) const { return n_ - summaries_.n_missing[k]; }
@@ -285,6 +287,7 @@ class ViewPlanner {
 
   MatrixView x_;
   const Samples& samples_;
+  Positions groups_;
   double n_;
   std::span<const Index> categorical_;
   Vector sentinels_;
@@ -322,7 +325,10 @@ Indices common_levels(const Indices& codes) {
 
 std::vector<ViewPlan> plan_views(const MatrixView& x, const TrainingData& data,
                                  const FitSettings& settings, const Samples& samples, Team& team) {
-  const ViewPlanner planner(x, samples, settings.density, team);
+  const Indices firsts = data.groups.empty() ? Indices() : first_related(x, data.groups, samples);
+  const bool has_groups = !firsts.empty() && !are_few_sites(firsts, samples);
+  const ViewPlanner planner(x, samples, has_groups ? data.groups : Positions(), settings.density,
+                            team);
   const std::vector<Indices> views = data.layout.views();
   std::vector<ViewPlan> plans, others;
   std::vector<TableView> tables;
@@ -352,7 +358,10 @@ std::vector<ViewPlan> plan_views(const MatrixView& x, const TrainingData& data,
     others.push_back(planner.numbers(Members::kAllViews, narrow));
     others.back().is_extra = true;
   }
-  if (auto ranks = fit_ranks(x, samples, tables, settings.density.categorical)) {
+  const Index most_columns =
+      std::min(defaults::kMostLearntColumns, (has_groups ? count_sets(firsts) : samples.size()) /
+                                                 defaults::kGroupsPerLearntColumn);
+  if (auto ranks = fit_ranks(x, samples, tables, most_columns, settings.density.categorical)) {
     const auto n_values =
         static_cast<double>(samples.size() * ssize(ranks->embedding->slots_of_dims()));
     others.push_back({std::move(*ranks), n_values, 0, true});

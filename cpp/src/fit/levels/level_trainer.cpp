@@ -88,7 +88,8 @@ void LevelTrainer::train_member(Index k, const HoldOuts& sets, const HeldOut& he
   };
   const double pull = *std::ranges::min_element(defaults::kLevelPulls, {}, loss);
   constexpr double kEndless = 1e30;
-  const bool is_useful = loss(kEndless) - loss(pull) > defaults::kGainByChance;
+  const double by_chance = defaults::kGainByChance + std::log(static_cast<double>(size()));
+  const bool is_useful = loss(kEndless) - loss(pull) > by_chance;
   Vector line(n);
   for (const Index j : scored) {
     double* own = held_out.line(samples.rows[j], k);

@@ -135,7 +135,7 @@ Indices check_column_order(const MatrixView& x, const Samples& samples,
       n > 12 ? ", ..." : "",
       ". If that is not theirs, give the fit their labels in order as classes=, or name the "
       "columns after them.",
-      n == 2 ? " A single column must rise for its class, unless its kind is distances." : "");
+      " A column must rise for its class, unless its kind is distances, as for ranks.");
   const Index n_plain = std::ranges::count_if(wrong, [&](Index m) {
     return sources[m].n_columns > 1 && tests[m].area_under_curve() < 0.25;
   });

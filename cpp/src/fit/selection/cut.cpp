@@ -75,7 +75,7 @@ bool Cut::drops_any() const {
 }
 
 Cut::Strength Cut::strength(const Statistics& statistics, Index column) const {
-  const auto [place, spread] = statistics[column];
+  const auto [place, spread, gaps] = statistics[column];
   const auto k = static_cast<std::int32_t>(column);
   if (std::isnan(place)) return {0, 0, k};
   const Family& family = families_[family_of_[k]];
@@ -108,6 +108,24 @@ Indices Cut::kept(const Statistics& statistics) const {
   }
   std::ranges::sort(columns);
   return columns;
+}
+
+void Cut::add_telling_gaps(const Statistics& statistics, Indices& columns) const {
+  const auto strength = [&](Index k) { return std::sqrt(statistics[k].gaps); };
+  const double by_chance = std::sqrt(chance_level(freedom_, ssize(statistics)));
+  for (const Family& family : families_) {
+    Indices gappy = family.columns;
+    std::erase_if(gappy, [&](Index k) { return !(strength(k) > 0); });
+    std::ranges::stable_sort(gappy, std::greater(), strength);
+    const Index middle = ssize(family.columns) / 2;
+    const double usual = middle < ssize(gappy) ? strength(gappy[middle]) : 0;
+    const double least = by_chance + std::max(usual - std::sqrt(freedom_), 0.0);
+    for (Index i = 0; i < std::min(ssize(gappy), defaults::kMostGapsKept); ++i) {
+      if (strength(gappy[i]) > least) columns.push_back(gappy[i]);
+    }
+  }
+  std::ranges::sort(columns);
+  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
 }
 
 Indices Cut::leading(const Statistics& statistics, Index count) const {

@@ -27,6 +27,10 @@ class Cut {
   /// The ascending columns to keep. By other statistics, as a fold's, each view keeps as many.
   [[nodiscard]] Indices kept(const Statistics& statistics) const;
 
+  /// Adds to some ascending columns a few of each view whose gaps tell of the class. They must
+  /// stand out from the view's other columns, since a view that is absent says nothing.
+  void add_telling_gaps(const Statistics& statistics, Indices& columns) const;
+
   /// The `count` columns of the most signal, the best first, whatever their views.
   [[nodiscard]] Indices leading(const Statistics& statistics, Index count) const;
 

@@ -23,6 +23,27 @@ struct ClassSums {
   std::array<double, 2> values{}, squares{};
 };
 
+// The likelihood ratio test that all classes lack the same share of a column's cells.
+template <class Sums>
+float test_gaps(const Design& design, const Sums& of) {
+  const auto log_likelihood = [](double observed, double size) {
+    const double missing = size - observed;
+    if (!(std::min(observed, missing) > 1e-4 * size)) return 0.0;
+    return observed * std::log(observed / size) + missing * std::log(missing / size);
+  };
+  double observed = 0;
+  double size = 0;
+  double by_class = 0;
+  for (Index l = 0; l < ssize(design.classes); ++l) {
+    const Design::Class& own = design.classes[l];
+    if (own.mass == 0) continue;
+    observed += own.per_mass() * of(l).mass;
+    size += own.per_mass() * own.mass;
+    by_class += log_likelihood(own.per_mass() * of(l).mass, own.per_mass() * own.mass);
+  }
+  return static_cast<float>(2 * std::max(by_class - log_likelihood(observed, size), 0.0));
+}
+
 // `of(l)` gives a class's sums.
 template <class Sums>
 Statistic analyse(const Design& design, double freedom, const Sums& of) {
@@ -58,8 +79,9 @@ Statistic analyse(const Design& design, double freedom, const Sums& of) {
         as_chi_squared(between / spread * (n - 1) / n, n_classes - 1, variance, freedom));
   };
   const bool varies = squares[0] * mass > (1 + 1e-5) * square(values[0]);
-  if (!varies || n_classes < 2 || !(n_carriers > 1.5 && variance > 0)) return {NAN, NAN};
-  return {statistic(0), statistic(1)};
+  const float gaps = test_gaps(design, of);
+  if (!varies || n_classes < 2 || !(n_carriers > 1.5 && variance > 0)) return {NAN, NAN, gaps};
+  return {statistic(0), statistic(1), gaps};
 }
 
 // The place of a knot among n sorted values.

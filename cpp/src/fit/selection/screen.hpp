@@ -19,9 +19,10 @@
 
 namespace lindep {
 
-/// Both are NaN if the column can tell nothing, and infinite if it holds an infinity.
 struct Statistic {
+  /// Both are NaN if the values can tell nothing, and infinite if one of them is.
   float place, spread;
+  float gaps = 0;  ///< The same for which cells are missing.
 };
 
 using Statistics = std::vector<Statistic>;

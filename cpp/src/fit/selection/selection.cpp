@@ -1,7 +1,5 @@
 #include "fit/selection/selection.hpp"
 
-#include <set>
-
 #include "fit/defaults.hpp"
 #include "fit/related_rows.hpp"
 #include "fit/selection/signature.hpp"
@@ -30,17 +28,6 @@ Indices some_columns(const MatrixView& x) {
   for (Index i = 0; i < kRuns * width; ++i)
     columns.push_back(static_cast<std::int32_t>(i / width * x.columns / kRuns + i % width));
   return columns;
-}
-
-// Whether the sets are a few that hold several classes each, as sites do. Their means would be too
-// few observations to test anything, and what a site adds to all its classes mostly cancels.
-bool are_few_sites(Positions firsts, const Samples& samples) {
-  const Index n_sets = count_sets(firsts);
-  std::set<Index> mixed;
-  for (Index j = 0; j < samples.size() && n_sets < defaults::kFewSites; ++j) {
-    if (samples.labels[j] != samples.labels[firsts[j]]) mixed.insert(firsts[j]);
-  }
-  return 2 * ssize(mixed) >= n_sets;
 }
 
 }  // namespace
@@ -143,9 +130,10 @@ void ColumnSelection::add_parts(const Cut& cut, std::span<const Statistics> stat
   std::vector<Indices> wanted;
   Indices all;
   for (const Statistics& own : statistics) {
-    const Indices& columns = wanted.emplace_back(
+    Indices& columns = wanted.emplace_back(
         most ? cut.leading(own, std::max(*most, defaults::kSignatureCandidates)) : cut.kept(own));
 
+    if (!most && settings_.method == Method::members) cut.add_telling_gaps(own, columns);
     all.insert(all.end(), columns.begin(), columns.end());
   }
   std::ranges::sort(all);

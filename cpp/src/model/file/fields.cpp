@@ -180,6 +180,7 @@ void write(Writer& out, const Ranges& ranges) {
   out.list(ranges.columns);
   out.array(ranges.lows);
   out.array(ranges.highs);
+  out.array(ranges.sentinels);
 }
 
 Ranges read_ranges(Reader& in) {
@@ -188,6 +189,7 @@ Ranges read_ranges(Reader& in) {
   ranges.columns = in.ascending("a range's column");
   ranges.lows = in.array<double>(ssize(ranges.columns));
   ranges.highs = in.array<double>(ssize(ranges.columns));
+  ranges.sentinels = in.array<double>(ssize(ranges.columns));
   return ranges;
 }
 
