@@ -79,20 +79,24 @@ class Cells:
             remedy = _REMEDIES.get(error.cause, _REMEDIES["stray"])
             raise ValueError(f"{place}: {problem}. {remedy}.") from error
 
-    def levels(self, j: int) -> pa.Array:
-        return pa.array(self._words(j, as_level), pa.string()).dictionary_encode()
+    def levels(self, j: int, known: Collection[str] = ()) -> pa.Array:
+        return pa.array(self._words(j, as_level, known), pa.string()).dictionary_encode()
 
-    def labels(self, j: int) -> list[str | None]:
+    def labels(self, j: int, known: Collection[str] = ()) -> list[str | None]:
         """None where there is no label."""
-        return self._words(j, lambda x: None if x == "?" else normalize("NFC", unguarded(x)))
+        return self._words(j, _as_label, known)
 
-    def _words(self, j: int, spell: Callable[[str], str | None]) -> list[str | None]:
+    def _words(
+        self, j: int, spell: Callable[[str], str | None], known: Collection[str]
+    ) -> list[str | None]:
+        """A word that is `known` as a level or a class marks a gap only if --missing says so."""
         texts, gaps = self.sheet.text(j).to_pylist(), set(map(as_level, self._gaps))
+        words = set(known)
         plain = {text: re.sub(r"^(-?\d+),0{1,2}$", r"\1", text) for text in set(texts)}
         # A format with types has empty cells of its own, so among words its NA is a word.
         if not self.sheet.delimiter and set(map(is_number, plain.keys() - gaps)) != {True}:
-            words = {"NA"} if self.sheet.columns[j].type == WORKBOOK_CELL else set(MISSING)
-            gaps -= words.difference(self._flags.all("missing"))
+            words.update(["NA"] if self.sheet.columns[j].type == WORKBOOK_CELL else MISSING)
+        gaps -= words.difference(map(as_level, self._flags.all("missing")))
         found = {text: spell(x) for text, x in plain.items() if as_level(x) not in gaps}
         return list(map(found.get, texts))
 
@@ -174,6 +178,10 @@ class Cells:
         if "," in example or self.sheet.delimiter == ";" or self._flags["saw_commas"]:
             raise ValueError(f"{doubt}. Say which mark is decimal with --decimal . or --decimal ,")
         return "."
+
+
+def _as_label(text: str) -> str | None:
+    return None if text == "?" else normalize("NFC", unguarded(text))
 
 
 def _not_a_number(text: str, why: str = "") -> CellError:

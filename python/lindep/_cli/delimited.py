@@ -23,8 +23,12 @@ _BACKSLASHED = re.compile(rf'(^|[ {DELIMITERS}])"[^"]*\\"([^"\r\n{DELIMITERS}]|"
 _OTHER_FORMATS = {"ARFF": r"(?i)@relation\s", "libsvm": r"\S+( qid:\d+)?( \d+:[-+\d.eE]+){2,}\s*$"}
 
 
+def comment_marks(flags: Flags) -> tuple[str, ...]:
+    """How a comment begins. A spreadsheet may have put it in quotes."""
+    return (mark, f'"{mark}') if (mark := flags["comment"]) else ()
+
+
 def read_lines(path: str, flags: Flags) -> list[str]:
-    """The file's lines, with an empty one for each comment."""
     data = Path(path).read_bytes()
     try:
         data = gzip.decompress(data) if path.lower().endswith((".gz", ".bgz")) else data
@@ -47,11 +51,11 @@ def read_lines(path: str, flags: Flags) -> list[str]:
             "encoding, as in --encoding cp1252 or --encoding utf-16."
         )
     lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
-    if mark := flags["comment"]:
-        lines = ["\n" if line.startswith((mark, f'"{mark}')) else line for line in lines]
-    if b"\\" in data and any(map(_BACKSLASHED.search, lines)):  # CSV proper doubles the quote.
+    comments = comment_marks(flags)
+    content = [line for line in lines if not line.startswith(comments)]
+    if b"\\" in data and any(map(_BACKSLASHED.search, content)):  # CSV proper doubles the quote.
         lines = [re.sub(r'\\(")|\\(\\)', r"\1\1\2", line) for line in lines]
-    first = next((line for line in lines if line.strip() and line[0] not in "%#"), "")
+    first = next((line for line in content if line.strip() and line[0] not in "%#"), "")
     for name, pattern in _OTHER_FORMATS.items():
         if re.match(pattern, first):
             raise ValueError(f"{path} is in the {name} format. Convert it to CSV or Parquet.")
@@ -74,10 +78,13 @@ def find_delimiter(head: list[str]) -> str:
     return best
 
 
-def split(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def split(
+    lines: list[str], delimiter: str, comments: tuple[str, ...] = ()
+) -> Iterator[tuple[int, list[str]]]:
     """Each row's cells, after the number of lines up to its end.
 
     A quoted cell may span lines. But if each of those is a whole row, its quote was a stray one.
+    A comment gives an empty row. It can begin only where a row could, and not in a quoted cell.
     """
     reader = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
 
@@ -89,18 +96,22 @@ def split(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
         return row
 
     csv.field_size_limit(2**31 - 1)
-    rows, start = reader(lines), 0
+    start = 0  # the first line of the row that is being read
+    rows = reader("\n" if i == start and x.startswith(comments) else x for i, x in enumerate(lines))
     for row in rows:
         found = [(rows.line_num, row)]
         if rows.line_num > start + 1 or "".join(row[-1:]).endswith("\n"):
-            own = list(map(alone, lines[start : rows.line_num]))
-            widths = Counter(len(cells) for cells in own if cells)
+            spanned = lines[start : rows.line_num]
+            # A line with a quote always counts, as it may be the one that closes the cell.
+            counted = (line for line in spanned if '"' in line or not line.startswith(comments))
+            widths = Counter(len(cells) for cells in map(alone, counted) if cells)
             width, count = widths.most_common(1)[0]
             # In prose a space follows each comma, though none follows the file's delimiters.
             tight = re.compile(re.escape(delimiter) + "[^ ]").search
             is_spaced = any(delimiter in cell for cell in row) and not any(map(tight, row))
-            is_prose = is_spaced and any(map(tight, lines[start : rows.line_num]))
+            is_prose = is_spaced and any(map(tight, spanned))
             if width >= len(row) and count > 0.7 * widths.total() and not is_prose:
+                own = ([] if line.startswith(comments) else alone(line) for line in spanned)
                 found = list(enumerate(own, start + 1))
         yield from found
         start = rows.line_num
@@ -111,6 +122,8 @@ def regular_columns(
 ) -> list[pa.Array] | None:
     """The columns as text, with nulls for `gap`, if each line is one row of that width."""
     if any('"' in line and f'{delimiter} "' in line for line in lines):  # Arrow keeps such quotes.
+        return None
+    if lines and lines[-1].count('"') % 2:  # Arrow would not notice that the last cell is open.
         return None
     keys, data = list(map(str, range(width))), io.BytesIO()
     data.writelines(map(str.encode, lines))

@@ -53,7 +53,7 @@ def read_fitted_source(file: File, view: str, model: Any, options: Namespace) ->
 def _single(file: File, j: int, classes: list[Any]) -> pa.Table:
     """Predicted labels or, for two classes, a score for one of them."""
     name, by_text = file.sheet.names[j], {as_level(label): label for label in classes}
-    texts = [None if label is None else as_level(label) for label in file.cells.labels(j)]
+    texts = [label and as_level(label) for label in file.cells.labels(j, by_text)]
     unknown = [i for i, text in enumerate(texts) if text is not None and text not in by_text]
     if not unknown:
         return pa.table({name: [text and by_text[text] for text in texts]})

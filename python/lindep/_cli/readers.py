@@ -123,12 +123,13 @@ def _read_workbook(path: str, flags: Flags, expected: Collection[str]) -> Sheet:
 
 
 def _read_delimited(path: str, flags: Flags, expected: Collection[str]) -> Sheet:
-    lines = delimited.read_lines(path, flags)
+    lines, comments = delimited.read_lines(path, flags), delimited.comment_marks(flags)
+    content = ["\n" if line.startswith(comments) else line for line in lines]
     skipped = max(int(flags.given.get("header", 0)) - 1, 0)
-    head = list(islice(filterfalse(str.isspace, lines[skipped:]), HEAD))
+    head = list(islice(filterfalse(str.isspace, content[skipped:]), HEAD))
     delimiter = flags.given.get("delimiter") or delimited.find_delimiter(head)
     delimiter = {"tab": "\t", "space": " "}.get(delimiter, delimiter)
-    reader, ends, rows, filled = delimited.split(lines, delimiter), [0], [], 0
+    reader, ends, rows, filled = delimited.split(lines, delimiter, comments), [0], [], 0
     for end, row in reader:
         ends.append(end)
         rows.append(row)
@@ -150,7 +151,7 @@ def _read_delimited(path: str, flags: Flags, expected: Collection[str]) -> Sheet
 
     # Arrow finds one mark of a gap at no cost, and with only one the text can be restored.
     gap = max("", "NA", key=lambda mark: sum(row.count(mark) for row in below))
-    body = {i: line for i, line in enumerate(lines[ends[top] :], top + 1) if not line.isspace()}
+    body = {i: line for i, line in enumerate(content[ends[top] :], top + 1) if not line.isspace()}
     if columns := delimited.regular_columns([*body.values()], delimiter, width, gap):
         numbers = np.array([*body])
     else:

@@ -16,6 +16,7 @@ from lindep._input.levels import is_number
 
 PARQUET_SUFFIXES = ".parquet", ".pq", ".parquet.gzip"
 _FORMULA = re.compile(r"'*[=+\-@].", re.DOTALL)
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def guarded(text: str) -> str:
@@ -83,8 +84,14 @@ def _workbook(columns: Mapping[str, Sequence[Any]]) -> bytes:
         raise ValueError(f"A spreadsheet cannot hold {len(rows)} rows. Write CSV or Parquet.")
     for i, row in enumerate(rows, 1):
         for j, value in enumerate(row, 1):
+            if isinstance(value, str) and _NOT_IN_XML.search(value):
+                raise ValueError(
+                    f"A workbook cannot hold the control character in {value!r}. Write CSV or "
+                    "Parquet."
+                )
             cell = book.active.cell(i, j, value)
             if isinstance(value, str):
+                cell.value = value.replace("\r", "_x000D_")  # XML would make it a line feed.
                 cell.data_type = "s"  # and not a formula
     book.save(data := io.BytesIO())
     return data.getvalue()

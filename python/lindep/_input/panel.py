@@ -52,7 +52,7 @@ class Panel:
 
     def _by_number(self, X: Any) -> Any:
         """A pandas frame whose labels are the kept columns' numbers may have them in any order."""
-        labels = getattr(X, "columns", None)
+        labels: Any = getattr(X, "columns", ())
         is_numbered = getattr(labels, "inferred_type", None) == "integer"
         return X[self.kept] if is_numbered and np.array_equal(np.sort(labels), self.kept) else X
 

@@ -14,6 +14,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import lindep
+from lindep._cli import workbook
 
 rng = np.random.default_rng(0)
 IDS = pd.Index(["007", "=1+1", *(f"P{i}" for i in range(58))], name="patient")
@@ -47,6 +48,56 @@ def test_the_command_does_what_the_library_does(run, method):
     assert_array_equal(found.prediction.str.lstrip("'"), model.predict(views))
     assert_allclose(found.iloc[:, 2:], model.predict_proba(views), rtol=1e-9)
     assert_array_equal(lindep.load("model").predict_proba(views), model.predict_proba(views))
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.xlsx"])
+def test_a_level_that_the_model_knows_is_no_gap(run, name):
+    table = pd.DataFrame({"region": ["NA", "EU", "Asia"] * 20, "diagnosis": list("abc") * 20})
+    (table.to_excel if name.endswith("xlsx") else table.to_parquet)(name, index=False)
+    table.to_csv("t.csv", index=False)
+    run(f"fit {name} --target diagnosis -o model")
+    expected = run(f"predict model {name}").out
+    assert run("predict model t.csv").out == expected
+    assert run("predict model t.csv --missing NA").out != expected
+
+
+def test_a_class_that_the_model_knows_is_no_gap_among_saved_labels(run):
+    table = pd.DataFrame({"guess": ["NA", "EU", "Asia"] * 20})
+    table.assign(region=table.guess).to_parquet("t.parquet")
+    table.to_csv("t.csv", index=False)
+    run("fit t.parquet --method blend --target region -o model")
+    assert run("predict model t.csv").out == run("predict model t.parquet").out
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+def test_predict_skips_annotations_but_not_samples_without_a_label(run, numbered):
+    ids = [f"S{i}" if numbered else "s" * (i + 1) for i in range(60)]
+    table = RNA.set_axis(ids).T
+    table.insert(0, "Length", range(100, 105))
+    table.insert(61 if numbered else 0, "Symbol", list("vwxyz"))
+    table.to_csv("t.csv", index_label="gene")
+    y.set_axis(ids)[int(numbered) : -2].to_csv("labels.csv")
+    run("fit t.csv --transpose --labels labels.csv --target diagnosis -o model")
+    notes = run("predict model t.csv --transpose -o out.csv").err
+    assert re.search("left out the columns .*'Length'", notes)
+    assert list(pd.read_csv("out.csv").id) == ids
+
+
+def test_a_control_character_is_named_where_a_workbook_cannot_hold_it(run):
+    run("fit table.csv --target diagnosis -o model")
+    RNA.rename(index={"P0": "P\x010"}).to_csv("rna.csv")
+    Path("out.xlsx").write_text("old")
+    error = run("predict model rna.csv --id patient -o out.xlsx", 1).err
+    assert r"control character in 'P\x010'. Write CSV or Parquet" in error
+    assert Path("out.xlsx").read_text() == "old"
+    assert "P\x010," in run("predict model rna.csv --id patient").out
+
+
+def test_a_carriage_return_in_an_id_survives_a_workbook(run):
+    run("fit table.csv --target diagnosis -o model")
+    RNA.rename(index={"P0": "P\r0"}).to_parquet("rna.parquet")
+    run("predict model rna.parquet --id patient -o out.xlsx")
+    assert workbook.read_rows("out.xlsx", "")[3][0] == ("P\r0", None)
 
 
 def test_features_in_rows_beside_a_clinical_sheet(run):

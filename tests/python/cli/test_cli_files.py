@@ -185,6 +185,24 @@ def test_a_quoted_cell_may_span_lines(tmp_path):
     assert column(read(path), "more") == ["one, two", "three"] * 12
 
 
+@pytest.mark.parametrize("cell", ["one\n#two", "one\n#two\nthree"])
+@pytest.mark.parametrize("rows", [[0], [23], range(24)])
+@pytest.mark.parametrize("at", [1, 6])
+def test_no_comment_begins_in_a_quoted_cell(cell, rows, at, tmp_path):
+    table = TABLE.copy()
+    table.insert(at, "more", [cell if i in rows else "none" for i in range(24)])
+    path = write(tmp_path, "t.csv", f'#"start\n{table.to_csv(index=False)}#end\n')
+    found = column(read(path, "--comment", "#"), "more")
+    assert found == [text.replace("\n", " ") for text in table.more]
+
+
+@pytest.mark.parametrize("row", [0, 22, 23])
+def test_a_comment_after_a_stray_quote_is_skipped(row, tmp_path):
+    table = TABLE.assign(note=['"' if i == row else "" for i in range(24)])
+    text = table.to_csv(index=False, sep="\t", quoting=csv.QUOTE_NONE) + "#the\n#end\n"
+    assert_clean(read(write(tmp_path, "t.tsv", text), "--ignore", "note", "--comment", "#"))
+
+
 def test_prose_over_two_lines_is_not_two_rows(tmp_path):
     table = TABLE[["patient", "diagnosis"]].assign(more=["seen\nwell, fed, warm", "no"] * 12)
     samples = read(write(tmp_path, "t.csv", table.to_csv(index=False)))
