@@ -38,14 +38,8 @@ _CLASSES: dict[str, Any] = {
         *[getattr(combiners, name) for name in combiners.__all__],
         *[BoostingReport, Comparison, Dependence, ErrorFactors, Explanation, Report, Result],
         *[Handle, JoinedViews, KernelMember, Layout, Member, Mixture, _FeatureKernel, _GivenKernel],
-        *[
-            FirstMember,
-            FirstPoolMember,
-            JointEmbedding,
-            KernelRidgeClassifier,
-            ViewEmbedding,
-            _Gaussian,
-        ],
+        *[FirstMember, FirstPoolMember],
+        *[JointEmbedding, KernelRidgeClassifier, ViewEmbedding, _Gaussian],
     ]
 }
 

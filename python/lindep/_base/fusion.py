@@ -94,10 +94,8 @@ class FusedClassifier(Compiled, ScoringClassifier):
         limit = self.max_time and max(self.max_time - (monotonic() - started), 1e-9)
         with serial_blas, control(self.n_threads, limit, self.verbose or 0) as running:
             core, figures, status_of_folds = job.fit(running)
-        report, short = (
-            Report(**core.report),
-            f"short of tol={self.tol:g}, with the best weights found",
-        )
+        report = Report(**core.report)
+        short = f"short of tol={self.tol:g}, with the best weights found"
         if not report.converged and report.gap <= self.tol:
             _warn("The members were fitted to only some of the rows", report.status)
         elif not report.converged:

@@ -12,14 +12,9 @@ from lindep._input.features import Features
 from lindep._input.items import Items
 from lindep._input.levels import with_indicators
 from lindep._input.outputs import Outputs
-from lindep._input.tables import (
-    Table,
-    count_missing,
-    take_columns,
-    take_rows,
-)
+from lindep._input.tables import Table, count_missing, take_columns, take_rows
 from lindep._input.targets import Targets
-from lindep._input.views import Views
+from lindep._input.views import Views, by_name
 from lindep._members.member import listed
 from lindep._members.routing import fit_to
 from lindep._members.wrappers import is_pairwise, takes_sparse
@@ -37,7 +32,11 @@ class FoldScores:
     priors: np.ndarray  # in proportion to those that the scores hold
 
     def under_equal_priors(self) -> "FoldScores":
-        train, test = (_without_priors(part, self.priors) for part in (self.train, self.test))
+        """The same posteriors under equal priors, which the LP's model assumes."""
+        if (self.priors == self.priors[0]).all():
+            return self
+        odds = self.train / self.priors, self.test / self.priors
+        train, test = (part / part.sum(axis=2, keepdims=True) for part in odds)
         return replace(self, train=train, test=test, priors=np.ones_like(self.priors))
 
 
@@ -51,19 +50,18 @@ class GivenScores:
         self.tables, self.n_rows = outputs.tables, outputs.n_rows
         self.classes = Targets.of(y, self.n_rows).classes
         self.kinds = kinds = Blend(max_deviation=0).fit(self.tables, y).kinds_
-        self.proper = [name for name, kind in kinds.items() if kind == "probabilities"]
+        self.probabilistic = [name for name, kind in kinds.items() if kind == "probabilities"]
         self.scores = np.full((self.n_rows, len(kinds), len(self.classes)), np.nan)
-        if self.proper:
-            scores = Outputs.of({name: self.tables[name] for name in self.proper}).probabilities(
-                self.classes
-            )
-            self.scores[:, [name in self.proper for name in kinds]] = scores
+        if self.probabilistic:
+            outputs = Outputs.of({name: self.tables[name] for name in self.probabilistic})
+            at = [name in self.probabilistic for name in kinds]
+            self.scores[:, at] = outputs.probabilities(self.classes)
 
     def fold_scores(self, train: np.ndarray, test: np.ndarray, targets: Targets) -> FoldScores:
         """A source that holds no probabilities is turned into some by a blend of it alone."""
         scores, known = self.scores.copy(), targets.take(train)
         for k, (name, table) in enumerate(self.tables.items()):
-            if name not in self.proper:
+            if name not in self.probabilistic:
                 alone = Blend(kind=self.kinds[name], max_deviation=0)
                 fit_to(alone, {name: take_rows(table, train)}, known, classes=self.classes)
                 present = count_missing(table) == 0
@@ -75,7 +73,7 @@ class GivenScores:
         return {name: take_rows(table, rows) for name, table in self.tables.items()}
 
     def inputs(self, model: Any, rows: np.ndarray, train: np.ndarray) -> Table:
-        if len(self.proper) == len(self.tables):
+        if len(self.probabilistic) == len(self.tables):
             return self.scores[rows].reshape(len(rows), -1)
         return _side_by_side(self.outputs(rows), like=self.tables, model=model)
 
@@ -85,7 +83,8 @@ class GivenViews:
 
     def __init__(self, X: Any, views: Views, base: ViewScores) -> None:
         features = Features.of(X, views, items=not isinstance(base.estimators, str))
-        self.base, self.tables, self.n_rows = base, features.split(), features.n_rows
+        self.base, self.n_rows = base, features.n_rows
+        self.tables = {name: features.view(name) for name in features.layout.views}
         self.pairwise = {view for view in self.tables if _is_pairwise(base.estimators, view)}
         for view in self.pairwise:
             if (shape := self.tables[view].shape) != (self.n_rows, self.n_rows):
@@ -128,7 +127,7 @@ def _side_by_side(tables: dict[str, Table], like: dict[str, Table], model: Any) 
 
 def _is_pairwise(estimators: Any, view: str) -> bool:
     if isinstance(estimators, Mapping):
-        estimators = {str(name): given for name, given in estimators.items()}.get(view)
+        estimators = by_name(estimators).get(view)
     return any(map(is_pairwise, listed(estimators)))
 
 
@@ -139,11 +138,3 @@ def _are_features(tables: dict[str, Table]) -> bool:
     except (TypeError, ValueError):
         return False
     return True
-
-
-def _without_priors(scores: np.ndarray, class_totals: np.ndarray) -> np.ndarray:
-    """Turn posteriors into those under equal priors, which the LP's model assumes."""
-    if (class_totals == class_totals[0]).all():
-        return scores
-    odds = scores / class_totals
-    return odds / odds.sum(axis=2, keepdims=True)

@@ -32,7 +32,7 @@ from lindep._compare.outcomes import Judge, Outcome, out_of_fold, read_scoring, 
 from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
 from lindep._estimators.view_scores import ViewScores
-from lindep._input.folds import Folds, make_folds
+from lindep._input.folds import Folds, held_out_folds
 from lindep._input.outputs import fill_missing
 from lindep._input.samples import check_paired
 from lindep._input.targets import Targets
@@ -127,9 +127,8 @@ def compare(
     """
     check_paired(X, y, sample_weight=sample_weight, groups=groups)
     data: GivenScores | GivenViews
-    if getattr(X, "ndim", None) == 3 or (
-        isinstance(estimators, str) and estimators == "precomputed"
-    ):
+    is_precomputed = isinstance(estimators, str) and estimators == "precomputed"
+    if is_precomputed or getattr(X, "ndim", None) == 3:
         if views is not None or estimators not in ("auto", "precomputed"):
             raise ValueError("X holds scores, so views and estimators do not apply.")
         data = GivenScores(X, y)
@@ -139,9 +138,7 @@ def compare(
     weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
     judge = Judge(read_scoring(scoring), targets.classes, targets.classes[targets.labels], weights)
     extras, sizes = _named(models), _sizes(panel_sizes, data.has_features)
-    folds = [fold for fold in make_folds(cv, targets, random_state) if len(fold[1])]
-    if not folds:
-        raise ValueError("cv holds out no rows.")
+    folds = held_out_folds(cv, targets, random_state)
 
     n_workers = effective_n_jobs(n_jobs)
     run = delayed(_run_fold if n_workers == 1 else _run_fold_in_worker)
@@ -227,7 +224,7 @@ def _trials(
         lcdm = combiners.LCDM(
             nu="auto", max_deviation="auto", link="auto", random_state=random_state
         )
-        if len(data.proper) < len(views):  # Calibration has brought in the training priors.
+        if len(data.probabilistic) < len(views):  # Calibration has brought in the training priors.
             lcdm.set_params(source_priors="fit")
     stacking = make_pipeline(FunctionTransformer(_log_scores), LogisticRegression(max_iter=1000))
     stacking.set_output(transform="default")  # whatever the caller's configuration

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from lindep import _core
 from lindep._input.features import Features
 from lindep._input.outputs import Outputs
 from lindep._input.samples import check_paired
-from lindep._input.tables import as_matrix
+from lindep._input.tables import as_matrix, dense
 from lindep._input.targets import Targets
 from lindep._input.views import Views, default_names, is_views
 from lindep._runtime.calls import control, serial_blas
@@ -91,13 +90,11 @@ def dependence(
         raise ValueError("dependence needs two or more views or sources: see the views parameter.")
 
     sums, counts = np.zeros((2, len(tables), len(tables)))
-    with serial_blas, control(n_threads) as team:
+    with serial_blas, control(n_threads) as running:
         for label in range(targets.n_classes):
             rows = np.flatnonzero(targets.labels == label)
-            members = [
-                t[rows].toarray() if sparse.issparse(t) else t[rows] for t in tables.values()
-            ]
-            correlations = _within_class(members, bool(bias_corrected), team)
+            of_class = [dense(table[rows]) for table in tables.values()]
+            correlations = _within_class(of_class, bool(bias_corrected), running)
             sums += np.nan_to_num(correlations)
             counts += ~np.isnan(correlations)
     names = list(tables)
@@ -109,7 +106,7 @@ def dependence(
 
 
 def _within_class(
-    views: Sequence[np.ndarray], bias_corrected: bool, team: _core.Control
+    views: Sequence[np.ndarray], bias_corrected: bool, running: _core.Control
 ) -> np.ndarray:
     """The views' correlations, with NaN for a pair that shares too few rows."""
     present = np.array([~np.isnan(view).any(axis=1) for view in views])
@@ -123,7 +120,7 @@ def _within_class(
         if rows.sum() >= (4 if bias_corrected else 2):
             columns = np.vstack([_normalised(views[index][rows]).T for index in both])
             widths = [views[index].shape[1] for index in both]
-            squares = _core.squared_distance_correlations(columns, widths, bias_corrected, team)
+            squares = _core.squared_distance_correlations(columns, widths, bias_corrected, running)
             block = squares if bias_corrected else np.sqrt(np.maximum(squares, 0))
             across = block[: len(first), -len(second) :]
             result[np.ix_(first, second)], result[np.ix_(second, first)] = across, across.T

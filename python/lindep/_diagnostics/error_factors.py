@@ -1,5 +1,6 @@
 """How errors in the posteriors carry over to the fused scores: equations 22 to 25."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -47,16 +48,10 @@ def error_factors(weights: ArrayLike, posteriors: ArrayLike, estimates: ArrayLik
     >>> error_factors([[1, 1], [1, 1]], true, estimated)
     ErrorFactors(factor=array([[0., 0.]]), bound=array([[0.5, 0.5]]))
     """
-    w, true, estimated = (
-        check_array(
-            value, dtype=np.float64, allow_nd=True, ensure_non_negative=True, input_name=name
-        )
-        for name, value in [
-            ("weights", weights),
-            ("posteriors", posteriors),
-            ("estimates", estimates),
-        ]
-    )
+    checked = partial(check_array, dtype=np.float64, allow_nd=True, ensure_non_negative=True)
+    w = checked(weights, input_name="weights")
+    true = checked(posteriors, input_name="posteriors")
+    estimated = checked(estimates, input_name="estimates")
     if true.ndim != 3 or estimated.shape != true.shape or w.T.shape != true.shape[1:]:
         raise ValueError(
             "weights must have shape (n_classes, n_sources), and posteriors and estimates "

@@ -133,10 +133,8 @@ class LCDMClassifier(WithMembers, FusedClassifier):
         terms, by_view = self._call("explain", X)
         names = self.source_names_
         if columns:
-            terms, names = (
-                self._spread(self._call("explain_columns", X)[1], axis=1),
-                self.layout_.used_names(),
-            )
+            terms = self._spread(self._call("explain_columns", X)[1], axis=1)
+            names = self.layout_.used_names()
         return Explanation(by_view, terms, self.intercept_, list(self.views_), names, self.classes_)
 
     @property

@@ -13,7 +13,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, minimize
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import pairwise_kernels
@@ -24,7 +23,7 @@ from sklearn.utils import Tags, gen_batches
 from lindep._base.estimator import ScoringClassifier, all_or_nothing
 from lindep._input.features import Features
 from lindep._input.samples import check_paired
-from lindep._input.tables import count_missing
+from lindep._input.tables import count_missing, dense
 from lindep._input.targets import Targets
 from lindep._input.views import LayoutMixin, Views
 
@@ -107,7 +106,7 @@ class MKLClassifier(LayoutMixin, ScoringClassifier):
             check_paired(X, y, sample_weight=sample_weight, groups=groups)
             features = Features.of(X, self.views).with_levels()
             self.layout_, views = features.layout, features.numeric_views()
-            targets = Targets.of(y, next(iter(views.values())).shape[0], sample_weight, groups)
+            targets = Targets.of(y, features.n_rows, sample_weight, groups)
             rows = np.flatnonzero(targets.weights)
             if len(views) * len(rows) ** 2 > _MAX_ENTRIES:
                 raise ValueError(
@@ -121,12 +120,12 @@ class MKLClassifier(LayoutMixin, ScoringClassifier):
             self._kernels = [
                 _GivenKernel(name, view, rows)
                 if self.kernel == "precomputed"
-                else _FeatureKernel(self.kernel, _dense(view[rows]), targets.weights)
+                else _FeatureKernel(self.kernel, _doubles(view[rows]), targets.weights)
                 for name, view in views.items()
             ]
             grams = np.empty((len(views), len(rows), len(rows)))
             for gram, kernel, view in zip(grams, self._kernels, views.values(), strict=True):
-                gram[:] = kernel(_dense(view[rows]))
+                gram[:] = kernel(_doubles(view[rows]))
             best = _search(grams, targets, self.C, self.tol)
             self.weights_, self.objective_, self.gap_ = best.weights, best.objective, best.gap
             self._svm = best.svm
@@ -140,7 +139,9 @@ class MKLClassifier(LayoutMixin, ScoringClassifier):
         terms = [t for t in zip(self.weights_, self._kernels, views, strict=True) if t[0] > 0]
         scores = np.concatenate(
             [
-                self._svm.decision_function(sum(d * k(_dense(view[rows])) for d, k, view in terms))
+                self._svm.decision_function(
+                    sum(d * k(_doubles(view[rows])) for d, k, view in terms)
+                )
                 for rows in gen_batches(views[0].shape[0], _BLOCK_ROWS)
             ]
         )
@@ -164,14 +165,14 @@ def _warn_of_unobserved_classes(name: str, view: Any, targets: Targets) -> None:
         )
 
 
-def _dense(matrix: Any) -> np.ndarray:
-    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix, dtype=float)
+def _doubles(matrix: Any) -> np.ndarray:
+    return np.asarray(dense(matrix), dtype=float)
 
 
 class _FeatureKernel:
     """A view's kernel between given rows and the training rows."""
 
-    unit: Any = 1.0  # for pickles that lack it
+    unit: Any = 1.0  # Older pickles have no unit.
 
     def __init__(self, kind: str, train: np.ndarray, weights: np.ndarray) -> None:
         self.kind = kind

@@ -13,7 +13,7 @@ from lindep._base.compiled import Block, Selecting
 from lindep._base.handle import core_layout
 from lindep._input.column_store import training_matrix
 from lindep._input.features import Features
-from lindep._input.folds import Folds, check_fold_count, make_folds
+from lindep._input.folds import Folds, check_fold_count, held_out_folds
 from lindep._input.panel import Panel
 from lindep._input.parameters import is_auto, set_selection, text
 from lindep._input.samples import check_paired
@@ -75,9 +75,7 @@ class WithMembers(Selecting, MemberParameters):
         if isinstance(cv, Integral | None) and (targets.groups is None or targets.groups.ndim == 1):
             check_fold_count(cv)
             return []
-        if not (splits := make_folds(cv, targets, self.random_state)):
-            raise ValueError("cv holds out no rows.")
-        return splits
+        return held_out_folds(cv, targets, self.random_state)
 
     def _fit_own(self, training: Training, *, with_shares: bool) -> list[Member]:
         """Fit the user's members, and hand the job their held-out logits."""
@@ -85,8 +83,9 @@ class WithMembers(Selecting, MemberParameters):
         if not members:
             return []
         rows, tables = np.flatnonzero(targets.weights), own.tables_of(members, training.features)
-        refitted = not all(member.frozen for member in members)
-        folds = make_folds(training.cv, targets, self.random_state) if refitted else [(rows, rows)]
+        folds = [(rows, rows)]  # Frozen members are never fitted, so they need no folds.
+        if not all(member.frozen for member in members):
+            folds = held_out_folds(training.cv, targets, self.random_state)
         members, logits = own.cross_fit(members, tables, targets, folds, self.n_jobs)
         shares = column_shares(members, tables, targets) if with_shares else []
         training.job.set_outside(logits, shares)

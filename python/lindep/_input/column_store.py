@@ -28,7 +28,7 @@ class ColumnStore:
         return self.features.n_rows, len(self.columns)
 
     def measure(self, screens: Sequence[Any], progress: Callable[[float], None]) -> np.ndarray:
-        """Two statistics for each set of rows and each column."""
+        """Two statistics for each column and each screen, which is a set of labelled rows."""
         measure, size = partial(_measure, screens), 2 * len(screens)
         statistics, done = np.empty((len(screens), len(self.columns), 2), "f4"), 0
         for _, table, at in self.features.parts(self.columns):

@@ -110,9 +110,6 @@ class Features:
             view = take_columns(self.whole, self.layout.views[name])
         return np.asarray(view) if isinstance(view, Stored) else view
 
-    def split(self) -> dict[str, Table | Items]:
-        return {name: self.view(name) for name in self.layout.views}
-
     def numeric_views(self) -> dict[str, Table]:
         """Each view as a matrix, with dates and durations in seconds. Words are refused."""
         times = self.layout.times or {}
@@ -138,7 +135,7 @@ class Features:
         return take_columns(stacked, np.argsort(np.concatenate([at for *_, at in parts])))
 
     def blocks(self, size: int) -> Iterator["Features"]:
-        """So many rows at a time."""
+        """The rows, `size` at a time."""
         for first in range(0, self.n_rows, size):
             rows = np.arange(first, min(first + size, self.n_rows))
             yield self if len(rows) == self.n_rows else self.take(rows)

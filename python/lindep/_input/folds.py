@@ -35,6 +35,14 @@ def make_folds(cv: Any, targets: Targets, random_state: Any) -> Folds:
     return [(train[kept[train]], test[kept[test]]) for train, test in splits]
 
 
+def held_out_folds(cv: Any, targets: Targets, random_state: Any) -> Folds:
+    """Only those folds that hold out some rows."""
+    folds = [(train, test) for train, test in make_folds(cv, targets, random_state) if len(test)]
+    if not folds:
+        raise ValueError("cv holds out no rows.")
+    return folds
+
+
 def check_fold_count(cv: Any) -> None:
     if cv is not None and cv < 2:
         raise ValueError(f"cv must be at least 2; got {cv}.")

@@ -1,6 +1,6 @@
 """Views that are no tables: texts, images or other objects, one to a row."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from math import prod
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 from narwhals.dependencies import is_pandas_series
 
 from lindep._input.tables import Table, count_missing, is_missing
-from lindep._input.views import default_names, is_views
+from lindep._input.views import by_name, default_names, is_views
 
 
 @dataclass(frozen=True)
@@ -40,34 +40,25 @@ def count_gaps(view: Table | Items) -> np.ndarray:
 def item_views(X: Any) -> list[str]:
     """The names of the views of training input that are items."""
     if is_views(X):
-        return [name for name, view in _named(X).items() if _is_items(view)]
+        return [name for name, view in by_name(X).items() if _is_items(view)]
     # A bare vector of numbers may be one row or one column, and scikit-learn refuses it.
     if not _is_items(X):
         return []
     first = Items(X)[np.arange(1)].given
-    return [] if np.ndim(first) == 1 and _numeric(first) else default_names(1)
+    is_numeric = np.ndim(first) == 1 and np.asarray(first).dtype.kind in "biufc"
+    return [] if is_numeric else default_names(1)
 
 
 def set_aside(X: Any, names: Collection[str]) -> tuple[Any, dict[str, Items]]:
     """X with one column standing in for each named view, and those views by name."""
     if not names:
         return X, {}
-    views = _named(X if is_views(X) else [X])
+    views = by_name(X if is_views(X) else [X])
     items = {name: Items(views[name]) for name in names if views.get(name) is not None}
     for name, view in items.items():
         indexed = is_pandas_series(view.given)  # Its index is checked against the other views'.
         views[name] = view.given.to_frame(0) if indexed else np.zeros((view.shape[0], 1))
     return views, items
-
-
-def _named(X: Any) -> dict[str, Any]:
-    if isinstance(X, Mapping):
-        return {str(name): view for name, view in X.items()}
-    return dict(zip(default_names(len(X)), X, strict=True))
-
-
-def _numeric(values: Any) -> bool:
-    return np.asarray(values).dtype.kind in "biufc"
 
 
 def _is_items(view: Any) -> bool:

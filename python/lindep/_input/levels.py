@@ -22,6 +22,7 @@ from lindep._input.tables import (
     as_matrix,
     column_kinds,
     column_names,
+    dense,
     distinct,
     first_row,
     is_frame,
@@ -46,9 +47,8 @@ _MANY_LEVELS = 500  # With more levels than this in all, dense indicators waste 
 _CODED = "text", "category", "date", "duration"
 _PLAIN = int, float, np.integer, np.floating, np.bool_
 _WHOLE = re.compile(r"(-?\d+)\.0+")
-_TYPED = str.maketrans(
-    "\u2018\u2019\u201c\u201d\u2013", "''\"\"-"
-)  # as a word processor curls them
+# A word processor curls quotation marks and lengthens hyphens.
+_STRAIGHTEN = str.maketrans("\u2018\u2019\u201c\u201d\u2013", "''\"\"-")
 _TRUTHS = {"true": "True", "false": "False"}
 _REMEDIES = {
     "word": "Correct that, mark it as missing, or make the column categorical.",
@@ -127,7 +127,7 @@ def encode(
     matrix = np.empty(table.shape, order="F")
     if len(others := np.delete(np.arange(table.shape[1]), list(codings))):
         numbers = as_matrix(take_columns(table, others), what, check_finite=check_finite)
-        matrix[:, others] = numbers.toarray() if sparse.issparse(numbers) else numbers
+        matrix[:, others] = dense(numbers)
     for (j, by), cells in zip(codings.items(), single_columns(table, [*codings]), strict=True):
         try:
             matrix[:, j] = _numbers(cells, by)
@@ -194,16 +194,14 @@ def with_indicators(matrix: Table, levels: Levels | None, *, may_be_sparse: bool
     if not levels:
         return matrix
     others = np.setdiff1d(np.arange(matrix.shape[1]), list(levels))
-    codes = matrix[:, list(levels)]
-    codes = codes.toarray() if sparse.issparse(codes) else codes
+    codes = dense(matrix[:, list(levels)])
     starts = np.cumsum([0, *map(len, levels.values())])
     rows, columns = np.nonzero(~np.isnan(codes))
     cells = np.array([rows, starts[columns] + codes[rows, columns]], np.int32)
     ones = sparse.csr_array((np.ones(len(rows), bool), cells), (len(codes), starts[-1]))
     is_sparse = may_be_sparse and starts[-1] > max(_MANY_LEVELS, 2 * matrix.shape[1])
-    return join([matrix[:, others], ones if is_sparse else ones.toarray()]).astype(
-        matrix.dtype, copy=False
-    )
+    joined = join([matrix[:, others], ones if is_sparse else ones.toarray()])
+    return joined.astype(matrix.dtype, copy=False)
 
 
 def as_level(cell: Any) -> str:
@@ -215,7 +213,7 @@ def as_level(cell: Any) -> str:
     if isinstance(cell, float | np.floating) and cell.is_integer():
         return str(int(cell))
     text = "" if cell is None else " ".join(unicodedata.normalize("NFC", str(cell)).split())
-    text = text if text.isascii() else text.translate(_TYPED)
+    text = text if text.isascii() else text.translate(_STRAIGHTEN)
     return whole[1] if (whole := _WHOLE.fullmatch(text)) else _TRUTHS.get(text.lower(), text)
 
 
@@ -232,7 +230,7 @@ def are_identifiers(counts: Mapping[Any, int]) -> bool:
 
 
 def among(by_column: Mapping[int, T], columns: np.ndarray) -> dict[int, T]:
-    """The same by position within a selection of the columns."""
+    """The entries of some columns, keyed by their positions among those columns."""
     if not by_column:
         return {}
     return {i: by_column[j] for i, j in enumerate(columns.tolist()) if j in by_column}

@@ -1,13 +1,12 @@
 """Reading models' saved outputs. The compiled core interprets the numbers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from lindep._input.class_columns import check_numbering, order_by_class
 from lindep._input.probabilities import as_probabilities
@@ -19,6 +18,7 @@ from lindep._input.tables import (
     column,
     column_kinds,
     column_names,
+    dense,
     mismatch,
     take_columns,
 )
@@ -48,7 +48,7 @@ class Outputs:
         if (tables := _named_tables(X)) is not None:
             expected = names or default_names(n_sources) or None
             return cls(read_views(tables, expected), np.empty((0, 0, 0)))
-        array = np.asanyarray(X.toarray() if sparse.issparse(X) else X)
+        array = np.asanyarray(dense(X))
         if array.ndim not in (2, 3) or not array.size:
             raise ValueError(_SHAPES.format(array.shape))
         if n_sources and array.shape[1] != n_sources:
@@ -77,7 +77,7 @@ class Outputs:
         return {table.shape[1] for table in self.given.values()} or {self.array.shape[2]}
 
     def tensor(self, classes: np.ndarray, columns: Columns | None = None) -> np.ndarray:
-        """The (n, K, L) numbers. For two classes, a single column is the second's probability."""
+        """By row, source and class. For two classes, one column is the second's probability."""
         if not self.given:
             flat = as_matrix(self.array.reshape(self.n_rows, -1), "X", check_finite=False)
             if self.array.shape[2] == 1 and len(classes) != 2:
@@ -96,7 +96,7 @@ class Outputs:
         return np.stack([parts.get(name, absent) for name in self.given], axis=1)
 
     def probabilities(self, classes: np.ndarray, columns: Columns | None = None) -> np.ndarray:
-        """The same, checked."""
+        """The tensor, checked to hold probabilities."""
         return as_probabilities(
             self.tensor(classes, columns), len(classes), list(self.given) or self.names
         )
@@ -126,6 +126,7 @@ class Outputs:
     ) -> np.ndarray:
         """The sources side by side, given the kind and the number of columns of each."""
         ordered = order_by_class(self.tables, classes, fitted_columns)
+        # One array of numbers has its sources side by side already.
         is_whole = self.array.shape[2] > 1 or not (self.given or "labels" in dict(forms))
         parts = []
         for (name, table), (kind, width) in zip(ordered.items(), forms, strict=True):
@@ -183,7 +184,8 @@ def training_probabilities(outputs: Outputs, targets: Targets) -> tuple[np.ndarr
 
 
 def only_scored(targets: Targets, scored: np.ndarray) -> Targets:
-    targets = targets.only(scored)
+    """Give zero weight to the rows outside a mask."""
+    targets = replace(targets, weights=targets.weights * scored)
     if np.count_nonzero(targets.class_totals) < 2:
         raise ValueError("X has scores for fewer than two classes' rows; the rest are NaN.")
     return targets
@@ -242,8 +244,7 @@ def _is_text(table: Table) -> bool:
 
 
 def _numbers(table: Table, name: str) -> np.ndarray:
-    matrix = as_matrix(table, f"source {name!r}", check_finite=False)
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
+    return dense(as_matrix(table, f"source {name!r}", check_finite=False))
 
 
 def _positions(table: Table, name: str, classes: np.ndarray) -> np.ndarray:

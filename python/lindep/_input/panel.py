@@ -8,7 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from lindep._input.tables import is_lazy
-from lindep._input.views import Layout, default_names, is_views
+from lindep._input.views import Layout, by_name, is_views
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,15 @@ class Panel:
             moved(whole.levels),
             moved(whole.times),
         )
-        vars(layout)["headers"] = named(whole.headers)  # A name's twin may have been dropped.
+        # Fill its cache: two views may share a header, though only one kept that column.
+        vars(layout)["headers"] = named(whole.headers)
         return cls(layout, list(whole.views), kept)
 
     def find(self, X: Any) -> Any:
         """X, without the views that were dropped whole. None if it has not the panel's widths."""
         if not is_views(X):
             return self._by_number(X) if _width(X) == self.layout.n_features else None
-        names = map(str, X) if isinstance(X, Mapping) else default_names(len(X))
-        given = dict(zip(names, X.values() if isinstance(X, Mapping) else X, strict=True))
-        views = self.layout.views
+        given, views = by_name(X), self.layout.views
         own = {name: x for name, x in given.items() if name in views or name not in self.all_views}
         widths = (_width(x) == len(views.get(name, ())) for name, x in own.items() if x is not None)
         return own if all(widths) and any(x is not None for x in own.values()) else None

@@ -63,10 +63,7 @@ def limit(value: Any, name: str, others: str = "None") -> int:
 def set_selection(job: _core.Job, max_features: Any, groups: np.ndarray | None) -> None:
     most = None if is_auto(max_features) else limit(max_features, "max_features", '"auto", None')
     groups = np.empty(0) if groups is None or groups.ndim > 1 else groups
-    job.set_selection(
-        max_features=most,
-        groups=np.unique(groups, return_inverse=True)[1],
-    )
+    job.set_selection(max_features=most, groups=np.unique(groups, return_inverse=True)[1])
 
 
 def set_densities(job: _core.Job, estimator: Any, shape: tuple[int, int]) -> None:

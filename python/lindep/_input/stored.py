@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 BLOCK_CELLS = 1 << 22
-_DASK_ROUNDS = 20  # A pass reports its progress after each,
-_LEAST_ROUND = 64  # and each has this many blocks, to keep a cluster busy.
+_DASK_ROUNDS = 20  # A pass over a Dask array runs in rounds, and reports its progress after each.
+_LEAST_ROUND = 64  # A round has at least this many blocks, to keep a cluster busy.
 
 
 def is_stored(table: Any) -> bool:

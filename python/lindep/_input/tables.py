@@ -101,8 +101,8 @@ def column(table: Table, j: int) -> np.ndarray:
     if is_frame(cells):
         values = _frame(cells)[:, 0].to_list()
     else:
-        values = (cells.toarray() if sparse.issparse(cells) else cells)[:, 0]
-        values = values if values.dtype.kind in "mM" else values.tolist()  # It would give ticks.
+        values = dense(cells)[:, 0]
+        values = values if values.dtype.kind in "mM" else values.tolist()  # Times would be ints.
     objects = np.fromiter(values, object, len(values))
     objects[is_missing(objects)] = None
     return objects
@@ -311,6 +311,10 @@ def _faulty_column(table: Table) -> str:
         suspects = left if is_faulty(left) else right
     name = (column_names(table) or range(source.shape[1]))[suspects[0]]
     return f", column {name!r}" if is_faulty(suspects) else ""
+
+
+def dense(matrix: Table) -> Table:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
 def join(matrices: Sequence[Table]) -> Table:

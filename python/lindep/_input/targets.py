@@ -1,7 +1,7 @@
 """What fit knows of each row besides its features: label, weight and group."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -66,10 +66,6 @@ class Targets:
     def take(self, rows: np.ndarray) -> "Targets":
         groups = None if self.groups is None else self.groups[rows]
         return Targets(self.classes, self.labels[rows], self.weights[rows], groups)
-
-    def only(self, keep: np.ndarray) -> "Targets":
-        """Give zero weight to the rows outside a mask."""
-        return replace(self, weights=self.weights * keep)
 
 
 def positive_position(labels: list[Any], pos_label: Any) -> int:

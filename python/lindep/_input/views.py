@@ -42,9 +42,7 @@ def read_views(X: Any, expected: Sequence[str] | None = None) -> dict[str, Table
 
     An expected view may be None, and then stays None.
     """
-    given = (
-        _by_text(X) if isinstance(X, Mapping) else dict(zip(default_names(len(X)), X, strict=True))
-    )
+    given = by_name(X)
     if expected is not None:
         if set(given) != set(expected):
             raise ValueError(
@@ -63,10 +61,13 @@ def read_views(X: Any, expected: Sequence[str] | None = None) -> dict[str, Table
     return {name: tables.get(name) for name in given}
 
 
-def _by_text(mapping: Mapping[Any, Any]) -> dict[str, Any]:
-    named = {str(name): value for name, value in mapping.items()}
-    if len(named) < len(mapping):
-        raise ValueError(f"The names of the views must differ as text; got {list(mapping)}.")
+def by_name(views: Mapping[Any, Any] | Sequence[Any]) -> dict[str, Any]:
+    """A dict with its keys as text, or a list under the default names."""
+    if not isinstance(views, Mapping):
+        return dict(zip(default_names(len(views)), views, strict=True))
+    named = {str(name): value for name, value in views.items()}
+    if len(named) < len(views):
+        raise ValueError(f"The names of the views must differ as text; got {list(views)}.")
     return named
 
 
@@ -121,7 +122,7 @@ class Layout:
 
     @cached_property
     def headers(self) -> list[str] | None:
-        """The names as the tables have them, without the views' that tell them apart."""
+        """The names as the tables have them, without "view: " in front of a shared one."""
         if self.feature_names is None or not any(": " in name for name in self.feature_names):
             return self.feature_names
         names, owners = self.feature_names, self.owners()
@@ -141,7 +142,7 @@ class Layout:
         return np.flatnonzero(np.bincount(np.concatenate(list(self.views.values()))))
 
     def columns_of(self, views: Collection[str] | None) -> np.ndarray:
-        """The same for some of the views."""
+        """The columns of some views, or else of all, in order."""
         if views is None or len(views) == len(self.views):
             return self.used
         return np.unique(np.concatenate([np.empty(0, int), *(self.views[name] for name in views)]))
@@ -227,7 +228,7 @@ def _runs(names: Iterable[str], widths: Sequence[int]) -> dict[str, np.ndarray]:
 def _resolve(views: Views, width: int, names: list[str] | None) -> dict[str, np.ndarray]:
     """Turn the `views` parameter into each view's column positions."""
     if isinstance(views, Mapping) and views:
-        return {name: _positions(name, at, width, names) for name, at in _by_text(views).items()}
+        return {name: _positions(name, at, width, names) for name, at in by_name(views).items()}
     if views is None:
         return _runs(default_names(1), [width])
     widths = list(views) if isinstance(views, Iterable) else []

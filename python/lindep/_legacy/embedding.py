@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import normalize
 
-from lindep._input.tables import Table, join, take_columns
+from lindep._input.tables import Table, dense, join, take_columns
 
 ONLY_PREDICTS = "This member of an earlier release only predicts: fit a new LCDMClassifier."
 CLIP = 10  # deviations
@@ -27,7 +27,7 @@ class ViewEmbedding:
     length: float
 
     def _values(self, view: Table) -> np.ndarray:
-        values = _dense(view) / self.unit
+        values = dense(view) / self.unit
         return np.where(self.rooted, _root(values), values)
 
     def __call__(self, X: Table) -> Table:
@@ -55,10 +55,6 @@ class JointEmbedding(TransformerMixin, BaseEstimator):
     def transform(self, X: Table) -> Table:
         parts = [embed(X) for embed in self.embeddings_]
         return join([part if sparse.issparse(part) else np.nan_to_num(part) for part in parts])
-
-
-def _dense(view: Table) -> np.ndarray:
-    return view.toarray() if sparse.issparse(view) else view
 
 
 def _root(values: np.ndarray) -> np.ndarray:

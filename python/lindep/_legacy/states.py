@@ -19,9 +19,9 @@ from lindep._estimators.mkl import MKLClassifier
 from lindep._estimators.view_scores import ViewScores
 from lindep._input.parameters import is_auto
 from lindep._legacy import parts
+from lindep._legacy.parts import State
 from lindep.combiners._base import Combiner
 
-State: TypeAlias = dict[str, Any]
 Migration: TypeAlias = Callable[[State], None]
 
 _MIGRATIONS: list[tuple[tuple[type, ...], Migration]] = []

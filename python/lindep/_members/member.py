@@ -22,7 +22,7 @@ SMOOTHING = 1e-3
 @dataclass(frozen=True)
 class Member:
     name: str
-    view: str | None  # None reads all the views side by side
+    view: str | None  # None only in release 0.1.0's pickles, for one that reads every view
     estimator: Any
     rows: np.ndarray | None = None  # those it was fitted on; None if they held under two classes
     labels: np.ndarray | None = None  # what its classes stand for, if it was fitted on 0, 1, 2, ...
@@ -128,6 +128,7 @@ class Member:
         return logits
 
     def _unseen(self, own: np.ndarray) -> np.ndarray:
+        """Each row's logit for a class that it has not seen. Release 0.1.0's members differ."""
         return np.full(len(own), np.nan)
 
 

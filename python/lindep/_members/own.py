@@ -17,6 +17,7 @@ from lindep._input.folds import Folds
 from lindep._input.parameters import is_auto
 from lindep._input.tables import Table, mismatch, take_rows
 from lindep._input.targets import Targets
+from lindep._input.views import by_name
 from lindep._members.checks import blaming, check_coverage, check_frozen_classes
 from lindep._members.member import Member, listed
 from lindep._members.wrappers import classifies, innermost
@@ -28,7 +29,7 @@ def plan(
     """The user's classifiers, not yet fitted, and the views that get kernel members."""
     assigned = dict.fromkeys(views, estimators)
     if isinstance(estimators, Mapping):
-        assigned = {str(view): given for view, given in estimators.items()}
+        assigned = by_name(estimators)
         if set(assigned) != set(views):
             faults = mismatch(list(assigned), list(views))
             raise ValueError(f"The keys of estimators must be the views' names: {faults}.")
@@ -62,9 +63,6 @@ def cross_fit(
     for member in members:
         if member.frozen:
             check_frozen_classes(member, targets.classes)
-    folds = [(train, test) for train, test in folds if len(test)]
-    if not folds:
-        raise ValueError("cv holds out no rows.")
     # Each classifier's first fit comes before any second, so that a faulty one fails early.
     results = Parallel(n_jobs=n_jobs)(
         delayed(_fit_and_score)(member, table, targets, train, test)

@@ -101,6 +101,7 @@ def _warn_of_ignored_groups(estimator: Any, were_passed: bool) -> None:
 
 
 def _obstacle(estimator: Any) -> str | None:
+    """Why the weights cannot be passed to it, if they cannot."""
     for part in parts(estimator):
         # imbalanced-learn's ensembles hold a sampler that is not among their parameters.
         samples = hasattr(part, "fit_resample") or hasattr(part, "sampling_strategy")
@@ -113,6 +114,7 @@ def _obstacle(estimator: Any) -> str | None:
 
 
 def _split_ahead(estimator: Any, X: Any, y: Any, groups: Any) -> None:
+    """Replace each splitter that needs groups, and sees all the rows, by its splits."""
     if _splits_by_groups(estimator):
         if not _takes(estimator, GROUPS):
             estimator.cv = list(estimator.cv.split(X, y, groups))

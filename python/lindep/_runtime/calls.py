@@ -31,11 +31,11 @@ def _cores(_process: int) -> int:
 def _default_threads() -> int:
     # joblib sets this in its workers, so that searches do not oversubscribe the machine.
     limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    cores = _cores(os.getpid())
+    cores = _cores(os.getpid())  # A forked child asks anew.
     return min(int(limit), cores) if limit.isdecimal() and int(limit) > 0 else cores
 
 
-def thread_count(n_threads: int | None) -> int:
+def _thread_count(n_threads: int | None) -> int:
     """The parameter, checked, or its default."""
     if n_threads is None:
         return _default_threads()
@@ -60,7 +60,7 @@ def control(
     logs = verbose > 1
     with Progress(QUIET if logs else verbose) as progress:
         yield _core.Control(
-            n_threads=thread_count(n_threads),
+            n_threads=_thread_count(n_threads),
             max_time=max_time,
             progress=progress if progress.is_shown else None,
             log=partial(print, flush=True) if logs else None,

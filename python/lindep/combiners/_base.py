@@ -88,9 +88,6 @@ class Combiner(OnOutputs):
             job.check_outputs(running)
         self.source_names_, self.source_columns_ = list(outputs.given) or None, outputs.columns
         self.n_features_in_, self.classes_ = scores.shape[1], targets.classes
-        self._fit_rows(scores, targets)
-
-    def _fit_rows(self, scores: np.ndarray, targets: Targets) -> None:
         keep = targets.weights > 0
         self._fit(scores if keep.all() else scores[keep], targets.take(keep))
 

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from lindep._base.compiled import Block
-from lindep._base.estimator import all_or_nothing
 from lindep._input.outputs import Outputs, only_scored, per_source, read_training
 from lindep._input.parameters import Choice, limit, number, text
 from lindep._input.targets import positive_position
@@ -110,21 +109,20 @@ class Blend(FusedCombiner):
         sample_weight, groups, classes : array, optional
             As in `LCDM.fit`.
         """
-        with all_or_nothing(self):
-            outputs, targets = read_training(X, y, sample_weight, groups, classes)
-            forms = self._asked_forms(outputs, targets.classes)
-            matrix = outputs.matrix(forms, targets.classes, {})
-            if (gaps := np.isnan(matrix)).any():
-                starts = np.cumsum([0, *(width for _, width in forms[:-1])])
-                absent = np.logical_or.reduceat(gaps, starts, axis=1)
-                targets = only_scored(targets, np.any(~absent, axis=1))
-            pins = per_source(self.source_weights, list(outputs.tables), None, "source_weights")
-            pins = [None if pin is None else number(pin, "source_weights") for pin in pins]
-            job = self._new_job("outputs", outputs, matrix, targets)
-            described = [(*form, pin) for form, pin in zip(forms, pins, strict=True)]
-            most = limit(self.max_sources, "max_sources")
-            job.set_outputs(described, self._positive(targets.classes), most)
-            self.model_ = self._fit_job(job, outputs, targets)
+        outputs, targets = read_training(X, y, sample_weight, groups, classes)
+        forms = self._asked_forms(outputs, targets.classes)
+        matrix = outputs.matrix(forms, targets.classes, {})
+        if (gaps := np.isnan(matrix)).any():
+            starts = np.cumsum([0, *(width for _, width in forms[:-1])])
+            absent = np.logical_or.reduceat(gaps, starts, axis=1)
+            targets = only_scored(targets, np.any(~absent, axis=1))
+        pins = per_source(self.source_weights, list(outputs.tables), None, "source_weights")
+        pins = [None if pin is None else number(pin, "source_weights") for pin in pins]
+        job = self._new_job("outputs", outputs, matrix, targets)
+        described = [(*form, pin) for form, pin in zip(forms, pins, strict=True)]
+        most = limit(self.max_sources, "max_sources")
+        job.set_outputs(described, self._positive(targets.classes), most)
+        self.model_ = self._fit_job(job, outputs, targets)
         return self
 
     @property

@@ -61,9 +61,9 @@ def solve(
     margins = margins_at(weights)
     margin = np.quantile(margins[rows], nu, weights=costs, method="inverted_cdf")
     floors = np.minimum(margins[rows], margin)[:, None]  # each sample's margin less its slack
-    with control() as team:
+    with control() as running:
         while True:
-            program = _core.assemble_boosting(p, labels, costs, budget, rows, columns, team)
+            program = _core.assemble_boosting(p, labels, costs, budget, rows, columns, running)
             basis = _basis(weights[columns], margin - floors, (margins - floors)[rows], len(gains))
             weights, margin, duals = _vertex(program, basis, rows, columns)
             margins, gains = margins_at(weights), gains_at(duals / budget)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # for the user's own text
 BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": "small"}
+SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 _MAX_LABELS = 30
 _MAX_LETTERS = 40
 FOR, AGAINST, NEUTRAL = "tab:blue", "tab:red", "tab:gray"
@@ -34,8 +35,7 @@ def heat_map(
 ) -> None:
     image = ax.imshow(values, aspect="auto", interpolation="nearest", **scale)
     ax.figure.colorbar(image, ax=ax, label=meaning)
-    slanted: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    for axis, names, style in (ax.yaxis, rows, {}), (ax.xaxis, columns, slanted):
+    for axis, names, style in (ax.yaxis, rows, {}), (ax.xaxis, columns, SLANTED):
         shown = range(0, len(names), -(-len(names) // _MAX_LABELS))
         axis.set_ticks(shown, shortened(names[i] for i in shown), **style, **LITERAL)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from lindep._base.explanation import Explanation
@@ -13,6 +12,7 @@ from lindep._base.importances import ranked_features, ranked_views
 from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
 from lindep._estimators.posteriors import KDEPosteriors
+from lindep._input.tables import dense
 from lindep._runtime.calls import control
 from lindep.plot._drawing import (
     AGAINST,
@@ -20,6 +20,7 @@ from lindep.plot._drawing import (
     FOR,
     LITERAL,
     NEUTRAL,
+    SLANTED,
     add_legend,
     colours,
     heat_map,
@@ -150,8 +151,7 @@ def posteriors(
         raise ValueError(f"The model has no feature {feature!r}; those it kept begin {known[:5]}.")
     at = known.index(feature)
     features, columns = model.model_.read(X)
-    column = features.matrix(columns[[at]])
-    seen = np.ravel(column.toarray() if sparse.issparse(column) else column).astype(float)
+    seen = np.ravel(dense(features.matrix(columns[[at]]))).astype(float)
     seen = seen[np.isfinite(seen)]
     if not seen.size:
         raise ValueError(f"X has no value of feature {feature!r}.")
@@ -163,7 +163,7 @@ def posteriors(
         grid = np.arange(len(levels), dtype=float)
     row, curves = np.full((1, len(names)), np.nan), np.empty((len(grid), len(model.classes_)))
     with control(model.n_threads) as running:
-        for i, row[0, at] in enumerate(grid):  # Row by row, as K may be large.
+        for i, row[0, at] in enumerate(grid):  # One row at a time, as a row may be very wide.
             curves[i] = model.model_.core.source_probabilities(row, None, running)[0, at]
 
     rug = np.unique(seen)
@@ -174,8 +174,7 @@ def posteriors(
     for line, colour in zip(lines, colours(len(lines)), strict=True):
         line.set_color(colour)
     if levels:
-        slanted: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-        ax.set_xticks(grid, shortened(levels), **slanted, **LITERAL)
+        ax.set_xticks(grid, shortened(levels), **SLANTED, **LITERAL)
     ax.axhline(1 / len(model.classes_), color=NEUTRAL, linestyle=":")
     ax.plot(rug, np.zeros(len(rug)), "|", color=NEUTRAL, alpha=0.5)
     ax.set_xlabel(shortened([names[at]])[0], **LITERAL)

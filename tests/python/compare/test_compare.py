@@ -27,7 +27,7 @@ from sklearn.tree import DecisionTreeClassifier
 import lindep
 from lindep import LCDMClassifier, LFDMClassifier, ViewScores, combiners
 from lindep._compare.comparison import paired_interval
-from lindep._compare.inputs import GivenViews
+from lindep._compare.inputs import FoldScores, GivenViews
 
 VIEWS = {"a": slice(0, 3), "b": slice(3, 6), "noise": slice(6, 9)}
 LABELS = np.arange(150) % 3
@@ -322,3 +322,9 @@ def test_many_levels_are_sparse_for_a_model_that_takes_that(model, gap, is_spars
     found = GivenViews({"all": table}, None, ViewScores()).inputs(model, rows[:9], rows)
     assert sparse.issparse(found) == is_sparse
     assert_allclose(found.toarray() if is_sparse else found, pd.get_dummies(table, dtype=float)[:9])
+
+
+def test_the_priors_are_divided_out_of_the_base_scores():
+    train, test = np.array([[[0.75, 0.25]]]), np.array([[[0.5, 0.5]]])
+    equal = FoldScores(train, test, np.arange(2), ["a"], np.array([30, 10])).under_equal_priors()
+    assert_allclose([equal.train, equal.test], [[[[0.5, 0.5]]], [[[0.25, 0.75]]]])

@@ -50,9 +50,9 @@ def layout_of(X, views=None):
 )
 @pytest.mark.parametrize("table", [FRAME, pl.DataFrame(X, schema=NAMES)])
 def test_ways_to_name_columns(views, table):
-    found = Features.of(table, views).split()
-    for view, expected in zip(found.values(), split(X).values(), strict=True):
-        assert_array_equal(np.asarray(view), expected)
+    features = Features.of(table, views)
+    for name, expected in zip(features.layout.views, split(X).values(), strict=True):
+        assert_array_equal(np.asarray(features.view(name)), expected)
 
 
 @pytest.mark.parametrize(
