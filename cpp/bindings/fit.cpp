@@ -39,7 +39,8 @@ class PythonStore final : public ColumnStore {
     const auto values = columns_.attr("measure")(described, progress).cast<Array<float>>();
     std::vector<Statistics> all(screens.size(), Statistics(values.shape(1)));
     for (Index s = 0; s < ssize(all); ++s)
-      std::memcpy(all[s].data(), values.data(s), all[s].size() * sizeof(Statistic));
+      std::copy_n(reinterpret_cast<const Statistic*>(values.data(s)), all[s].size(),
+                  all[s].begin());
     return all;
   }
 

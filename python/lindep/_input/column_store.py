@@ -28,11 +28,11 @@ class ColumnStore:
         return self.features.n_rows, len(self.columns)
 
     def measure(self, screens: Sequence[Any], progress: Callable[[float], None]) -> np.ndarray:
-        """Three statistics for each set of rows and each column."""
+        """Three statistics for each column and each screen, which is a set of labelled rows."""
         measure, size = partial(_measure, screens), 3 * len(screens)
         statistics, done = np.empty((len(screens), len(self.columns), 3), "f4"), 0
         for _, table, at in self.features.parts(self.columns):
-            places = np.searchsorted(self.columns, at)
+            places = np.searchsorted(self.columns, at).astype(np.int32)
             if isinstance(table, Stored):
                 results = table.map_columns(measure, size)
             else:

@@ -23,7 +23,8 @@ struct ClassSums {
   std::array<double, 2> values{}, squares{};
 };
 
-// The likelihood ratio test that all classes lack the same share of a column's cells.
+// The likelihood ratio test that all classes lack the same share of a column's cells. A column
+// that some class never has gets zero: that is more often how the data were gathered.
 template <class Sums>
 float test_gaps(const Design& design, const Sums& of) {
   const auto log_likelihood = [](double observed, double size) {
@@ -37,6 +38,7 @@ float test_gaps(const Design& design, const Sums& of) {
   for (Index l = 0; l < ssize(design.classes); ++l) {
     const Design::Class& own = design.classes[l];
     if (own.mass == 0) continue;
+    if (!(of(l).mass > 1e-6 * own.mass)) return 0;
     observed += own.per_mass() * of(l).mass;
     size += own.per_mass() * own.mass;
     by_class += log_likelihood(own.per_mass() * of(l).mass, own.per_mass() * own.mass);
