@@ -48,7 +48,7 @@ def fit(options: Namespace) -> None:
         model.fit(samples.views, samples.y, groups=samples.groups)
         model.set_params(n_threads=kept["n_threads"], verbose=kept["verbose"])
     seconds = perf_counter() - started
-    flags = given_flags(options) | samples.found
+    flags = given_flags(options) | {"saw_commas": samples.saw_commas}
     model.model_ = model.model_.with_notes(command_line=flags)
     save(model, options.output)
     print(f"Fitted {_counted(samples)} in {seconds:.2g} s, and saved {options.output}.")

@@ -117,8 +117,7 @@ def _identify(sheet: Sheet, options: Namespace, view: str, transpose: bool) -> F
     if transpose:  # A pattern that is meant for features must not take their names away.
         named = set(map(folded, ",".join(ignore).split(",")))
         kept = set() if folded(sheet.names[0]) in named else {0}
-        annotations = sheet.select(flags["annotations"] or []) - {0}
-        if others := (sheet.select(ignore) - kept) | annotations:
+        if others := sheet.select(ignore) - kept:
             names = listing([sheet.names[j] for j in sorted(others)])
             warnings.warn(f"{sheet.path}: left out the columns {names}.", stacklevel=1)
         sheet = sheet.without(others)

@@ -5,9 +5,8 @@ import warnings
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -46,7 +45,7 @@ class Samples:
     ids: list[str] | None
     y: np.ndarray
     groups: np.ndarray | None
-    found: dict[str, Any] = field(default_factory=dict)  # what predict must know of the files
+    saw_commas: bool = False  # as some file's decimal mark
 
 
 def read_training(options: Namespace) -> Samples:
@@ -62,7 +61,6 @@ def read_training(options: Namespace) -> Samples:
                 raise ValueError(f"No file has a column {name!r}.")
     labels = read_labels(holders[:1] if options.labels else holders, options)
     ids = _match(files, labels)
-    annotations = [name for file in set(files.values()) for name in _annotations(file, labels)]
     # What has no label is not read, as it may be no sample: a row of totals, or a gene's length.
     labelled = {file: file.only(labels) for file in files.values()}
     files = {view: labelled[file] for view, file in files.items()}
@@ -89,8 +87,7 @@ def read_training(options: Namespace) -> Samples:
                 tables[view] = read_source(file, columns, classes)
     y, groups = np.array([labels[sample] for sample in ids]), read_groups(holders, options, ids)
     saw_commas = any(file.cells.has_commas for file in files.values())
-    found = {"saw_commas": saw_commas, "annotations": sorted(set(annotations))}
-    return Samples(*_align(files, tables, ids), y, groups, found)
+    return Samples(*_align(files, tables, ids), y, groups, saw_commas)
 
 
 def read_labels(files: list[File], options: Namespace) -> dict[Any, Any]:
@@ -184,21 +181,6 @@ def _fitted_features(file: File, view: str, model: Any, options: Namespace) -> p
                 message = f"{sheet.place(j)}: fit did not see {listing(unseen)}, taken as missing."
                 warnings.warn(message, stacklevel=1)
     return pa.table(arrays, names)
-
-
-def _annotations(file: File, labels: dict[Any, Any]) -> list[str]:
-    """The columns of a transposed file that describe its features, such as a gene's length.
-
-    A sample may lack a label too. So such a column also has no digit in its heading, and either
-    all the labelled samples have one, or it stands before them all.
-    """
-    if not file.sheet.transposed:
-        return []
-    has_digit = re.compile(r"\d").search
-    unlabelled = [x for x in file.ids if x not in labels]
-    if not all(has_digit(x) for x in file.ids if x in labels):
-        unlabelled = list(takewhile(lambda x: x not in labels, file.ids))
-    return [file.ids[x] for x in unlabelled if not has_digit(x)]
 
 
 def _check_pairable(files: list[File], are_outputs: bool) -> None:

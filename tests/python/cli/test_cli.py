@@ -69,20 +69,6 @@ def test_a_class_that_the_model_knows_is_no_gap_among_saved_labels(run):
     assert run("predict model t.csv").out == run("predict model t.parquet").out
 
 
-@pytest.mark.parametrize("numbered", [True, False])
-def test_predict_skips_annotations_but_not_samples_without_a_label(run, numbered):
-    ids = [f"S{i}" if numbered else "s" * (i + 1) for i in range(60)]
-    table = RNA.set_axis(ids).T
-    table.insert(0, "Length", range(100, 105))
-    table.insert(61 if numbered else 0, "Symbol", list("vwxyz"))
-    table.to_csv("t.csv", index_label="gene")
-    y.set_axis(ids)[int(numbered) : -2].to_csv("labels.csv")
-    run("fit t.csv --transpose --labels labels.csv --target diagnosis -o model")
-    notes = run("predict model t.csv --transpose -o out.csv").err
-    assert re.search("left out the columns .*'Length'", notes)
-    assert list(pd.read_csv("out.csv").id) == ids
-
-
 def test_a_control_character_is_named_where_a_workbook_cannot_hold_it(run):
     run("fit table.csv --target diagnosis -o model")
     RNA.rename(index={"P0": "P\x010"}).to_csv("rna.csv")
