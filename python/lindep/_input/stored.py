@@ -99,7 +99,8 @@ class Stored:
         if isinstance(chunks, tuple) and isinstance(chunks[1], int) and chunks[1] <= 4 * width:
             is_scattered = len(self.columns) * chunks[1] < self.array.shape[1]
             width = chunks[1] * (1 if is_scattered else max(width // chunks[1], 1))
-        rows, order = _as_run(self.rows - top), np.argsort(self.columns, kind="stable")
+        rows = _as_run(self.rows - top)
+        order = np.argsort(self.columns, kind="stable").astype(np.int32)
         for places in np.split(order, np.flatnonzero(np.diff(self.columns[order] // width)) + 1):
             columns = self.columns[places]
             block = np.asanyarray(self.array[top:bottom, int(columns[0]) : int(columns[-1]) + 1])
