@@ -6,6 +6,7 @@
 #include "convert.hpp"
 #include "model/densities/feature_sources.hpp"
 #include "model/file/file.hpp"
+#include "model/levels/spelling.hpp"
 #include "model/members/members.hpp"
 #include "model/report.hpp"
 
@@ -167,6 +168,9 @@ void bind_layout(py::module_& module) {
 void bind_model(py::module_& module) {
   py::register_local_exception_translator(raise_os_error);
   module.attr("report_fields") = py::tuple(to_dict({}));
+  module.def("usual_spelling", [](const py::bytes& text) {
+    return py::bytes(usual_spelling(std::string_view(text)));
+  });
   module.def("replace_file", format::replace_file, py::call_guard<py::gil_scoped_release>());
   bind_layout(module);
   py::class_<Predictor>(module, "Model")

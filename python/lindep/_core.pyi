@@ -175,6 +175,7 @@ def measure(block: Matrix, *screen: Any) -> NDArray[np.float32]: ...  # (columns
 
 report_fields: tuple[str, ...]
 
+def usual_spelling(text: bytes, /) -> bytes: ...
 def replace_file(path: str, data: bytes, /) -> None: ...
 def assemble_boosting(
     scores: Floats,  # (J, K, L), centred

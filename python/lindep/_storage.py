@@ -54,6 +54,7 @@ def save(model: Saveable, path: str | os.PathLike[str]) -> None:
             f"since a model file holds no code; got {type(model).__name__}. Pickle it instead."
         )
     check_is_fitted(model)
+    model.model_.require_unicode()
     if getattr(model, "members_", None):
         raise ValueError(
             "An LCDMClassifier can be saved only if it has the default members on every view, "

@@ -189,10 +189,28 @@ def test_a_blend_is_explained_by_its_sources_and_gives_likelihood_ratios(tmp_pat
     X = np.column_stack([*given.values()])
     assert blend.names(VIEWS) == [*given]
     assert blend.names(CLASSES) == ["false", "true"]
-    assert blend.names(INPUTS) == ["", ""]
+    assert blend.names(INPUTS) == [*given]
     assert_allclose(blend.predict("contributions", X, 2, 2), blend.model.explain(given).by_view)
     expected = blend.model.log_likelihood_ratio(given)
     assert_allclose(blend.predict("log_likelihood_ratios", X), expected, atol=1e-12)
+
+
+def test_a_blend_names_its_columns_and_reads_labels_as_text(tmp_path):
+    places, classes = np.arange(300) % 3, np.array([2, 10, 30])
+    votes = classes[np.where(np.arange(300) % 7, places, 0)]
+    given = {"net": rng.normal(np.eye(3)[places]), "reader": votes}
+    blend = Served(lindep.combiners.Blend().fit(given, classes[places]), tmp_path / "model")
+    assert blend.names(INPUTS) == ["net: 2", "net: 10", "net: 30", "reader"]
+    X = np.c_[given["net"], [blend.number("reader", str(vote)) for vote in votes]]
+    assert_allclose(blend.predict("probabilities", X, 3), blend.model.predict_proba(given))
+
+
+def test_a_level_is_found_as_the_training_rows_spelt_it(tmp_path):
+    texts = ["18\u201324", " O\u2019Brien", "true", "1.0", "New\u00a0 York"] * 20
+    model = lindep.LFDMClassifier().fit(pd.DataFrame({"kind": texts}), np.arange(100) % 5)
+    served = Served(model, tmp_path / "model")
+    codes = np.array([[served.number("kind", text)] for text in texts[:5]])
+    assert_array_equal(served.predict("probabilities", codes, 5).argmax(axis=1), range(5))
 
 
 def test_texts_become_numbers(served):
@@ -201,6 +219,7 @@ def test_texts_become_numbers(served):
         date = datetime.fromisoformat(text)
         assert served.number("born", text) == date.replace(tzinfo=date.tzinfo or UTC).timestamp()
     spans = {"P2D": (2,), "PT1.5S": (0, 1.5), "-P1DT2M": (-1, -120), "PT36H": (1.5,)}
+    spans["P-1DT23H0M0S"] = 0, -3600
     for text, span in spans.items():
         assert served.number("wait", text) == timedelta(*span).total_seconds()
     assert served.number("size", "-1.5e3") == -1500

@@ -73,7 +73,7 @@ LINDEP_API LindepStatus lindep_level_name(const LindepModel* model, int64_t colu
 
 /* The number to put in a column for a text: a level, a date such as "2024-01-31T09:30:00+01:00", a
  * duration such as "P2DT3H", or a number. It is NaN, a missing value, for "" and for a level that
- * the fit did not see. */
+ * the fit did not see. A level's accents must be composed (NFC). */
 LINDEP_API LindepStatus lindep_to_number(const LindepModel* model, int64_t column, const char* text,
                                          double* number);
 
@@ -114,7 +114,8 @@ LINDEP_API LindepStatus lindep_scores(const LindepModel* model, LindepRows rows,
 LINDEP_API LindepStatus lindep_probabilities(const LindepModel* model, LindepRows rows, double* out,
                                              LindepScratch* scratch);
 
-/* For two classes, writes each row's log odds of the second, without the training priors. */
+/* For two classes, writes each row's log odds of the second, without the training priors. If
+ * Python's pos_label is the first class, its ratios have the opposite sign. */
 LINDEP_API LindepStatus lindep_log_likelihood_ratios(const LindepModel* model, LindepRows rows,
                                                      double* out, LindepScratch* scratch);
 

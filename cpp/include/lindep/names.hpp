@@ -24,7 +24,8 @@ struct View {
   std::vector<std::int32_t> columns;
 };
 
-/// The levels of each categorical column, strictly ascending. A level's code is its position.
+/// The levels of each categorical column, strictly ascending. A level's code is its position. A
+/// blend's column of labels has the classes instead, in their own order.
 using Levels = std::map<std::int32_t, std::vector<std::string>>;
 
 /// A column of dates holds the seconds since 1970-01-01 00:00 UTC, and one of durations seconds.
@@ -37,15 +38,17 @@ struct Names {
   std::vector<std::string> sources;
   std::vector<View> views;  ///< If there are any, they cover every feature that is read.
   Levels levels = {};       ///< By the column of the input.
-  std::vector<std::string> inputs = {};     ///< One per column, if the model reads features.
+  /// One per column. A combiner's is its source's name, or "source: class" if that has several.
+  std::vector<std::string> inputs = {};
   std::map<std::int32_t, Time> times = {};  ///< By the column of the input.
 };
 
 /// The position of a column. Throws std::invalid_argument unless exactly one has that name.
 LINDEP_API std::int32_t find_column(const Names& names, std::string_view name);
 
-/// The number to put in a categorical column for a level. It is NaN, which marks a missing value,
-/// for a level that the fit did not see. Throws std::invalid_argument if the column has no levels.
+/// The number to put in a categorical column for a level, whose accents must be composed (NFC). It
+/// is NaN, which marks a missing value, for a level that the fit did not see. Throws
+/// std::invalid_argument if the column has no levels.
 LINDEP_API double level_code(const Names& names, std::int32_t column, std::string_view level);
 
 /// The number to put in any column for a text: a level, a date such as "2024-01-31T09:30:00+01:00",

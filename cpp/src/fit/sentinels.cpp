@@ -48,7 +48,7 @@ Vector find_sentinels(const MatrixView& x, Positions columns, const Samples& sam
     for (Index k = 0; k < n; ++k) {
       const double range = second[k] + ends[1 - side].first[k];  // Of the other values.
       if (count[k] >= defaults::kSentinelRows && first[k] != 0 &&
-          range > 1e-9 * std::abs(second[k]) &&
+          range > 1e-6 * std::abs(second[k]) &&
           first[k] - second[k] > defaults::kSentinelDistance * range)
         sentinels[k] = sign * first[k];
     }

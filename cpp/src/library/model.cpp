@@ -5,6 +5,7 @@
 #include "model/densities/feature_sources.hpp"
 #include "model/file/file.hpp"
 #include "model/file/model.hpp"
+#include "model/outputs/outputs.hpp"
 #include "model/predictor.hpp"
 
 namespace lindep {
@@ -21,6 +22,21 @@ constexpr Index kStackBytes = Index{64} * 1024;
   use(memory);
 }
 
+// Names a combiner's columns after their sources and classes. A column of labels has the classes
+// for its levels.
+Names with_columns(Names names, const Outputs& outputs) {
+  std::vector<std::string> classes(names.labels.size());
+  std::ranges::transform(names.labels, classes.begin(), to_string);
+  for (Index k = 0; k < outputs.size(); ++k) {
+    const Outputs::Source& source = outputs.sources()[k];
+    if (source.kind == OutputKind::labels)
+      names.levels[static_cast<std::int32_t>(source.first_column)] = classes;
+    for (Index l = 0; l < source.n_columns && !names.sources.empty(); ++l)
+      names.inputs.push_back(names.sources[k] + (source.n_columns > 1 ? ": " + classes[l] : ""));
+  }
+  return names;
+}
+
 }  // namespace
 
 struct Model::Parts {
@@ -28,6 +44,8 @@ struct Model::Parts {
   explicit Parts(FittedModel model) : predictor(std::move(model)) {
     const Fusion& fusion = predictor.fusion();
     const Layout& layout = predictor.model().layout;
+    if (const auto* outputs = fusion.sources_as<Outputs>())
+      names = with_columns(layout.names, *outputs);
     if (fusion.sources_as<FeatureSources>() == nullptr) return;
     if (!layout.names.inputs.empty()) (names = layout.names)->sources = layout.names.inputs;
     if (fusion.n_sources() == layout.n_inputs) return;

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "lindep/names.hpp"
+#include "model/levels/spelling.hpp"
 
 namespace lindep {
 namespace {
@@ -95,11 +96,13 @@ double date_seconds(Scanner& in) {
   return seconds - (zone != 0 ? zone * hours_and_minutes(in) : 0) + fraction;
 }
 
-// [-]P[nD][T[nH][nM][nS]]. Months and years have no fixed length.
+// [-]P[[-]nD][T[nH][nM][nS]], as pandas puts the sign on the days. Months and years have no fixed
+// length.
 double duration_seconds(Scanner& in) {
   const double sign = in.skip('-') ? -1 : 1;
   if (!in.skip('P') || in.at_end()) return NAN;
-  double seconds = 86'400 * in.amount('D');
+  const double day = in.skip('-') ? -86'400 : 86'400;
+  double seconds = day * in.amount('D');
   if (!in.skip('T')) return sign * seconds;
   if (in.at_end()) return NAN;
   for (const auto& [unit, length] : {std::pair('H', 3600), std::pair('M', 60), std::pair('S', 1)})
@@ -141,8 +144,13 @@ double level_code(const Names& names, std::int32_t column, std::string_view leve
   const auto entry = names.levels.find(column);
   require(entry != names.levels.end(), "column ", column, " is not categorical");
   const auto& levels = entry->second;
-  const auto at = std::lower_bound(levels.begin(), levels.end(), level);
-  return at != levels.end() && *at == level ? static_cast<double>(at - levels.begin()) : NAN;
+  auto at = std::lower_bound(levels.begin(), levels.end(), level);
+  if (at == levels.end() || *at != level) {
+    const std::string usual = usual_spelling(level);
+    at =
+        std::ranges::find_if(levels, [&](const auto& own) { return own == level || own == usual; });
+  }
+  return at != levels.end() ? static_cast<double>(at - levels.begin()) : NAN;
 }
 
 double to_number(const Names& names, std::int32_t column, std::string_view text) {

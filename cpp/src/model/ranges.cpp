@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/matrix_copy.hpp"
+#include "model/sentinel.hpp"
 
 namespace lindep {
 
@@ -20,7 +21,8 @@ void Ranges::warn(const MatrixView& x, const Layout& layout, Team& team) const {
   for (Index i = 0; i < count; ++i) {
     read_cells(rows, i * x.rows / count, columns, row.data());
     for (Index c = 0; c < n; ++c) {
-      if (std::isnan(row[c]) || row[c] == sentinels[c] || !(lows[c] < highs[c])) continue;
+      if (std::isnan(row[c]) || is_sentinel(row[c], sentinels[c]) || !(lows[c] < highs[c]))
+        continue;
       ++n_seen[c];
       n_outside[c] += row[c] < lows[c] || row[c] > highs[c] ? 1 : 0;
       n_far[c] += std::max(lows[c] - row[c], row[c] - highs[c]) > highs[c] - lows[c] ? 1 : 0;

@@ -16,6 +16,9 @@ from lindep._input.views import Layout, default_names
 
 _LABEL_DTYPE = re.compile(r"[<>|]([biuf](16|[1248])|U[1-9]\d*|O|[mM]8\[\w+\])|T")
 _MOST_LABEL_BYTES = 1 << 26  # beyond it, text labels load as objects, which are not padded
+# The core takes only Unicode, so a lone surrogate becomes one of the last private-use characters.
+_ESCAPE = {code: code + 0x102000 for code in range(0xD800, 0xE000)}
+_RESTORE = {escaped: code for code, escaped in _ESCAPE.items()}
 
 
 class Handle:
@@ -50,7 +53,7 @@ class Handle:
     @cached_property
     def classes(self) -> np.ndarray:
         """The labels in the recorded dtype, or else in the plainest one that holds them."""
-        labels, code = self.core.layout.labels, self.note("label_dtype")
+        labels, code = _translated(self.core.layout.labels, _RESTORE), self.note("label_dtype")
         if code is None:
             code = "|O" if isinstance(labels[0], str) else np.asarray(max(labels)).dtype.str
         if not _LABEL_DTYPE.fullmatch(code):
@@ -64,11 +67,12 @@ class Handle:
     @cached_property
     def layout(self) -> Layout:
         own = self.core.layout
-        views: dict[str, np.ndarray] = own.views or {default_names(1)[0]: np.arange(own.n_inputs)}
-        positions = {name: at.astype(np.intp) for name, at in views.items()}
-        return Layout(
-            own.n_inputs, positions, own.inputs or None, own.levels or None, own.times or None
+        inputs, views, levels = (
+            _translated(x, _RESTORE) for x in (own.inputs, own.views, own.levels)
         )
+        views = views or {default_names(1)[0]: np.arange(own.n_inputs)}
+        positions = {name: at.astype(np.intp) for name, at in views.items()}
+        return Layout(own.n_inputs, positions, inputs or None, levels or None, own.times or None)
 
     @cached_property
     def columns(self) -> np.ndarray:
@@ -94,7 +98,13 @@ class Handle:
 
     @cached_property
     def source_names(self) -> list[str]:
-        return self.core.layout.sources
+        return _translated(self.core.layout.sources, _RESTORE)
+
+    def require_unicode(self) -> None:
+        """Other programs could not match a name that has a lone surrogate."""
+        layout, labels = self.layout, map(str, _plain(self.classes))
+        names = layout.feature_names or [], layout.views, *(layout.levels or {}).values()
+        "".join(chain(labels, self.source_names, *names)).encode()
 
     @cached_property
     def combiner(self) -> "Handle":
@@ -111,22 +121,28 @@ def core_layout(
     if isinstance(layout, int):
         columns = np.arange(layout)
         layout = Layout(layout, {})
-    labels, inputs, levels = _plain(classes), layout.feature_names or [], dict(layout.levels or {})
-    texts = chain(map(str, labels), inputs, sources or [], layout.views, *levels.values())
-    "".join(texts).encode()  # a lone surrogate raises a ValueError
-    columns = layout.used if columns is None else columns
-    unsigned = classes.dtype.str.endswith("u8")
+    given = _plain(classes), layout.feature_names, sources, layout.views, layout.levels
+    labels, inputs, names, views, levels = (_translated(texts, _ESCAPE) for texts in given)
     return _core.Layout(
         layout.n_features,
-        columns,
+        layout.used if columns is None else columns,
         labels,
-        unsigned,
-        inputs,
-        sources or [],
-        layout.views,
-        levels,
+        classes.dtype.str.endswith("u8"),
+        inputs or [],
+        names or [],
+        views,
+        levels or {},
         layout.times or {},
     )
+
+
+def _translated(texts: Any, table: Mapping[int, int]) -> Any:
+    """Of a text, or of all those in a list or a dict."""
+    if isinstance(texts, Mapping):
+        return {_translated(key, table): _translated(x, table) for key, x in texts.items()}
+    if isinstance(texts, list) and texts and isinstance(texts[0], str):
+        return texts if all(map(str.isascii, texts)) else [x.translate(table) for x in texts]
+    return texts.translate(table) if isinstance(texts, str) else texts
 
 
 def _plain(classes: np.ndarray) -> list[Any]:

@@ -5,7 +5,6 @@ is its place among the column's sorted levels. All work is done once for each di
 """
 
 import math
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
@@ -15,6 +14,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from scipy import sparse
 
+from lindep import _core
 from lindep._input.stored import Stored
 from lindep._input.tables import (
     Column,
@@ -46,10 +46,7 @@ _CELLS_PER_COLUMN = 20  # So many single cells of a data frame cost as much as o
 _MANY_LEVELS = 500  # With more levels than this in all, dense indicators waste memory.
 _CODED = "text", "category", "date", "duration"
 _PLAIN = int, float, np.integer, np.floating, np.bool_
-_WHOLE = re.compile(r"(-?\d+)\.0+")
-# A word processor curls quotation marks and lengthens hyphens.
-_STRAIGHTEN = str.maketrans("\u2018\u2019\u201c\u201d\u2013", "''\"\"-")
-_TRUTHS = {"true": "True", "false": "False"}
+
 _REMEDIES = {
     "word": "Correct that, mark it as missing, or make the column categorical.",
     "distinct": "Leave it out, make it the index, make it categorical, or give it to a classifier "
@@ -172,6 +169,9 @@ def _seconds(cells: Column, kind: str) -> np.ndarray:
 
 def _look_up(values: list[Any], codes: Mapping[str, int]) -> list[int | None]:
     found = [codes[x] if x in codes else codes.get(as_level(x)) for x in values]
+    for i, x in enumerate(values):  # Release 0.2.0 spelt a float32 by its value as a float64.
+        if found[i] is None and isinstance(x, np.floating):
+            found[i] = codes.get(as_level(float(x)))
     if codes and found.count(None) == len(found):
         other = next((x for x in values if not isinstance(x, str)), None)
         if other is not None and not any(is_number(x) or time_kind(x) for x in codes):
@@ -212,9 +212,8 @@ def as_level(cell: Any) -> str:
     """
     if isinstance(cell, float | np.floating) and cell.is_integer():
         return str(int(cell))
-    text = "" if cell is None else " ".join(unicodedata.normalize("NFC", str(cell)).split())
-    text = text if text.isascii() else text.translate(_STRAIGHTEN)
-    return whole[1] if (whole := _WHOLE.fullmatch(text)) else _TRUTHS.get(text.lower(), text)
+    text = "" if cell is None else unicodedata.normalize("NFC", str(cell))
+    return _core.usual_spelling(text.encode(errors="surrogatepass")).decode(errors="surrogatepass")
 
 
 def is_number(text: str) -> bool:

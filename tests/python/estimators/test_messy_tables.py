@@ -139,6 +139,15 @@ def test_a_frequent_sentinel_counts_as_missing(code, share):
     np.testing.assert_allclose(coded, clean, atol=1e-6)
 
 
+@pytest.mark.parametrize(("fitted", "given"), [("f8", "f4"), ("f4", "f8")])
+def test_a_sentinel_is_found_in_either_precision(fitted, given):
+    X, y, rng = table(10, 1)
+    X[rng.random(X.shape) < 0.2] = -999.9
+    model = LCDMClassifier().fit(X[:N].astype(fitted), y[:N])
+    same, other = (model.predict_proba(X.astype(dtype)) for dtype in (fitted, given))
+    np.testing.assert_allclose(other, same, atol=1e-3)
+
+
 def test_a_cap_that_tells_a_little_in_many_columns_is_not_erased():
     rng, y = np.random.default_rng(0), np.arange(1200) % 2
     rates = 0.3 + 0.06 * np.outer(2 * y - 1, [-1, 1] * 40)

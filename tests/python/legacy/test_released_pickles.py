@@ -6,6 +6,7 @@ from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -88,3 +89,13 @@ def test_a_new_pickle_names_public_modules_only():
     ours = {name for name in modules_named(things) if name.startswith("lindep")}
     assert "lindep.pickling:new" in ours
     assert not {name for name in ours if "._" in name}
+
+
+def test_float32_levels_and_lone_surrogates_survive():
+    model = pickle.loads((DATA / "odd-texts-0.2.0.pickle").read_bytes())
+    doses = pd.Categorical(np.float32([0.1, 0.2, 0.3]))
+    frame = pd.DataFrame({0: doses}).set_axis(pd.Index(["dose\udc80"], object), axis=1)
+    labels = ["a", "b", "c\udc80"]
+    for copy in model, pickle.loads(pickle.dumps(model)):
+        assert_array_equal(copy.predict(frame), labels)
+        assert list(copy.feature_names_in_) == list(frame)

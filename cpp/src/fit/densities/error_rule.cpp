@@ -40,8 +40,8 @@ Setting setting_by_errors(const TrainingScores& scores, Values summed, const Out
   const double temperature =
       fit_temperature(ClassScores::by_class(summed, ssize(labels)), outcomes);
   const double crowding = std::sqrt(weights_per_row);
-  const double freedom = defaults::kDeviationByRows / crowding +
-                         std::max(temperature - 1, 0.0) + std::clamp(crowding - 1, 0.0, 1.0);
+  const double freedom = defaults::kDeviationByRows / crowding + std::max(temperature - 1, 0.0) +
+                         std::clamp(crowding - 1, 0.0, 1.0);
 
   const double least = std::clamp(weights_per_row, defaults::kLeastNu, std::min(n_rivals / 2, 1.0));
   const auto nu_for = [&](Values sums) {

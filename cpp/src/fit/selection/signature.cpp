@@ -78,8 +78,7 @@ Indices pick_signature(const MatrixView& x, std::span<const Candidate> candidate
   Vector slopes(n_ranked * n_classes);  // Of each class's residuals on each candidate.
   team.run(n_ranked, static_cast<double>(20 * scores.size()), [&](Index c, int) {
     const std::span own(&scores[c * n], n);
-    candidates[c].telling == Telling::levels ? to_class_shares(own, samples)
-                                             : to_ranks(own);
+    candidates[c].telling == Telling::levels ? to_class_shares(own, samples) : to_ranks(own);
     for (Index j = 0; j < n && candidates[c].telling == Telling::spread; ++j)
       own[j] = std::abs(own[j]);
     standardise(own, samples.weights);

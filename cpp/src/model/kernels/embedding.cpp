@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "model/sentinel.hpp"
 #include "numeric/simd.hpp"
 
 namespace lindep {
@@ -51,7 +52,7 @@ bool NumberEmbedding::read_raw(const MatrixView& x, const ColumnSet& columns, In
   const bool is_absent = !gaps.empty() && std::all_of(point, point + columns.size(), is_missing);
   bool has_sentinel = false;
   for (Index s = 0; s < ssize(sentinels); ++s) {
-    if (point[sentinel_slots[s]] != sentinels[s]) continue;
+    if (!is_sentinel(point[sentinel_slots[s]], sentinels[s])) continue;
     point[sentinel_slots[s]] = NAN;
     has_sentinel = true;
   }
