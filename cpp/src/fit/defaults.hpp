@@ -67,7 +67,7 @@ constexpr Index kFewSites = 20;
 /// Leaving out one row of a related set flatters LFDM. That matters if the sets are fewer than this
 /// share of the rows, and fewer than this many for each weight.
 constexpr double kUnrelatedShare = 0.8;
-constexpr double kSetsPerWeight = 10;
+constexpr Index kSetsPerWeight = 10;
 
 /// The screen tests each column alone, so it misses those that tell only together. If the rows are
 /// enough to learn that, and the table is small, the members are also fitted to every column. That
@@ -161,6 +161,9 @@ constexpr double kMostShrinkage = 3;
 constexpr double kPooledFactor = 1.5;
 constexpr double kOverallShare = 0.05;
 
+/// All classes share one bandwidth in a feature whose commonest value has this share of the rows.
+constexpr double kCommonValue = 0.3;
+
 /// Dense ranks get this multiple of the normal rule, which leaves a posterior little more than a
 /// slope and a bend. Sparse data rank their zeros near 1/2 and the rest near 1, and the kernel has
 /// to keep those apart.
@@ -184,7 +187,9 @@ constexpr double kMostNu = 0.95;
 /// max_deviation for independent features, with one row for each weight.
 constexpr double kDeviationByRows = 0.3;
 
-/// Beside many copies of one feature, the others need large weights. Beyond this they gain little.
+/// Beside many copies of one feature, the others need large weights. But among few features, such a
+/// weight would let one decide alone.
+constexpr double kFeaturesPerDeviation = 6;
 constexpr double kMostFeatureDeviation = 8;
 
 /// A feature of a tall table is ranked if the classes then explain this many times more of its

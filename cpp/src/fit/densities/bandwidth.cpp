@@ -184,12 +184,13 @@ Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes
   const bool pools = rule == Bandwidth::pooled || rule == Bandwidth::automatic;
   double pooled = pools ? pooled_sigma(all, total(sizes), mixture) : 0;
 
-  if (rule == Bandwidth::automatic) {
+  const bool is_tied = std::ranges::max(all.masses) > defaults::kCommonValue * total(all.masses);
+  if (widening > 1 || (rule == Bandwidth::automatic && is_tied)) {
     const double lowest = all.values.front();
     if (widening > 1)
       pooled *= 1 + (widening - 1) * shift_share(mixture, lowest, all.values.back() - lowest);
-    // One width for all: a narrower kernel stands taller, and would favour the large classes in
-    // every feature at once.
+    // One width for all: a narrower kernel stands taller, and would favour the large classes at a
+    // common value, or in very many features at once.
     const double mean_size = total(sizes) / static_cast<double>(mixture.n_classes());
     std::ranges::fill(mixture.bandwidths, std::max(pooled * normal_factor(mean_size), kNarrowest));
     return 0;

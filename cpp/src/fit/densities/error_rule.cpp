@@ -42,6 +42,9 @@ Setting setting_by_errors(const TrainingScores& scores, Values summed, const Out
   const double crowding = std::sqrt(weights_per_row);
   const double freedom = defaults::kDeviationByRows / crowding + std::max(temperature - 1, 0.0) +
                          std::clamp(crowding - 1, 0.0, 1.0);
+  const double most =
+      std::clamp(static_cast<double>(scores.shape().n_sources) / defaults::kFeaturesPerDeviation,
+                 defaults::kMostDeviation, defaults::kMostFeatureDeviation);
 
   const double least = std::clamp(weights_per_row, defaults::kLeastNu, std::min(n_rivals / 2, 1.0));
   const auto nu_for = [&](Values sums) {
@@ -50,7 +53,7 @@ Setting setting_by_errors(const TrainingScores& scores, Values summed, const Out
         defaults::kMostNu * n_rivals);
   };
   Setting setting{asked.nu ? *asked.nu : nu_for(summed),
-                  asked.max_deviation.value_or(std::min(freedom, defaults::kMostFeatureDeviation))};
+                  asked.max_deviation.value_or(std::min(freedom, most))};
   if (asked.nu || setting.nu == least || team.out_of_time()) return setting;
   setting.nu = std::min(
       setting.nu,

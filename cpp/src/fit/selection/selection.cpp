@@ -42,16 +42,21 @@ ColumnSelection::ColumnSelection(const TrainingData& data, const FitSettings& se
   const bool is_paper = settings.density.shrinkage == 0.0;
   const bool selects = most ? *most < n_columns : Cut::applies(data.layout) && !is_paper;
   const bool leaves_out_rows = settings.method == Method::features && !is_paper;
-  if (selects || leaves_out_rows) find_related_rows();
+  // Even tenfold copies leave enough sets in a very tall table.
+  const bool is_very_tall =
+      data.groups.empty() &&
+      data.samples.size() > 10 * defaults::kSetsPerWeight * n_columns * data.samples.n_classes;
+  if (selects || (leaves_out_rows && !is_very_tall)) find_related_rows();
   if (selects) select(asked, team);
   if (parts_.empty()) {
     parts_.push_back({data, settings});
     if (data.store != nullptr && n_columns > 0) parts_[0].data.x = take(up_to(n_columns));
   }
-  const auto n_sets = static_cast<double>(count_sets(firsts_));
-  const auto n_weights = static_cast<double>(kept().data.x.columns * data.samples.n_classes);
-  if (leaves_out_rows && folds_.empty() && n_sets < defaults::kSetsPerWeight * n_weights &&
-      n_sets < defaults::kUnrelatedShare * static_cast<double>(data.samples.size()))
+  const Index n_sets = count_sets(firsts_);
+  if (leaves_out_rows && n_sets > 0 && folds_.empty() &&
+      n_sets < defaults::kSetsPerWeight * kept().data.x.columns * data.samples.n_classes &&
+      static_cast<double>(n_sets) <
+          defaults::kUnrelatedShare * static_cast<double>(data.samples.size()))
     set_folds(asked);
 }
 
