@@ -61,6 +61,9 @@ constexpr Index kSelectionFolds = 5;
 /// Columns often lack the same rows, so this many are enough to keep for their gaps alone.
 constexpr Index kMostGapsKept = 32;
 
+/// Two rows that agree in so many filled cells are taken for copies.
+constexpr Index kCellsOfCopy = 16;
+
 /// The screen cannot test the means of fewer groups than this.
 constexpr Index kFewSites = 20;
 

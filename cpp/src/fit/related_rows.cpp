@@ -48,10 +48,16 @@ void for_each_cell(const MatrixView& x, Index row, const Visit& visit) {
   });
 }
 
-Indices first_copies(const MatrixView& x, Positions rows) {
+Indices first_copies(const MatrixView& x, Positions rows, Index least_cells) {
   std::vector<std::uint64_t> keys(rows.size());
-  for (Index j = 0; j < ssize(rows); ++j)
-    for_each_cell(x, rows[j], [&](Index k, double value) { keys[j] += hash_cell(k, value); });
+  for (Index j = 0; j < ssize(rows); ++j) {
+    Index n_cells = 0;
+    for_each_cell(x, rows[j], [&](Index k, double value) {
+      keys[j] += hash_cell(k, value);
+      n_cells += static_cast<Index>(std::isfinite(value));
+    });
+    if (n_cells < least_cells) keys[j] = scrambled(j + 1);
+  }
   return first_with_key(keys);
 }
 
@@ -93,9 +99,10 @@ void connect(Indices& roots, const Indices& links) {
 
 }  // namespace
 
-Indices first_related(const MatrixView& x, Positions groups, const Samples& samples) {
+Indices first_related(const MatrixView& x, Positions groups, const Samples& samples,
+                      Index least_cells) {
   const Index n = samples.size();
-  Indices roots = first_copies(x, samples.rows);
+  Indices roots = first_copies(x, samples.rows, least_cells);
   Indices distinct;
   for (std::int32_t j = 0; j < n; ++j) {
     if (roots[j] == j) distinct.push_back(samples.rows[j]);

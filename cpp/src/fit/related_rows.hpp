@@ -10,8 +10,10 @@
 namespace lindep {
 
 /// For each sample, the first that it is related to, which may be itself. `x` is stored by rows.
-/// `groups` has a number for each of its rows, or is empty.
-Indices first_related(const MatrixView& x, Positions groups, const Samples& samples);
+/// `groups` has a number for each of its rows, or is empty. A row is nobody's copy if it has fewer
+/// than `least_cells` cells that are neither zero nor missing.
+Indices first_related(const MatrixView& x, Positions groups, const Samples& samples,
+                      Index least_cells = 0);
 
 /// The number of sets of related samples, given each sample's first.
 Index count_sets(Positions firsts);

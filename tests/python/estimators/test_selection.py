@@ -148,6 +148,17 @@ def test_oversampled_rows_are_no_further_evidence(Classifier):
     assert model.score(NEW, NEW_Y) > 0.88
 
 
+def test_nearly_empty_rows_are_not_taken_for_copies(Classifier):
+    rng, y = np.random.default_rng(9), np.arange(200) % 2
+    rates = np.full((200, 3000), 0.02)
+    rates[:, 100:112] = np.where(y, 0.4, 0.05)[:, None]
+    words = (rng.random(rates.shape) < rates) * 1.0
+    words[rng.random(200) < 0.2] = np.nan
+    kept = Classifier().fit(words, y).get_support()
+    assert kept[100:112].sum() >= 11
+    assert kept.sum() < 30
+
+
 def test_a_few_sites_do_not_hide_the_signal(Classifier):
     sites = np.arange(300) // 75
     shifts = 0.3 * np.random.default_rng(5).normal(size=(4, 2000))

@@ -65,11 +65,13 @@ void ColumnSelection::find_related_rows() {
   const bool is_sparse = data_.store == nullptr && !is_dense(data_.x);
   const Arena::Scope scope(arena_);
   const MatrixView x = is_sparse ? by_rows(data_.x, arena_) : take(some_columns(data_.x));
-  firsts_ = first_related(x, data_.groups, data_.samples);
+  // Rows that are nearly empty in these columns would match by chance.
+  const Index least_cells = std::min(defaults::kCellsOfCopy, x.columns / 4);
+  firsts_ = first_related(x, data_.groups, data_.samples, least_cells);
   has_few_sites_ = are_few_sites(firsts_, data_.samples);
   units_.resize(data_.x.rows);
-  scatter(has_few_sites_ ? first_related(x, {}, data_.samples) : firsts_, data_.samples.rows,
-          units_);
+  scatter(has_few_sites_ ? first_related(x, {}, data_.samples, least_cells) : firsts_,
+          data_.samples.rows, units_);
 }
 
 void ColumnSelection::select(std::span<const Split> asked, Team& team) {
