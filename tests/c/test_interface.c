@@ -15,6 +15,7 @@
 
 #define MOST 4096 /* Numbers in any array below. */
 
+static double rounding = 1e-9;
 static const char* const kPool = LINDEP_TEST_DATA "/version2/pool.lindep";
 
 static void check(int condition, const char* text, int line) {
@@ -67,7 +68,7 @@ static void test_sparse_rows(const LindepModel* model, LindepRows rows, const do
   const LindepRows sparse = {rows.n_rows,  rows.n_columns, values, LINDEP_DOUBLE,
                              LINDEP_INT32, starts,         indices};
   OK(lindep_scores(model, sparse, found, NULL));
-  CHECK(are_close(found, expected, n_scores, 1e-9));
+  CHECK(are_close(found, expected, n_scores, rounding));
   indices[0] = (int32_t)rows.n_columns;
   REFUSED(lindep_scores(model, sparse, found, NULL), "has the index");
 }
@@ -92,7 +93,7 @@ static void test_recorded(const char* path, const char* rows_path, const char* s
       .n_rows = n_cells / width, .n_columns = width, .values = cells, .value_type = LINDEP_DOUBLE};
   CHECK(rows.n_rows * n_classes == n_scores);
   OK(lindep_scores(model, rows, found, scratch));
-  CHECK(are_close(found, expected, n_scores, 1e-9));
+  CHECK(are_close(found, expected, n_scores, rounding));
   if (reads_features) test_sparse_rows(model, rows, expected, n_scores);
 
   for (int64_t i = 0; i < rows.n_rows; ++i) {
@@ -102,11 +103,11 @@ static void test_recorded(const char* path, const char* rows_path, const char* s
     row.values = &cells[i * width];
     int32_t label = -1;
     OK(lindep_labels(model, row, &label, scratch));
-    for (int64_t l = 0; l < n_classes; ++l) CHECK(scores[l] <= scores[label] + 1e-9);
+    for (int64_t l = 0; l < n_classes; ++l) CHECK(scores[l] <= scores[label] + rounding);
     OK(lindep_intercepts(model, found));
     OK(lindep_contributions(model, row, terms));
     for (int64_t at = 0; at < n_views * n_classes; ++at) found[at % n_classes] += terms[at];
-    CHECK(are_close(found, scores, n_classes, 1e-9));
+    CHECK(are_close(found, scores, n_classes, rounding));
   }
   lindep_free_scratch(scratch);
   lindep_free(model);
@@ -174,6 +175,15 @@ int main(void) {
   test_recorded(FILES("version2/ranks"), 1);
   test_recorded(FILES("version2/blend"), 0);
   test_recorded(FILES("version2/lcdm"), 0);
+  test_recorded(FILES("version3/pool"), 1);
+  test_recorded(FILES("version3/table"), 1);
+  test_recorded(FILES("version3/tall"), 1);
+  test_recorded(FILES("version3/words"), 1);
+  test_recorded(FILES("version3/signature"), 1);
+  test_recorded(FILES("version3/blend"), 0);
+  test_recorded(FILES("version3/lcdm"), 0);
+  rounding = 1e-4;
+  test_recorded(FILES("version3/single"), 1);
   test_bad_files();
   LindepModel* model = NULL;
   OK(lindep_load(kPool, &model));

@@ -24,6 +24,8 @@ def questions(specimen):
         yield from (name for name in ATTRIBUTES if hasattr(thing, name))
         if hasattr(thing, "explain"):
             yield from ("explain(X).by_view", "explain(X).feature_names")
+        if hasattr(thing, "get_support") and "answers" not in specimen:
+            yield "get_support()"
         if hasattr(thing, "view_scores_"):
             yield from ("view_scores_.transform(X)", "view_scores_.temperatures_")
             yield "combiner_.weights_"

@@ -27,12 +27,19 @@ FORMS = {
     "levels": lambda X: FORMS["frame"](X).assign(q=np.where(X[:, 1] > 0, "high", "low")),
     "texts": lambda X: {"note": [f"{x > 0} {x > 1}" for x in X[:, 0]], "rest": X[:, 1:]},
     "outputs": lambda X: {"p": X[:, 0], "logits": 3 * np.log(X[:, 1]), "votes": X[:, 2].argmax(1)},
+    "orders": lambda X: FORMS["frame"](X).assign(
+        p=np.where(X[:, 0] > 2, -999, X[:, 0]),
+        q=[f"shop {x:.1f}" for x in X[:, 1]],
+        r=pd.to_datetime(np.round(30 * X[:, 2]), unit="D"),
+    ),
     "matches": lambda X: pd.DataFrame({"face": 40 * X[:, 0], "voice": X[:, 3]}),
 }
 
 
 def answer(specimen, question):
     """The value of an attribute, or of a method at the specimen's input."""
+    if question.endswith("()"):
+        return getattr(specimen["object"], question[:-2])()
     name, call, rest = question.partition("(X)")
     value = attrgetter(name)(specimen["object"])
     if call:
@@ -64,6 +71,8 @@ def _fits():
     texts = {"note": make_pipeline(CountVectorizer(), MultinomialNB()), "rest": "auto"}
     some = {"a": ["r", "q", "p"], "b": ["u", "t"], "c": ["x", "r"]}  # They overlap, and leave gaps.
     unequal = np.where(np.arange(24) < 9, 0, y)
+    (many, y_many), counts = blobs(120), [rng.poisson(0.05, (len(x), 60)) for x in dense]
+    noisy = [np.c_[part, rng.normal(size=(len(part), 200))] for part in dense]
     fits = {
         "lfdm": (LFDMClassifier(views=VIEWS), "array", gappy, y),
         "lfdm-cv": (LFDMClassifier(nu=[0.3, 0.8], cv=2, calibrate=True), "views", dense, y),
@@ -89,6 +98,14 @@ def _fits():
         "lcdm-linear": (LCDMClassifier(link="linear"), "views", gappy, unequal),
         "lcdm-deviation": (LCDMClassifier(max_deviation=0.5), "array", dense, y),
         "lcdm-texts": (LCDMClassifier(estimators=texts, cv=2), "texts", dense, names),
+        "lfdm-sparse": (LFDMClassifier(), "sparse", counts, y),
+        "lfdm-orders": (LFDMClassifier(), "orders", (many, new), y_many),
+        "lcdm-orders": (LCDMClassifier(), "orders", (many, new), y_many),
+        "lfdm-selected": (LFDMClassifier(), "array", noisy, y),
+        "lcdm-selected": (LCDMClassifier(), "array", noisy, y),
+        "lfdm-signature": (LFDMClassifier(max_features=3), "frame", dense, y),
+        "lcdm-signature": (LCDMClassifier(max_features=3), "frame", dense, y),
+        "blend-few": (Blend(max_sources=2), "sources", scores, y),
     }
     for name, model in {"lcdm": LCDMClassifier(cv=2), "view-scores": ViewScores(cv=2)}.items():
         fits |= {

@@ -232,6 +232,22 @@ def test_version_2_files_score_as_they_did(name):
     np.testing.assert_allclose(model.decision_function(rows), scores, atol=1e-9, rtol=0)
 
 
+@pytest.mark.parametrize(
+    "name", ["pool", "single", "table", "tall", "words", "signature", "blend", "lcdm"]
+)
+def test_version_3_files_score_as_they_did(name):
+    folder = VERSION1.with_name("version3")
+    model = lindep.load(folder / f"{name}.lindep")
+    rows, scores = (np.loadtxt(folder / f"{name}.{part}.txt") for part in ("rows", "scores"))
+    if name in ("pool", "table", "tall"):
+        levels = [f"s{code:02.0f}" for code in rows[:, 0]]
+        rows = pd.DataFrame(rows).add_prefix("x").assign(x0=levels)
+    elif name in ("blend", "lcdm"):
+        rows = np.hsplit(rows, 4)
+    rounding = 1e-4 if name == "single" else 1e-9
+    np.testing.assert_allclose(model.decision_function(rows), scores, atol=rounding, rtol=0)
+
+
 def test_a_fit_in_cpp_gives_its_options_as_parameters():
     model = lindep.load(VERSION1 / "exact.lindep")
     assert (model.exact, model.kernel, model.solver) == (True, "triangle", "interior-point")

@@ -62,6 +62,28 @@ concept HasReleasedFunctions =
       { csc(values, at, at, 1, 1) } -> same_as<X>;
     };
 
+template <class M>
+concept HasTheThirdRelease =
+    requires(const M model, const MatrixView x, const Targets y, const FitOptions options,
+             const std::vector<Output> outputs, const Control control, const Names names,
+             double* out, std::int32_t* positions) {
+      { fit_views(x, y) } -> same_as<Model>;
+      { fit_views(x, y, options, control) };
+      { fit_blend(x, outputs, y) } -> same_as<Model>;
+      { fit_blend(x, outputs, y, options, control) };
+      { Scratch(model) };
+      { model.label_positions(x, positions, control) };
+      { model.log_likelihood_ratios(x, out, control) };
+      { model.contributions(x, out, control) };
+      { model.columns_read() } -> same_as<const std::vector<std::int32_t>&>;
+      { model.view_names() } -> same_as<std::vector<std::string>>;
+      { model.source_weights() } -> same_as<const Doubles&>;
+      { find_column(names, "x") } -> same_as<std::int32_t>;
+      { level_code(names, 0, "a") } -> same_as<double>;
+      { to_number(names, 0, "1") } -> same_as<double>;
+    };
+
+static_assert(HasTheThirdRelease<Model>);
 static_assert(HasReleasedMethods<Model, Posteriors>);
 static_assert(HasReleasedFunctions<MatrixView, double, std::int32_t>);
 static_assert(HasReleasedFunctions<MatrixView, float, std::int64_t>);
@@ -125,6 +147,24 @@ TEST_CASE("the released results keep their places") {
   CHECK(Doubles{lp.cost[0], lp.col_lower[0], lp.col_upper[0], lp.row_lower[0], lp.row_upper[0],
                 lp.values[0]} == Doubles{1, 2, 3, 4, 5, 8});
   CHECK((lp.starts[0] == 6 && lp.indices[0] == 7));
+}
+
+TEST_CASE("the third release's members keep their places") {
+  const DensityOptions density{{}, {}, {}, {}, {}, false, true, false, true, {3}};
+  CHECK((density.ranks == true && density.hold == false && density.centre == true));
+  CHECK(density.categorical[0] == 3);
+  const FitOptions fit{{}, {}, {}, 0.5, {}, {}, nullptr, {}, {}, true, Combiner::lcdm, 4, 5};
+  CHECK((fit.signed_weights == true && fit.combiner == Combiner::lcdm));
+  CHECK((fit.max_features == 4 && fit.max_sources == 5));
+  const Output output{OutputKind::labels, 1, 2.0};
+  CHECK((output.kind == OutputKind::labels && output.only_class == 1 && output.weight == 2.0));
+
+  const Report report{0, 0, 0, false, 0, 0, {}, {}, 0, Status::stalled, Finisher::highs, 6, 7};
+  CHECK((report.status == Status::stalled && report.finished_by == Finisher::highs));
+  CHECK((report.n_features == 6 && report.n_kept == 7));
+  const Names names{{true}, {}, {}, {{0, {"a"}}}, {"x"}, {{1, Time::duration}}};
+  CHECK((names.levels.at(0)[0] == "a" && names.inputs[0] == "x"));
+  CHECK(names.times.at(1) == Time::duration);
 }
 
 #pragma GCC diagnostic pop

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-RECORD = Path(__file__).parents[2] / "data" / "release-0.2.0" / "signatures.txt"
+RECORD = Path(__file__).parents[2] / "data" / "release-0.3.0" / "signatures.txt"
 
 
 def parse(parameters):
