@@ -92,7 +92,7 @@ class WithMembers(Selecting, MemberParameters):
         return members
 
     def _columns_read(self) -> np.ndarray:
-        own_views = (self.views_[str(member.view)] for member in self.members_)
+        own_views = (self.views_.get(str(m.view), self.layout_.used) for m in self.members_)
         return np.concatenate([self.model_.columns, *own_views])
 
     def _blocks(self, X: Any) -> Iterator[Block]:

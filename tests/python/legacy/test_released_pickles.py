@@ -49,6 +49,8 @@ def test_it_answers_as_it_did(name, again):
     thing = specimen["object"]
     if hasattr(thing, "get_params"):
         assert repr(clone(thing)) == repr(thing)
+    if hasattr(thing, "get_support") and hasattr(thing, "model_"):
+        assert thing.get_support().any()
     for record in filter(is_dataclass, [thing, getattr(thing, "report_", None)]):
         assert all(hasattr(record, field.name) for field in fields(record))
 
