@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(lindep VERSION 0.3.0 LANGUAGES CXX)
+project(lindep VERSION 0.4.0 LANGUAGES CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
   # SKBUILD is 2 under pip, which option() would read as off.

@@ -10,7 +10,6 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
-from scipy import sparse
 from scipy.special import softmax
 
 from lindep._benchmark import Synthetic
@@ -97,18 +96,6 @@ def split(y, per_class: int, seed: int = 0, max_test: int | None = 800):
 def make_large(n_features: int, n_samples: int = 1000, n_classes: int = 10, seed: int = 0):
     """Log-normal float32 features (n_samples, n_features) that share 64 factors, and the labels."""
     return Synthetic(n_features, n_samples, n_classes, seed=seed).rows()
-
-
-def make_text(n_words: int, n_samples: int = 4000, n_classes: int = 10, seed: int = 0):
-    """Word counts as CSR, and the labels. Each class has its own variation on Zipf's law."""
-    rng = np.random.default_rng(seed)
-    y = np.arange(n_samples) % n_classes
-    rates = np.exp(0.7 * rng.normal(size=(n_classes, n_words))) / (np.arange(n_words) + 10)
-    shares = np.cumsum(rates / rates.sum(axis=1, keepdims=True), axis=1)[:, :-1]
-    lengths = np.maximum(rng.lognormal(np.log(150), 0.6, n_samples).astype(int), 5)
-    words = [np.searchsorted(shares[c], rng.random(n)) for c, n in zip(y, lengths, strict=True)]
-    places = np.repeat(np.arange(n_samples), lengths), np.concatenate(words)
-    return sparse.csr_array((np.ones(lengths.sum()), places), (n_samples, n_words)), y
 
 
 def make_scores(n_samples: int, n_sources: int = 10, n_classes: int = 2, seed: int = 0):

@@ -211,12 +211,6 @@ def classes(work: Workload):
     yield cost(f"Fit of 100 classes, against 10 (K = {K:,})", many, few, 15)
 
 
-def text(work: Workload):
-    X, y = datasets.make_text(work.size(40_000), work.size(4000))
-    title = f"Fit on the sparse counts of {X.shape[1]:,} words in {len(y):,} rows"
-    yield Row(title, isolated(lfdm, X, y, work.budget))
-
-
 def sparse_input(work: Workload):
     for name in work.present("bbc"):
         X, y, _ = work.split(name)
@@ -287,7 +281,6 @@ BENCHMARKS = {
     "rows": rows,
     "classes": classes,
     "sparse": sparse_input,
-    "text": text,
     "path": nu_path,
     "prediction": prediction,
     "threads": threads,

@@ -89,9 +89,9 @@ class Job {
     settings_.method = parse<Method>("method", method);
   }
 
-  void set_fusion(const Path& path, std::string_view link, std::string_view solver, double tol,
-                  const Weights& class_weight, bool balanced, std::optional<bool> signed_weights,
-                  bool calibrate, const Splits& folds) {
+  void set_fusion(const Path& path, std::string_view link, std::string_view solver,
+                  std::optional<double> tol, const Weights& class_weight, bool balanced,
+                  std::optional<bool> signed_weights, bool calibrate, const Splits& folds) {
     FusionOptions& fusion = settings_.fusion;
     fusion.path.clear();
     for (const auto& [nu, max_deviation] : path) fusion.path.push_back({nu, max_deviation});
@@ -186,7 +186,7 @@ class Job {
       settings.fusion.route.vertex = vertex;
       std::vector<Predictor> models;
       for (FittedModel& model :
-           lindep::fit_path(data_.x, data_.samples, settings, settings.fusion, team))
+           lindep::fit_path({data_, settings}, data_.samples, settings.fusion, team))
         models.emplace_back(std::move(model));
       return models;
     });

@@ -9,6 +9,8 @@
 #include "model/levels/spelling.hpp"
 #include "model/members/members.hpp"
 #include "model/report.hpp"
+#include "model/votes/by_column.hpp"
+#include "model/votes/votes.hpp"
 
 namespace lindep::bindings {
 namespace {
@@ -22,17 +24,23 @@ auto prediction(void (Predictor::*method)(const Input&, T*, Team&) const, Shape 
              const Control& control) {
     const Matrix features(x);
     const Matrix logits(outside);
-    Array<T> result = new_array<T>(shape(model.fusion(), features.view().rows));
+    Array<T> result = new_array<T>(shape(model.model(), features.view().rows));
     T* out = result.mutable_data();
     control.run([&](Team& team) { (model.*method)({features.view(), logits.view()}, out, team); });
     return result;
   };
 }
 
-std::vector<Index> by_row(const Fusion& /*fusion*/, Index rows) { return {rows}; }
-std::vector<Index> by_class(const Fusion& fusion, Index rows) { return {rows, fusion.n_classes}; }
-std::vector<Index> by_source(const Fusion& fusion, Index rows) {
-  return {rows, fusion.n_sources(), fusion.n_classes};
+std::vector<Index> by_row(const FittedModel& /*model*/, Index rows) { return {rows}; }
+std::vector<Index> by_class(const FittedModel& model, Index rows) {
+  return {rows, model.fusion.n_classes};
+}
+std::vector<Index> by_source(const FittedModel& model, Index rows) {
+  return {rows, model.fusion.n_sources(), model.fusion.n_classes};
+}
+std::vector<Index> by_view(const FittedModel& model, Index rows) {
+  require(is_lfdm(model.fusion), "only LFDM is summed by view alone");
+  return {rows, model.layout.n_views(), model.fusion.n_classes};
 }
 
 template <Predictor::Owner kOwner>
@@ -44,7 +52,7 @@ py::tuple explain(const Predictor& model, const py::object& x, const py::object&
   const Layout& layout = model.model().layout;
   const Index n_owners =
       kOwner == Predictor::Owner::view ? layout.n_views() : ssize(layout.columns);
-  Array<double> terms = new_array(by_source(model.fusion(), rows));
+  Array<double> terms = new_array(by_source(model.model(), rows));
   Array<double> sums = new_array({rows, n_owners, model.fusion().n_classes});
   control.run([&, terms = terms.mutable_data(), sums = sums.mutable_data()](Team& team) {
     model.explain({features.view(), logits.view()}, terms, kOwner, sums, team);
@@ -73,17 +81,31 @@ py::dict to_dict(const Report& report) {
 // What the sources are and, for members, what fuses them.
 py::tuple methods(const Predictor& model) {
   const Fusion& fusion = model.fusion();
-  if (fusion.sources_as<FeatureSources>() != nullptr) return py::make_tuple("features", "features");
+  if (is_lfdm(fusion)) return py::make_tuple("features", "features");
   const auto* members = fusion.sources_as<MemberSources>();
   const Outputs& reader = members != nullptr ? members->reader() : *fusion.sources_as<Outputs>();
   const char* combiner = reader.as_posteriors() ? "posteriors" : "outputs";
   return py::make_tuple(members != nullptr ? "members" : combiner, combiner);
 }
 
-const Densities& densities_of(const Predictor& model) {
-  const auto* features = model.fusion().sources_as<FeatureSources>();
-  require(features != nullptr, "the model has no densities");
-  return features->densities();
+// Classes by the sources or the columns that are read.
+Array<double> by_class_first(const Predictor& model, const Vector& values) {
+  return to_array(values, {model.fusion().n_classes, ssize(values) / model.fusion().n_classes});
+}
+
+py::tuple explain_cells(const Predictor& model, const py::object& x, const Control& control) {
+  const Matrix features(x);
+  const CellTerms cells =
+      control.run([&](Team& team) { return cell_terms(model.model(), features.view(), team); });
+  return py::make_tuple(to_array(cells.rows), to_array(cells.columns),
+                        to_array(cells.lines, {ssize(cells.rows), model.fusion().n_classes}));
+}
+
+// Votes that blend both links have no one link.
+std::string_view link_of(const Predictor& model) {
+  const auto* votes = model.fusion().sources_as<Votes>();
+  if (votes == nullptr) return name_of(model.fusion().link);
+  return votes->link ? name_of(*votes->link) : "auto";
 }
 
 py::list outputs_of(const Predictor& model) {
@@ -131,9 +153,15 @@ Layout make_layout(Index n_inputs, const Array<std::int32_t>& columns, const py:
                                   : is_unsigned ? Label(label.cast<std::uint64_t>())
                                                 : label.cast<Label>());
   }
-  for (const auto& [name, own] : views)
-    layout.names.views.push_back(
-        {name.cast<std::string>(), to_vector(own.cast<Array<std::int32_t>>())});
+  for (const auto& [name, own] : views) {
+    NamedView& view = layout.named_views.emplace_back(NamedView{name.cast<std::string>(), {}});
+    if (py::hasattr(own, "start")) {  // A range.
+      view.columns.runs = {
+          {own.attr("start").cast<std::int32_t>(), static_cast<std::int32_t>(py::len(own))}};
+    } else {
+      view.columns = Runs::of(span_of(own.cast<Array<std::int32_t>>()));
+    }
+  }
   for (const auto& [column, time] : times) layout.names.times[column] = parse<Time>("times", time);
   return layout;
 }
@@ -157,8 +185,12 @@ void bind_layout(py::module_& module) {
                              })
       .def_property_readonly("views", [](const Layout& self) {
         py::dict views;
-        for (const View& view : self.names.views)
-          views[py::str(view.name)] = to_array(view.columns);
+        const py::object range = py::module_::import("builtins").attr("range");
+        for (const auto& [name, own] : self.named_views) {
+          const auto [first, length] = own.runs.front();
+          views[py::str(name)] =
+              own.runs.size() == 1 ? range(first, Index{first} + length) : to_array(own.columns());
+        }
         return views;
       });
 }
@@ -197,13 +229,18 @@ void bind_model(py::module_& module) {
       .def("log_likelihood_ratios", prediction(&Predictor::log_likelihood_ratios, by_row))
       .def("source_probabilities", prediction(&Predictor::source_probabilities, by_source))
       .def("explain", explain<Predictor::Owner::view>)
+      .def("contributions", prediction(&Predictor::contributions, by_view))
+      .def("explain_cells", explain_cells)
+      .def("favoured_classes", [](const Predictor& self,
+                                  Index column) { return favoured_classes(self.fusion(), column); })
       .def("explain_columns", explain<Predictor::Owner::column>)
       .def_property_readonly("layout",
                              [](const Predictor& self) -> auto& { return self.model().layout; })
       .def_property_readonly("metadata",
                              [](const Predictor& self) { return self.model().metadata; })
       .def_property_readonly(
-          "importances", [](const Predictor& self) { return to_array(self.model().importances); })
+          "importances",
+          [](const Predictor& self) { return to_array(self.model().importances.all()); })
       .def_property_readonly("n_sources",
                              [](const Predictor& self) { return self.fusion().n_sources(); })
       .def_property_readonly("methods", methods)
@@ -211,13 +248,17 @@ void bind_model(py::module_& module) {
       .def_property_readonly("members", members_of)
       .def_property_readonly("weights",
                              [](const Predictor& self) {
-                               return to_array(self.fusion().weights, {self.fusion().n_classes,
-                                                                       self.fusion().n_sources()});
+                               return by_class_first(self, weights_by_column(self.model()));
                              })
       .def_property_readonly(
           "intercept", [](const Predictor& self) { return to_array(self.fusion().intercepts()); })
-      .def_property_readonly("link",
-                             [](const Predictor& self) { return name_of(self.fusion().link); })
+      .def_property_readonly("link", link_of)
+      .def_property_readonly(
+          "dense_columns",
+          [](const Predictor& self) { return to_array(dense_places(self.fusion())); })
+      .def_property_readonly(
+          "has_votes",
+          [](const Predictor& self) { return self.fusion().sources_as<Votes>() != nullptr; })
       .def_property_readonly("source_weights", field(&Fusion::source_weights))
       .def_property_readonly("temperature", field(&Fusion::temperature))
       .def_property_readonly("margin", field(&Fusion::margin))
@@ -227,14 +268,16 @@ void bind_model(py::module_& module) {
                              [](const Predictor& self) { return to_dict(self.fusion().report); })
       .def_property_readonly("bandwidths",
                              [](const Predictor& self) {
-                               const Densities& densities = densities_of(self);
-                               return to_array(densities.bandwidths(),
-                                               {densities.n_classes, densities.n_columns()});
+                               return by_class_first(self, bandwidths_by_column(self.model()));
                              })
       .def_property_readonly("on_ranks",
-                             [](const Predictor& self) { return densities_of(self).on_ranks(); })
-      .def_property_readonly("n_fallbacks",
-                             [](const Predictor& self) { return densities_of(self).n_fallbacks; });
+                             [](const Predictor& self) {
+                               return std::ranges::any_of(densities_of(self.fusion()),
+                                                          &Densities::on_ranks);
+                             })
+      .def_property_readonly("n_fallbacks", [](const Predictor& self) {
+        return densities_of(self.fusion()).at(0)->n_fallbacks;
+      });
 }
 
 }  // namespace lindep::bindings

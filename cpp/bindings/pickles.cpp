@@ -8,12 +8,7 @@ namespace lindep::bindings {
 namespace {
 
 Predictor named(const Predictor& unnamed, const Layout& layout) {
-  FittedModel model{unnamed.fusion(), layout};
-  if (const Vector& by_place = unnamed.model().importances; !by_place.empty()) {
-    model.importances.resize(layout.n_inputs);
-    scatter(by_place, layout.columns, model.importances);
-  }
-  return Predictor(std::move(model));
+  return Predictor({unnamed.fusion(), layout, unnamed.model().importances.among(layout)});
 }
 
 const Pool* pool_of(const Sources& sources) {
@@ -75,7 +70,8 @@ Predictor join_steps(const Predictor& members, const Predictor& combiner, const 
     const double total = std::reduce(importances.begin(), importances.end());
     for (double& importance : importances) importance /= total > 0 ? total : 1;
   }
-  return Predictor({with_members(fusion, sets), members.model().layout, std::move(importances)});
+  return Predictor(
+      {with_members(fusion, sets), members.model().layout, Importances::of(importances)});
 }
 
 }  // namespace

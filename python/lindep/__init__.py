@@ -14,7 +14,7 @@ from lindep._input.join import join_views
 from lindep._input.pairs import PairKFold
 from lindep._storage import load, save
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "KDEPosteriors",

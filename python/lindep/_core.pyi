@@ -53,7 +53,7 @@ class Layout:
     labels: list[Label]
     inputs: list[str]
     sources: list[str]
-    views: dict[str, NDArray[np.int32]]
+    views: dict[str, range | NDArray[np.int32]]
     levels: dict[int, list[str]]
     times: dict[int, str]
     def __init__(
@@ -64,7 +64,7 @@ class Layout:
         unsigned: bool,
         inputs: Sequence[str],
         sources: Sequence[str],
-        views: dict[str, np.ndarray],
+        views: dict[str, range | np.ndarray],
         levels: dict[int, list[str]],
         times: dict[int, str],
     ) -> None: ...
@@ -79,6 +79,8 @@ class Model:
     outputs: list[tuple[str, int]]  # a combiner's sources: the kind and the number of columns
     members: list[tuple[int, float]]  # the view, or -1 for all, and the temperature
     n_sources: int
+    has_votes: bool
+    dense_columns: NDArray[np.int32]  # among those that a model with votes reads
     weights: Floats
     source_weights: list[float]
     intercept: Floats
@@ -99,6 +101,9 @@ class Model:
     source_probabilities: Prediction
     explain: Prediction  # the terms by source, and by view
     explain_columns: Prediction  # by source, and by each column that is read
+    contributions: Prediction  # by view
+    def explain_cells(self, X: Any, control: Control) -> tuple[np.ndarray, np.ndarray, Floats]: ...
+    def favoured_classes(self, place: int) -> list[int]: ...
     def __init__(self, saved: bytes) -> None: ...
     @staticmethod
     def load(path: str) -> Model: ...
@@ -126,7 +131,7 @@ class Job:
         path: Sequence[tuple[float | None, float | None]],
         link: str,
         solver: str,
-        tol: float,
+        tol: float | None,
         class_weight: ArrayLike | None,
         balanced: bool,
         signed_weights: bool | None,

@@ -100,7 +100,9 @@ def load(path: str | os.PathLike[str]) -> Saveable:
         fitted["combiner"] = "lcdm" if combiner == "posteriors" and core.link == "log" else "auto"
     try:
         if _PARAMETER + "views" not in handle.notes:
-            fitted["views"] = {name: at.tolist() for name, at in core.layout.views.items()} or None
+            fitted["views"] = {
+                name: [*map(int, at)] for name, at in core.layout.views.items()
+            } or None
         for name, default in model.get_params(deep=False).items():
             setattr(model, name, handle.note(_PARAMETER + name, fitted.get(name, default)))
         _ = model.classes_, [handle.note(key) for key in _NOTES]

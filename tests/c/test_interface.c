@@ -179,6 +179,7 @@ int main(void) {
   test_recorded(FILES("version3/table"), 1);
   test_recorded(FILES("version3/tall"), 1);
   test_recorded(FILES("version3/words"), 1);
+  test_recorded(FILES("version3/votes"), 1);
   test_recorded(FILES("version3/signature"), 1);
   test_recorded(FILES("version3/blend"), 0);
   test_recorded(FILES("version3/lcdm"), 0);

@@ -49,6 +49,7 @@ inline std::vector<Specimen> specimens() {
   FitOptions options;
   add("lfdm", fit_lfdm, features(0), options);
   add("lfdm-wide", fit_lfdm, features(0, 18, 40), options);
+  add("lfdm-votes", fit_lfdm, words(0, 45, 200), options);
   add("lcdm", fit_lcdm, probabilities(0), options);
   options.max_features = 2;
   add("lfdm-selected", fit_lfdm, features(0), options);

@@ -44,6 +44,22 @@ inline Data features(unsigned seed, Index rows = 90, Index columns = 8) {
   return data;
 }
 
+/// Sparse counts, of which each class has its own more often, and then two dense columns.
+inline Data words(unsigned seed, Index rows = 90, Index columns = 400) {
+  std::mt19937 random(seed);
+  std::normal_distribution<float> noise;
+  Data data{{}, {}, columns};
+  for (Index i = 0; i < rows; ++i) {
+    data.labels.push_back(static_cast<int>(1 + i % 3));
+    for (Index k = 2; k < columns; ++k) {
+      const bool is_filled = k % 50 > 0 && random() % 100 < (k % 3 == i % 3 ? 9U : 2U);
+      data.values.push_back(is_filled ? static_cast<double>(1 + random() % 2) : 0);
+    }
+    for (Index k = 0; k < 2; ++k) data.values.push_back(noise(random) + static_cast<float>(i % 3));
+  }
+  return data;
+}
+
 /// Three classes' probabilities from eight weak classifiers.
 inline Data probabilities(unsigned seed, Index rows = 90) {
   const Data train = features(100);

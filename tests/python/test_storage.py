@@ -233,7 +233,7 @@ def test_version_2_files_score_as_they_did(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["pool", "single", "table", "tall", "words", "signature", "blend", "lcdm"]
+    "name", ["pool", "single", "table", "tall", "words", "votes", "signature", "blend", "lcdm"]
 )
 def test_version_3_files_score_as_they_did(name):
     folder = VERSION1.with_name("version3")

@@ -14,15 +14,19 @@ namespace lindep {
 /// A way to a vertex of the LP, from lindep/highs.hpp.
 struct VertexSolver;
 
+/// As `FitOptions::tolerance` it means 1e-8, or 1e-3 for sparse features whose last digits would
+/// cost more than all the rest. Any other value is met as it is.
+constexpr double kAutomaticTolerance = 1.000001e-8;
+
 /// What an empty option picks may improve between releases. For `fit_lcdm` it is the paper's
 /// LP: `nu` 0.5, `max_deviation` 1 and the linear link.
 struct FitOptions {
-  std::optional<double> nu;             ///< At most nu * rows margins are broken.
-  std::optional<double> max_deviation;  ///< Of a weight from 1: 0 is the sum rule.
-  std::optional<Link> link;             ///< The paper's is `Link::linear`.
-  double tolerance = 1e-8;              ///< Of the certified gap.
-  std::vector<double> class_weights;    ///< One per class, or none.
-  DensityOptions density;               ///< LFDM only.
+  std::optional<double> nu;                ///< At most nu * rows margins are broken.
+  std::optional<double> max_deviation;     ///< Of a weight from 1: 0 is the sum rule.
+  std::optional<Link> link;                ///< The paper's is `Link::linear`.
+  double tolerance = kAutomaticTolerance;  ///< Of the certified gap.
+  std::vector<double> class_weights;       ///< One per class, or none.
+  DensityOptions density;                  ///< LFDM only.
 
   /// If null, the fit ends with the interior-point method.
   std::shared_ptr<const VertexSolver> solver;

@@ -60,8 +60,9 @@ class LINDEP_API Model {
   [[nodiscard]] const std::vector<std::int32_t>& columns_read() const;
   /// Features without views make one view. In a blend or LCDM each source is a view.
   [[nodiscard]] std::vector<std::string> view_names() const;
-  [[nodiscard]] const std::vector<double>& weights() const;  ///< Classes by sources.
-  [[nodiscard]] std::vector<double> intercepts() const;      ///< The scores include them.
+  /// Classes by sources. LFDM builds them at the first call, and may throw TooLarge.
+  [[nodiscard]] const std::vector<double>& weights() const;
+  [[nodiscard]] std::vector<double> intercepts() const;  ///< The scores include them.
   /// A blend's factor on each source, by which `weights()` are multiplied; otherwise empty.
   [[nodiscard]] const std::vector<double>& source_weights() const;
   [[nodiscard]] double temperature() const;

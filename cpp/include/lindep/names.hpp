@@ -18,7 +18,8 @@ using Label = std::variant<std::int64_t, std::uint64_t, double, bool, std::strin
 /// For people to read: "7", "0.5", "true", or the text itself.
 LINDEP_API std::string to_string(const Label& label);
 
-/// A named set of features. Views may overlap.
+/// A named set of features. Views may overlap. In a model of over 2^24 inputs that reads few of
+/// them, they list only the columns that are read.
 struct View {
   std::string name;
   std::vector<std::int32_t> columns;

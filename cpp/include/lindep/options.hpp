@@ -65,6 +65,8 @@ struct Report {
 
   Index n_features = 0;  ///< Those that were offered, and those that `max_features` kept.
   Index n_kept = 0;
+
+  double tolerance = 0;  ///< The gap that the fit had to reach. Files of 0.3.0 and before have 0.
 };
 
 /// The work would need more memory than the process can have, or passes a limit of size.

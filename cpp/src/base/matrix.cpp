@@ -75,6 +75,32 @@ void validate_structure(const MatrixView& x) {
   std::visit([&](const auto& storage) { check(x, storage); }, x.storage);
 }
 
+double count_nonzeros(const MatrixView& x, Positions rows, Index begin, Index end, double limit) {
+  Index count = 0;
+  if (!is_dense(x)) {
+    std::vector<char> is_counted(x.rows);
+    for (const Index row : rows) is_counted[row] = 1;
+    for_each_nonzero(x, [&](Index row, Index k, double value) {
+      count += is_counted[row] != 0 && begin <= k && k < end && !std::isnan(value) ? 1 : 0;
+    });
+    return static_cast<double>(count);
+  }
+  with_dense(x, [&](const auto& dense) {
+    // A few columns at a time, unless the rows are contiguous.
+    const Index stretch = dense.column_stride == 1 ? end - begin : 16;
+    for (Index first = begin; first < end; first += stretch) {
+      const Index n = std::min(stretch, end - first);
+      for (Index j = 0; j < ssize(rows) && static_cast<double>(count) <= limit; ++j) {
+        const auto* row = dense.values + rows[j] * dense.row_stride + first * dense.column_stride;
+        std::int32_t in_row = 0;
+        for (Index k = 0; k < n; ++k) in_row += std::abs(row[k * dense.column_stride]) > 0 ? 1 : 0;
+        count += in_row;
+      }
+    }
+  });
+  return static_cast<double>(count);
+}
+
 void validate(const MatrixView& x, Positions columns) {
   validate_structure(x);
   const auto check_cell = [](Index row, Index column, double value) {

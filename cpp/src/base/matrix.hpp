@@ -31,11 +31,30 @@ inline bool stored_by_rows(const MatrixView& x) {
 
 inline Index n_stored_lines(const MatrixView& x) { return stored_by_rows(x) ? x.rows : x.columns; }
 
+/// The cells that some of those lines store, with any zeros.
+inline Index n_stored(const MatrixView& x, Index begin, Index end) {
+  return std::visit(
+      [&]<class Storage>(const Storage& storage) -> Index {
+        if constexpr (kIsDense<Storage>) {
+          return (end - begin) * x.columns;
+        } else {
+          return storage.starts[end] - storage.starts[begin];
+        }
+      },
+      x.storage);
+}
+
+inline Index n_stored(const MatrixView& x) { return n_stored(x, 0, n_stored_lines(x)); }
+
 /// Throws unless the sizes and any sparse indices are in range.
 void validate_structure(const MatrixView& x);
 
 /// Also throws if a value is infinite: in some ascending columns, if any are given.
 void validate(const MatrixView& x, Positions columns = {});
+
+/// Counts the numbers other than zero in some ascending rows and a range of columns. It may stop
+/// once there are more than `limit`.
+double count_nonzeros(const MatrixView& x, Positions rows, Index begin, Index end, double limit);
 
 /// Calls `visit(row, column, value)` on the non-zeros of some stored lines, in storage order.
 template <class Visit>

@@ -1,41 +1,48 @@
 #include "base/matrix_copy.hpp"
 
+#include <functional>
+
 namespace lindep {
 namespace {
 
-// `row(i)` is the i-th row to take. Without any `columns`, all are taken.
-template <class Row>
-MatrixView take(const MatrixView& x, Index n_rows, Row row, Positions columns, Arena& arena) {
-  const Index width = columns.empty() ? x.columns : ssize(columns);
+// `row(i)` is the i-th row to take, and `column(k)` the k-th column.
+template <class Row, class Column>
+MatrixView take_dense(const MatrixView& x, Index n_rows, Row row, Index width, Column column,
+                      Arena& arena) {
   MatrixView copy{};
-  if (is_dense(x)) {
-    with_dense(x, [&]<class Value>(const Dense<Value>& dense) {
-      Value* out = arena.take<Value>(n_rows * width);
-      copy = row_major(out, n_rows, width);
-      for (Index i = 0; i < n_rows; ++i) {
-        const Value* from = dense.values + row(i) * dense.row_stride;
-        for (Index k = 0; k < width; ++k)
-          *out++ = from[(columns.empty() ? k : columns[k]) * dense.column_stride];
-      }
-    });
-    return copy;
-  }
-  const auto for_each_cell = [&](Index i, const auto& visit) {
-    for_each_nonzero(x, row(i), row(i) + 1, [&](Index, Index column, double value) {
-      if (const Index place = columns.empty() ? column : place_of(column, columns); place >= 0)
-        visit(place, value);
-    });
-  };
+  with_dense(x, [&]<class Value>(const Dense<Value>& dense) {
+    Value* out = arena.take<Value>(n_rows * width);
+    copy = row_major(out, n_rows, width);
+    for (Index i = 0; i < n_rows; ++i) {
+      const Value* from = dense.values + row(i) * dense.row_stride;
+      for (Index k = 0; k < width; ++k) *out++ = from[column(k) * dense.column_stride];
+    }
+  });
+  return copy;
+}
+
+Index n_cells_of_row(const MatrixView& x, Index row) {
+  if (!is_dense(x)) return n_stored(x, row, row + 1);
+  Index count = 0;
+  for_each_nonzero(x, row, row + 1, [&](Index, Index, double) { ++count; });
+  return count;
+}
+
+// `place(column)` is where a column goes, or -1. The room that dropped cells leave is not touched.
+template <class Row, class Place>
+MatrixView take_sparse(const MatrixView& x, Index n_rows, Row row, Index width, Place place,
+                       Arena& arena) {
   Index size = 0;
-  for (Index i = 0; i < n_rows; ++i) for_each_cell(i, [&](Index, double) { ++size; });
-  if (n_rows == 1) size = width;  // So that every single row asks the arena for the same.
+  for (Index i = 0; i < n_rows; ++i) size += std::min(n_cells_of_row(x, row(i)), width);
   auto* starts = arena.zeros<std::int64_t>(n_rows + 1);
   auto* indices = arena.take<std::int64_t>(size);
   auto* values = arena.take<double>(size);
   for (Index i = 0, end = 0; i < n_rows; starts[++i] = end) {
-    for_each_cell(i, [&](Index place, double value) {
-      indices[end] = place;
-      values[end++] = value;
+    for_each_nonzero(x, row(i), row(i) + 1, [&](Index, Index column, double value) {
+      if (const Index k = place(column); k >= 0 && end < size) {
+        indices[end] = k;
+        values[end++] = value;
+      }
     });
   }
   return csr(values, indices, starts, n_rows, width);
@@ -72,12 +79,37 @@ MatrixView by_rows(const MatrixView& x, Arena& arena) {
 }
 
 MatrixView take_rows(const MatrixView& x, Positions rows, Arena& arena) {
-  return take(by_rows(x, arena), ssize(rows), [&](Index i) { return rows[i]; }, {}, arena);
+  const auto row = [&](Index i) { return rows[i]; };
+  if (is_dense(x)) return take_dense(x, ssize(rows), row, x.columns, std::identity(), arena);
+  return take_sparse(by_rows(x, arena), ssize(rows), row, x.columns, std::identity(), arena);
 }
 
 MatrixView take_columns(const MatrixView& x, Positions columns, Arena& arena) {
   if (columns.empty()) return {x.rows, 0, Dense<double>{}};
-  return take(by_rows(x, arena), x.rows, [](Index i) { return i; }, columns, arena);
+  if (!is_dense(x)) return take_columns(x, ColumnIndex(columns), arena);
+  const auto column = [&](Index k) { return columns[k]; };
+  return take_dense(x, x.rows, std::identity(), ssize(columns), column, arena);
+}
+
+MatrixView take_columns(const MatrixView& x, const ColumnIndex& columns, Arena& arena) {
+  if (is_dense(x) || columns.columns().empty()) return take_columns(x, columns.columns(), arena);
+  return take_nonzeros(x, columns, arena);
+}
+
+MatrixView take_nonzeros(const MatrixView& x, const ColumnIndex& columns, Arena& arena) {
+  const auto place = [&](Index column) { return columns.find(column); };
+  return take_sparse(by_rows(x, arena), x.rows, std::identity(), ssize(columns.columns()), place,
+                     arena);
+}
+
+MatrixView take_cells(const MatrixView& x, const ColumnIndex& columns, Arena& arena) {
+  if (is_dense(x)) return take_columns(x, columns.columns(), arena);
+  const Index width = ssize(columns.columns());
+  auto* cells = arena.zeros<double>(x.rows * width);
+  for_each_nonzero(x, [&](Index row, Index column, double value) {
+    if (const Index k = columns.find(column); k >= 0) cells[row * width + k] = value;
+  });
+  return row_major(cells, x.rows, width);
 }
 
 void read_cells(const MatrixView& x, Index row, Positions columns, double* out) {

@@ -133,4 +133,17 @@ class Stopwatch {
   double start_ = now();
 };
 
+/// Adds the time that it lives to a total.
+class Timed {
+ public:
+  explicit Timed(double& seconds) : seconds_(seconds) {}
+  Timed(const Timed&) = delete;
+  Timed& operator=(const Timed&) = delete;
+  ~Timed() { seconds_ += clock_.seconds(); }
+
+ private:
+  double& seconds_;
+  Stopwatch clock_;
+};
+
 }  // namespace lindep

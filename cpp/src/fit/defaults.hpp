@@ -220,6 +220,42 @@ constexpr double kSourcesToCalibrate = 8192;
 /// the same few rows as the weights.
 constexpr double kFeatureOffsetPrecision = 0.1;
 
+// Votes.
+
+/// A view votes if it has so many columns that are not empty, and at most this share of their cells
+/// is filled. Fewer or fuller columns also tell by their zeros, which only densities read.
+constexpr Index kLeastVotingColumns = 100;
+constexpr double kSparseFill = 0.2;
+
+/// The linear link is a class's count over the column's total plus this, and the log link is
+/// log(1 + this times the count). A filled cell counts about 1.
+constexpr double kVotePull = 4;
+constexpr double kVoteLogScale = 2;
+
+/// A column with fewer filled cells cannot show by itself that it tells of the class.
+constexpr Index kLeastScreenedCells = 4;
+
+/// A column with fewer filled cells has no median of its own, and shares its view's.
+constexpr Index kCellsForThreshold = 8;
+
+/// In a sparse view, a column that is all but full keeps its densities. So do the fullest of the
+/// others that are not sparse, one for so many rows: more would drown a table beside them
+/// (clothing).
+constexpr double kAlwaysDenseFill = 0.98;
+constexpr Index kRowsPerDenseColumn = 20;
+
+/// Dense columns get an LP if their sum rule takes this share off the votes' log loss. The common
+/// words of authors50 do not, and their LP would take longer than all the rest.
+constexpr double kGainOfDenseColumns = 0.03;
+
+/// The votes' max_deviation is the root of a weight's mean number of cells, times this. With more,
+/// the LP fits the noise of rare words (pcmac); with less, it misses their dependence (acm).
+constexpr double kVoteDeviationPerRootCell = 0.07;
+constexpr double kMostVoteDeviation = 0.2;
+
+/// The LP changes the votes' accuracy little, so its sharpness counts less than for densities.
+constexpr double kVoteTrust = 0.25;
+
 // Kernel members.
 
 enum class Reads : std::uint8_t { one_view, all_views, ranks };

@@ -6,8 +6,13 @@
 #include "fit/members/members.hpp"
 #include "fit/outputs/combiners.hpp"
 #include "fit/ranges.hpp"
+#include "fit/selection/cut_of_votes.hpp"
 #include "fit/selection/speaks_for.hpp"
+#include "fit/votes/sparse_lfdm.hpp"
+#include "fit/votes/sparse_views.hpp"
 #include "model/predictor.hpp"
+#include "model/votes/by_column.hpp"
+#include "model/votes/votes.hpp"
 
 namespace lindep {
 namespace {
@@ -18,6 +23,9 @@ Part checked(TrainingData data, FitSettings settings, Team& team) {
           " rows, but there are ", data.groups.size(), " groups");
   std::vector<Index>& categorical = settings.density.categorical;
   std::ranges::copy(data.layout.categorical(), std::back_inserter(categorical));
+  if (data.layout.columns.empty() && settings.method == Method::features) {
+    for (const auto& entry : data.layout.names.levels) categorical.push_back(entry.first);
+  }
   std::ranges::sort(categorical);
   categorical.erase(std::unique(categorical.begin(), categorical.end()), categorical.end());
   for (const Index column : categorical)
@@ -38,6 +46,38 @@ Part checked(TrainingData data, FitSettings settings, Team& team) {
     data.splits.clear();
   }
   return {std::move(data), std::move(settings)};
+}
+
+// LFDM's columns that are in a view. Where it may vote, those of sparse data that are empty go too,
+// before anything is spent on them.
+Part offered_features(Part part, Arena& arena) {
+  const auto& [x, layout] = std::tie(part.data.x, part.data.layout);
+  const bool offers_all = layout.columns.empty();
+  if (part.data.store != nullptr) return part;
+  validate_structure(x);
+  std::optional<Indices> filled;
+  if (may_vote(part.settings)) filled = filled_columns_if_sparse(x, part.data.samples);
+  if (filled && offers_all) {
+    Layout of_filled{layout.n_inputs, *filled, {}, layout.named_views};
+    std::vector<bool> is_in_view(filled->size());
+    for (const Indices& view : of_filled.views()) {
+      for (const Index k : view) is_in_view[k] = true;
+    }
+    std::erase_if(*filled, [&, k = 0](Index) mutable { return !is_in_view[k++]; });
+  }
+  if (!filled || filled->empty()) {
+    if (!offers_all) return part;
+    const Indices columns = layout.columns_in_views().columns();
+    return with_columns(part, ssize(columns) == x.columns ? x : take_columns(x, columns, arena),
+                        columns);
+  }
+  // Level 0 is a level like any other.
+  filled->insert(filled->end(), part.settings.density.categorical.begin(),
+                 part.settings.density.categorical.end());
+  if (!std::ranges::is_sorted(*filled)) std::ranges::sort(*filled);
+  filled->erase(std::unique(filled->begin(), filled->end()), filled->end());
+  const bool is_ready = ssize(*filled) == x.columns && !is_dense(x) && stored_by_rows(x);
+  return with_columns(part, is_ready ? x : take_nonzeros(x, ColumnIndex(*filled), arena), *filled);
 }
 
 // The settings for fusing some members' probabilities.
@@ -65,7 +105,7 @@ FitResult fuse(const Part& part, const ColumnSelection* selection, Team& team) {
   const bool has_own_folds = selection != nullptr && !selection->folds().empty();
   FusionOptions options = part.settings.fusion;
   const auto fit_all_rows = [&] {
-    return std::move(fit_path(data.x, data.samples, part.settings, options, team).front());
+    return std::move(fit_path(part, data.samples, options, team).front());
   };
   // Folds that only calibrate get the setting that "auto" has picked, as if it had been given.
   const bool only_calibrates = has_own_folds && options.path.size() == 1;
@@ -80,7 +120,7 @@ FitResult fuse(const Part& part, const ColumnSelection* selection, Team& team) {
     const auto fit_fold = [&](Index fold, const Samples& some, const FusionOptions& on_folds,
                               Team& own) {
       const Part& its = has_own_folds ? selection->of_fold(fold) : part;
-      return FoldModels{its.data.x, fit_path(its.data.x, some, its.settings, on_folds, own)};
+      return FoldModels{its.data.x, fit_path(its, some, on_folds, own)};
     };
     tried.emplace(fit_fold, data.samples, options, has_own_folds ? selection->folds() : data.folds,
                   team);
@@ -91,6 +131,7 @@ FitResult fuse(const Part& part, const ColumnSelection* selection, Team& team) {
   if (part.settings.calibrate || has_own_folds) tried->calibrate(result.model.fusion);
   if (runs_folds(part.settings)) result.validations = tried->validations();
   result.status_of_folds = tried->status();
+  if (has_own_folds) result.held_out_loss = tried->validations()[tried->best()].log_loss;
   return result;
 }
 
@@ -140,7 +181,7 @@ FitResult fit_members(const ColumnSelection& selection, bool wants_loss, Team& t
 
   Fusion& fusion = result.model.fusion;
   if (wants_loss) result.held_out_loss = summed_loss(result.model, x, scored, team);
-  result.model.importances = members.importances(fusion, x, scored, team);
+  result.model.importances = Importances::of(members.importances(fusion, x, scored, team));
   fusion = with_members(std::move(fusion), members.sets());
   if (members.was_cut_short()) {
     fusion.report.status = Status::time_limit;
@@ -149,21 +190,30 @@ FitResult fit_members(const ColumnSelection& selection, bool wants_loss, Team& t
   return result;
 }
 
-FitResult select_and_fit(const Part& part, Team& team) {
+// Votes describe their own columns, and read no scale.
+void describe_columns(Part part, FittedModel& model, Team& team) {
+  const bool has_votes = model.fusion.sources_as<Votes>() != nullptr;
+  const Indices dense = dense_places(model.fusion);
+  if (has_votes && dense.empty()) return;
+  Arena arena;
+  if (has_votes)
+    part = with_columns(part, take_cells(part.data.x, ColumnIndex(dense), arena), dense);
+  model.ranges = measure_ranges(part);
+  if (has_votes) model.ranges.columns = gather(dense, model.ranges.columns);
+  model.metadata["speaks_for"] = speaks_for(part, team);
+}
+
+FitResult fit_selected(const Part& part, const ColumnSelection& selection, Team& team) {
   const auto& [data, settings] = part;
   const bool has_members = settings.method == Method::members;
-  const ColumnSelection selection(data, settings, has_members ? data.splits : data.folds, team);
   FitResult result = has_members ? fit_members(selection, may_fit_uncut(data), team)
                                  : fuse(selection.kept(), &selection, team);
   FittedModel& model = result.model;
   model.layout = selection.kept().data.layout;
-  if (settings.method == Method::features && !model.importances.empty()) {
-    const Vector by_place = std::exchange(model.importances, Vector(data.layout.n_inputs));
-    scatter(by_place, model.layout.columns, model.importances);
-  }
+  if (settings.method == Method::features)
+    model.importances = model.importances.among(model.layout);
   if (settings.method <= Method::members) {
-    model.ranges = measure_ranges(selection.kept());
-    model.metadata["speaks_for"] = speaks_for(selection.kept(), team);
+    describe_columns(selection.kept(), model, team);
     model.fusion.report.n_features = data.x.columns;
     model.fusion.report.n_kept = ssize(model.layout.columns);
   }
@@ -171,11 +221,53 @@ FitResult select_and_fit(const Part& part, Team& team) {
   return result;
 }
 
+FitResult select_and_fit(const Part& part, Team& team) {
+  const auto& [data, settings] = part;
+  const auto& asked = settings.method == Method::members ? data.splits : data.folds;
+  return fit_selected(part, ColumnSelection(data, settings, asked, team), team);
+}
+
+Part with_every_column(Part part) {
+  part.settings.max_features = kAllFeatures;
+  return part;
+}
+
+// Whether the automatic selection dropped columns, and the loss is known that judges that.
+bool is_in_doubt(const FitResult& result, const Part& part, const Team& team) {
+  return !part.settings.max_features && ssize(result.model.layout.columns) < part.data.x.columns &&
+         result.held_out_loss > 0 && !team.out_of_time();
+}
+
+FitResult fit_others(const Part& part, Team& team) {
+  FitResult result = select_and_fit(part, team);
+  const double to_beat = defaults::kUncutLossShare * result.held_out_loss - defaults::kUncutGain;
+  if (!is_in_doubt(result, part, team) || to_beat <= 0) return result;
+  team.attempt([&] {
+    FitResult uncut = select_and_fit(with_every_column(part), team);
+    if (uncut.held_out_loss < to_beat) result = std::move(uncut);
+  });
+  return result;
+}
+
+FitResult fit_offered(const Part& part, Team& team) {
+  if (part.settings.max_features || !may_vote(part.settings) || is_dense(part.data.x))
+    return select_and_fit(part, team);
+  const Part uncut = with_every_column(part);
+  const ColumnSelection all(uncut.data, uncut.settings, uncut.data.folds, team);
+  const bool only_votes = std::ranges::count(all.kept().settings.sparse_views, false) == 0;
+  if (only_votes && !may_gain_by_cut(all.kept(), team)) return fit_selected(uncut, all, team);
+  FitResult result = select_and_fit(part, team);
+  const bool has_lost = all.kept().has_votes() && is_in_doubt(result, part, team) &&
+                        left_out_loss(all.kept(), team) < result.held_out_loss;
+  return has_lost ? fit_selected(uncut, all, team) : result;
+}
+
 }  // namespace
 
-std::vector<FittedModel> fit_path(const MatrixView& x, const Samples& samples,
-                                  const FitSettings& settings, const FusionOptions& options,
-                                  Team& team) {
+std::vector<FittedModel> fit_path(const Part& part, const Samples& samples,
+                                  const FusionOptions& options, Team& team) {
+  const auto& [x, settings] = std::tie(part.data.x, part.settings);
+  if (part.has_votes()) return fit_sparse_features(part, samples, options, team);
   if (settings.method == Method::features)
     return fit_features(x, samples, settings.density, options, team);
   if (settings.method == Method::outputs) return fit_blend(x, samples, settings, options, team);
@@ -193,16 +285,12 @@ void check_fit(const TrainingData& data, const FitSettings& settings, Team& team
 FitResult fit(const TrainingData& given_data, const FitSettings& given_settings, Team& team) {
   check_options(given_settings.fusion, given_data.samples.n_classes);
   Part part = checked(given_data, given_settings, team);
-  FitResult result = select_and_fit(part, team);
-  const double to_beat = defaults::kUncutLossShare * result.held_out_loss - defaults::kUncutGain;
-  if (part.settings.max_features || ssize(result.model.layout.columns) == part.data.x.columns ||
-      to_beat <= 0 || team.out_of_time())
-    return result;
-  part.settings.max_features = kAllFeatures;
-  team.attempt([&] {
-    FitResult uncut = select_and_fit(part, team);
-    if (uncut.held_out_loss < to_beat) result = std::move(uncut);
-  });
+  if (part.settings.method != Method::features) return fit_others(part, team);
+  const Layout& layout = given_data.layout;
+  Arena arena;
+  FitResult result = fit_offered(offered_features(std::move(part), arena), team);
+  result.model.fusion.report.n_features =
+      layout.columns.empty() ? layout.columns_in_views().size() : ssize(layout.columns);
   return result;
 }
 

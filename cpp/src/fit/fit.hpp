@@ -9,7 +9,8 @@ struct FitResult {
   FittedModel model;
   std::vector<Validation> validations;  ///< One for each setting of the path, if folds were run.
   Status status_of_folds = Status::optimal;
-  /// The summed log loss of fused members, where it decides whether dropping columns has paid.
+  /// Where it decides whether dropping columns has paid: the summed log loss of fused members, or
+  /// the mean one of LFDM on the folds that chose anew.
   double held_out_loss = 0;
 };
 
@@ -29,8 +30,7 @@ std::pair<FittedModel, Vector> fit_members_alone(const TrainingData& data,
                                                  const FitSettings& settings, Team& team);
 
 /// One model for each setting of the options' path, with no folds. The sources are not members.
-std::vector<FittedModel> fit_path(const MatrixView& x, const Samples& samples,
-                                  const FitSettings& settings, const FusionOptions& options,
-                                  Team& team);
+std::vector<FittedModel> fit_path(const Part& part, const Samples& samples,
+                                  const FusionOptions& options, Team& team);
 
 }  // namespace lindep

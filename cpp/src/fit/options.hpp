@@ -28,11 +28,11 @@ class ColumnStore : Interface {
 };
 
 struct TrainingData {
-  MatrixView x;  ///< The columns that `layout` reads.
+  MatrixView x;  ///< The columns that `layout` reads. For features it may list none, to offer all.
   Layout layout;
   Samples samples;
   Indices groups{};  ///< One number for each row, or none. Members hold a group out whole.
-  std::vector<Split> splits{};  ///< If there are any, members hold out these instead.
+  std::vector<Split> splits{};  ///< If there are any, members and votes hold out these.
   std::vector<Split> folds{};   ///< To choose among settings, and to calibrate.
   std::vector<OutsideMember> outside_members{};
   MatrixView outside{};          ///< Their held-out logits, as in model/members/outside.hpp.
@@ -45,7 +45,7 @@ struct FusionOptions {
   };
   std::vector<Choice> path{{}};  ///< One fusion is fitted for each, starting from the one before.
   std::optional<Link> link;      ///< Automatic if empty.
-  double tolerance = 1e-8;
+  std::optional<double> tolerance;  ///< Automatic if empty.
   Vector class_weights;   ///< On the slacks' costs and the class shares; empty for all ones.
   bool balanced = false;  ///< In their place, weights that give the classes equal totals.
   Route route;
@@ -82,6 +82,18 @@ struct FitSettings {
   bool allows_negative_weights = true;
 
   SourcePriors priors = SourcePriors::equal;  ///< For posteriors.
+
+  std::vector<bool> sparse_views;  ///< For features, once the columns are chosen: which views vote.
+};
+
+/// A fit's data and settings, for some of the columns.
+struct Part {
+  TrainingData data;
+  FitSettings settings;
+
+  [[nodiscard]] bool has_votes() const {
+    return std::ranges::count(settings.sparse_views, true) > 0;
+  }
 };
 
 }  // namespace lindep

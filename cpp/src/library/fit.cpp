@@ -1,6 +1,5 @@
 #include "lindep/fit.hpp"
 
-#include "base/memory.hpp"
 #include "fit/defaults.hpp"
 #include "fit/fit.hpp"
 #include "library/input.hpp"
@@ -18,7 +17,7 @@ FitSettings settings_of(Method method, const FitOptions& options) {
   settings.fusion.path = {{options.nu, options.max_deviation}};
   settings.fusion.link = options.link;
   settings.fusion.signed_weights = options.signed_weights;
-  settings.fusion.tolerance = options.tolerance;
+  if (options.tolerance != kAutomaticTolerance) settings.fusion.tolerance = options.tolerance;
   settings.fusion.class_weights = options.class_weights;
   if (options.solver) settings.fusion.route = options.solver->route;
   settings.density = options.density;
@@ -34,8 +33,12 @@ Model fit_model(const MatrixView& x, const Targets& targets, const FitOptions& o
   reads_features ? check_features(x) : validate_structure(x);
   require(reads_features || options.views.empty(), "only LFDM and the default model have views");
   auto [classes, samples] = encode_targets(targets, x.rows);
-  require_memory(16 * static_cast<double>(x.columns), "Indexing the features", "Use fewer.");
-  Layout layout{x.columns, up_to(x.columns), {std::move(classes), {}, options.views}};
+  Layout layout{x.columns, {}, {std::move(classes), {}, {}}};
+  // LFDM lists its columns itself, without those that are empty.
+  if (settings.method != Method::features || !options.views.empty())
+    layout.columns = layout.columns_in_views().columns();
+  for (const View& view : options.views)
+    layout.named_views.push_back({view.name, Runs::of(view.columns)});
   (reads_features ? layout.names.inputs : layout.names.sources) = options.source_names;
   const SerialBlas serial;
   FittedModel model =

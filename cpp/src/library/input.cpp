@@ -16,6 +16,12 @@ namespace {
 template <class Integer>
 bool has_repeats(std::span<const Integer> indices) {
   if (std::ranges::adjacent_find(indices, std::greater_equal()) == indices.end()) return false;
+  if (std::array<std::int32_t, 2048> sorted; indices.size() <= sorted.size()) {  // Or sorts them.
+    const auto end = std::transform(indices.begin(), indices.end(), sorted.begin(),
+                                    [](Integer index) { return static_cast<std::int32_t>(index); });
+    std::sort(sorted.begin(), end);
+    return std::adjacent_find(sorted.begin(), end) != end;
+  }
   constexpr Index kWindow = 32'768;
   constexpr Index kNone = std::numeric_limits<Index>::max();
   for (Index first = 0; first != kNone;) {

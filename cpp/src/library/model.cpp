@@ -1,12 +1,14 @@
 #include "library/model.hpp"
 
+#include <mutex>
+
 #include "base/memory.hpp"
 #include "library/input.hpp"
-#include "model/densities/feature_sources.hpp"
 #include "model/file/file.hpp"
 #include "model/file/model.hpp"
 #include "model/outputs/outputs.hpp"
 #include "model/predictor.hpp"
+#include "model/votes/by_column.hpp"
 
 namespace lindep {
 
@@ -15,6 +17,8 @@ namespace {
 // What a call has of its own if it is given no scratch space: enough for the models without
 // kernels.
 constexpr Index kStackBytes = Index{64} * 1024;
+
+constexpr Index kMostListedColumns = Index{1} << 24U;
 
 // Not inlined, so that a call that has scratch space does not pay for this frame.
 [[gnu::noinline]] void with_stack_memory(Callback<std::span<std::byte>> use) {
@@ -40,20 +44,36 @@ Names with_columns(Names names, const Outputs& outputs) {
 }  // namespace
 
 struct Model::Parts {
-  // LFDM is shown with a source for every input, and zero weights for those that it does not read.
-  explicit Parts(FittedModel model) : predictor(std::move(model)) {
-    const Fusion& fusion = predictor.fusion();
+  explicit Parts(FittedModel model)
+      : predictor(std::move(model)), names(predictor.model().layout.names) {
     const Layout& layout = predictor.model().layout;
-    if (const auto* outputs = fusion.sources_as<Outputs>())
-      names = with_columns(layout.names, *outputs);
-    if (fusion.sources_as<FeatureSources>() == nullptr) return;
-    if (!layout.names.inputs.empty()) (names = layout.names)->sources = layout.names.inputs;
-    if (fusion.n_sources() == layout.n_inputs) return;
+    if (const auto* outputs = predictor.fusion().sources_as<Outputs>())
+      names = with_columns(names, *outputs);
+    if (is_lfdm(predictor.fusion())) names.sources = names.inputs;
+    for (const NamedView& view : layout.named_views) names.views.push_back({view.name, {}});
+    // A view far wider than the model lists only the columns that are read.
+    const bool is_short =
+        layout.n_inputs <= std::max(kMostListedColumns, 8 * ssize(layout.columns));
+    const std::vector<Indices> places = is_short ? std::vector<Indices>() : layout.views();
+    for (Index v = 0; v < ssize(names.views); ++v)
+      names.views[v].columns =
+          is_short ? layout.named_views[v].columns.columns() : gather(layout.columns, places[v]);
+  }
+
+  // LFDM is shown with a source for every input, and zero weights for those that it does not read.
+  // That can be far larger than the model, so it is built only if it is asked for.
+  const Vector& weights() const {
+    const auto& [fusion, layout] = std::tie(predictor.fusion(), predictor.model().layout);
+    if (!is_lfdm(fusion)) return fusion.weights;
+    const std::scoped_lock lock(building);
+    if (!all_weights.empty()) return all_weights;
     require_memory(static_cast<double>(fusion.n_classes * layout.n_inputs * sizeof(double)),
-                   "Loading the model", "Free some memory first.");
-    weights.emplace(fusion.n_classes * layout.n_inputs);
-    for (Index e = 0, k = 0; e < ssize(fusion.weights); ++e, k = e % fusion.n_sources())
-      (*weights)[e / fusion.n_sources() * layout.n_inputs + layout.columns[k]] = fusion.weights[e];
+                   "A weight for every class and column", "Most are zero.");
+    const Vector own = weights_by_column(predictor.model());
+    all_weights.resize(fusion.n_classes * layout.n_inputs);
+    for (Index e = 0, n = ssize(layout.columns); e < ssize(own); ++e)
+      all_weights[e / n * layout.n_inputs + layout.columns[e % n]] = own[e];
+    return all_weights;
   }
 
   template <class T>
@@ -71,12 +91,14 @@ struct Model::Parts {
   }
 
   Predictor predictor;
-  std::optional<Names> names;
-  std::optional<Vector> weights;
+  Names names;
+  mutable std::mutex building;
+  mutable Vector all_weights;
 };
 
 // What a row takes from the arena depends on its storage but not on its values, so a trial of each
-// storage measures it. The margin is for the line of scores that a label or a ratio comes from.
+// storage measures it. The margin is for the line of scores that a label or a ratio comes from, and
+// for the copy of a sparse row without the columns that are not read.
 Scratch::Scratch(const Model& model) {
   const Predictor& predictor = model.parts_->predictor;
   Arena arena;
@@ -88,7 +110,9 @@ Scratch::Scratch(const Model& model) {
     predictor.scores({csr(&missing, starts.data(), starts.data(), 1, model.n_inputs())},
                      scores.data(), team);
   }
-  lines_.resize(ceil_div(arena.most_taken() + ssize(scores) * Index{sizeof(double)}, 64));
+  const Index n_read = ssize(model.columns_read());
+  const Index n_numbers = ssize(scores) + (n_read < model.n_inputs() ? 2 * n_read + 16 : 0);
+  lines_.resize(ceil_div(arena.most_taken() + n_numbers * Index{sizeof(double)}, 64));
 }
 
 Model ModelFactory::make(FittedModel model) {
@@ -146,11 +170,12 @@ const Label& Model::best_label(const double* scores) const {
 }
 
 Index Model::n_classes() const { return parts_->predictor.fusion().n_classes; }
-Index Model::n_sources() const { return ssize(weights()) / n_classes(); }
-Index Model::n_inputs() const { return parts_->predictor.model().layout.n_inputs; }
-const Names& Model::names() const {
-  return parts_->names ? *parts_->names : parts_->predictor.model().layout.names;
+Index Model::n_sources() const {
+  const Fusion& fusion = parts_->predictor.fusion();
+  return is_lfdm(fusion) ? n_inputs() : fusion.n_sources();
 }
+Index Model::n_inputs() const { return parts_->predictor.model().layout.n_inputs; }
+const Names& Model::names() const { return parts_->names; }
 const Indices& Model::columns_read() const { return parts_->predictor.model().layout.columns; }
 
 std::vector<std::string> Model::view_names() const {
@@ -162,10 +187,11 @@ std::vector<std::string> Model::view_names() const {
   return all;
 }
 
-const Vector& Model::weights() const {
-  return parts_->weights ? *parts_->weights : parts_->predictor.fusion().weights;
+const Vector& Model::weights() const { return parts_->weights(); }
+const Vector& Model::source_weights() const {
+  static const Vector none;
+  return is_lfdm(parts_->predictor.fusion()) ? none : parts_->predictor.fusion().source_weights;
 }
-const Vector& Model::source_weights() const { return parts_->predictor.fusion().source_weights; }
 Vector Model::intercepts() const { return parts_->predictor.fusion().intercepts(); }
 double Model::temperature() const { return parts_->predictor.fusion().temperature; }
 const Report& Model::report() const { return parts_->predictor.fusion().report; }

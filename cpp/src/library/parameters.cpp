@@ -21,8 +21,8 @@ SolverName solver_name(const FitOptions& options) {
 }  // namespace
 
 Metadata lcdm_metadata(const FitOptions& options) {
-  Metadata metadata{{"parameter.solver", quoted(solver_name(options))},
-                    {"parameter.tol", json(options.tolerance)}};
+  Metadata metadata{{"parameter.solver", quoted(solver_name(options))}};
+  if (options.tolerance != kAutomaticTolerance) metadata["parameter.tol"] = json(options.tolerance);
   if (const auto most = options.max_features)
     metadata["parameter.max_features"] = *most == kAllFeatures ? "null" : to_string(*most);
   if (options.max_sources) metadata["parameter.max_sources"] = to_string(*options.max_sources);

@@ -23,29 +23,6 @@ Index batch_size(const Scores::Shape& shape, Index n_settings) {
                            std::min(n_settings, kTuning.solver.max_batch));
 }
 
-// Beyond these bounds the LP no longer changes: no dual can reach its bound, or no weight.
-Setting bounded(Setting setting, Values costs, Index n_sources) {
-  double cheapest = HUGE_VAL;
-  for (const double cost : costs) cheapest = cost > 0 ? std::min(cheapest, cost) : cheapest;
-  setting.nu = std::max(setting.nu, cheapest / std::reduce(costs.begin(), costs.end()));
-  if (!setting.signed_weights)
-    setting.max_deviation = std::min(setting.max_deviation, static_cast<double>(n_sources));
-  return setting;
-}
-
-// Adds the time that it lives to a stage's total.
-class Timed {
- public:
-  explicit Timed(double& seconds) : seconds_(seconds) {}
-  Timed(const Timed&) = delete;
-  Timed& operator=(const Timed&) = delete;
-  ~Timed() { seconds_ += clock_.seconds(); }
-
- private:
-  double& seconds_;
-  Stopwatch clock_;
-};
-
 // The points of a job that can be certified.
 enum class Candidate : std::uint8_t { screened, refined, vertex, symmetrised };
 
@@ -245,8 +222,9 @@ class Solver {
     team_.announce("finish", 0);
     job.vertex = std::move(from);
     job.vertex_working_set = selection;
-    const bool solved =
-        solve_directly(job.problem, selection, basis, route_.backend, job.vertex, team_);
+    const bool solved = solve_directly(job.problem.subproblem(job.vertex, selection, team_),
+                                       selection, sources_.largest(), job.problem.budget(), basis,
+                                       route_.backend, job.vertex, team_);
     log_step(team_, {"finish",
                      job.report().counts.rounds,
                      {ssize(selection[kWeights]), ssize(selection[kDuals])},

@@ -17,6 +17,8 @@
 
 namespace lindep {
 
+constexpr double kUsualTolerance = 1e-8;
+
 /// What the simplex method is used for.
 struct Route {
   Backend backend;           ///< Without one, the interior-point method's point is final.

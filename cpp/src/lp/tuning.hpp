@@ -228,6 +228,35 @@ struct Tuning {
     Index max_surplus = 200;
     double max_surplus_beside_pass = 1000;
   } finish;
+
+  struct {
+    /// Each pass offers the working LP this many times the rows that decide the objective.
+    double rows_per_budget = 1.5;
+    /// The next pass is due at this share of the gap, or of the tolerance.
+    double gap_share = 0.3;
+    double tolerance_share = 0.7;
+    /// At this gap, or once so many steps fail to halve it, the interior-point method takes over.
+    double refine_below = 1e-5;
+    int patience = 20;
+    /// Its matrix has the square of its rows. With more, the proximal method goes on alone.
+    Index max_refined_rows = 8000;
+    int max_stalls = 5;
+    /// With up to this many entries, the last digits take a few milliseconds.
+    Index max_cheap_entries = 20'000;
+  } sparse;
+
+  struct {
+    int sweeps = 4;
+    /// At a speed of 1, a usual dual's whole range moves its margin as far as the weights can.
+    double first_speed = 3;
+    double rho_speed = 0.01;
+    /// The speed settles where the weights' side of the gap is this share of the duals' side.
+    double balance = 0.3;
+    /// A row's curvature is taken as at least this share of what it is with no weight at a bound.
+    double least_curvature = 0.02;
+    /// A sweep drops the rows that are at a bound by this many times the mean violation.
+    double settled = 3;
+  } proximal;
 };
 
 inline constexpr Tuning kTuning;

@@ -2,6 +2,28 @@
 
 namespace lindep {
 
+Importances Importances::of(Values all) {
+  Importances some{ssize(all)};
+  for (std::int32_t k = 0; k < ssize(all); ++k) {
+    if (all[k] == 0) continue;
+    some.columns.push_back(k);
+    some.shares.push_back(all[k]);
+  }
+  return some;
+}
+
+Vector Importances::all() const {
+  require_memory(16 * static_cast<double>(n_inputs), "An importance for every column",
+                 "Most are zero.");
+  Vector all(n_inputs);
+  scatter(shares, columns, all);
+  return all;
+}
+
+Importances Importances::among(const Layout& layout) const {
+  return {empty() ? 0 : layout.n_inputs, gather(layout.columns, columns), shares};
+}
+
 void FittedModel::check() const {
   layout.check(fusion.n_classes);
   Index n_sources = 0;
@@ -16,8 +38,8 @@ void FittedModel::check() const {
   const Index n_names = ssize(layout.names.sources);
   require(n_names == 0 || n_names == n_sources, "there are ", n_names, " names for ", n_sources,
           " sources");
-  require(importances.empty() || ssize(importances) == layout.n_inputs, "there are ",
-          importances.size(), " importances for ", layout.n_inputs, " columns");
+  require(importances.empty() || importances.n_inputs == layout.n_inputs, "there are ",
+          importances.n_inputs, " importances for ", layout.n_inputs, " columns");
 }
 
 }  // namespace lindep

@@ -74,10 +74,26 @@ struct Fusion {
 /// Text by key, which prediction never reads.
 using Metadata = std::map<std::string, std::string>;
 
+/// Each input's share, without those that have none. They change no score.
+struct Importances {
+  /// From a share for each input.
+  static Importances of(Values all);
+  [[nodiscard]] Vector all() const;
+
+  /// From shares of the columns that a layout reads to shares of its inputs.
+  [[nodiscard]] Importances among(const Layout& layout) const;
+
+  [[nodiscard]] bool empty() const { return n_inputs == 0; }
+
+  Index n_inputs = 0;
+  Indices columns{};
+  Vector shares{};
+};
+
 struct FittedModel {
   Fusion fusion;
   Layout layout;
-  Vector importances{};  ///< One for each input, or none. They change no score.
+  Importances importances{};
   Metadata metadata{};
   Ranges ranges{};
 

@@ -7,23 +7,32 @@
 #include <cmath>
 #include <set>
 
+#include "base/memory.hpp"
+
 namespace lindep {
 namespace {
 
-void check_views(const std::vector<View>& views, Index n_columns, Positions read) {
-  std::set<std::string_view> seen;
-  std::vector<const View*> last_view(n_columns);
-  for (const View& view : views) {
-    require(is_utf8(view.name), "a view's name is not UTF-8");
-    require(seen.insert(view.name).second, "two views are named '", view.name, "'");
-    require(!view.columns.empty(), "view '", view.name, "' has no columns");
-    for (const Index k : view.columns) {
-      require(0 <= k && k < n_columns && last_view[k] != &view, "view '", view.name,
-              "' must have distinct columns among the ", n_columns, ", but has ", k);
-      last_view[k] = &view;
+void check_views(const Layout& layout) {
+  std::set<std::string> seen;
+  for (auto [name, columns] : layout.named_views) {
+    require(is_utf8(name), "a view's name is not UTF-8");
+    require(seen.insert(name).second, "two views are named '", name, "'");
+    require(!columns.runs.empty(), "view '", name, "' has no columns");
+    std::ranges::sort(columns.runs, {}, &Runs::Run::first);
+    for (Index free = 0; const auto [first, length] : columns.runs) {
+      const Index end = Index{first} + length;
+      require(first >= free && end <= layout.n_inputs, "view '", name,
+              "' must have distinct columns among the ", layout.n_inputs, ", but has ",
+              first < free ? first : end - 1);
+      free = end;
     }
   }
-  for (const Index k : read) require(last_view[k] != nullptr, "column ", k, " is in no view");
+  std::vector<bool> is_in_view(layout.columns.size());
+  for (const Indices& view : layout.views()) {
+    for (const Index k : view) is_in_view[k] = true;
+  }
+  for (Index k = 0; k < ssize(is_in_view); ++k)
+    require(is_in_view[k], "column ", layout.columns[k], " is in no view");
 }
 
 void check_levels(const Levels& levels, Index n_columns) {
@@ -83,6 +92,33 @@ void check_labels(const std::vector<Label>& labels) {
   require(std::set(labels.begin(), labels.end()).size() == labels.size(), "a class is repeated");
 }
 
+Runs Runs::of(Positions columns) {
+  std::vector<Run> runs;
+  for (const std::int32_t column : columns) {
+    if (runs.empty() || column != Index{runs.back().first} + runs.back().length)
+      runs.push_back({column, 0});
+    ++runs.back().length;
+  }
+  return {std::move(runs)};
+}
+
+Index Runs::size() const {
+  Index count = 0;
+  for (const Run& run : runs) count += run.length;
+  return count;
+}
+
+Indices Runs::columns() const {
+  require_memory(16 * static_cast<double>(size()), message("Indexing ", size(), " features"),
+                 "Use fewer.");
+  Indices all(size());
+  for (auto* next = all.data(); const auto [first, length] : runs) {
+    std::iota(next, next + length, first);
+    next += length;
+  }
+  return all;
+}
+
 Layout Layout::unnamed(Index n_inputs, Index n_classes) {
   Layout layout{n_inputs, up_to(n_inputs), {}};
   for (std::int64_t l = 0; l < n_classes; ++l) layout.names.labels.emplace_back(l);
@@ -90,15 +126,34 @@ Layout Layout::unnamed(Index n_inputs, Index n_classes) {
 }
 
 std::vector<Indices> Layout::views() const {
-  if (names.views.empty()) return {up_to(ssize(columns))};
+  if (named_views.empty()) return {up_to(ssize(columns))};
   std::vector<Indices> all;
-  for (const View& view : names.views) {
-    Indices& places = all.emplace_back(view.columns);
-    if (ssize(columns) == n_inputs) continue;
-    for (std::int32_t& place : places) place = place_of(place, columns);
-    std::erase(places, -1);
+  for (const NamedView& view : named_views) {
+    Indices& places = all.emplace_back();
+    for (const auto [first, length] : view.columns.runs) {
+      auto k =
+          static_cast<std::int32_t>(std::ranges::lower_bound(columns, first) - columns.begin());
+      for (; k < ssize(columns) && columns[k] - first < length; ++k) places.push_back(k);
+    }
   }
   return all;
+}
+
+Runs Layout::columns_in_views() const {
+  if (named_views.empty()) return {{{0, static_cast<std::int32_t>(n_inputs)}}};
+  std::vector<Runs::Run> all;
+  for (const NamedView& view : named_views)
+    all.insert(all.end(), view.columns.runs.begin(), view.columns.runs.end());
+  std::ranges::sort(all, {}, &Runs::Run::first);
+  Runs merged;
+  for (Index done = 0; const auto [first, length] : all) {
+    const Index begin = std::max<Index>(first, done);
+    done = std::max(done, Index{first} + length);
+    if (begin < done)
+      merged.runs.push_back(
+          {static_cast<std::int32_t>(begin), static_cast<std::int32_t>(done - begin)});
+  }
+  return merged;
 }
 
 Indices Layout::categorical() const {
@@ -123,7 +178,7 @@ void Layout::check(Index n_classes) const {
   for (const auto& [column, time] : names.times)
     require(0 <= column && column < n_inputs && !names.levels.contains(column), "column ", column,
             " cannot hold times");
-  if (!names.views.empty()) check_views(names.views, n_inputs, columns);
+  if (!named_views.empty()) check_views(*this);
 }
 
 }  // namespace lindep

@@ -8,22 +8,44 @@
 
 namespace lindep {
 
+/// Columns in any order, as runs of consecutive ones, so that millions take a few bytes.
+struct Runs {
+  struct Run {
+    std::int32_t first, length;
+  };
+
+  static Runs of(Positions columns);
+  [[nodiscard]] Indices columns() const;
+  [[nodiscard]] Index size() const;
+
+  std::vector<Run> runs;
+};
+
+struct NamedView {
+  std::string name;
+  Runs columns;
+};
+
 struct Layout {
   Index n_inputs = 0;  ///< The columns of a whole row.
   Indices columns;     ///< Those that the sources read, ascending. They know them by their places.
-  Names names;
+  Names names;         ///< Without its views, which come next.
+  std::vector<NamedView> named_views{};
 
   /// With every column read, and the classes' numbers for labels.
   static Layout unnamed(Index n_inputs, Index n_classes);
 
-  [[nodiscard]] Index n_views() const { return std::max<Index>(ssize(names.views), 1); }
+  [[nodiscard]] Index n_views() const { return std::max<Index>(ssize(named_views), 1); }
 
   /// Each view's places in `columns`. Without views, there is one of them all.
   [[nodiscard]] std::vector<Indices> views() const;
 
   [[nodiscard]] std::string view_name(Index view) const {
-    return view < ssize(names.views) ? names.views[view].name : message("view_", view);
+    return view < ssize(named_views) ? named_views[view].name : message("view_", view);
   }
+
+  /// The ascending inputs that are in a view.
+  [[nodiscard]] Runs columns_in_views() const;
 
   /// The places in `columns` of those that have levels.
   [[nodiscard]] Indices categorical() const;

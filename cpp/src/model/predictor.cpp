@@ -8,8 +8,10 @@
 namespace lindep {
 
 Predictor::Predictor(FittedModel model)
-    : model_(std::move(model)), intercepts_(fusion().intercepts()) {
+    : model_(std::move(model)), read_({}), intercepts_(fusion().intercepts()) {
   model_.check();
+  if (ssize(model_.layout.columns) < model_.layout.n_inputs)
+    read_ = ColumnIndex(model_.layout.columns);
   for (Index first = 0; const auto& sources : fusion().sources) {
     const Index width = line_width(fusion().n_classes);
     sums_.push_back(sources->weighted(fusion().factors(first, sources->size(), width)));
@@ -38,7 +40,8 @@ void Predictor::for_each_block(const Input& input, Index values_per_row, Team& t
   if (const auto* outputs = fusion().sources_as<Outputs>(); team.warns() && outputs != nullptr)
     outputs->warn_of_scale(input.x, layout.names.sources, team);
 
-  if (has_others) values_per_row += ssize(layout.columns);
+  if (has_others && input.x.rows > 0)
+    values_per_row += std::min(ssize(layout.columns), 4 * n_stored(input.x) / input.x.rows);
   const Index n_rows = std::max<Index>(kBlockValues / std::max<Index>(values_per_row, 1), 32);
   Arena& arena = team.arena(0);
   const Arena::Scope scope(arena);
@@ -47,7 +50,7 @@ void Predictor::for_each_block(const Input& input, Index values_per_row, Team& t
   for (Index first = 0; first < input.x.rows; first += n_rows) {
     const Arena::Scope of_block(arena);
     Input block = all.slice(first, std::min(first + n_rows, input.x.rows));
-    if (has_others) block.x = take_columns(block.x, layout.columns, arena);
+    if (has_others) block.x = take_columns(block.x, read_, arena);
     use(block, first);
   }
 }

@@ -57,6 +57,7 @@ class Predictor {
                     Callback<const Sources&, Index, const Input&, Index, double*> write) const;
 
   FittedModel model_;
+  ColumnIndex read_;  // Of the columns that are read, unless all are.
   Vector intercepts_;
   std::vector<std::shared_ptr<const WeightedSum>> sums_;  // One for each set of sources.
 };

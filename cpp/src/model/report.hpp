@@ -28,6 +28,7 @@ void for_each_figure(auto& report, const auto& visit) {
   visit("n_kept", report.n_kept);
   visit("status", report.status);
   visit("finished_by", report.finished_by);
+  visit("tolerance", report.tolerance);
 }
 
 }  // namespace lindep

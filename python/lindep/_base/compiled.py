@@ -61,6 +61,8 @@ class OnFeatures(LayoutMixin, Compiled):
 
     def _blocks(self, X: Any) -> Iterable[Block]:
         features, columns = self.model_.read(X)
+        if features.is_sparse and features.layout is self.layout_:
+            return [(features.all_columns(), None)]  # The core skips the columns that it dropped.
         size = max(BLOCK_CELLS // len(columns), _LEAST_ROWS)
         blocks = features.blocks(size) if features.is_stored else [features]
         return ((block.matrix(columns), None) for block in blocks)
@@ -89,9 +91,11 @@ class Selecting(OnFeatures):
     def get_support(self, indices: bool = False) -> np.ndarray:
         """Return a mask of the columns that prediction reads, or their positions."""
         check_is_fitted(self)
+        if indices:
+            return np.unique(self._columns_read())
         support = np.zeros(self.n_features_in_, bool)
         support[self._columns_read()] = True
-        return np.flatnonzero(support) if indices else support
+        return support
 
     def _columns_read(self) -> np.ndarray:
         return self.model_.columns

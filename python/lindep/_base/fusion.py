@@ -14,7 +14,7 @@ from lindep._base.estimator import ScoringClassifier
 from lindep._base.handle import Handle
 from lindep._base.report import ADVICE, Report
 from lindep._input.folds import make_folds
-from lindep._input.parameters import candidates, class_factors, flag, number, switch, text
+from lindep._input.parameters import candidates, class_factors, flag, is_auto, number, switch, text
 from lindep._input.targets import Targets
 from lindep._runtime.calls import control, serial_blas
 
@@ -81,7 +81,7 @@ class FusedClassifier(Compiled, ScoringClassifier):
             path=path,
             link=text(self.link, "link"),
             solver=text(self.solver, "solver"),
-            tol=number(self.tol, "tol"),
+            tol=None if is_auto(self.tol) else number(self.tol, "tol"),
             class_weight=None if balanced else class_factors(self.class_weight, targets),
             balanced=balanced,
             signed_weights=switch(getattr(self, "signed_weights", False), "signed_weights"),
@@ -95,8 +95,8 @@ class FusedClassifier(Compiled, ScoringClassifier):
         with serial_blas, control(self.n_threads, limit, self.verbose or 0) as running:
             core, figures, status_of_folds = job.fit(running)
         report = Report(**core.report)
-        short = f"short of tol={self.tol:g}, with the best weights found"
-        if not report.converged and report.gap <= self.tol:
+        short = f"short of tol={report.tolerance:g}, with the best weights found"
+        if not report.converged and report.gap <= report.tolerance:
             _warn("The members were fitted to only some of the rows", report.status)
         elif not report.converged:
             _warn(f"The fit stopped at a gap of {report.gap:.2g}, {short}", report.status)

@@ -70,9 +70,8 @@ class Handle:
         inputs, views, levels = (
             _translated(x, _RESTORE) for x in (own.inputs, own.views, own.levels)
         )
-        views = views or {default_names(1)[0]: np.arange(own.n_inputs)}
-        positions = {name: at.astype(np.intp) for name, at in views.items()}
-        return Layout(own.n_inputs, positions, inputs or None, levels or None, own.times or None)
+        views = views or {default_names(1)[0]: range(own.n_inputs)}
+        return Layout(own.n_inputs, views, inputs or None, levels or None, own.times or None)
 
     @cached_property
     def columns(self) -> np.ndarray:
@@ -80,15 +79,20 @@ class Handle:
         return self.core.layout.columns.astype(np.intp)
 
     @cached_property
+    def dense_columns(self) -> np.ndarray | None:
+        """If the model has votes, the columns that have densities instead."""
+        return self.columns[self.core.dense_columns] if self.core.has_votes else None
+
+    @cached_property
     def panel(self) -> Panel | None:
-        is_short = len(self.columns) < len(self.layout.used)
+        is_short = len(self.columns) < self.layout.n_used
         return Panel.of(self.layout, self.columns) if is_short else None
 
     def read(self, X: Any) -> tuple[Features, np.ndarray]:
         """New rows, of all the columns or of the kept ones alone, and where the kept ones are."""
         if self.panel and (found := self.panel.find(X)) is not None:
             return Features.like(found, self.panel.layout), self.panel.layout.used
-        return Features.like(X, self.layout), self.columns
+        return Features.like(X, self.layout, dense=self.dense_columns), self.columns
 
     @property
     def importances(self) -> np.ndarray:
@@ -103,7 +107,7 @@ class Handle:
     def require_unicode(self) -> None:
         """Other programs could not match a name that has a lone surrogate."""
         layout, labels = self.layout, map(str, _plain(self.classes))
-        names = layout.feature_names or [], layout.views, *(layout.levels or {}).values()
+        names = layout.feature_names or [], layout.spans, *(layout.levels or {}).values()
         "".join(chain(labels, self.source_names, *names)).encode()
 
     @cached_property
@@ -121,7 +125,7 @@ def core_layout(
     if isinstance(layout, int):
         columns = np.arange(layout)
         layout = Layout(layout, {})
-    given = _plain(classes), layout.feature_names, sources, layout.views, layout.levels
+    given = _plain(classes), layout.feature_names, sources, layout.spans, layout.levels
     labels, inputs, names, views, levels = (_translated(texts, _ESCAPE) for texts in given)
     return _core.Layout(
         layout.n_features,

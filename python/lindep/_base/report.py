@@ -33,6 +33,8 @@ class Report(_Fields):
         The (class, feature) pairs for which the diffusion rule found no root.
     n_features, n_kept : int
         The columns that the fit chose among, and how many it kept. Both are 0 for a combiner.
+    tolerance : float
+        The gap that the fit had to reach. It is 0 for a model of release 0.3.0 or before.
     """
 
 

@@ -80,6 +80,25 @@ class Planted(Synthetic):
         return X, y
 
 
+@dataclass(frozen=True)
+class Counts(Synthetic):
+    """Sparse counts of words under Zipf's law. One word in seven is of its class's own topic."""
+
+    n_words: int = 150  # in a usual row
+
+    def rows(self, held_out: bool = False) -> tuple[Any, np.ndarray]:
+        topics = np.random.default_rng([self.seed, 0]).integers(2000, size=self.n_classes)
+        own = np.random.default_rng([self.seed, 1 + held_out])
+        y = np.arange(self.n_held_out if held_out else self.n_samples) % self.n_classes
+        lengths = np.ceil(own.lognormal(np.log(self.n_words), 0.6, len(y))).astype(int)
+        rows = np.repeat(np.arange(len(y), dtype=np.int32), lengths)
+        ranks = 10 * (1 + self.n_features / 10) ** own.random(len(rows)) - 10
+        shifts = np.where(own.random(len(rows)) < 1 / 7, topics[y[rows]], 0)
+        words = ((ranks + shifts) % self.n_features).astype(np.int32)
+        cells = np.ones(len(rows), np.float32), (rows, words)
+        return sparse.csr_array(cells, (len(y), self.n_features)), y
+
+
 class Given:
     """A matrix of numbers, which may be sparse or have NaN, with a share of each class held out."""
 

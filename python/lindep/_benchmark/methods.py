@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.stats import false_discovery_control
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.feature_selection import SelectFdr, f_classif
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -42,6 +43,10 @@ def _f_test(X: Any, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return statistics, p * (false_discovery_control(p).min() < _FALSE_DISCOVERIES)
 
 
+def _tfidf(*_: Any) -> Any:
+    return make_pipeline(TfidfTransformer(sublinear_tf=True), LinearSVC(random_state=0))
+
+
 def _lightgbm(_: Any, n_threads: int) -> Any:
     from lightgbm import LGBMClassifier
 
@@ -57,6 +62,7 @@ METHODS = {
         "F test, then logistic", partial(_linear, partial(LogisticRegression, C=0.1), filters=True)
     ),
     "svm": Method("Linear SVM", partial(_linear, partial(LinearSVC, random_state=0))),
+    "tfidf": Method("TF-IDF and linear SVM", _tfidf),
     "lightgbm": Method("LightGBM", _lightgbm),
 }
 DEFAULT_METHODS = ("lfdm", "logistic", "svm", "lightgbm")

@@ -2,7 +2,17 @@
 
 from argparse import Namespace
 
-from lindep._benchmark import DEFAULT_METHODS, METHODS, Data, Given, Planted, Synthetic, run, table
+from lindep._benchmark import (
+    DEFAULT_METHODS,
+    METHODS,
+    Counts,
+    Data,
+    Given,
+    Planted,
+    Synthetic,
+    run,
+    table,
+)
 from lindep._input.features import Features
 from lindep._input.levels import with_indicators
 from lindep._runtime.progress import stage
@@ -13,7 +23,7 @@ SIZES = {"features": 100_000, "samples": 1000, "classes": 10}
 
 def bench(options: Namespace) -> None:
     usual = ("lfdm", "lcdm", "filtered", "logistic") if options.informative else DEFAULT_METHODS
-    methods = options.methods or usual
+    methods = options.methods or (("lfdm", "tfidf") if options.counts else usual)
     if unknown := [name for name in methods if name not in METHODS]:
         raise ValueError(f"There is no method {unknown[0]!r}; choose from {', '.join(METHODS)}.")
     data, title = _given(options) if options.table or options.view else _generated(options)
@@ -33,6 +43,11 @@ def _generated(options: Namespace) -> tuple[Data, str]:
     features, samples, classes = (getattr(options, name) or size for name, size in SIZES.items())
     title = f"{features:,} generated features, {samples:,} training rows, {classes} classes"
     seed = options.seed or 0
+    if options.counts:
+        if options.informative:
+            raise ValueError("--informative is for dense features, not --counts.")
+        data: Data = Counts(features, samples, classes, seed=seed, n_words=options.counts)
+        return data, f"Counts of about {options.counts:,} words a row among {title}"
     if options.informative:
         data = Planted(features, samples, classes, seed=seed, n_informative=options.informative)
         return data, f"{options.informative:,} informative among {title}"
@@ -42,7 +57,7 @@ def _generated(options: Namespace) -> tuple[Data, str]:
 def _given(options: Namespace) -> tuple[Data, str]:
     from lindep._cli.commands import read_samples  # Generated features need no extra.
 
-    if given := [name for name in [*SIZES, "informative"] if getattr(options, name)]:
+    if given := [name for name in [*SIZES, "informative", "counts"] if getattr(options, name)]:
         raise ValueError(f"--{given[0]} is for generated data, not tables.")
     if not options.target:
         raise ValueError("Name the column of labels with --target.")

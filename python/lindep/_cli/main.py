@@ -139,7 +139,8 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     add("--samples", type=_positive, metavar="N", help="by default, 1000")
     add("--classes", type=_positive, metavar="L", help="by default, 10")
     add("--informative", type=_positive, metavar="N", help="so many features; the rest are noise")
-    methods = "among lfdm, lfdm-vertex, lcdm, logistic, filtered, svm and lightgbm"
+    add("--counts", type=_positive, metavar="N", help="sparse counts, of about N words a row")
+    methods = "among lfdm, lfdm-vertex, lcdm, logistic, filtered, svm, tfidf and lightgbm"
     add("--methods", type=_names, metavar="A,B", help=methods)
     add("--threads", type=_positive, default=1, metavar="N", help="by default, 1")
     add("--time-limit", type=float, default=300, metavar="SECONDS", help="by default, 300 each")

@@ -53,10 +53,14 @@ def features(model: Any, top: int | None = None) -> dict[str, Any]:
     """A table of the features that were kept, the most important first."""
     names, shares, views = zip(*ranked_features(model)[:top], strict=True)
     kept, levels = model.model_.columns, model.layout_.levels or {}
-    favoured = model.model_.note("speaks_for", [[]] * len(kept))
+    core, noted = model.model_.core, model.model_.note("speaks_for", [[]] * len(kept))
+    if core.has_votes:  # Only its dense columns are noted.
+        noted = dict(zip(core.dense_columns.tolist(), noted, strict=False))
     classes = [
-        _speaks_for(levels.get(kept[k], ["high", "low"]), favoured[k], model.classes_)
-        for k in np.argsort(-model.feature_importances_[kept], kind="stable")[:top]
+        _speaks_for(["present"], [core.favoured_classes(k)], model.classes_)
+        if core.has_votes and k not in noted
+        else _speaks_for(levels.get(kept[k], ["high", "low"]), noted[k], model.classes_)
+        for k in np.argsort(-model.feature_importances_[kept], kind="stable")[:top].tolist()
     ]
     return {"feature": names, "view": views, "importance": shares, "speaks_for": classes}
 

@@ -1,30 +1,42 @@
 """Linear feature dependency modelling: every feature's posteriors, weighted by the LP."""
 
+from collections.abc import Iterator
+from functools import partial
 from time import monotonic
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_is_fitted
 
 from lindep._base.compiled import Selecting
-from lindep._base.explanation import Explanation
+from lindep._base.explanation import Cells, Explanation, SparseExplanation
 from lindep._base.fusion import FusedClassifier
+from lindep._base.handle import Handle
 from lindep._estimators.posteriors import WithDensities
 from lindep._input.parameters import Choice, set_selection
+from lindep._input.stored import BLOCK_CELLS
 from lindep._input.views import Views
+from lindep._runtime.calls import control
 
 
 class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
     """Fuse features: one kernel density per feature and class, and one weight for each.
 
-    It needs no scaling, keeps sparse input sparse, and scores a row from the cells that are not
-    NaN. It solves the LP of `combiners.LCDM` on the scores of `KDEPosteriors`, except that constant
-    features stay out of the LP and the score tensor is never stored. The manual's page of settings
-    says what each ``"auto"`` picks.
+    It needs no scaling, and scores a row from the cells that are not NaN. It solves the LP of
+    `combiners.LCDM` on the scores of `KDEPosteriors`, except that constant features stay out of the
+    LP and the score tensor is never stored. The manual's page of settings says what each
+    ``"auto"`` picks.
 
-    ``solver``, ``tol``, ``max_time``, ``class_weight``, ``cv``, ``calibrate``, ``n_threads``,
+    Sparse columns, such as counts of words, have no densities. Each filled cell votes for the
+    classes that had its column, so the time, the memory and the model follow the filled cells.
+
+    ``solver``, ``max_time``, ``class_weight``, ``cv``, ``calibrate``, ``n_threads``,
     ``random_state`` and ``verbose`` are as in `combiners.LCDM`. ``bandwidth``, ``kernel``,
-    ``shrinkage``, ``exact``, ``ranks`` and ``extrapolation`` are as in `KDEPosteriors`.
+    ``shrinkage``, ``exact``, ``ranks`` and ``extrapolation`` are as in `KDEPosteriors`, and giving
+    any of them asks for densities of every column.
 
     Parameters
     ----------
@@ -44,12 +56,16 @@ class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
     nu, max_deviation : float, sequence or "auto", default="auto"
         As in `combiners.LCDM`.
     link : {"auto", "log", "linear"}, default="auto"
-        As in `combiners.LCDM`.
+        As in `combiners.LCDM`. For votes, ``"auto"`` blends both links, and ``link_`` stays so.
+    tol : float or "auto", default="auto"
+        The certified gap to reach. ``"auto"`` is 1e-8, or 1e-3 for all but the smallest fits of
+        votes. ``report_.tolerance`` tells which.
 
     Attributes
     ----------
     weights_, bandwidths_ : arrays of shape (n_classes, n_features)
-        Zero for a feature that was not kept.
+        Zero for a feature that was not kept, and the bandwidths for one that votes. They are built
+        when they are read.
     feature_importances_ : array of shape (n_features_in_,)
         Each column's share of the lead that the training rows' own classes get.
     ranks_ : bool
@@ -83,7 +99,7 @@ class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
         max_deviation: Choice = "auto",
         link: str = "auto",
         solver: str = "highs",
-        tol: float = 1e-8,
+        tol: float | str = "auto",
         max_time: float | None = None,
         class_weight: str | dict | None = None,
         cv: Any = 5,
@@ -125,6 +141,20 @@ class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
 
     def explain(self, X: Any) -> Explanation:
         """Return each view's and each feature's exact contribution to the class scores of X."""
+        check_is_fitted(self)
+        if self.model_.core.has_votes:
+            matrices = [sparse.csr_array(matrix, copy=True) for matrix, _ in self._blocks(X)]
+            with control(self.n_threads) as running:
+                by_view = [self.model_.core.contributions(x, None, running) for x in matrices]
+            return SparseExplanation(
+                partial(_cells, self.model_, matrices),
+                self.layout_.used_names,
+                self.layout_.n_used,
+                by_view=np.concatenate(by_view),
+                intercept=self.intercept_,
+                view_names=list(self.layout_.spans),
+                classes=self.classes_,
+            )
         terms, by_view = self._call("explain", X)
         terms, names = self._spread(terms, axis=1), self.layout_.used_names()
         return Explanation(by_view, terms, self.intercept_, list(self.views_), names, self.classes_)
@@ -136,3 +166,16 @@ class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
     @property
     def feature_importances_(self) -> np.ndarray:
         return self.model_.importances
+
+
+def _cells(model: Handle, matrices: list[sparse.csr_array]) -> Iterator[Cells]:
+    """The terms of the filled cells, a few rows at a time."""
+    layout, done = model.layout, 0
+    for x in matrices:
+        row_size = (x.nnz // x.shape[0] + len(model.core.dense_columns) + 1) * len(model.classes)
+        for some in gen_batches(x.shape[0], max(BLOCK_CELLS // row_size, 1)):
+            with control(1) as running:
+                rows, columns, lines = model.core.explain_cells(x[some], running)
+            features = columns if layout.is_side_by_side else np.searchsorted(layout.used, columns)
+            yield done + some.start + rows, features, lines
+        done += x.shape[0]

@@ -34,14 +34,19 @@ class WithDensities(OnFeatures):
     ) -> tuple[_core.Job, Targets]:
         check_paired(X, y, sample_weight=sample_weight, groups=groups)
         features = Features.of(X, views).with_levels()
-        columns = features.layout.used
-        matrix = (
-            training_matrix(features, columns) if isinstance(self, Selecting) else features.matrix()
-        )
+        if isinstance(self, Selecting) and features.is_sparse:
+            matrix, columns = features.all_columns(), np.empty(0, int)  # The core picks them.
+        else:
+            columns = features.layout.used
+            matrix = (
+                training_matrix(features, columns)
+                if isinstance(self, Selecting)
+                else features.matrix()
+            )
         targets = Targets.of(y, features.n_rows, sample_weight, groups)
-        layout = core_layout(targets.classes, features.layout)
+        layout = core_layout(targets.classes, features.layout, columns)
         job = _core.Job("features", matrix, layout, targets.labels, targets.sample_weight)
-        set_densities(job, self, (targets.n_classes, matrix.shape[1]))
+        set_densities(job, self, (targets.n_classes, features.layout.n_used))
         return job, targets
 
 

@@ -11,7 +11,7 @@ from lindep._input.items import Items, item_views, set_aside
 from lindep._input.levels import among, encode, find_codings
 from lindep._input.stored import Stored
 from lindep._input.tables import Table, as_table, join, join_frames, take_columns, take_rows
-from lindep._input.views import Layout, Views, is_views, read_views
+from lindep._input.views import Layout, Views, is_views, positions, read_views
 
 
 def stack_views(views: Mapping[Any, Table] | Sequence[Table]) -> tuple[Table, dict[str, slice]]:
@@ -41,10 +41,21 @@ def stack_views(views: Mapping[Any, Table] | Sequence[Table]) -> tuple[Table, di
         raise ValueError("views must be a dict or a list of two-dimensional matrices.")
     features = Features.of(views)
     tables, names = list(features.tables.values()), features.layout.feature_names
-    runs = {name: slice(int(at[0]), int(at[-1]) + 1) for name, at in features.layout.views.items()}
+    runs = {name: slice(int(at[0]), int(at[-1]) + 1) for name, at in features.layout.spans.items()}
     if names and not any(map(sparse.issparse, tables)):
         return join_frames(tables, names), runs
     return features.matrix(), runs
+
+
+def _absent(n_rows: int, span: range | np.ndarray, dense: np.ndarray | None) -> Table:
+    if dense is None:
+        return np.full((n_rows, len(span)), np.nan)
+    if isinstance(span, range):
+        own = dense[(span.start <= dense) & (dense < span.stop)] - span.start
+    else:
+        own = np.flatnonzero(np.isin(span, dense))
+    cells = np.full(n_rows * len(own), np.nan), np.tile(own, n_rows)
+    return sparse.csr_array((*cells, len(own) * np.arange(n_rows + 1)), (n_rows, len(span)))
 
 
 @dataclass(frozen=True)
@@ -67,15 +78,20 @@ class Features:
         return cls(Layout.of_views(tables), None, tables, aside)
 
     @classmethod
-    def like(cls, X: Any, layout: Layout, items: Collection[str] = ()) -> "Features":
-        """Read new rows, matched to fit's views and columns by name."""
+    def like(
+        cls, X: Any, layout: Layout, items: Collection[str] = (), dense: np.ndarray | None = None
+    ) -> "Features":
+        """Read new rows, matched to fit's views and columns by name.
+
+        An absent view is NaN: in every column, or if `dense` is given only in those, and sparse.
+        """
         X, aside = set_aside(X, items)
         if not is_views(X):
             return cls(layout, layout.match(as_table(X, "X")), {}, aside)
-        given = read_views(X, list(layout.views))
+        given = read_views(X, list(layout.spans))
         n_rows = next(table.shape[0] for table in given.values() if table is not None)
         tables = {
-            name: np.full((n_rows, len(layout.views[name])), np.nan)
+            name: _absent(n_rows, layout.spans[name], dense)
             if table is None
             else layout.match(table, name)
             for name, table in given.items()
@@ -90,11 +106,41 @@ class Features:
     def is_stored(self) -> bool:
         return any(isinstance(table, Stored) for table in [self.whole, *self.tables.values()])
 
+    @property
+    def is_sparse(self) -> bool:
+        """Whether `all_columns` serves: some table is sparse, and none is stored or overlaps."""
+        if self.whole is not None:
+            return sparse.issparse(self.whole)
+        has_sparse = any(map(sparse.issparse, self.tables.values()))
+        return has_sparse and self.layout.is_side_by_side and not self.is_stored
+
+    def all_columns(self) -> Table:
+        """X as one matrix of numbers, in no time or memory for its empty columns."""
+        if self.whole is not None:
+            return self.whole
+        codings, spans = self.layout.codings, self.layout.spans
+        return join(
+            [
+                table
+                if sparse.issparse(table)
+                else encode(table, among(codings, positions(spans[name])), f"view {name!r}")
+                for name, table in self.tables.items()
+            ]
+        )
+
     def with_levels(self, views: Collection[str] | None = None) -> "Features":
         """Find the columns of levels, dates and durations, in all the views or in some."""
         levels: dict[int, list[str]] = {}
         times: dict[int, str] = {}
-        for what, table, at in self.parts(self.layout.columns_of(views)):
+        if self.is_sparse:
+            parts = [
+                (f"view {name!r}", table, positions(self.layout.spans[name]))
+                for name, table in self.tables.items()
+                if not sparse.issparse(table) and (views is None or name in views)
+            ]
+        else:
+            parts = self.parts(self.layout.columns_of(views))
+        for what, table, at in parts:
             own_levels, own_times = find_codings(table, what)
             levels |= {int(at[j]): each for j, each in own_levels.items()}
             times |= {int(at[j]): each for j, each in own_times.items()}

@@ -19,26 +19,29 @@ class Panel:
 
     @classmethod
     def of(cls, whole: Layout, kept: np.ndarray) -> Self:
-        place = np.full(whole.n_features, -1, np.int32)
-        place[kept] = np.arange(len(kept))
-        views = {name: place[at] for name, at in whole.views.items()}
+        def places(columns: range | np.ndarray) -> np.ndarray:
+            if isinstance(columns, range):
+                return np.arange(*np.searchsorted(kept, [columns.start, columns.stop]))
+            return np.searchsorted(kept, columns[np.isin(columns, kept)])
 
         def moved(by_column: Mapping[int, Any] | None) -> dict[int, Any]:
-            return {int(place[j]): x for j, x in (by_column or {}).items() if place[j] >= 0}
+            if not by_column:
+                return {}
+            return {i: by_column[int(kept[i])] for i in places(np.array([*by_column])).tolist()}
 
         def named(names: list[str] | None) -> list[str] | None:
             return names and [names[j] for j in kept]
 
         layout = Layout(
             len(kept),
-            {name: at[at >= 0] for name, at in views.items() if at.max() >= 0},
+            {name: at for name, span in whole.spans.items() if len(at := places(span))},
             named(whole.feature_names),
             moved(whole.levels),
             moved(whole.times),
         )
         # Fill its cache: two views may share a header, though only one kept that column.
         vars(layout)["headers"] = named(whole.headers)
-        return cls(layout, list(whole.views), kept)
+        return cls(layout, list(whole.spans), kept)
 
     def find(self, X: Any) -> Any:
         """X, without the views that were dropped whole. None if it has not the panel's widths."""

@@ -85,10 +85,29 @@ class Layout:
     """What fit saw: the number of columns, their names, and each view's positions among them."""
 
     n_features: int
-    views: dict[str, np.ndarray]
+    spans: Mapping[str, range | np.ndarray]  # A range costs nothing, however wide the view is.
     feature_names: list[str] | None = None  # One that two views share is "view: name" in each.
     levels: Levels | None = None  # of the categorical columns
     times: dict[int, str] | None = None  # "date" or "duration", by the column's position
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"spans": state.get("views")} | state)
+
+    @cached_property
+    def views(self) -> dict[str, np.ndarray]:
+        return {name: positions(span) for name, span in self.spans.items()}
+
+    @cached_property
+    def is_side_by_side(self) -> bool:
+        """Whether the views are all the columns, in order."""
+        spans = self.spans.values()
+        runs = _runs(self.spans, [*map(len, spans)]).values()
+        are_runs = all(isinstance(x, range) for x in spans) and [*spans] == [*runs]
+        return are_runs and sum(map(len, spans)) == self.n_features
+
+    @cached_property
+    def n_used(self) -> int:
+        return self.n_features if self.is_side_by_side else len(self.used)
 
     @classmethod
     def of_table(cls, table: Table, views: Views = None) -> "Layout":
@@ -139,6 +158,8 @@ class Layout:
     @cached_property
     def used(self) -> np.ndarray:
         """The columns that belong to a view, in order."""
+        if self.is_side_by_side:
+            return np.arange(self.n_features)
         return np.flatnonzero(np.bincount(np.concatenate(list(self.views.values()))))
 
     def columns_of(self, views: Collection[str] | None) -> np.ndarray:
@@ -159,7 +180,7 @@ class Layout:
 
     def match(self, table: Table, view: str | None = None) -> Table:
         """All of X, or one view, with its columns in fit's order."""
-        columns = range(self.n_features) if view is None else self.views[view]
+        columns = range(self.n_features) if view is None else self.spans[view]
         what = "X" if view is None else f"view {view!r}"
         if is_frame(table) and self.feature_names and self.headers:
             expected = [self.feature_names[i] for i in columns]
@@ -217,15 +238,23 @@ def _numbered(name: str, width: int) -> list[str]:
     return [f"{name}[{i}]" for i in range(width)]
 
 
-def _runs(names: Iterable[str], widths: Sequence[int]) -> dict[str, np.ndarray]:
+def positions(span: range | np.ndarray) -> np.ndarray:
+    return (
+        np.arange(span.start, span.stop)
+        if isinstance(span, range)
+        else span.astype(np.intp, copy=False)
+    )
+
+
+def _runs(names: Iterable[str], widths: Sequence[int]) -> dict[str, range]:
     """Consecutive runs of columns."""
     return {
-        name: np.arange(end - width, end)
+        name: range(end - width, end)
         for name, width, end in zip(names, widths, accumulate(widths), strict=True)
     }
 
 
-def _resolve(views: Views, width: int, names: list[str] | None) -> dict[str, np.ndarray]:
+def _resolve(views: Views, width: int, names: list[str] | None) -> Mapping[str, range | np.ndarray]:
     """Turn the `views` parameter into each view's column positions."""
     if isinstance(views, Mapping) and views:
         return {name: _positions(name, at, width, names) for name, at in by_name(views).items()}
@@ -242,7 +271,9 @@ def _resolve(views: Views, width: int, names: list[str] | None) -> dict[str, np.
     return _runs(default_names(len(widths)), widths)
 
 
-def _positions(name: str, selection: Any, width: int, names: list[str] | None) -> np.ndarray:
+def _positions(
+    name: str, selection: Any, width: int, names: list[str] | None
+) -> range | np.ndarray:
     what = f"views[{name!r}]"
     if isinstance(selection, int | np.integer):
         raise ValueError(f"{what} could be a width or an index: give a slice or a list.")
@@ -257,6 +288,10 @@ def _positions(name: str, selection: Any, width: int, names: list[str] | None) -
                 raise ValueError(f"{what} names a column that X has twice: give indices.")
             selection = [position[column] for column in selection]
     try:
+        if isinstance(selection, slice):
+            run = range(width)[selection]
+            if run and run.step == 1 and (selection.stop or 0) <= width:
+                return run
         columns = np.arange(width)[selection].copy()  # A slice would keep them all alive.
         overruns = isinstance(selection, slice) and (selection.stop or 0) > width
     except (IndexError, TypeError) as error:

@@ -67,10 +67,3 @@ def test_synthetic_classifiers_differ_in_skill():
     scores, y = datasets.make_scores(2000, 3, 4)
     assert_allclose(scores.sum(axis=2), 1, rtol=1e-6)
     assert np.all(np.diff((scores.argmax(axis=2) == y[:, None]).mean(axis=0)) > 0.05)
-
-
-def test_synthetic_text_is_sparse_and_follows_zipfs_law():
-    X, _ = datasets.make_text(5000, 300)
-    counts = X.sum(axis=0)
-    assert X.nnz < 0.05 * 5000 * 300
-    assert_allclose(counts[90:190].sum() / counts[990:1990].sum(), 1, rtol=0.2)

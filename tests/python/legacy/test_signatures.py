@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 RECORD = Path(__file__).parents[2] / "data" / "release-0.3.0" / "signatures.txt"
+# Each has its upgrade step in the changelog.
+CHANGED = {"lindep.LFDMClassifier": {"tol=1e-08": "tol='auto'"}}
 
 
 def parse(parameters):
@@ -32,6 +34,8 @@ def breaks(recorded, today):
 @pytest.mark.parametrize("line", RECORD.read_text().splitlines(), ids=lambda x: x.split("(")[0])
 def test_a_recorded_call_is_accepted(line):
     name, callable_, parameters = line.removesuffix(")").partition("(")
+    for old, new in CHANGED.get(name, {}).items():
+        parameters = parameters.replace(old, new)
     today = pkgutil.resolve_name(name)
     if callable_:
         assert not breaks(parse(parameters), signature(today)), signature(today)

@@ -14,26 +14,6 @@ namespace {
 // A sparse product costs about ten times as much per entry as a dense one in bytes.
 constexpr double kSparseShare = 0.1;
 
-// Whether a dense matrix has few non-zeros. Most that have many show it within their first rows
-// or, if they are stored by columns, their first columns.
-bool has_few_nonzeros(const MatrixView& x, const Indices& rows, double limit, Team& team) {
-  double count = 0;
-  with_dense(x, [&](const auto& dense) {
-    const Index stretch = std::abs(dense.column_stride) == 1 ? x.columns : 16;
-    for (Index first = 0; first < x.columns && count <= limit; first += stretch) {
-      const Index last = std::min(first + stretch, x.columns);
-      for (Index j = 0; j < ssize(rows) && count <= limit; ++j) {
-        const auto* row = dense.values + rows[j] * dense.row_stride;
-        Index in_row = 0;
-        for (Index k = first; k < last; ++k) in_row += row[k * dense.column_stride] != 0 ? 1 : 0;
-        count += static_cast<double>(in_row);
-        if (j % 64 == 0 && (j == 0 || stretch > 16)) team.poll();
-      }
-    }
-  });
-  return count <= limit;
-}
-
 // Visits the non-zeros in the order of memory. That can take seconds, so it polls the team.
 template <class Visit>
 void poll_each_nonzero(const MatrixView& x, Team& team, const Visit& visit) {
@@ -72,7 +52,7 @@ Columns::Columns(const MatrixView& x, const Samples& samples, Team& team)
       every_sample_(up_to(samples.size())) {
   const double limit =
       kSparseShare * static_cast<double>(samples.size()) * static_cast<double>(x.columns);
-  if (is_dense(x) && !has_few_nonzeros(x, rows_, limit, team)) return;
+  if (is_dense(x) && count_nonzeros(x, rows_, 0, x.columns, limit) > limit) return;
 
   require_memory(24 * static_cast<double>(x.columns), "Indexing the features", "Use fewer.");
   Indices sample_of_row(x.rows, -1);
@@ -196,10 +176,8 @@ void Columns::refuse_large_value(Index feature) const {
   Vector counts;
   read(feature, values, counts);
   for (Index i = 0; i < ssize(values); ++i) {
-    if (!(std::abs(values[i]) > kLargestValue)) continue;
-    require(false, "X contains ",
-            std::isinf(values[i]) ? "infinity" : "a value beyond 1e300 in size", " in row ",
-            row(lines(feature)[i]), ", column ", feature);
+    if (std::abs(values[i]) > kLargestValue)
+      lindep::refuse_large_value(values[i], row(lines(feature)[i]), feature);
   }
 }
 

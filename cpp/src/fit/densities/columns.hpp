@@ -5,6 +5,8 @@
 // Whether to use them is decided by the values, not the storage, so both give the same bits.
 #pragma once
 
+#include <cmath>
+
 #include "base/samples.hpp"
 #include "base/team.hpp"
 #include "lp/problem/scores.hpp"
@@ -12,6 +14,11 @@
 namespace lindep {
 
 constexpr double kLargestValue = 1e300;  ///< Beyond it, ranges and nodes overflow.
+
+inline void refuse_large_value(double value, Index row, Index column) {
+  require(false, "X contains ", std::isinf(value) ? "infinity" : "a value beyond 1e300 in size",
+          " in row ", row, ", column ", column);
+}
 
 class Columns {
  public:

@@ -38,12 +38,17 @@ struct StandardScores {
 
 }  // namespace
 
-void calibrate_features(Values fused, Values summed, const Outcomes& outcomes, bool with_offsets,
-                        Fusion& fusion, Team& team) {
+double offset_precision(const Outcomes& outcomes, Index n_weights) {
   const double n = effective_size(outcomes.costs);
-  const double freedom = static_cast<double>(fusion.weights.size()) / n;
-  const double precision = defaults::kFeatureOffsetPrecision * std::clamp(freedom, 0.005, 1.0) *
-                           std::min(n / static_cast<double>(fusion.n_classes), 100.0);
+  return defaults::kFeatureOffsetPrecision *
+         std::clamp(static_cast<double>(n_weights) / n, 0.005, 1.0) *
+         std::min(n / static_cast<double>(outcomes.n_classes()), 100.0);
+}
+
+void calibrate_features(Values fused, Values summed, const Outcomes& outcomes, Index n_weights,
+                        double trust, bool with_offsets, Fusion& fusion, Team& team) {
+  const double freedom = static_cast<double>(n_weights) / effective_size(outcomes.costs);
+  const double precision = offset_precision(outcomes, n_weights);
   const auto fit = [&](const StandardScores& scores, WeightPrior prior) {
     return fit_log_loss(ClassScores::by_row(scores.values, fusion.n_classes), outcomes, prior,
                         precision, team);
@@ -60,8 +65,8 @@ void calibrate_features(Values fused, Values summed, const Outcomes& outcomes, b
   if (freedom > 0.01) {
     const StandardScores plain(summed, outcomes.costs);
     const double of_sum = plain.varies() ? fit(plain, {}).weights[0] : 0;
-    const double between =
-        std::min(std::sqrt(of_fused * of_sum), defaults::kMostSharpnessGain * of_sum);
+    const double between = std::min(std::pow(of_fused, trust) * std::pow(of_sum, 1 - trust),
+                                    defaults::kMostSharpnessGain * of_sum);
     const double discounted = std::max(between, std::min(of_fused, defaults::kLeastSharpness));
     sharpness *= std::pow(discounted / of_fused, std::min(freedom, 1.0));
   }

@@ -61,10 +61,25 @@ Vector leave_out(const std::vector<Fusion>& fusions, std::vector<Vector>& fused,
   return std::move(after.back());
 }
 
+// The fusion has weights for the LP's sources. Without any `contrasts` there are no importances.
+FittedModel model_of(Fusion fusion, const TrainingScores& scores, const Vector& contrasts) {
+  const Indices& in_lp = scores.source_columns();
+  const Index n_columns = scores.densities()->n_columns();
+  Vector shares;
+  if (ssize(contrasts) == ssize(fusion.weights))
+    shares = over_all_sources(importances(contrasts, fusion.weights, fusion.n_classes), in_lp, 1,
+                              n_columns, 0);
+  fusion.sources = {std::make_shared<FeatureSources>(scores.densities(), fusion.link)};
+  fusion.weights = over_all_sources(fusion.weights, in_lp, fusion.n_classes, n_columns, 1);
+  fusion.report.n_fallbacks = scores.densities()->n_fallbacks;
+  Layout layout = Layout::unnamed(n_columns, fusion.n_classes);
+  return {std::move(fusion), std::move(layout), Importances::of(shares)};
+}
+
 // The path's settings share one set of training scores.
 std::vector<FittedModel> fit_alike(const MatrixView& x, const Samples& samples,
                                    const DensityOptions& density, const FusionOptions& options,
-                                   Team& team) {
+                                   Team& team, std::vector<Vector>* sums) {
   const Stopwatch clock;
   const Fuser fuser(samples, options);
   validate_structure(x);
@@ -87,27 +102,16 @@ std::vector<FittedModel> fit_alike(const MatrixView& x, const Samples& samples,
     if (automatic.calibrates() && !team.out_of_time()) {
       if (choice.summed.empty()) choice.summed = leave_out(fusions, fused, *scores, team);
       for (Index i = 0; i < ssize(fusions); ++i)
-        calibrate_features(fused[i], choice.summed, fuser.outcomes(), automatic.fits_offsets(),
-                           fusions[i], team);
+        calibrate_features(fused[i], choice.summed, fuser.outcomes(), ssize(fusions[i].weights),
+                           0.5, automatic.fits_offsets(), fusions[i], team);
     }
     scores->leave_each_out();
     contrasts = scores->contrasts(samples, fuser.costs(), team);
   });
-  const Indices& in_lp = scores->source_columns();
   fusions.front().report.seconds.posteriors = seconds + afterwards.seconds();
+  if (sums != nullptr) std::ranges::move(fused, std::back_inserter(*sums));
   std::vector<FittedModel> models;
-  for (Fusion& fusion : fusions) {
-    Vector shares;
-    if (ssize(contrasts) == ssize(fusion.weights)) {
-      shares = over_all_sources(importances(contrasts, fusion.weights, samples.n_classes), in_lp, 1,
-                                x.columns, 0);
-    }
-    fusion.sources = {std::make_shared<FeatureSources>(scores->densities(), link)};
-    fusion.weights = over_all_sources(fusion.weights, in_lp, samples.n_classes, x.columns, 1);
-    fusion.report.n_fallbacks = scores->densities()->n_fallbacks;
-    models.push_back(
-        {std::move(fusion), Layout::unnamed(x.columns, samples.n_classes), std::move(shares)});
-  }
+  for (Fusion& fusion : fusions) models.push_back(model_of(std::move(fusion), *scores, contrasts));
   return models;
 }
 
@@ -115,7 +119,7 @@ std::vector<FittedModel> fit_alike(const MatrixView& x, const Samples& samples,
 
 std::vector<FittedModel> fit_features(const MatrixView& x, const Samples& samples,
                                       const DensityOptions& density, const FusionOptions& options,
-                                      Team& team) {
+                                      Team& team, std::vector<Vector>* sums) {
   std::vector<FittedModel> models;
   FusionOptions alike = options;
   for (auto first = options.path.begin(); first != options.path.end(); first += ssize(alike.path)) {
@@ -123,9 +127,28 @@ std::vector<FittedModel> fit_features(const MatrixView& x, const Samples& sample
       return frees_weights(choice) != frees_weights(*first);
     };
     alike.path.assign(first, std::find_if(first, options.path.end(), differs));
-    std::ranges::move(fit_alike(x, samples, density, alike, team), std::back_inserter(models));
+    std::ranges::move(fit_alike(x, samples, density, alike, team, sums),
+                      std::back_inserter(models));
   }
   return models;
+}
+
+std::pair<FittedModel, Vector> sum_features(const MatrixView& x, const Samples& samples,
+                                            const DensityOptions& density, Link link, Team& team) {
+  const Columns columns(x, samples, team);
+  FusionOptions options;
+  options.path = {{std::nullopt, 0}};
+  options.link = link;
+  const FeatureDefaults automatic(columns, density, options, team);
+  const auto scores = TrainingScores::fit(
+      columns, automatic.plan(), [&](double bytes) { require_room(columns.shape(), bytes); }, team);
+  Fusion fusion = Fusion::sum_rule({}, samples.n_classes);
+  fusion.link = link;
+  fusion.weights.assign(samples.n_classes * scores->shape().n_sources, 1.0);
+  fusion.report.converged = true;
+  Vector sums = std::move(scores->weighted_sums(std::array{Values(fusion.weights)}, team).front());
+  return {model_of(std::move(fusion), *scores, scores->contrasts(samples, samples.weights, team)),
+          std::move(sums)};
 }
 
 std::shared_ptr<const Densities> fit_densities(const MatrixView& x, const Samples& samples,

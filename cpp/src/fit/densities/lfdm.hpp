@@ -6,10 +6,15 @@
 
 namespace lindep {
 
-/// LFDM: one model for each setting of the path.
+/// LFDM: one model for each setting of the path. `sums` gets each one's weighted sums of the
+/// left-out scores, classes by samples.
 std::vector<FittedModel> fit_features(const MatrixView& x, const Samples& samples,
                                       const DensityOptions& density, const FusionOptions& options,
-                                      Team& team);
+                                      Team& team, std::vector<Vector>* sums = nullptr);
+
+/// Such a model and its sums under the sum rule, with no LP and no calibration.
+std::pair<FittedModel, Vector> sum_features(const MatrixView& x, const Samples& samples,
+                                            const DensityOptions& density, Link link, Team& team);
 
 /// The densities alone. Unless `posteriors` is null, it gets the (rows, columns, classes) training
 /// posteriors.

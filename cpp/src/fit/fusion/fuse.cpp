@@ -57,7 +57,8 @@ void check_options(const FusionOptions& options, Index n_classes) {
             "max_deviation must be finite and not negative, but is ", setting.max_deviation);
   }
   require(options.link <= Link::log, "link is not one of Link's values");
-  require(options.tolerance > 0, "tol must be positive, but is ", options.tolerance);
+  require(options.tolerance.value_or(1) > 0, "tol must be positive, but is ",
+          options.tolerance.value_or(1));
   require(!options.route.whole || options.route.backend,
           "the whole LP can only be solved by HiGHS");
 }
@@ -122,10 +123,11 @@ std::vector<Fusion> Fuser::fuse(const Scores& scores, Setting automatic, Team& t
   std::vector<Setting> path;
   path.reserve(options_.path.size());
   for (const auto& choice : options_.path) path.push_back(resolved(choice, automatic));
+  const double tolerance = options_.tolerance.value_or(kUsualTolerance);
   std::vector<Fusion> fusions;
   for (Solution& solution :
        solve_path(scores, samples_.labels, slack_costs.empty() ? costs_ : slack_costs, path,
-                  options_.tolerance, options_.route, team)) {
+                  tolerance, options_.route, team)) {
     const Setting setting = path[fusions.size()];
     Fusion& fusion = fusions.emplace_back();
     fusion.n_classes = samples_.n_classes;
@@ -136,6 +138,7 @@ std::vector<Fusion> Fuser::fuse(const Scores& scores, Setting automatic, Team& t
     fusion.weights = std::move(solution.weights);
     fusion.margin = solution.margin;
     fusion.report = solution.report;
+    fusion.report.tolerance = tolerance;
     fusion.temperature =
         fit_temperature(ClassScores::by_class(solution.scores, samples_.size()), outcomes());
     if (sums != nullptr) sums->push_back(std::move(solution.scores));

@@ -56,7 +56,7 @@ Vector OutsideTrainer::input_shares(Values /*factors*/, Values leads, Team& /*te
   Vector shares(data_.layout.n_inputs);
   for (Index k = 0; k < ssize(leads); ++k) {
     const auto& [view, own] = data_.outside_members[k];
-    const Indices& columns = data_.layout.names.views.at(view).columns;
+    const Indices columns = data_.layout.named_views.at(view).columns.columns();
     const double total = std::reduce(own.begin(), own.end());
     for (Index c = 0; c < ssize(columns); ++c) {
       const bool is_known = own.size() == columns.size() && total > 0 && std::isfinite(total);

@@ -3,6 +3,7 @@
 #include "fit/defaults.hpp"
 #include "fit/related_rows.hpp"
 #include "fit/selection/signature.hpp"
+#include "fit/votes/sparse_views.hpp"
 
 namespace lindep {
 namespace {
@@ -53,11 +54,19 @@ ColumnSelection::ColumnSelection(const TrainingData& data, const FitSettings& se
     if (data.store != nullptr && n_columns > 0) parts_[0].data.x = take(up_to(n_columns));
   }
   const Index n_sets = count_sets(firsts_);
-  if (leaves_out_rows && n_sets > 0 && folds_.empty() &&
-      n_sets < defaults::kSetsPerWeight * kept().data.x.columns * data.samples.n_classes &&
-      static_cast<double>(n_sets) <
-          defaults::kUnrelatedShare * static_cast<double>(data.samples.size()))
+  const bool are_related = leaves_out_rows && n_sets > 0 &&
+                           static_cast<double>(n_sets) <
+                               defaults::kUnrelatedShare * static_cast<double>(data.samples.size());
+  if (are_related && folds_.empty() &&
+      n_sets < defaults::kSetsPerWeight * kept().data.x.columns * data.samples.n_classes)
     set_folds(asked);
+  if (!may_vote(settings)) return;
+  const std::vector<bool> sparse_views = find_sparse_views(kept().data);
+  for (Part& part : parts_) {
+    part.settings.sparse_views = sparse_views;
+    if (are_related)
+      part.data.splits = deal_folds(firsts_, data.samples, defaults::kSelectionFolds);
+  }
 }
 
 void ColumnSelection::find_related_rows() {
@@ -167,21 +176,26 @@ void ColumnSelection::add_parts(const Cut& cut, std::span<const Statistics> stat
 
 void ColumnSelection::add_part(const MatrixView& x, Positions columns) {
   if (parts_.empty()) kept_columns_.assign(columns.begin(), columns.end());
-  auto& [data, settings] = parts_.emplace_back(Part{data_, settings_});
-  data.x = x;
-  data.layout.columns = gather(data_.layout.columns, columns);
+  parts_.push_back(with_columns({data_, settings_}, x, columns));
+}
+
+Part with_columns(Part part, const MatrixView& x, Positions columns) {
+  auto& [data, settings] = part;
+  const Index n_before = std::exchange(data.x, x).columns;
+  data.layout.columns = data.layout.columns.empty() ? Indices(columns.begin(), columns.end())
+                                                    : gather(data.layout.columns, columns);
   DensityOptions& density = settings.density;
   for (Index& column : density.categorical) column = place_of(column, columns);
   std::erase(density.categorical, -1);
   const Index n_classes = data.samples.n_classes;
-  if (density.bandwidth != Bandwidth::given) return;
+  if (density.bandwidth != Bandwidth::given) return part;
   const Vector given = std::exchange(density.given_bandwidths, {});
-  require(ssize(given) == n_classes * data_.x.columns,
+  require(ssize(given) == n_classes * n_before,
           "bandwidth must have one value per class and feature");
   for (Index l = 0; l < n_classes; ++l) {
-    for (const Index k : columns)
-      density.given_bandwidths.push_back(given[l * data_.x.columns + k]);
+    for (const Index k : columns) density.given_bandwidths.push_back(given[l * n_before + k]);
   }
+  return part;
 }
 
 }  // namespace lindep

@@ -12,11 +12,8 @@
 
 namespace lindep {
 
-/// A fit's data and settings, for some of the columns.
-struct Part {
-  TrainingData data;
-  FitSettings settings;
-};
+/// The part for some ascending places among its columns, which `x` holds.
+Part with_columns(Part part, const MatrixView& x, Positions places);
 
 class ColumnSelection {
  public:

@@ -33,13 +33,12 @@ std::vector<bool> deepest(const Indices& variables, const Vector& depth, Index n
 
 }  // namespace
 
-bool solve_directly(const Problem& problem, const Selection& selection,
-                    const std::optional<Basis>& basis, const Backend& backend, Point& point,
-                    Team& team) {
+bool solve_directly(const Subproblem& subproblem, const Selection& selection, double largest,
+                    double budget, const std::optional<Basis>& basis, const Backend& backend,
+                    Point& point, Team& team) {
   // The back end's tolerances are absolute, so it gets scores of size 1, and no tiny budget.
-  LinearProgram lp =
-      assemble(problem.subproblem(point, selection, team), problem.sources().largest(), team);
-  const double dual_unit = std::min(problem.budget(), 1.0);
+  LinearProgram lp = assemble(subproblem, largest, team);
+  const double dual_unit = std::min(budget, 1.0);
   for (double& cost : lp.cost) cost /= dual_unit;
   const auto sizes = std::pair(lp.cost.size(), lp.row_lower.size());
   std::optional<Vertex> vertex = backend(std::move(lp), basis, team);

@@ -11,11 +11,11 @@
 
 namespace lindep {
 
-/// Gives the selected part of the LP to the back end and writes its answer into the values of
-/// `point`, whose gradients must be exact on the selection. False if there is no answer.
-bool solve_directly(const Problem& problem, const Selection& selection,
-                    const std::optional<Basis>& basis, const Backend& backend, Point& point,
-                    Team& team);
+/// Gives the selected part of an LP to the back end and writes its answer into the values of the
+/// whole `point`. `largest` is the size of the scores. False if there is no answer.
+bool solve_directly(const Subproblem& subproblem, const Selection& selection, double largest,
+                    double budget, const std::optional<Basis>& basis, const Backend& backend,
+                    Point& point, Team& team);
 
 /// What is left to solve once a refined subproblem's variables are put on the bounds that they are
 /// next to.

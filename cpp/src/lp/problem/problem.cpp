@@ -12,6 +12,15 @@ constexpr double kNoCost = 1e-100;  // The square of a smaller range would vanis
 
 }  // namespace
 
+Setting bounded(Setting setting, Values costs, Index n_sources) {
+  double cheapest = HUGE_VAL;
+  for (const double cost : costs) cheapest = cost > 0 ? std::min(cheapest, cost) : cheapest;
+  setting.nu = std::max(setting.nu, cheapest / std::reduce(costs.begin(), costs.end()));
+  if (!setting.signed_weights)
+    setting.max_deviation = std::min(setting.max_deviation, static_cast<double>(n_sources));
+  return setting;
+}
+
 Problem::Problem(const MergedSources& sources, Positions labels, Values costs, Setting setting)
     : sources_(sources) {
   const Index n_samples = sources.shape().n_samples;
@@ -32,7 +41,7 @@ Problem::Problem(const MergedSources& sources, Positions labels, Values costs, S
       duals.upper[row++] = costs[j] < kNoCost * mean_cost ? 0 : costs[j] / mean_cost;
     }
   }
-  const double least = std::max(1 - setting.max_deviation, setting.signed_weights ? -HUGE_VAL : 0);
+  const double least = setting.least_weight();
   Box& weights = saddle_.box[kWeights];
   for (Index l = 0; l <= n_classes; ++l) {
     saddle_.slot_starts.push_back(l * n_samples);

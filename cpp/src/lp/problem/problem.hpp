@@ -9,7 +9,14 @@ struct Setting {
   double nu = 0;
   double max_deviation = 0;
   bool signed_weights = false;  ///< Whether a weight may go below 0, down to 1 - max_deviation.
+
+  [[nodiscard]] double least_weight() const {
+    return signed_weights ? 1 - max_deviation : std::max(1 - max_deviation, 0.0);
+  }
 };
+
+/// Beyond these bounds the LP no longer changes: no dual can reach its bound, or no weight.
+Setting bounded(Setting setting, Values costs, Index n_sources);
 
 class Problem {
  public:

@@ -183,6 +183,16 @@ Subproblem::Subproblem(Restriction restriction, const MergedSources& tensor, Tea
 bool splits_rows(const Saddle& saddle) { return split_flops(saddle) < dense_flops(saddle); }
 
 // The cubic terms are the Cholesky factorisation, and the others assemble its matrix.
+Point Subproblem::repaired(Team& team) const {
+  Point feasible = point;
+  for (const Side side : kSides) {
+    Vector value = feasible.value[side];
+    repair(saddle.box[side], value);
+    saddle.move(side, value, feasible, team);
+  }
+  return feasible;
+}
+
 BothSides<double> newton_step_flops(const Saddle& saddle, double column_height) {
   const Box& weights = saddle.box[kWeights];
   const auto n_rows = static_cast<double>(saddle.box[kDuals].size());

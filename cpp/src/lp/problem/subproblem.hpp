@@ -12,6 +12,14 @@ struct Subproblem : Restriction {
   Subproblem(Restriction restriction, const MergedSources& tensor, Team& team,
              const Subproblem* smaller = nullptr);
 
+  Subproblem(Restriction restriction, std::vector<std::shared_ptr<const ExactBlock>> given)
+      : Restriction(std::move(restriction)), blocks(std::move(given)) {
+    saddle.blocks.assign(blocks.begin(), blocks.end());
+  }
+
+  /// Its point, made feasible.
+  [[nodiscard]] Point repaired(Team& team) const;
+
   std::vector<std::shared_ptr<const ExactBlock>> blocks;  ///< The saddle's.
   /// A sparse tensor's blocks at every sample, which it would be slow to read again.
   std::vector<std::shared_ptr<const GroupedBlock>> columns;

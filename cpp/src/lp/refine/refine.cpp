@@ -23,17 +23,6 @@ void fix_idle_classes(const Saddle& whole, const Point& start, Selection& select
   complete_groups(box, selection[kWeights], [&](Index l, Index) { return idle[l] && touched[l]; });
 }
 
-// The subproblem's point, made feasible.
-Point repaired(const Subproblem& subproblem, Team& team) {
-  Point point = subproblem.point;
-  for (const Side side : kSides) {
-    Vector value = point.value[side];
-    repair(subproblem.saddle.box[side], value);
-    subproblem.saddle.move(side, value, point, team);
-  }
-  return point;
-}
-
 }  // namespace
 
 Refined refine(const Problem& problem, StepGuard guard, const Point& start, const DualityGap& gap,
@@ -75,7 +64,7 @@ Refined refine(const Problem& problem, StepGuard guard, const Point& start, cons
       least = HUGE_VAL;
     } else if (complementarity < tuning.check_below * target) {
       // Rounding can spoil the last steps, so each is judged by its true gap.
-      Point point = repaired(method.subproblem(), team);
+      Point point = method.subproblem().repaired(team);
       const double now = DualityGap(method.subproblem().saddle, point, team).total;
       stalls += static_cast<int>(now > tuning.stall_ratio * least);
       if (now < least) best = std::move(point);
@@ -83,7 +72,7 @@ Refined refine(const Problem& problem, StepGuard guard, const Point& start, cons
     }
   }
   Refined refined{method.subproblem(), std::move(selection), steps};
-  refined.subproblem.point = best ? std::move(*best) : repaired(refined.subproblem, team);
+  refined.subproblem.point = best ? std::move(*best) : refined.subproblem.repaired(team);
   return refined;
 }
 

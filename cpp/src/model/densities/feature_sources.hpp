@@ -12,6 +12,7 @@ class FeatureSources final : public Sources {
       : densities_(std::move(densities)), link_(link) {}
 
   [[nodiscard]] const Densities& densities() const { return *densities_; }
+  [[nodiscard]] Link link() const { return link_; }
 
   [[nodiscard]] Index size() const override { return densities_->n_columns(); }
   [[nodiscard]] bool reads(Index n_columns) const override { return n_columns == size(); }

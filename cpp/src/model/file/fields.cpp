@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "base/choices.hpp"
-#include "base/memory.hpp"
 #include "model/report.hpp"
 
 namespace lindep::format {
@@ -50,29 +49,19 @@ std::vector<std::string> read_texts(Reader& in) {
   return texts;
 }
 
-// Columns are stored as runs of consecutive ones, so that a view of millions takes a few bytes.
-void write_runs(Writer& out, const Indices& columns) {
-  Indices runs;  // The first column and the length of each.
-  for (const std::int32_t column : columns) {
-    if (runs.empty() || column != runs.end()[-2] + runs.back())
-      runs.insert(runs.end(), {column, 0});
-    ++runs.back();
-  }
-  out.list(runs);
+void write_runs(Writer& out, const Runs& columns) {
+  out.count(2 * columns.runs.size());
+  for (const auto [first, length] : columns.runs) out.array(std::array{first, length}.data(), 2);
 }
 
-Indices read_runs(Reader& in, Index n_inputs) {
-  const Indices runs = in.list<std::int32_t>(0, static_cast<double>(n_inputs), "a run of columns");
-  expect(runs.size() % 2 == 0, "a run of columns has no length");
-  Indices columns;
-  for (Index i = 0; i < ssize(runs); i += 2) {
-    const Index length = runs[i + 1];
-    expect(std::max<Index>(runs[i], ssize(columns)) + length <= n_inputs,
+Runs read_runs(Reader& in, Index n_inputs) {
+  const Indices pairs = in.list<std::int32_t>(0, static_cast<double>(n_inputs), "a run of columns");
+  expect(pairs.size() % 2 == 0, "a run of columns has no length");
+  Runs columns;
+  for (Index i = 0, total = 0; i < ssize(pairs); total += pairs[i + 1], i += 2) {
+    expect(std::max<Index>(pairs[i], total) + pairs[i + 1] <= n_inputs,
            "a run has too many columns");
-    require_memory(12 * static_cast<double>(length), "Loading the model",
-                   "Free some memory first.");
-    columns.resize(ssize(columns) + length);
-    std::iota(columns.end() - length, columns.end(), runs[i]);
+    columns.runs.push_back({pairs[i], pairs[i + 1]});
   }
   return columns;
 }
@@ -118,7 +107,7 @@ Report read_report(Reader& in) {
 
 void write_inputs(Writer& out, const Layout& layout) {
   out.count(layout.n_inputs);
-  write_runs(out, layout.columns);
+  write_runs(out, Runs::of(layout.columns));
   write_texts(out, layout.names.inputs);
   out.count(layout.names.times.size());
   for (const auto& [column, time] : layout.names.times) {
@@ -129,9 +118,7 @@ void write_inputs(Writer& out, const Layout& layout) {
 
 void read_inputs(Reader& in, Layout& layout) {
   layout.n_inputs = in.within<std::int64_t>(1, 1, INT32_MAX, "a number of inputs")[0];
-  require_memory(20 * static_cast<double>(layout.n_inputs), "Loading the model",
-                 "Free some memory first.");
-  layout.columns = read_runs(in, layout.n_inputs);
+  layout.columns = read_runs(in, layout.n_inputs).columns();
   layout.names.inputs = read_texts(in);
   for (Index n = in.count(sizeof(std::int32_t)); n > 0; --n) {
     const auto column = in.number<std::int32_t>();
@@ -139,11 +126,12 @@ void read_inputs(Reader& in, Layout& layout) {
   }
 }
 
-void write(Writer& out, const Names& names) {
+void write_names(Writer& out, const Layout& layout) {
+  const Names& names = layout.names;
   for (const Label& label : names.labels) write(out, label);
   write_texts(out, names.sources);
-  out.count(names.views.size());
-  for (const View& view : names.views) {
+  out.count(layout.named_views.size());
+  for (const NamedView& view : layout.named_views) {
     out.text(view.name);
     write_runs(out, view.columns);
   }
@@ -154,25 +142,22 @@ void read_names(Reader& in, Index n_classes, Layout& layout) {
   for (Index l = 0; l < n_classes; ++l) names.labels.push_back(read_label(in));
   names.sources = read_texts(in);
   for (Index n = in.count(2 * kCountSize); n > 0; --n) {
-    names.views.push_back({in.text(), in.version() > 2
-                                          ? read_runs(in, layout.n_inputs)
-                                          : in.list<std::int32_t>(0, INT32_MAX, "a column")});
+    layout.named_views.push_back(
+        {in.text(), in.version() > 2 ? read_runs(in, layout.n_inputs)
+                                     : Runs::of(in.list<std::int32_t>(0, INT32_MAX, "a column"))});
   }
 }
 
-void write_importances(Writer& out, const Vector& importances) {
-  Indices columns = up_to(ssize(importances));
-  std::erase_if(columns, [&](Index k) { return importances[k] == 0; });
-  write_runs(out, columns);
-  out.array(gather(importances, columns));
+void write(Writer& out, const Importances& importances) {
+  write_runs(out, Runs::of(importances.columns));
+  out.array(importances.shares);
 }
 
-Vector read_importances(Reader& in, Index n_inputs) {
-  if (in.version() < 3) return in.list(0, 1, "an importance");
-  const Indices columns = read_runs(in, n_inputs);
-  Vector importances(n_inputs);
-  scatter(in.within(ssize(columns), 0, 1, "an importance"), columns, importances);
-  return importances;
+Importances read_importances(Reader& in, Index n_inputs) {
+  if (in.version() < 3) return Importances::of(in.list(0, 1, "an importance"));
+  Indices columns = read_runs(in, n_inputs).columns();
+  Vector shares = in.within(ssize(columns), 0, 1, "an importance");
+  return {n_inputs, std::move(columns), std::move(shares)};
 }
 
 void write(Writer& out, const Ranges& ranges) {

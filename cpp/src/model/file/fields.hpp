@@ -12,11 +12,11 @@ void write_inputs(Writer& out, const Layout& layout);
 void read_inputs(Reader& in, Layout& layout);
 
 /// From version 3 on, these two follow the inputs.
-void write(Writer& out, const Names& names);
+void write_names(Writer& out, const Layout& layout);
 void read_names(Reader& in, Index n_classes, Layout& layout);
 
-void write_importances(Writer& out, const Vector& importances);
-Vector read_importances(Reader& in, Index n_inputs);
+void write(Writer& out, const Importances& importances);
+Importances read_importances(Reader& in, Index n_inputs);
 
 void write(Writer& out, const Ranges& ranges);
 Ranges read_ranges(Reader& in);

@@ -4,6 +4,8 @@
 #include "model/kernels/pool.hpp"
 #include "model/levels/levels.hpp"
 #include "model/members/outside.hpp"
+#include "model/votes/dense_columns.hpp"
+#include "model/votes/votes.hpp"
 
 namespace lindep::format {
 namespace {
@@ -24,6 +26,8 @@ std::shared_ptr<const Sources> of_members(Reader& in, Size size, Link link) {
 // A new kind is registered here.
 SourceReader reader_of(std::string_view tag) {
   if (tag == "densities") return of_sources<FeatureSources::read>;
+  if (tag == "votes") return of_sources<Votes::read>;
+  if (tag == "dense columns") return of_sources<DenseColumns::read>;
   if (tag == "outputs") return of_sources<Outputs::read>;
   if (tag == "probabilities") return of_sources<Outputs::read_posteriors>;  // Before version 3.
   if (tag == "kernels") return of_members<Pool::read>;

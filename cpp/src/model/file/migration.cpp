@@ -1,22 +1,9 @@
 #include "model/file/migration.hpp"
 
-#include <algorithm>
-
 #include "model/densities/feature_sources.hpp"
 
 namespace lindep::format {
 namespace {
-
-Indices columns_in_views(const std::vector<View>& views, Index n_inputs) {
-  Indices columns = views.empty() ? up_to(n_inputs) : Indices();
-  for (const View& view : views)
-    columns.insert(columns.end(), view.columns.begin(), view.columns.end());
-  std::ranges::sort(columns);
-  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
-  expect(!columns.empty() && columns.front() >= 0 && columns.back() < n_inputs,
-         "a view has columns that the model lacks");
-  return columns;
-}
 
 void keep_features(Fusion& fusion, const Densities& all, Positions columns) {
   const auto densities = std::make_shared<Densities>(all);
@@ -49,7 +36,7 @@ std::shared_ptr<const Pool> moved(const Pool& pool, Positions columns, Index n_c
 }
 
 FittedModel from_version_2(FittedModel model, const std::shared_ptr<const Pool>& pool) {
-  auto& [n_inputs, columns, names] = model.layout;
+  auto& [n_inputs, columns, names, named_views] = model.layout;
   const auto* features = model.fusion.sources_as<FeatureSources>();
   const auto* outputs = model.fusion.sources_as<Outputs>();
   expect(model.fusion.sources.size() == 1 && (features != nullptr || outputs != nullptr) &&
@@ -57,13 +44,14 @@ FittedModel from_version_2(FittedModel model, const std::shared_ptr<const Pool>&
          "its sources are not of one kind");
   n_inputs = pool ? pool->n_inputs : features != nullptr ? features->size() : outputs->n_columns();
   // The importances keep the number of a pool's columns in proportion to the file.
-  expect(!pool || ssize(model.importances) == n_inputs, "the pool's columns have no importances");
-  columns = columns_in_views(names.views, n_inputs);
+  expect(!pool || model.importances.n_inputs == n_inputs, "the pool's columns have no importances");
+  columns = model.layout.columns_in_views().columns();
+  expect(!columns.empty() && columns.back() < n_inputs, "a view has columns that the model lacks");
   if (pool || features != nullptr) names.inputs = std::exchange(names.sources, {});
   if (pool) {
     Indices places(n_inputs, -1);
     scatter(up_to(ssize(columns)), columns, places);
-    const Indices views = up_to(std::max<Index>(ssize(names.views), 1));
+    const Indices views = up_to(model.layout.n_views());
     model.fusion = with_members(model.fusion, {moved(*pool, places, ssize(columns), views)});
     name_members(model);
   } else if (features != nullptr && ssize(columns) < n_inputs) {

@@ -7,6 +7,7 @@
 #include "model/file/fields.hpp"
 #include "model/file/kinds.hpp"
 #include "model/file/migration.hpp"
+#include "model/votes/by_column.hpp"
 
 namespace lindep::format {
 namespace {
@@ -106,6 +107,11 @@ FittedModel read_sections(Reader& file, Size size) {
     in.finish();
   }
   expect(!model.fusion.sources.empty(), "it has no sources");
+  for (Index s = 0; const auto& set : model.fusion.sources) {
+    const bool follows_votes = s++ > 0 && model.fusion.sources[0]->tag() == "votes";
+    expect((set->tag() == "dense columns") == follows_votes && (s == 1 || set->tag() != "votes"),
+           "votes must come first, and only dense columns may follow them");
+  }
   return file.version() == 2 ? from_version_2(std::move(model), pool) : model;
 }
 
@@ -130,11 +136,11 @@ std::string encode(const FittedModel& model, const Metadata& metadata) {
     });
   }
   section("inputs", Need::needed, [&] { write_inputs(out, model.layout); });
-  section("names", Need::needed, [&] { write(out, model.layout.names); });
+  section("names", Need::needed, [&] { write_names(out, model.layout); });
   if (!model.layout.names.levels.empty())
     section("levels", Need::needed, [&] { write(out, model.layout.names.levels); });
   if (!model.importances.empty())
-    section("importances", Need::optional, [&] { write_importances(out, model.importances); });
+    section("importances", Need::optional, [&] { write(out, model.importances); });
   if (!model.ranges.columns.empty())
     section("ranges", Need::optional, [&] { write(out, model.ranges); });
   section("report", Need::optional, [&] { write(out, model.fusion.report); });
@@ -152,8 +158,9 @@ FittedModel decode(std::string_view bytes) {
                       : in.version() == 1       ? read_untagged(in, size)
                                                 : read_sections(in, size);
   model.check();
-  if (const auto* features = model.fusion.sources_as<FeatureSources>())
-    model.fusion.report.n_fallbacks = features->densities().n_fallbacks;
+  model.fusion.report.n_fallbacks = 0;
+  for (const Densities* densities : densities_of(model.fusion))
+    model.fusion.report.n_fallbacks += densities->n_fallbacks;
   return model;
 }
 

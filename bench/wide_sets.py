@@ -1,0 +1,82 @@
+"""Real sets of very many sparse features, and the peer that each field fits first.
+
+A set is a file NAME.npz with the labels ``y`` and the mask ``train``. Its rows are either ``text``,
+as UTF-8 bytes with a zero byte between two rows, or the ``data``, ``indices``, ``indptr`` and
+``shape`` of a CSR matrix.
+"""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfTransformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.svm import LinearSVC
+
+
+def _texts(file) -> np.ndarray:
+    return np.array(bytes(file["text"]).decode().split("\0"), object)
+
+
+def ngrams(make, analyzer: str, sizes: tuple[int, int], file):
+    """The vocabulary is that of the training rows."""
+    texts, vectorizer = _texts(file), make(analyzer=analyzer, ngram_range=sizes, dtype=np.float32)
+    return vectorizer.fit(texts[file["train"]]).transform(texts)
+
+
+def kmers(k: int, file):
+    """A column for each of the 4^k words of DNA."""
+    digits = np.full(256, np.nan)
+    digits[list(b"ACGT")] = np.arange(4)
+    # A window over any other letter, or over the end of a row, is NaN.
+    words = np.convolve(digits[file["text"]], 4.0 ** np.arange(k), "valid")
+    starts = np.flatnonzero(~np.isnan(words))
+    rows = np.searchsorted(np.flatnonzero(file["text"] == 0), starts)
+    places = rows.astype(np.int32), words[starts].astype(np.int32)
+    return sparse.csr_array((np.ones(len(starts), np.float32), places), (len(file["y"]), 4**k))
+
+
+def stored(file):
+    parts = file["data"].astype(np.float32), *(file[x].astype("i4") for x in ("indices", "indptr"))
+    return sparse.csr_array(parts, tuple(file["shape"]))
+
+
+def tfidf_svm():
+    return make_pipeline(TfidfTransformer(sublinear_tf=True), LinearSVC())
+
+
+def log_counts_svm():
+    """The usual scaling of single cells: the logarithm of the counts per 10,000."""
+    logarithm = FunctionTransformer(lambda shares: (shares * 10_000).log1p())
+    return make_pipeline(Normalizer("l1"), logarithm, Normalizer(), LinearSVC(C=10))
+
+
+_hashing = partial(HashingVectorizer, alternate_sign=False, norm=None)
+
+# How each set's matrix is made, and its peer.
+SETS = {
+    "news20": (partial(ngrams, CountVectorizer, "word", (1, 2)), tfidf_svm),
+    "authors50": (partial(ngrams, CountVectorizer, "char", (2, 5)), tfidf_svm),
+    "languages": (partial(ngrams, CountVectorizer, "char", (1, 4)), tfidf_svm),
+    "polarity": (partial(ngrams, _hashing, "word", (1, 2)), tfidf_svm),
+    "gene_family": (partial(kmers, 11), tfidf_svm),
+    "pancreas": (stored, log_counts_svm),
+    "bbbp": (stored, tfidf_svm),
+}
+
+
+def available(folder) -> dict[str, Path]:
+    """The files that are in the folder, or in its subfolder raw."""
+    places = [Path(folder, part) for part in ("raw", "")] if folder else []
+    paths = ((name, place / f"{name}.npz") for name in SETS for place in places)
+    return {name: path for name, path in paths if path.is_file()}
+
+
+def load(path: Path):
+    """The training rows and their labels, then the test rows and theirs."""
+    with np.load(path) as archive:
+        file = dict(archive)
+    X, y, train = SETS[path.stem][0](file), file["y"], file["train"]
+    return X[train], y[train], X[~train], y[~train]

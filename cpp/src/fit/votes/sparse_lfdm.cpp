@@ -1,0 +1,316 @@
+#include "fit/votes/sparse_lfdm.hpp"
+
+#include "fit/defaults.hpp"
+#include "fit/densities/feature_calibration.hpp"
+#include "fit/densities/lfdm.hpp"
+#include "fit/votes/left_out_votes.hpp"
+#include "fit/votes/sparse_views.hpp"
+#include "fit/votes/stacking.hpp"
+#include "lp/sparse/solver.hpp"
+#include "model/votes/dense_columns.hpp"
+
+namespace lindep {
+namespace {
+
+// Which rows are left out together, and what each then costs.
+struct LeavingOut {
+  LeavingOut(std::span<const Split> splits, const Samples& samples, Values all_costs) {
+    for (std::int32_t f = 0; f < ssize(splits); ++f) {
+      folds.resize(samples.size(), static_cast<std::int32_t>(splits.size()));
+      for (const Index row : splits[f].test) {
+        if (const Index j = place_of(row, samples.rows); j >= 0) folds[j] = f;
+      }
+    }
+    if (!folds.empty() && find_costs(folds, samples, all_costs)) return;
+    folds.clear();
+    has_rows = find_costs(up_to(samples.size()), samples, all_costs);
+    if (!has_rows) costs.assign(all_costs.begin(), all_costs.end());
+  }
+
+  // A row that takes its whole class with it cannot be right, and costs nothing.
+  bool find_costs(const Indices& units, const Samples& samples, Values all_costs) {
+    Indices last_unit(samples.n_classes, -1);
+    std::vector<bool> has_two(samples.n_classes);
+    for (Index j = 0; j < samples.size(); ++j) {
+      const Index before = std::exchange(last_unit[samples.labels[j]], units[j]);
+      if (before >= 0 && before != units[j]) has_two[samples.labels[j]] = true;
+    }
+    costs.clear();
+    for (Index j = 0; j < samples.size(); ++j)
+      costs.push_back(has_two[samples.labels[j]] ? all_costs[j] : 0);
+    return std::ranges::max(costs) > 0;
+  }
+
+  Indices folds;  // By sample, or none.
+  Vector costs;
+  bool has_rows = true;  // If not, the costs are those of all, and nothing can be learnt from them.
+};
+
+// A model, and the logits that its calibration gives the stacking's rows, without the priors.
+struct Calibrated {
+  FittedModel model;
+  Vector logits;
+};
+
+Vector logits_of(Vector sums, double temperature, Values offsets) {
+  for (double& sum : sums) sum /= temperature;
+  for (Index e = 0, n = offsets.empty() ? 0 : ssize(sums); e < n; ++e)
+    sums[e] += offsets[e / (n / ssize(offsets))];
+  return sums;
+}
+
+// The votes under the sum rule, with their factors fitted.
+struct SummedVotes {
+  std::unique_ptr<LeftOutVotes> votes;
+  LogLossFit fit;
+  Vector sums;
+};
+
+SummedVotes sum_votes(std::unique_ptr<LeftOutVotes> votes, std::optional<Link> link,
+                      const Stacking& stacking, bool fits, Team& team) {
+  const Positions rows = stacking.rows();
+  const Index row_size = ssize(votes->factors) * votes->shape().n_classes;
+  Vector lines(rows.size() * row_size);
+  team.run_blocks(ssize(rows), SparseScores::kBlock,
+                  votes->shape().operations * static_cast<double>(rows.size()),
+                  [&](Index begin, Index end, int) {
+                    votes->sums_by_factor(rows.subspan(begin, end - begin),
+                                          &lines[begin * row_size]);
+                  });
+  const std::vector<Vector> sets = stacking.split(lines);
+  std::vector<std::optional<double>> fixed(sets.size());
+  for (Index m = 0; m < ssize(sets); ++m) {
+    if (link == (m % 2 == 0 ? Link::log : Link::linear)) fixed[m] = votes->factors[m] = 0;
+  }
+  LogLossFit fit = fits ? stacking.fit(sets, fixed, team) : LogLossFit{votes->factors, {}};
+  // Votes that look useless keep their plain sum, so that the priors do not decide every label.
+  if (std::ranges::max(fit.weights) > 0) votes->factors = fit.weights;
+  Vector sums(sets[0].size());
+  for (Index m = 0; m < ssize(sets); ++m)
+    add_scaled(votes->factors[m], sets[m].data(), sums.data(), ssize(sums));
+  return {std::move(votes), std::move(fit), std::move(sums)};
+}
+
+// By presence, or by size too if that has the lower loss.
+SummedVotes best_votes(const FilledCells& filled, const Samples& samples, const LeavingOut& leaving,
+                       std::optional<Link> link, const Stacking& stacking, Team& team) {
+  const auto with = [&](Vector thresholds) {
+    return sum_votes(
+        std::make_unique<LeftOutVotes>(filled, samples, leaving.folds, std::move(thresholds), team),
+        link, stacking, leaving.has_rows, team);
+  };
+  SummedVotes best = with({});
+  team.announce("posteriors", 0.5);
+  if (Vector thresholds = team.out_of_time() ? Vector() : filled.thresholds();
+      !thresholds.empty()) {
+    SummedVotes by_size = with(std::move(thresholds));
+    if (by_size.fit.loss < best.fit.loss) return by_size;
+  }
+  return best;
+}
+
+Setting vote_setting(FusionOptions::Choice asked, const LeftOutVotes& votes, bool has_rows) {
+  const double cells_per_weight = static_cast<double>(votes.n_cells()) /
+                                  static_cast<double>(std::max<Index>(votes.n_pairs(), 1));
+  const double deviation =
+      std::min(defaults::kVoteDeviationPerRootCell * std::sqrt(cells_per_weight),
+               defaults::kMostVoteDeviation);
+  return {asked.nu.value_or(defaults::kPaper.nu),
+          asked.max_deviation.value_or(has_rows ? deviation : 0)};
+}
+
+Importances normalised(Vector leads) {
+  double total = 0;
+  for (double& lead : leads) total += lead = std::max(lead, 0.0);
+  for (double& lead : leads) lead /= total > 0 ? total : 1;
+  return Importances::of(leads);
+}
+
+Importances vote_importances(const LeftOutVotes& votes, Values weights, const Samples& samples,
+                             Vector costs) {
+  Vector totals(samples.n_classes);
+  for (Index j = 0; j < samples.size(); ++j) totals[samples.labels[j]] += costs[j];
+  for (Index j = 0; j < samples.size(); ++j)
+    costs[j] /= costs[j] > 0 ? totals[samples.labels[j]] : 1;
+  return normalised(votes.leads(weights, costs));
+}
+
+FittedModel weigh_votes(const SummedVotes& summed, Setting setting, const FusionOptions& options,
+                        const Samples& samples, const LeavingOut& leaving, const Stacking& stacking,
+                        Team& team) {
+  const LeftOutVotes& votes = *summed.votes;
+  SparseSolution solution = solve_sparse(
+      votes, samples.labels, tempered_costs(samples.labels, leaving.costs, samples.n_classes),
+      setting, options.tolerance, options.route, team);
+  const Stopwatch clock;
+  const Setting reached = bounded(setting, leaving.costs, votes.shape().n_sources);
+  const auto set = std::make_shared<Votes>(
+      votes.weighted(solution.weights, {reached.least_weight(), 1 + reached.max_deviation}));
+  set->link = options.link;
+  set->unseen_weights = std::move(solution.unstored);
+
+  Fusion fusion = Fusion::sum_rule({set}, samples.n_classes);
+  const Outcomes outcomes = stacking.outcomes();
+  fusion.log_priors.assign(outcomes.log_priors.begin(), outcomes.log_priors.end());
+  fusion.link = Link::log;
+  fusion.margin = solution.margin;
+  fusion.nu = setting.nu;
+  fusion.max_deviation = setting.max_deviation;
+  fusion.report = solution.report;
+  if (leaving.has_rows) {
+    Vector lines(summed.sums.size());
+    votes.sum_all(stacking.rows(), solution.weights, lines.data(), team);
+    calibrate_features(stacking.split(lines)[0], summed.sums, outcomes, votes.n_pairs(),
+                       defaults::kVoteTrust, true, fusion, team);
+  }
+  Importances importances = vote_importances(votes, solution.weights, samples, leaving.costs);
+  fusion.report.seconds.posteriors = clock.seconds();
+  return {std::move(fusion), Layout::unnamed(set->n_columns(), samples.n_classes),
+          std::move(importances)};
+}
+
+// One for each setting of the path.
+std::vector<Calibrated> fit_dense_columns(const Part& part, Positions places,
+                                          const Samples& samples, const FusionOptions& options,
+                                          const Vector& other_logits, const Stacking& stacking,
+                                          Team& team) {
+  require_memory(16 * static_cast<double>(part.data.x.rows * ssize(places)),
+                 "Reading the dense columns", "Use fewer.");
+  Arena arena;
+  const MatrixView x = take_cells(part.data.x, ColumnIndex(places), arena);
+  DensityOptions density = part.settings.density;
+  for (Index& column : density.categorical) column = place_of(column, places);
+  std::erase(density.categorical, -1);
+
+  auto [summed, sums] = sum_features(x, samples, density, options.link.value_or(Link::log), team);
+  const std::array sets{other_logits, stacking.take(sums)};
+  const LogLossFit joint = stacking.fit(sets, {}, team);
+  const double alone = stacking.fit(std::span(sets).first(1), {}, team).loss;
+  if (joint.loss > (1 - defaults::kGainOfDenseColumns) * alone || team.out_of_time()) {
+    summed.fusion.temperature = 1 / std::max(joint.weights[1], 1e-12);
+    Vector logits = logits_of(sets[1], summed.fusion.temperature, {});
+    return std::vector(options.path.size(), Calibrated{std::move(summed), std::move(logits)});
+  }
+  std::vector<Vector> fused;
+  std::vector<Calibrated> all;
+  for (FittedModel& model : fit_features(x, samples, density, options, team, &fused)) {
+    Vector logits =
+        logits_of(stacking.take(fused[all.size()]), model.fusion.temperature, model.fusion.offsets);
+    all.push_back({std::move(model), std::move(logits)});
+  }
+  return all;
+}
+
+// The two LPs share no variable, so together they are one.
+void add_report(const Report& other, Report& report) {
+  report.objective += other.objective;
+  report.lower_bound += other.lower_bound;
+  report.gap = std::max(report.gap, other.gap);
+  report.converged = report.converged && other.converged;
+  if (!other.converged) report.status = other.status;
+  report.core_rows += other.core_rows;
+  report.core_weights += other.core_weights;
+  report.n_fallbacks += other.n_fallbacks;
+  using Seconds = Report::Seconds;
+  for (const auto stage : {&Seconds::posteriors, &Seconds::prepare, &Seconds::screen,
+                           &Seconds::refine, &Seconds::finish, &Seconds::certify})
+    report.seconds.*stage += other.seconds.*stage;
+}
+
+// The votes are judged by their sum rule, which has seen no row. The densities' LP has, so they get
+// no more weight than their own calibration allows.
+void add_dense_columns(Calibrated& whole, const Calibrated& dense, Positions places,
+                       const Stacking& stacking, bool fits, Team& team) {
+  FittedModel& model = whole.model;
+  const std::array sets{whole.logits, dense.logits};
+  LogLossFit joint{{1, 1}, Vector(model.fusion.n_classes)};
+  if (fits) joint = stacking.fit(sets, {}, team);
+  if (joint.weights[1] > 1)
+    joint = stacking.fit(sets, std::array<std::optional<double>, 2>{std::nullopt, 1}, team);
+
+  Fusion& fusion = model.fusion;
+  const Fusion& added = dense.model.fusion;
+  Vector weights;
+  for (Index l = 0; l < fusion.n_classes; ++l) {
+    for (const Fusion* each : std::array<const Fusion*, 2>{&fusion, &added})
+      std::copy_n(&each->weights[l * each->n_sources()], each->n_sources(),
+                  std::back_inserter(weights));
+  }
+  fusion.source_weights.resize(fusion.n_sources(), 1);
+  for (double& weight : fusion.source_weights) weight *= joint.weights[0] / fusion.temperature;
+  fusion.source_weights.resize(fusion.n_sources() + added.n_sources(),
+                               joint.weights[1] / added.temperature);
+  fusion.sources.push_back(std::make_shared<DenseColumns>(
+      places, std::static_pointer_cast<const FeatureSources>(added.sources[0])));
+  fusion.weights = std::move(weights);
+  fusion.temperature = 1;
+  Vector offsets = joint.offsets;
+  add_scaled(joint.weights[0], fusion.offsets.data(), offsets.data(), ssize(fusion.offsets));
+  add_scaled(joint.weights[1], added.offsets.data(), offsets.data(), ssize(added.offsets));
+  fusion.offsets = std::move(offsets);
+  add_report(added.report, fusion.report);
+
+  Vector leads = model.importances.all();
+  const double vote_lead = joint.weights[0] * stacking.lead(whole.logits);
+  for (double& lead : leads) lead *= vote_lead;
+  const double dense_lead = joint.weights[1] * stacking.lead(dense.logits);
+  const Importances& own = dense.model.importances;
+  for (Index c = 0; c < ssize(own.columns); ++c)
+    leads[places[own.columns[c]]] = dense_lead * own.shares[c];
+  model.importances = normalised(std::move(leads));
+
+  Vector sums(whole.logits.size());
+  for (const Index m : {0, 1})
+    add_scaled(joint.weights[m], sets[m].data(), sums.data(), ssize(sums));
+  whole.logits = logits_of(std::move(sums), 1, joint.offsets);
+}
+
+}  // namespace
+
+double left_out_loss(const Part& part, Team& team) {
+  const Samples& samples = part.data.samples;
+  const Fuser fuser(samples, part.settings.fusion);
+  const std::vector<Indices> views = disjoint_views(part.data.layout);
+  const LeavingOut leaving(part.data.splits, samples, fuser.costs());
+  if (!leaving.has_rows) return HUGE_VAL;
+  const Stacking stacking(samples, leaving.costs, fuser.log_priors(),
+                          part.data.x.columns * samples.n_classes);
+  const SummedVotes summed = best_votes(FilledCells(part.data.x, samples, views), samples, leaving,
+                                        part.settings.fusion.link, stacking, team);
+  return summed.fit.loss / effective_size(stacking.outcomes().costs);
+}
+
+std::vector<FittedModel> fit_sparse_features(const Part& part, const Samples& samples,
+                                             const FusionOptions& options, Team& team) {
+  const Stopwatch clock;
+  const ColumnRoles roles(part, samples);
+  if (roles.voting.empty())
+    return fit_features(part.data.x, samples, part.settings.density, options, team);
+  team.announce("posteriors", 0);
+  const Fuser fuser(samples, options);
+  const LeavingOut leaving(part.data.splits, samples, fuser.costs());
+  const Stacking stacking(samples, leaving.costs, fuser.log_priors(),
+                          part.data.x.columns * samples.n_classes);
+  const SummedVotes summed = best_votes(FilledCells(part.data.x, samples, roles.voting), samples,
+                                        leaving, options.link, stacking, team);
+  const double seconds = clock.seconds();
+
+  std::vector<Calibrated> wholes;
+  for (const FusionOptions::Choice asked : options.path) {
+    const Setting setting = vote_setting(asked, *summed.votes, leaving.has_rows);
+    wholes.push_back({weigh_votes(summed, setting, options, samples, leaving, stacking, team),
+                      logits_of(summed.sums, 1, summed.fit.offsets)});
+  }
+  wholes.front().model.fusion.report.seconds.posteriors += seconds;
+  for (const Indices& places : roles.dense) {
+    const std::vector<Calibrated> dense =
+        fit_dense_columns(part, places, samples, options, wholes.front().logits, stacking, team);
+    for (Index i = 0; i < ssize(wholes); ++i)
+      add_dense_columns(wholes[i], dense[i], places, stacking, leaving.has_rows, team);
+  }
+  std::vector<FittedModel> models;
+  for (Calibrated& whole : wholes) models.push_back(std::move(whole.model));
+  return models;
+}
+
+}  // namespace lindep

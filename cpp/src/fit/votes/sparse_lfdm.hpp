@@ -1,0 +1,21 @@
+// LFDM with sparse views.
+//
+//  1. The left-out rows' log loss gives each view a factor for each link, and decides whether the
+//     sizes of the values count.
+//  2. The LP weights the votes.
+//  3. Any dense columns get densities, and an LP of their own if they tell much besides the votes.
+//     The log loss weights the parts, so that many weak columns cannot drown a few strong ones.
+#pragma once
+
+#include "fit/fusion/fuse.hpp"
+
+namespace lindep {
+
+/// One model for each setting of the path.
+std::vector<FittedModel> fit_sparse_features(const Part& part, const Samples& samples,
+                                             const FusionOptions& options, Team& team);
+
+/// The mean log loss of the left-out rows, if every column votes under the sum rule.
+double left_out_loss(const Part& part, Team& team);
+
+}  // namespace lindep

@@ -1,0 +1,134 @@
+#include "model/votes/votes.hpp"
+
+#include <cfloat>
+
+#include "model/members/members.hpp"
+
+namespace lindep {
+namespace {
+
+// Calls `body(x, row, arena)` on every row, with `x` stored by rows.
+template <class Body>
+void for_each_voting_row(const MatrixView& given, Team& team, const Body& body) {
+  const Arena::Scope scope(team.arena(0));
+  const MatrixView x = by_rows(given, team.arena(0));
+  team.run_blocks(x.rows, 64, 20 * static_cast<double>(n_stored(x)),
+                  [&](Index begin, Index end, int worker) {
+                    for (Index i = begin; i < end; ++i) body(x, i, team.arena(worker));
+                  });
+}
+
+class WeightedVotes final : public WeightedSum {
+ public:
+  WeightedVotes(const Votes& votes, Vector factors) : votes_(votes), factors_(std::move(factors)) {}
+
+  void add(const Input& input, double* out, Team& team) const override {
+    const Index n = votes_.n_classes;
+    for_each_voting_row(input.x, team, [&](const MatrixView& x, Index i, Arena& arena) {
+      const Arena::Scope scope(arena);
+      auto* line = arena.zeros<double>(n);
+      vectorized([&]() LINDEP_INLINE {
+        votes_.for_each_cell(x, i, arena, [&](Index k, double value, double factor) {
+          votes_.add(k, value, factor, line);
+        });
+      });
+      for (Index l = 0; l < n; ++l) out[i * n + l] += factors_[l] * line[l];
+    });
+  }
+
+ private:
+  const Votes& votes_;
+  Vector factors_;
+};
+
+}  // namespace
+
+std::uint32_t Votes::WeightScale::code(double weight) const {
+  const double place = largest > least ? (weight - least) / (largest - least) : 0;
+  return static_cast<std::uint32_t>(std::rint(std::clamp(place, 0.0, 1.0) * kSteps));
+}
+
+std::unique_ptr<WeightedSum> Votes::weighted(Vector factors) const {
+  return std::make_unique<WeightedVotes>(*this, std::move(factors));
+}
+
+void Votes::write_scores(const Input& input, double* out, Team& team) const {
+  std::fill_n(out, input.x.rows * n_classes, 0.0);
+  WeightedVotes(*this, Vector(n_classes, 1.0)).add(input, out, team);
+}
+
+void Votes::write_probabilities(const Input& input, double* out, Team& team) const {
+  write_scores(input, out, team);
+  const Vector priors(n_classes, 1 / static_cast<double>(n_classes));
+  for (Index i = 0; i < input.x.rows; ++i) to_probabilities(priors, 1, out + i * n_classes);
+}
+
+void Votes::share_out(const Input& input, const Terms& part, Team& team) const {
+  std::vector<std::pair<std::int32_t, std::int32_t>> holders;  // A column, and a view that has it.
+  for (std::int32_t v = 0; v < ssize(part.views) && ssize(part.views) > 1; ++v) {
+    for (const std::int32_t k : part.views[v]) holders.emplace_back(k, v);
+  }
+  if (!std::ranges::is_sorted(holders)) std::ranges::sort(holders);
+  const Index n_owners = part.views.empty() ? n_columns() : ssize(part.views);
+  for_each_voting_row(input.x, team, [&](const MatrixView& x, Index i, Arena& arena) {
+    const Arena::Scope scope(arena);
+    auto* line = arena.zeros<double>(n_classes);
+    const auto give = [&](Index owner, Index k, double value, double factor) {
+      add(k, value, factor, line);
+      for (const Index l : std::span(classes).subspan(starts[k], starts[k + 1] - starts[k]))
+        part.sums[(i * n_owners + owner) * n_classes + l] +=
+            part.factors[l] * std::exchange(line[l], 0);
+    };
+    for_each_cell(x, i, arena, [&](Index k, double value, double factor) {
+      if (holders.empty()) return give(part.views.empty() ? k : 0, k, value, factor);
+      const auto own =
+          std::ranges::equal_range(holders, k, {}, [](auto each) { return Index{each.first}; });
+      for (auto each = own.begin(); each != own.end(); ++each)
+        give(each->second, k, value, factor / static_cast<double>(own.end() - own.begin()));
+    });
+  });
+}
+
+void Votes::write(format::Writer& out) const {
+  std::vector<std::uint16_t> sizes(n_columns());
+  for (Index k = 0; k < n_columns(); ++k)
+    sizes[k] = static_cast<std::uint16_t>(starts[k + 1] - starts[k]);
+  out.list(sizes);
+  out.list(views);
+  out.list(thresholds);
+  out.array(classes);
+  out.array(votes);
+  out.choice(link ? static_cast<int>(*link) : 2);
+  out.array(Vector{scale.least, scale.largest});
+  out.array(weights);
+  out.array(unseen_weights);
+}
+
+std::shared_ptr<const Sources> Votes::read(format::Reader& in, format::Size size, Link /*link*/) {
+  using format::expect;
+  const auto set = std::make_shared<Votes>();
+  const auto n_classes = static_cast<double>(set->n_classes = size.n_classes);
+  Index n_pairs = 0;
+  for (const Index count : in.list<std::uint16_t>(0, n_classes, "a column's number of classes")) {
+    expect((n_pairs += count) <= INT32_MAX, "there are too many votes");
+    set->starts.push_back(static_cast<std::int32_t>(n_pairs));
+  }
+  set->views = in.list<std::uint16_t>(0, UINT16_MAX, "a column's view");
+  set->thresholds = in.list(-HUGE_VAL, HUGE_VAL, "a threshold");
+  for (const Index n : {ssize(set->views), ssize(set->thresholds)})
+    expect(n == 0 || n == set->n_columns(), "there are ", n, " values for ", set->n_columns(),
+           " columns");
+  if (!set->views.empty()) set->n_views = std::ranges::max(set->views) + 1;
+  set->classes = in.within<std::uint16_t>(n_pairs, 0, n_classes - 1, "a vote's class");
+  set->votes = in.within<float>(set->thresholds.empty() ? n_pairs : 2 * n_pairs, -FLT_MAX, FLT_MAX,
+                                "a vote");
+  if (const int code = in.choice(2, "the link of the votes"); code < 2)
+    set->link = static_cast<Link>(code);
+  const Vector bounds = in.within(2, -DBL_MAX, DBL_MAX, "a weight");
+  set->scale = {bounds[0], bounds[1]};
+  set->weights = in.array<std::uint32_t>(n_pairs);
+  set->unseen_weights = in.within(size.n_classes, -DBL_MAX, DBL_MAX, "a weight");
+  return set;
+}
+
+}  // namespace lindep
