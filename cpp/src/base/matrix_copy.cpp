@@ -86,7 +86,7 @@ MatrixView take_rows(const MatrixView& x, Positions rows, Arena& arena) {
 
 MatrixView take_columns(const MatrixView& x, Positions columns, Arena& arena) {
   if (columns.empty()) return {x.rows, 0, Dense<double>{}};
-  if (!is_dense(x)) return take_columns(x, ColumnIndex(columns), arena);
+  if (!is_dense(x)) return take_nonzeros(x, ColumnIndex(columns), arena);
   const auto column = [&](Index k) { return columns[k]; };
   return take_dense(x, x.rows, std::identity(), ssize(columns), column, arena);
 }

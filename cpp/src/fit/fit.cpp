@@ -7,6 +7,7 @@
 #include "fit/outputs/combiners.hpp"
 #include "fit/ranges.hpp"
 #include "fit/selection/cut_of_votes.hpp"
+#include "fit/selection/offered.hpp"
 #include "fit/selection/speaks_for.hpp"
 #include "fit/votes/sparse_lfdm.hpp"
 #include "fit/votes/sparse_views.hpp"
@@ -46,38 +47,6 @@ Part checked(TrainingData data, FitSettings settings, Team& team) {
     data.splits.clear();
   }
   return {std::move(data), std::move(settings)};
-}
-
-// LFDM's columns that are in a view. Where it may vote, those of sparse data that are empty go too,
-// before anything is spent on them.
-Part offered_features(Part part, Arena& arena) {
-  const auto& [x, layout] = std::tie(part.data.x, part.data.layout);
-  const bool offers_all = layout.columns.empty();
-  if (part.data.store != nullptr) return part;
-  validate_structure(x);
-  std::optional<Indices> filled;
-  if (may_vote(part.settings)) filled = filled_columns_if_sparse(x, part.data.samples);
-  if (filled && offers_all) {
-    Layout of_filled{layout.n_inputs, *filled, {}, layout.named_views};
-    std::vector<bool> is_in_view(filled->size());
-    for (const Indices& view : of_filled.views()) {
-      for (const Index k : view) is_in_view[k] = true;
-    }
-    std::erase_if(*filled, [&, k = 0](Index) mutable { return !is_in_view[k++]; });
-  }
-  if (!filled || filled->empty()) {
-    if (!offers_all) return part;
-    const Indices columns = layout.columns_in_views().columns();
-    return with_columns(part, ssize(columns) == x.columns ? x : take_columns(x, columns, arena),
-                        columns);
-  }
-  // Level 0 is a level like any other.
-  filled->insert(filled->end(), part.settings.density.categorical.begin(),
-                 part.settings.density.categorical.end());
-  if (!std::ranges::is_sorted(*filled)) std::ranges::sort(*filled);
-  filled->erase(std::unique(filled->begin(), filled->end()), filled->end());
-  const bool is_ready = ssize(*filled) == x.columns && !is_dense(x) && stored_by_rows(x);
-  return with_columns(part, is_ready ? x : take_nonzeros(x, ColumnIndex(*filled), arena), *filled);
 }
 
 // The settings for fusing some members' probabilities.

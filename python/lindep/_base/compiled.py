@@ -61,7 +61,8 @@ class OnFeatures(LayoutMixin, Compiled):
 
     def _blocks(self, X: Any) -> Iterable[Block]:
         features, columns = self.model_.read(X)
-        if features.is_sparse and features.layout is self.layout_:
+        is_cheap = features.whole is not None or self.model_.core.has_votes
+        if is_cheap and features.is_sparse and features.layout is self.layout_:
             return [(features.all_columns(), None)]  # The core skips the columns that it dropped.
         size = max(BLOCK_CELLS // len(columns), _LEAST_ROWS)
         blocks = features.blocks(size) if features.is_stored else [features]

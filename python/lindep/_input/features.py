@@ -108,7 +108,7 @@ class Features:
 
     @property
     def is_sparse(self) -> bool:
-        """Whether `all_columns` serves: some table is sparse, and none is stored or overlaps."""
+        """Whether `all_columns` serves: some table is sparse, none is stored, and no views overlap."""
         if self.whole is not None:
             return sparse.issparse(self.whole)
         has_sparse = any(map(sparse.issparse, self.tables.values()))
@@ -123,7 +123,12 @@ class Features:
             [
                 table
                 if sparse.issparse(table)
-                else encode(table, among(codings, positions(spans[name])), f"view {name!r}")
+                else encode(
+                    table,
+                    among(codings, positions(spans[name])),
+                    f"view {name!r}",
+                    check_finite=False,
+                )
                 for name, table in self.tables.items()
             ]
         )

@@ -111,6 +111,7 @@ std::vector<FittedModel> fit_alike(const MatrixView& x, const Samples& samples,
   fusions.front().report.seconds.posteriors = seconds + afterwards.seconds();
   if (sums != nullptr) std::ranges::move(fused, std::back_inserter(*sums));
   std::vector<FittedModel> models;
+  models.reserve(fusions.size());
   for (Fusion& fusion : fusions) models.push_back(model_of(std::move(fusion), *scores, contrasts));
   return models;
 }

@@ -309,6 +309,7 @@ std::vector<FittedModel> fit_sparse_features(const Part& part, const Samples& sa
       add_dense_columns(wholes[i], dense[i], places, stacking, leaving.has_rows, team);
   }
   std::vector<FittedModel> models;
+  models.reserve(wholes.size());
   for (Calibrated& whole : wholes) models.push_back(std::move(whole.model));
   return models;
 }

@@ -83,9 +83,9 @@ bool may_vote(const FitSettings& settings) {
          density.leave_one_out != false && settings.fusion.signed_weights != true;
 }
 
-std::optional<Indices> filled_columns_if_sparse(const MatrixView& x, const Samples& samples) {
+Indices filled_columns_if_sparse(const MatrixView& x, const Samples& samples) {
   const double limit = most_filled(samples.size(), x.columns);
-  if (count_nonzeros(x, samples.rows, 0, x.columns, limit) > limit) return std::nullopt;
+  if (count_nonzeros(x, samples.rows, 0, x.columns, limit) > limit) return {};
   Indices columns;
   if (x.columns / 64 > n_stored(x)) {  // A bit for each column would take more than the cells do.
     for_each_filled(x, samples, [&](Index k) { columns.push_back(static_cast<std::int32_t>(k)); });

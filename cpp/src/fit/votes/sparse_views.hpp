@@ -12,9 +12,9 @@ namespace lindep {
 /// Whether the settings leave the kind of source open. Any that describes densities asks for them.
 bool may_vote(const FitSettings& settings);
 
-/// The ascending columns in which some sample has a number other than zero, if few of all the cells
-/// do. It takes no time or memory for the others.
-std::optional<Indices> filled_columns_if_sparse(const MatrixView& x, const Samples& samples);
+/// The ascending columns in which some sample has a number other than zero; or none, if many of all
+/// the cells do. It takes no time or memory for the empty columns.
+Indices filled_columns_if_sparse(const MatrixView& x, const Samples& samples);
 
 /// As `Layout::views`, but each column is only in the first that has it.
 std::vector<Indices> disjoint_views(const Layout& layout);

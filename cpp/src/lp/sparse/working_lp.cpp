@@ -98,8 +98,9 @@ Vector WorkingLp::stored_weights() const {
 
 Vector WorkingLp::margins() const {
   Vector sums(slots.size());
-  for (Index s = 0; const auto& [sample, label, terms] : slots) {
-    const Vector& values = weights[label].values;
+  for (Index s = 0; const Slot& slot : slots) {
+    const SparseTerms& terms = slot.terms;
+    const Vector& values = weights[slot.label].values;
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (Index e = 0; e < ssize(terms.scores); ++e)
@@ -118,6 +119,7 @@ std::vector<Vector> WorkingLp::gradients(Values of_duals) const {
     factors[rows[r].rival] -= of_duals[r];
   }
   std::vector<Vector> all;
+  all.reserve(weights.size());
   for (const ClassWeights& own : weights) all.emplace_back(own.values.size());
   for (Index s = 0; const auto& [sample, label, terms] : slots) {
     const double factor = factors[s++];

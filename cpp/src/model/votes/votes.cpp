@@ -81,10 +81,10 @@ void Votes::share_out(const Input& input, const Terms& part, Team& team) const {
     };
     for_each_cell(x, i, arena, [&](Index k, double value, double factor) {
       if (holders.empty()) return give(part.views.empty() ? k : 0, k, value, factor);
-      const auto own =
-          std::ranges::equal_range(holders, k, {}, [](auto each) { return Index{each.first}; });
-      for (auto each = own.begin(); each != own.end(); ++each)
-        give(each->second, k, value, factor / static_cast<double>(own.end() - own.begin()));
+      const auto [begin, end] = std::equal_range(holders.begin(), holders.end(), std::pair(k, 0),
+                                                 [](auto a, auto b) { return a.first < b.first; });
+      for (auto each = begin; each != end; ++each)
+        give(each->second, k, value, factor / static_cast<double>(end - begin));
     });
   });
 }
