@@ -239,10 +239,10 @@ constexpr Index kLeastScreenedCells = 4;
 constexpr Index kCellsForThreshold = 8;
 
 /// In a sparse view, a column that is all but full keeps its densities. So do the fullest of the
-/// others that are not sparse, one for so many rows: more would drown a table beside them
-/// (clothing).
+/// others that are not sparse, one for so many rows of a class. More would drown a table in the
+/// same view (clothing), and with none the words of acm lose a point.
 constexpr double kAlwaysDenseFill = 0.98;
-constexpr Index kRowsPerDenseColumn = 20;
+constexpr Index kRowsPerDenseColumn = 8;
 
 /// Dense columns get an LP if their sum rule takes this share off the votes' log loss. The common
 /// words of authors50 do not, and their LP would take longer than all the rest.

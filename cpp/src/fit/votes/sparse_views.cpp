@@ -49,9 +49,9 @@ double most_filled(Index n_rows, Index n_columns) {
   return defaults::kSparseFill * static_cast<double>(n_rows) * static_cast<double>(n_columns);
 }
 
-double fullest_voter(Vector fills, Index n_rows) {
+double fullest_voter(Vector fills, Index rows_per_class) {
   std::erase_if(fills, [](double fill) { return fill <= defaults::kSparseFill; });
-  const Index n_dense = n_rows / defaults::kRowsPerDenseColumn;
+  const Index n_dense = rows_per_class / defaults::kRowsPerDenseColumn;
   if (ssize(fills) <= n_dense) return defaults::kSparseFill;
   std::nth_element(fills.begin(), fills.begin() + n_dense, fills.end(), std::greater());
   return std::min(fills[n_dense], defaults::kAlwaysDenseFill);
@@ -131,7 +131,8 @@ ColumnRoles::ColumnRoles(const Part& part, const Samples& samples) {
   dense.resize(2);
   for (Index v = 0; Indices& view : disjoint_views(part.data.layout)) {
     const bool is_sparse = part.settings.sparse_views[v++];
-    const double most = is_sparse ? fullest_voter(gather(fill, view), samples.size()) : -1;
+    const double most =
+        is_sparse ? fullest_voter(gather(fill, view), samples.size() / samples.n_classes) : -1;
     std::erase_if(view, [&](std::int32_t k) {
       const bool votes =
           fill[k] <= most && !std::ranges::binary_search(part.settings.density.categorical, k);
