@@ -65,6 +65,22 @@ bool has_infinity(const MatrixView& x, const Sparse<Value, Integer>& sparse) {
   return has_infinity(sparse.values + first, sparse.starts[n_stored_lines(x)] - first, 1);
 }
 
+template <class Value>
+Index count_in_line(const Value* values, Index n, Index stride) {
+  constexpr Index kBlock = 4096;  // So that a count in floating point, which vectorises, is exact.
+  Index count = 0;
+  Index i = 0;
+  for (; stride == 1 && i < n; i += kBlock) {
+    const Index end = std::min(i + kBlock, n);
+    Value in_block = 0;
+#pragma omp simd reduction(+ : in_block)
+    for (Index e = i; e < end; ++e) in_block += std::abs(values[e]) > 0 ? Value{1} : Value{0};
+    count += static_cast<Index>(in_block);
+  }
+  for (; i < n; ++i) count += std::abs(values[i * stride]) > 0 ? 1 : 0;
+  return count;
+}
+
 }  // namespace
 
 void validate_structure(const MatrixView& x) {
@@ -86,16 +102,19 @@ double count_nonzeros(const MatrixView& x, Positions rows, Index begin, Index en
     return static_cast<double>(count);
   }
   with_dense(x, [&](const auto& dense) {
+    const auto has_more = [&] { return static_cast<double>(count) <= limit; };
+    if (ssize(rows) == x.rows && std::abs(dense.row_stride) < std::abs(dense.column_stride)) {
+      for (Index k = begin; k < end && has_more(); ++k)
+        count += count_in_line(dense.values + k * dense.column_stride, x.rows, dense.row_stride);
+      return;
+    }
     // A few columns at a time, unless the rows are contiguous.
     const Index stretch = dense.column_stride == 1 ? end - begin : 16;
     for (Index first = begin; first < end; first += stretch) {
-      const Index n = std::min(stretch, end - first);
-      for (Index j = 0; j < ssize(rows) && static_cast<double>(count) <= limit; ++j) {
-        const auto* row = dense.values + rows[j] * dense.row_stride + first * dense.column_stride;
-        std::int32_t in_row = 0;
-        for (Index k = 0; k < n; ++k) in_row += std::abs(row[k * dense.column_stride]) > 0 ? 1 : 0;
-        count += in_row;
-      }
+      for (Index j = 0; j < ssize(rows) && has_more(); ++j)
+        count +=
+            count_in_line(dense.values + rows[j] * dense.row_stride + first * dense.column_stride,
+                          std::min(stretch, end - first), dense.column_stride);
     }
   });
   return static_cast<double>(count);

@@ -108,7 +108,7 @@ class Features:
 
     @property
     def is_sparse(self) -> bool:
-        """Whether `all_columns` serves: some table is sparse, none is stored, and no views overlap."""
+        """Whether `all_columns` serves: a table is sparse, none is stored, and no views overlap."""
         if self.whole is not None:
             return sparse.issparse(self.whole)
         has_sparse = any(map(sparse.issparse, self.tables.values()))

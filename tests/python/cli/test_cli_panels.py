@@ -9,13 +9,15 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.feature_selection import SelectFdr
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
 
 import lindep
-from lindep._benchmark import METHODS, Planted
+from lindep._benchmark import METHODS, Counts, Planted
 from lindep._input import stored
 from planted import planted
 
@@ -122,6 +124,7 @@ def test_npy_outputs_are_blended(run):
         ("compare table.csv --target y --panel-sizes 3,x", 2, "positive whole"),
         ("compare table.csv --target y --chosen c.csv", 1, "needs --panel-sizes"),
         ("bench --features 10 --informative 11", 1, "cannot be informative"),
+        ("bench --counts 10 --informative 3", 1, "not --counts"),
         ("bench table.csv --target y --informative 3", 1, "for generated data"),
     ],
 )
@@ -181,6 +184,16 @@ def test_bench_with_few_informative_features(run):
     lfdm, lcdm, filtered, logistic = (line.partition("%")[0] for line in out.splitlines()[-4:])
     assert filtered.endswith(f"{100 * accuracy:.1f}")
     assert min(float(lfdm[-5:]), float(lcdm[-5:])) > float(logistic[-5:])
+
+
+def test_bench_with_sparse_counts(run):
+    out = run("bench --features 5000 --samples 300 --classes 3 --counts 100").out
+    data = Counts(5000, 300, 3, n_words=100)
+    peer = make_pipeline(TfidfTransformer(sublinear_tf=True), LinearSVC(random_state=0))
+    accuracy = peer.fit(*data.rows()).score(*data.rows(held_out=True))
+    lfdm, svm = (line.partition("%")[0] for line in out.splitlines()[-2:])
+    assert svm.endswith(f"{100 * accuracy:.1f}")
+    assert float(lfdm[-5:]) > 70
 
 
 def test_the_filtered_peer_keeps_all_if_none_passes():
