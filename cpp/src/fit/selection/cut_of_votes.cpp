@@ -25,6 +25,7 @@ bool may_gain_by_cut(const Part& uncut, Team& team) {
   const Cut cut(statistics, degrees_of_freedom(samples), screened.data.layout);
   if (!cut.drops_any()) return false;
   const Indices kept = cut.kept(statistics);
+  if (ssize(kept) < defaults::kLeastVotingColumns) return true;  // They would get densities.
   return left_out_loss(with_columns(screened, take_columns(screened.data.x, kept, arena), kept),
                        team) < defaults::kUncutLossShare * left_out_loss(uncut, team);
 }
