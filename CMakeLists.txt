@@ -15,6 +15,7 @@ elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   # A parent that names no build type still gets a fast library. Its own flags come last, and win.
   string(PREPEND CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS_RELEASE} ")
 endif()
+option(LINDEP_ABLATION "Let bench.ablation turn off the rules of a fit; only for development" OFF)
 option(LINDEP_RUNTIME_ONLY "Build only lindep::runtime, which predicts and needs no LAPACK" OFF)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -38,6 +39,9 @@ target_compile_options(lindep_internal INTERFACE
 # Without it, Clang takes a reference to a vector as aligned, whatever the type's attribute says.
 target_compile_options(lindep_internal INTERFACE
   $<$<CXX_COMPILER_ID:Clang,AppleClang>:-fmax-type-align=8>)
+if(LINDEP_ABLATION)
+  target_compile_definitions(lindep_internal INTERFACE LINDEP_ABLATION)
+endif()
 if(LINDEP_SANITIZE)
   add_compile_options(-fsanitize=${LINDEP_SANITIZE} -fno-sanitize-recover=all -g1
                       -D_GLIBCXX_ASSERTIONS $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)

@@ -31,6 +31,12 @@ GROUPS = {
         "phoneme qsar_biodeg segment splice",
         2000,
     ),
+    "more-tables": (
+        "anneal_orig attrition blood breast_cancer car colic credit_a electrical_grid haberman "
+        "hepatitis juice kr_vs_kp lending_club optdigits sonar taxi tic_tac_toe titanic "
+        "waveform5000",
+        2000,
+    ),
     "large": ("adult_table electricity letter", 10_000),
     "views": ("acm breast_tcga caco cells htad phospholipidosis", 2000),
     "wide": ("basehock chowdary gravier madelon nakayama yale", 2000),

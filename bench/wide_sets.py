@@ -1,14 +1,15 @@
-"""Real sets of very many sparse features, and the peer that each field fits first.
+"""Real sets of very many features, and for the sparse ones the peer that their field fits first.
 
 A set is a file NAME.npz with the labels ``y`` and the mask ``train``. Its rows are either ``text``,
 as UTF-8 bytes with a zero byte between two rows, or the ``data``, ``indices``, ``indptr`` and
-``shape`` of a CSR matrix.
+``shape`` of a CSR matrix, or a matrix of ``series`` or of ``genotypes``.
 """
 
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfTransformer
 from sklearn.pipeline import make_pipeline
@@ -43,6 +44,23 @@ def stored(file):
     return sparse.csr_array(parts, tuple(file["shape"]))
 
 
+def convolutions(file, n_filters: int = 2500, n_levels: int = 20):
+    """As in MiniROCKET: the share of each random, dilated filter's output above some levels."""
+    rng, series = np.random.default_rng(0), file["series"].astype(np.float32)
+    columns, quantiles = [], np.linspace(0.05, 0.95, n_levels)
+    for dilation in np.geomspace(1, (series.shape[1] - 1) / 9, n_filters).astype(int):
+        windows = sliding_window_view(series, 8 * dilation + 1, axis=1)[..., ::dilation]
+        output = windows @ np.where(rng.permutation(9) < 3, 2, -1).astype(np.float32)
+        levels = np.quantile(output[rng.choice(np.flatnonzero(file["train"]))], quantiles)
+        columns += [np.mean(output > level, axis=1, dtype=np.float32) for level in levels]
+    return np.column_stack(columns)
+
+
+def genotypes(file):
+    """A negative count of alleles is a missing call."""
+    return np.where(file["genotypes"] >= 0, file["genotypes"], np.float32("nan"))
+
+
 def tfidf_svm():
     return make_pipeline(TfidfTransformer(sublinear_tf=True), LinearSVC())
 
@@ -65,12 +83,13 @@ SETS = {
     "pancreas": (stored, log_counts_svm),
     "bbbp": (stored, tfidf_svm),
 }
+DENSE = {"adiac": (convolutions,), "pigcvp": (convolutions,), "mice_coat": (genotypes,)}
 
 
-def available(folder) -> dict[str, Path]:
+def available(folder, names=SETS) -> dict[str, Path]:
     """The files that are in the folder, or in its subfolder raw."""
     places = [Path(folder, part) for part in ("raw", "")] if folder else []
-    paths = ((name, place / f"{name}.npz") for name in SETS for place in places)
+    paths = ((name, place / f"{name}.npz") for name in names for place in places)
     return {name: path for name, path in paths if path.is_file()}
 
 
@@ -78,5 +97,5 @@ def load(path: Path):
     """The training rows and their labels, then the test rows and theirs."""
     with np.load(path) as archive:
         file = dict(archive)
-    X, y, train = SETS[path.stem][0](file), file["y"], file["train"]
+    X, y, train = (SETS | DENSE)[path.stem][0](file), file["y"], file["train"]
     return X[train], y[train], X[~train], y[~train]

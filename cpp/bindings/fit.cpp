@@ -3,8 +3,10 @@
 
 #include <deque>
 
+#include "base/ablation.hpp"
 #include "convert.hpp"
 #include "fit/outputs/combiners.hpp"
+#include "model/densities/feature_sources.hpp"
 
 namespace lindep::bindings {
 namespace {
@@ -55,7 +57,7 @@ class PythonStore final : public ColumnStore {
   std::deque<Matrix> taken_;
 };
 
-// The (columns, 3) statistics of one block, for a screen as PythonStore describes it.
+// The (columns, 4) statistics of one block, for a screen as PythonStore describes it.
 Array<float> measure_block(const py::object& x, const Labels& rows, const Labels& labels,
                            Index n_classes, const Array<double>& weights, const Labels& groups) {
   const Matrix block(x);
@@ -63,7 +65,7 @@ Array<float> measure_block(const py::object& x, const Labels& rows, const Labels
   std::tie(screen.samples.rows, screen.samples.weights) =
       std::pair(to_vector(rows), to_vector(weights));
   require(screen.samples.rows.back() < block.view().rows, "a block of X lacks some of its rows");
-  Array<float> statistics({block.view().columns, Index{3}});
+  Array<float> statistics({block.view().columns, Index{4}});
   auto* out = reinterpret_cast<Statistic*>(statistics.mutable_data());
   const py::gil_scoped_release unlocked;
   Team team;
@@ -74,8 +76,7 @@ Array<float> measure_block(const py::object& x, const Labels& rows, const Labels
 // The data and the settings of one fit. Each method fills in a part.
 class Job {
  public:
-  Job(std::string_view method, const py::object& x, const Layout& layout, const Labels& labels,
-      const Weights& weights)
+  Job(const py::object& x, const Layout& layout, const Labels& labels, const Weights& weights)
       : x_(is_store(x) ? py::none() : x),
         outside_(py::none()),
         store_(x),
@@ -86,12 +87,11 @@ class Job {
     if (is_store(x))
       std::tie(data_.x.rows, data_.x.columns, data_.store) =
           std::tuple(labels.size(), ssize(layout.columns), &store_);
-    settings_.method = parse<Method>("method", method);
   }
 
   void set_fusion(const Path& path, std::string_view link, std::string_view solver,
                   std::optional<double> tol, const Weights& class_weight, bool balanced,
-                  std::optional<bool> signed_weights, bool calibrate, const Splits& folds) {
+                  bool calibrate, const py::function& make_folds) {
     FusionOptions& fusion = settings_.fusion;
     fusion.path.clear();
     for (const auto& [nu, max_deviation] : path) fusion.path.push_back({nu, max_deviation});
@@ -100,17 +100,16 @@ class Job {
     fusion.tolerance = tol;
     if (class_weight) fusion.class_weights = to_vector(*class_weight);
     fusion.balanced = balanced;
-    fusion.signed_weights = signed_weights;
     settings_.calibrate = calibrate;
-    data_.folds = to_splits(folds);
+    if (settings_.runs_folds()) data_.folds = to_splits(make_folds().cast<Splits>());
   }
 
   void set_densities(const py::object& bandwidth, std::string_view kernel,
                      std::optional<double> shrinkage, std::optional<bool> leave_one_out, bool exact,
                      std::optional<bool> ranks, std::optional<bool> hold,
-                     std::optional<bool> centre) {
+                     std::optional<bool> centre, std::optional<bool> signed_weights) {
     const bool is_rule = py::isinstance<py::str>(bandwidth);
-    settings_.density = {
+    const DensityOptions density{
         is_rule ? parse<Bandwidth>("bandwidth", bandwidth.cast<std::string>()) : Bandwidth::given,
         is_rule ? Vector() : to_vector(Array<double>(bandwidth)),
         parse<Kernel>("kernel", kernel),
@@ -120,15 +119,15 @@ class Job {
         ranks,
         hold,
         centre};
+    settings_.method = FeatureSettings{density, signed_weights};
   }
 
   void set_members(const Indices& outside_views, Indices pooled_views, const Splits& splits,
                    std::string_view combiner, Index max_centres) {
     for (const Index view : outside_views) data_.outside_members.push_back({view, {}});
-    settings_.pooled_views = std::move(pooled_views);
     data_.splits = to_splits(splits);
-    settings_.combiner = parse<Combiner>("combiner", combiner);
-    settings_.max_centres = max_centres;
+    settings_.method =
+        MemberSettings{std::move(pooled_views), parse<Combiner>("combiner", combiner), max_centres};
   }
 
   void set_outside(const py::object& logits, const std::vector<Array<double>>& column_shares) {
@@ -142,11 +141,10 @@ class Job {
   void set_outputs(
       const std::vector<std::tuple<std::string, Index, std::optional<double>>>& sources,
       int only_class, std::optional<Index> max_sources) {
-    settings_.max_sources = max_sources;
+    auto& blend = settings_.method.emplace<BlendSettings>(BlendSettings{{}, max_sources});
     for (const auto& [kind, n_columns, weight] : sources) {
-      settings_.outputs.push_back({parse<OutputKind>("kind", kind),
-                                   n_columns == 1 ? std::optional(only_class) : std::nullopt,
-                                   weight});
+      blend.outputs.push_back({parse<OutputKind>("kind", kind),
+                               n_columns == 1 ? std::optional(only_class) : std::nullopt, weight});
     }
   }
 
@@ -156,15 +154,15 @@ class Job {
   }
 
   void set_priors(std::string_view priors) {
-    settings_.priors = parse<SourcePriors>("source_priors", priors);
+    settings_.method = PosteriorSettings{parse<SourcePriors>("source_priors", priors)};
   }
 
   void check(const Control& control) const {
     control.run([&](Team& team) { check_fit(data_, with_solver(control), team); });
   }
 
-  void check_outputs(const Control& control) {
-    control.run([&](Team& team) { lindep::check_outputs(data_, settings_, team); });
+  void check_outputs(const Control& control) const {
+    control.run([&](Team& team) { check_column_order(data_, settings_, team); });
   }
 
   [[nodiscard]] py::tuple fit(const Control& control) const {
@@ -185,8 +183,7 @@ class Job {
       FitSettings settings = with_solver(control);
       settings.fusion.route.vertex = vertex;
       std::vector<Predictor> models;
-      for (FittedModel& model :
-           lindep::fit_path({data_, settings}, data_.samples, settings.fusion, team))
+      for (FittedModel& model : lindep::fit_path(data_, settings, team))
         models.emplace_back(std::move(model));
       return models;
     });
@@ -199,7 +196,9 @@ class Job {
                              "Use fewer rows or features.");
     Predictor model =
         control.run([&, out = posteriors ? posteriors->mutable_data() : nullptr](Team& team) {
-          return Predictor(lindep::fit_posteriors(data_, settings_, out, team));
+          const auto sources = std::make_shared<FeatureSources>(
+              lindep::fit_posteriors(data_, settings_, out, team), Link::linear);
+          return Predictor({Fusion::sum_rule({sources}, data_.samples.n_classes), data_.layout});
         });
     return py::make_tuple(std::move(model), posteriors);
   }
@@ -230,7 +229,7 @@ class Job {
   Matrix x_, outside_;
   PythonStore store_;
   TrainingData data_;
-  FitSettings settings_;
+  FitSettings settings_{PosteriorSettings{}};
   SolverName solver_ = SolverName::highs;
 };
 
@@ -239,13 +238,20 @@ class Job {
 void bind_fit(py::module_& module) {
   module.attr("all_features") = kAllFeatures;
   module.def("measure", measure_block);
+#ifdef LINDEP_ABLATION
+  // Turns off one rule, and returns those that the fits since the last call have met.
+  module.def("ablate", [](std::string name) {
+    ablation.rule_that_is_off = std::move(name);
+    return std::exchange(ablation.rules_met, {});
+  });
+#endif
   py::class_<Job>(module, "Job")
-      .def(py::init<std::string_view, const py::object&, const Layout&, const Labels&,
-                    const Weights&>())
+      .def(py::init<const py::object&, const Layout&, const Labels&, const Weights&>())
       .def("set_fusion", &Job::set_fusion, py::kw_only(), "path"_a, "link"_a, "solver"_a, "tol"_a,
-           "class_weight"_a, "balanced"_a, "signed_weights"_a, "calibrate"_a, "folds"_a)
+           "class_weight"_a, "balanced"_a, "calibrate"_a, "make_folds"_a)
       .def("set_densities", &Job::set_densities, py::kw_only(), "bandwidth"_a, "kernel"_a,
-           "shrinkage"_a, "leave_one_out"_a, "exact"_a, "ranks"_a, "hold"_a, "centre"_a)
+           "shrinkage"_a, "leave_one_out"_a, "exact"_a, "ranks"_a, "hold"_a, "centre"_a,
+           "signed_weights"_a)
       .def("set_members", &Job::set_members, py::kw_only(), "outside_views"_a, "pooled_views"_a,
            "splits"_a, "combiner"_a, "max_centres"_a = 0)
       .def("set_outside", &Job::set_outside)

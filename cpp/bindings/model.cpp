@@ -84,8 +84,9 @@ py::tuple methods(const Predictor& model) {
   if (is_lfdm(fusion)) return py::make_tuple("features", "features");
   const auto* members = fusion.sources_as<MemberSources>();
   const Outputs& reader = members != nullptr ? members->reader() : *fusion.sources_as<Outputs>();
-  const char* combiner = reader.as_posteriors() ? "posteriors" : "outputs";
-  return py::make_tuple(members != nullptr ? "members" : combiner, combiner);
+  const char* method = reader.as_posteriors() ? "posteriors" : "outputs";
+  return py::make_tuple(members != nullptr ? "members" : method,
+                        name_of(reader.as_posteriors() ? Combiner::lcdm : Combiner::blend));
 }
 
 // Classes by the sources or the columns that are read.
@@ -255,7 +256,7 @@ void bind_model(py::module_& module) {
       .def_property_readonly("link", link_of)
       .def_property_readonly(
           "dense_columns",
-          [](const Predictor& self) { return to_array(dense_places(self.fusion())); })
+          [](const Predictor& self) { return to_array(dense_columns(self.fusion())); })
       .def_property_readonly(
           "has_votes",
           [](const Predictor& self) { return self.fusion().sources_as<Votes>() != nullptr; })

@@ -117,13 +117,7 @@ class Job:
     """The data and the settings of one fit. None is "auto"."""
 
     def __init__(
-        self,
-        method: str,
-        X: Matrix,
-        layout: Layout,
-        labels: ArrayLike,
-        weights: ArrayLike | None,
-        /,
+        self, X: Matrix, layout: Layout, labels: ArrayLike, weights: ArrayLike | None, /
     ) -> None: ...
     def set_fusion(
         self,
@@ -134,9 +128,8 @@ class Job:
         tol: float | None,
         class_weight: ArrayLike | None,
         balanced: bool,
-        signed_weights: bool | None,
         calibrate: bool,
-        folds: Splits,
+        make_folds: Callable[[], Splits],  # It is called if the settings need folds.
     ) -> None: ...
     def set_densities(
         self,
@@ -149,6 +142,7 @@ class Job:
         ranks: bool | None,
         hold: bool | None,
         centre: bool | None,
+        signed_weights: bool | None,
     ) -> None: ...
     def set_members(
         self,
@@ -176,7 +170,7 @@ class Job:
 
 all_features: int
 
-def measure(block: Matrix, *screen: Any) -> NDArray[np.float32]: ...  # (columns, 3)
+def measure(block: Matrix, *screen: Any) -> NDArray[np.float32]: ...  # (columns, 4)
 
 report_fields: tuple[str, ...]
 

@@ -97,7 +97,7 @@ def load(path: str | os.PathLike[str]) -> Saveable:
     fitted = {name: getattr(core, name) for name in ("nu", "max_deviation", "link")}
     if method == "members":
         model.members_ = []
-        fitted["combiner"] = "lcdm" if combiner == "posteriors" and core.link == "log" else "auto"
+        fitted["combiner"] = combiner
     try:
         if _PARAMETER + "views" not in handle.notes:
             fitted["views"] = {

@@ -62,7 +62,7 @@ def assemble(
     tensor, targets = training_probabilities(*read_training(scores, y, sample_weight))
     flat = tensor.reshape(len(tensor), -1)
     layout = core_layout(targets.classes, flat.shape[1])
-    job = _core.Job("posteriors", flat, layout, targets.labels, targets.sample_weight)
+    job = _core.Job(flat, layout, targets.labels, targets.sample_weight)
     with control(1) as running:
         lp = job.assemble(nu, max_deviation, running)
     matrix = csc_array((lp.values, lp.indices, lp.starts), shape=(len(lp.row_lower), len(lp.cost)))

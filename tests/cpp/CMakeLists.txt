@@ -52,7 +52,8 @@ if(LINDEP_SANITIZE MATCHES "fuzzer-no-link")
   add_test(NAME fuzz_model COMMAND fuzz_model -seed=1 -runs=5000 -malloc_limit_mb=16
                                    corpus seeds ${PROJECT_SOURCE_DIR}/tests/data/version1
                                    ${PROJECT_SOURCE_DIR}/tests/data/version2
-                                   ${PROJECT_SOURCE_DIR}/tests/data/version3)
+                                   ${PROJECT_SOURCE_DIR}/tests/data/version3
+                                   ${PROJECT_SOURCE_DIR}/tests/data/version4)
   set_tests_properties(fuzz_model PROPERTIES FIXTURES_REQUIRED seeds)
 else()
   add_library(fuzz_model OBJECT EXCLUDE_FROM_ALL ../fuzz/fuzz_model.cpp)  # For clang-tidy.

@@ -153,7 +153,7 @@ def test_the_systems_errors_are_os_errors(path):
         (lambda data: b"", "cut short"),
         (lambda data: data[:-1], "cut short"),
         (lambda data: data[:99] + bytes([data[99] ^ 1]) + data[100:], "checksum"),
-        (lambda data: data[:8] + b"\4" + data[9:], "version 4, which is newer"),
+        (lambda data: data[:8] + b"\5" + data[9:], "version 5, which is newer"),
         (lambda data: pickle.dumps(data), "not a lindep model"),
         (lambda data: resealed(data[:32] + struct.pack("<Q", 2**60) + data[40:]), "too large"),
         (lambda data: resealed(data.replace(b'"<U5"', b'"<U1"')), "does not hold"),
@@ -197,7 +197,7 @@ def test_a_file_is_laid_out_as_documented(path):
     model = LFDMClassifier(link="log").fit(features(), Y)
     lindep.save(model, path)
     data = path.read_bytes()
-    assert struct.unpack_from("<8sIIQQQ", data) == (b"\x89LINDEP\n", 3, 1, len(data), 3, 6)
+    assert struct.unpack_from("<8sIIQQQ", data) == (b"\x89LINDEP\n", 4, 1, len(data), 3, 6)
     found = sections(data)
     assert list(found)[:2] == [b"fusion", b"densities"]
     assert found[b"fusion"][0] == 1
@@ -233,10 +233,12 @@ def test_version_2_files_score_as_they_did(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["pool", "single", "table", "tall", "words", "votes", "signature", "blend", "lcdm"]
+    "stem",
+    sorted(VERSION1.parent.glob("version[34]/*.lindep")),
+    ids=lambda x: f"{x.parent.name}/{x.stem}",
 )
-def test_version_3_files_score_as_they_did(name):
-    folder = VERSION1.with_name("version3")
+def test_later_files_score_as_they_did(stem):
+    folder, name = stem.parent, stem.stem
     model = lindep.load(folder / f"{name}.lindep")
     rows, scores = (np.loadtxt(folder / f"{name}.{part}.txt") for part in ("rows", "scores"))
     if name in ("pool", "table", "tall"):

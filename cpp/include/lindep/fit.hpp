@@ -44,6 +44,11 @@ struct FitOptions {
   std::optional<Index> max_features{};
 
   std::optional<Index> max_sources{};  ///< `fit_blend` only: at most so many sources get weight.
+
+  /// In place of one `nu` or `max_deviation`: the most accurate on five stratified folds, which
+  /// keep groups and copies together.
+  std::vector<double> nu_candidates{}, max_deviation_candidates{};
+  bool calibrate = false;  ///< Fit the temperature on those folds' held-out rows.
 };
 
 /// The most accurate model, which Python calls `LCDMClassifier()`: kernel members on each of

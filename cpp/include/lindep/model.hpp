@@ -66,7 +66,11 @@ class LINDEP_API Model {
   /// A blend's factor on each source, by which `weights()` are multiplied; otherwise empty.
   [[nodiscard]] const std::vector<double>& source_weights() const;
   [[nodiscard]] double temperature() const;
+  [[nodiscard]] double nu() const;  ///< With `max_deviation`, the setting that the LP got.
+  [[nodiscard]] double max_deviation() const;
   [[nodiscard]] const Report& report() const;
+  /// Lines for people: how each view was read and fitted, and why. Empty before release 0.4.0.
+  [[nodiscard]] std::string plan() const;
 
   // Moving copies, so that no model is ever empty.
   Model(const Model&) = default;

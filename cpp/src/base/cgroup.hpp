@@ -13,7 +13,7 @@ struct CgroupLimits {
   double cpus = HUGE_VAL;  ///< CPU seconds per second, which may be a fraction.
 };
 
-/// Reads both versions of the interface, from their usual places under `root`.
+/// Reads both versions of the interface, from their usual paths under `root`.
 CgroupLimits cgroup_limits(const std::string& root = "");
 
 }  // namespace lindep

@@ -19,12 +19,13 @@ class ColumnIndex {
 
   [[nodiscard]] Positions columns() const { return columns_; }
 
-  /// As `place_of`.
+  /// As `index_of`.
   [[nodiscard]] std::int32_t find(Index column) const {
     if (columns_.empty() || column < columns_.front() || column > columns_.back()) return -1;
     const std::int32_t* start = &starts_[bucket(column)];
-    const std::int32_t place = place_of(column, {&columns_[start[0]], columns_.data() + start[1]});
-    return place < 0 ? -1 : start[0] + place;
+    const std::int32_t position =
+        index_of(column, {&columns_[start[0]], columns_.data() + start[1]});
+    return position < 0 ? -1 : start[0] + position;
   }
 
  private:

@@ -91,30 +91,30 @@ void validate_structure(const MatrixView& x) {
   std::visit([&](const auto& storage) { check(x, storage); }, x.storage);
 }
 
-double count_nonzeros(const MatrixView& x, Positions rows, Index begin, Index end, double limit) {
+double count_nonzeros(const MatrixView& x, Positions rows, double limit) {
   Index count = 0;
   if (!is_dense(x)) {
     std::vector<char> is_counted(x.rows);
     for (const Index row : rows) is_counted[row] = 1;
-    for_each_nonzero(x, [&](Index row, Index k, double value) {
-      count += is_counted[row] != 0 && begin <= k && k < end && !std::isnan(value) ? 1 : 0;
+    for_each_nonzero(x, [&](Index row, Index, double value) {
+      count += is_counted[row] != 0 && !std::isnan(value) ? 1 : 0;
     });
     return static_cast<double>(count);
   }
   with_dense(x, [&](const auto& dense) {
     const auto has_more = [&] { return static_cast<double>(count) <= limit; };
     if (ssize(rows) == x.rows && std::abs(dense.row_stride) < std::abs(dense.column_stride)) {
-      for (Index k = begin; k < end && has_more(); ++k)
+      for (Index k = 0; k < x.columns && has_more(); ++k)
         count += count_in_line(dense.values + k * dense.column_stride, x.rows, dense.row_stride);
       return;
     }
     // A few columns at a time, unless the rows are contiguous.
-    const Index stretch = dense.column_stride == 1 ? end - begin : 16;
-    for (Index first = begin; first < end; first += stretch) {
+    const Index stretch = dense.column_stride == 1 ? x.columns : 16;
+    for (Index first = 0; first < x.columns; first += stretch) {
       for (Index j = 0; j < ssize(rows) && has_more(); ++j)
         count +=
             count_in_line(dense.values + rows[j] * dense.row_stride + first * dense.column_stride,
-                          std::min(stretch, end - first), dense.column_stride);
+                          std::min(stretch, x.columns - first), dense.column_stride);
     }
   });
   return static_cast<double>(count);
@@ -135,7 +135,7 @@ void validate(const MatrixView& x, Positions columns) {
   }
   if (!std::visit([&](const auto& storage) { return has_infinity(x, storage); }, x.storage)) return;
   for_each_nonzero(x, [&](Index row, Index column, double value) {
-    if (columns.empty() || place_of(column, columns) >= 0) check_cell(row, column, value);
+    if (columns.empty() || index_of(column, columns) >= 0) check_cell(row, column, value);
   });
 }
 

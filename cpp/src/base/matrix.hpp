@@ -52,9 +52,9 @@ void validate_structure(const MatrixView& x);
 /// Also throws if a value is infinite: in some ascending columns, if any are given.
 void validate(const MatrixView& x, Positions columns = {});
 
-/// Counts the numbers other than zero in some ascending rows and a range of columns. It may stop
-/// once there are more than `limit`.
-double count_nonzeros(const MatrixView& x, Positions rows, Index begin, Index end, double limit);
+/// Counts the numbers other than zero in some ascending rows. It may stop once there are more than
+/// `limit`.
+double count_nonzeros(const MatrixView& x, Positions rows, double limit);
 
 /// Calls `visit(row, column, value)` on the non-zeros of some stored lines, in storage order.
 template <class Visit>

@@ -28,9 +28,10 @@ Index n_cells_of_row(const MatrixView& x, Index row) {
   return count;
 }
 
-// `place(column)` is where a column goes, or -1. The room that dropped cells leave is not touched.
-template <class Row, class Place>
-MatrixView take_sparse(const MatrixView& x, Index n_rows, Row row, Index width, Place place,
+// `position(column)` is where a column goes, or -1. The room that dropped cells leave is not
+// touched.
+template <class Row, class Position>
+MatrixView take_sparse(const MatrixView& x, Index n_rows, Row row, Index width, Position position,
                        Arena& arena) {
   Index size = 0;
   for (Index i = 0; i < n_rows; ++i) size += std::min(n_cells_of_row(x, row(i)), width);
@@ -39,7 +40,7 @@ MatrixView take_sparse(const MatrixView& x, Index n_rows, Row row, Index width, 
   auto* values = arena.take<double>(size);
   for (Index i = 0, end = 0; i < n_rows; starts[++i] = end) {
     for_each_nonzero(x, row(i), row(i) + 1, [&](Index, Index column, double value) {
-      if (const Index k = place(column); k >= 0 && end < size) {
+      if (const Index k = position(column); k >= 0 && end < size) {
         indices[end] = k;
         values[end++] = value;
       }
@@ -97,8 +98,8 @@ MatrixView take_columns(const MatrixView& x, const ColumnIndex& columns, Arena& 
 }
 
 MatrixView take_nonzeros(const MatrixView& x, const ColumnIndex& columns, Arena& arena) {
-  const auto place = [&](Index column) { return columns.find(column); };
-  return take_sparse(by_rows(x, arena), x.rows, std::identity(), ssize(columns.columns()), place,
+  const auto position = [&](Index column) { return columns.find(column); };
+  return take_sparse(by_rows(x, arena), x.rows, std::identity(), ssize(columns.columns()), position,
                      arena);
 }
 
@@ -118,7 +119,7 @@ void read_cells(const MatrixView& x, Index row, Positions columns, double* out) 
   if (!is_dense(x)) {
     std::fill_n(out, columns.size(), 0.0);
     return for_each_nonzero(x, row, row + 1, [&](Index, Index column, double value) {
-      if (const Index place = place_of(column, columns); place >= 0) out[place] = value;
+      if (const Index position = index_of(column, columns); position >= 0) out[position] = value;
     });
   }
   with_dense(x, [&](const auto& dense) {

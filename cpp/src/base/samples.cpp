@@ -33,16 +33,18 @@ Samples::Samples(Index n_rows, Positions all_labels, Index n_classes, Values all
     weights.push_back(weight);
   }
   require(!rows.empty(), "every sample_weight is zero");
+  turns = up_to(size());
   const double largest = std::ranges::max(weights);
   for (double& weight : weights) weight /= largest;
 }
 
-Samples Samples::take(Positions places) const {
+Samples Samples::take(Positions indices) const {
   Samples some = *this;
-  some.rows = gather(rows, places);
-  some.labels = gather(labels, places);
-  some.weights = gather(weights, places);
-  const double largest = places.empty() ? 1 : std::ranges::max(some.weights);
+  some.rows = gather(rows, indices);
+  some.labels = gather(labels, indices);
+  some.weights = gather(weights, indices);
+  some.turns = gather(turns, indices);
+  const double largest = indices.empty() ? 1 : std::ranges::max(some.weights);
   for (double& weight : some.weights) weight /= largest;
   return some;
 }
@@ -61,24 +63,29 @@ Vector Samples::class_shares() const {
 }
 
 Samples Samples::in_rows(Positions some) const {
-  Indices places;
-  for (const Index row : some) places.push_back(place_of(row, rows));
-  std::erase(places, -1);
-  std::ranges::sort(places);
-  return take(places);
+  Indices indices = indices_among({some.begin(), some.end()}, rows);
+  std::ranges::sort(indices);
+  return take(indices);
+}
+
+Indices Samples::shuffled() const {
+  Indices by_turn(turns.empty() ? 0 : std::ranges::max(turns) + 1, -1);
+  scatter(up_to(size()), turns, by_turn);
+  std::erase(by_turn, -1);
+  return by_turn;
 }
 
 Samples Samples::thinned(Index n) const {
   if (size() <= n) return *this;
-  std::vector<Indices> by_class(n_classes);
-  for (std::int32_t j = 0; j < size(); ++j) by_class[labels[j]].push_back(j);
-  Indices places;
-  for (const Indices& own : by_class) {
-    const Index count = std::min(ssize(own), std::max<Index>(ssize(own) * n / size(), 2));
-    for (Index i = 0; i < count; ++i) places.push_back(own[i * ssize(own) / count]);
+  std::vector<Index> quotas(n_classes);
+  for (const Index label : labels) ++quotas[label];
+  for (Index& quota : quotas) quota = std::max<Index>(quota * n / size(), 2);
+  Indices indices;
+  for (const std::int32_t j : shuffled()) {
+    if (quotas[labels[j]]-- > 0) indices.push_back(j);
   }
-  std::ranges::sort(places);
-  Samples some = take(places);
+  std::ranges::sort(indices);
+  Samples some = take(indices);
   const Vector wanted = class_shares();
   const Vector found = some.class_shares();
   for (Index j = 0; j < some.size(); ++j)
@@ -98,18 +105,10 @@ double Samples::median_class_size() const {
   return (sizes[sizes.size() / 2] + sizes[(sizes.size() - 1) / 2]) / 2;
 }
 
-Indices some_of_each_class(Positions labels, Index n_classes, Index per_class) {
+Indices first_of_each_class(Indices positions, Positions labels, Index n_classes, Index per_class) {
   std::vector<Index> counts(n_classes);
-  for (const Index label : labels) ++counts[label];
-  std::vector<Index> quota(n_classes);
-  Indices places;
-  for (std::int32_t j = 0; j < ssize(labels); ++j) {
-    quota[labels[j]] += per_class;
-    if (quota[labels[j]] < counts[labels[j]]) continue;
-    quota[labels[j]] -= counts[labels[j]];
-    places.push_back(j);
-  }
-  return places;
+  std::erase_if(positions, [&](Index j) { return ++counts[labels[j]] > per_class; });
+  return positions;
 }
 
 }  // namespace lindep

@@ -14,14 +14,17 @@ struct Samples {
 
   [[nodiscard]] Index size() const { return ssize(rows); }
 
-  /// The samples at these places, which may be none.
-  [[nodiscard]] Samples take(Positions places) const;
+  /// The samples at these indices, which may be none.
+  [[nodiscard]] Samples take(Positions indices) const;
 
   /// Those among some rows of X.
   [[nodiscard]] Samples in_rows(Positions some) const;
 
-  /// About n evenly spaced ones, with at least two of each class. The classes keep their shares of
-  /// the weight.
+  /// Their positions, in the order of their turns.
+  [[nodiscard]] Indices shuffled() const;
+
+  /// About n of those whose turns come first, with at least two of each class. The classes keep
+  /// their shares of the weight.
   [[nodiscard]] Samples thinned(Index n) const;
 
   [[nodiscard]] bool has_two_classes() const;
@@ -37,10 +40,13 @@ struct Samples {
   Indices rows;  ///< The rows of X that have a positive weight; the others are left out.
   Indices labels;
   Vector weights;  ///< Scaled so that the largest is 1.
+  /// Distinct numbers from 0, by which every subsample is drawn. They ascend until a fit's profile
+  /// has replaced them by some that do not depend on the order of the rows.
+  Indices turns;
 };
 
-/// The ascending places of at most so many evenly spaced labels of each class.
-Indices some_of_each_class(Positions labels, Index n_classes, Index per_class);
+/// Of some positions among the labels, the first so many of each class.
+Indices first_of_each_class(Indices positions, Positions labels, Index n_classes, Index per_class);
 
 /// A fold, as rows of X.
 struct Split {

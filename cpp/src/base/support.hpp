@@ -104,10 +104,23 @@ inline Indices up_to(Index n) {
 }
 
 /// Where a value is among ascending ones, or -1.
-inline std::int32_t place_of(Index value, Positions ascending) {
+inline std::int32_t index_of(Index value, Positions ascending) {
   const auto at = std::lower_bound(ascending.begin(), ascending.end(), value);
   return at != ascending.end() && *at == value ? static_cast<std::int32_t>(at - ascending.begin())
                                                : -1;
+}
+
+/// Where some values are among ascending ones, without those that are not there.
+inline Indices indices_among(Indices values, Positions ascending) {
+  for (std::int32_t& value : values) value = index_of(value, ascending);
+  std::erase(values, -1);
+  return values;
+}
+
+template <class T>
+void sort_unique(std::vector<T>& values) {
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
 }
 
 /// `values[positions]`.

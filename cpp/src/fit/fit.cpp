@@ -1,19 +1,15 @@
 #include "fit/fit.hpp"
 
+#include "base/choices.hpp"
 #include "fit/defaults.hpp"
 #include "fit/densities/lfdm.hpp"
+#include "fit/features.hpp"
 #include "fit/members/hold_outs.hpp"
 #include "fit/members/members.hpp"
 #include "fit/outputs/combiners.hpp"
 #include "fit/ranges.hpp"
-#include "fit/selection/cut_of_votes.hpp"
 #include "fit/selection/offered.hpp"
-#include "fit/selection/speaks_for.hpp"
-#include "fit/votes/sparse_lfdm.hpp"
-#include "fit/votes/sparse_views.hpp"
 #include "model/predictor.hpp"
-#include "model/votes/by_column.hpp"
-#include "model/votes/votes.hpp"
 
 namespace lindep {
 namespace {
@@ -22,24 +18,15 @@ Part checked(TrainingData data, FitSettings settings, Team& team) {
   data.layout.check(data.samples.n_classes);
   require(data.groups.empty() || ssize(data.groups) == data.x.rows, "X has ", data.x.rows,
           " rows, but there are ", data.groups.size(), " groups");
-  std::vector<Index>& categorical = settings.density.categorical;
-  std::ranges::copy(data.layout.categorical(), std::back_inserter(categorical));
-  if (data.layout.columns.empty() && settings.method == Method::features) {
-    for (const auto& entry : data.layout.names.levels) categorical.push_back(entry.first);
+  const bool has_every_input = data.layout.columns.empty() && data.x.columns > 0;
+  for (const auto& [input, levels] : data.layout.names.levels) {
+    const std::int32_t column = has_every_input ? input : index_of(input, data.layout.columns);
+    if (column >= 0 && settings.reads_features()) data.categorical.push_back(column);
   }
-  std::ranges::sort(categorical);
-  categorical.erase(std::unique(categorical.begin(), categorical.end()), categorical.end());
-  for (const Index column : categorical)
-    require(0 <= column && column < data.x.columns, "categorical names column ", column,
-            ", but X has ", data.x.columns);
+  sort_unique(data.categorical);
   require(
       data.outside_members.empty() || settings.max_features.value_or(kAllFeatures) == kAllFeatures,
       "max_features cannot limit the columns that your own classifiers read");
-  if (settings.method > Method::members) {
-    settings.max_features = kAllFeatures;
-    check_outputs(data, settings, team);
-  }
-  if (settings.method == Method::members) settings.density.shrinkage.reset();
   if (data.splits.size() > 1 && holds_out_only_whole_classes(data.splits, data.samples)) {
     team.warn(
         "Each fold of cv holds out only classes that it does not train on, so the pool "
@@ -49,59 +36,50 @@ Part checked(TrainingData data, FitSettings settings, Team& team) {
   return {std::move(data), std::move(settings)};
 }
 
+// With its related rows. Any copy of X is in the arena.
+Part offered(Part part, Arena& arena) {
+  part = offered_features(std::move(part), arena);
+  part.related = find_related_rows(part.data);
+  return part;
+}
+
+// Saved outputs, with their profile. A blend gives no weight to a source in the wrong order.
+Part checked_outputs(Part part, Team& team) {
+  validate_structure(part.data.x);
+  part.take_profile(team);
+  check_outputs(part.data, part.settings, team);
+  if (part.settings.runs_folds() && part.data.folds.empty())
+    part.related = {part.data.x, part.data.groups, part.data.samples};
+  return part;
+}
+
+std::vector<FittedModel> fit_combiner_path(const Part& part, const Samples& samples,
+                                           const FusionOptions& options, Team& team) {
+  if (const auto* blend = part.settings.as<BlendSettings>())
+    return fit_blend(part.data.x, samples, *blend, options, team);
+  return fit_lcdm(part.data.x, samples, part.settings.as<PosteriorSettings>()->priors, options,
+                  team);
+}
+
+FitResult fit_combiner(const Part& part, Team& team) {
+  const auto fit = [&](Index, const Samples& some, const FusionOptions& options, Team& own) {
+    return FoldModels{part.data.x, fit_combiner_path(part, some, options, own)};
+  };
+  return fit_validated(part, {}, fit, team);
+}
+
 // The settings for fusing some members' probabilities.
 FitSettings combiner_settings(FitSettings settings, Index n_members) {
-  require(settings.combiner <= Combiner::lcdm, "combiner is not one of Combiner's values");
+  const Combiner combiner = settings.as<MemberSettings>()->combiner;
+  require(combiner <= Combiner::lcdm, "combiner is not one of Combiner's values");
   const bool is_linear = settings.fusion.link == Link::linear;
-  require(!is_linear || settings.combiner != Combiner::blend,
+  require(!is_linear || combiner != Combiner::blend,
           "the blend weights log probabilities, so link='linear' needs combiner='lcdm'");
-  const bool blends = !is_linear && settings.combiner != Combiner::lcdm;
-  settings.method = blends ? Method::outputs : Method::posteriors;
-  settings.outputs.assign(n_members, {OutputKind::probabilities});
-  settings.allows_negative_weights = false;
-  settings.priors = SourcePriors::fitted;
+  settings.method = PosteriorSettings{SourcePriors::fitted};
+  if (!is_linear && combiner != Combiner::lcdm)
+    settings.method =
+        BlendSettings{std::vector<Output>(n_members, {OutputKind::probabilities}), {}, false};
   return settings;
-}
-
-bool runs_folds(const FitSettings& settings) {
-  return settings.fusion.path.size() > 1 || settings.calibrate;
-}
-
-// Chooses a setting on the folds if that is asked for, and fits it to all the rows. The selection's
-// folds, if it has any, also give the temperature.
-FitResult fuse(const Part& part, const ColumnSelection* selection, Team& team) {
-  const TrainingData& data = part.data;
-  const bool has_own_folds = selection != nullptr && !selection->folds().empty();
-  FusionOptions options = part.settings.fusion;
-  const auto fit_all_rows = [&] {
-    return std::move(fit_path(part, data.samples, options, team).front());
-  };
-  // Folds that only calibrate get the setting that "auto" has picked, as if it had been given.
-  const bool only_calibrates = has_own_folds && options.path.size() == 1;
-  FitResult result;
-  if (only_calibrates) {
-    result.model = fit_all_rows();
-    options.path = {{result.model.fusion.nu, result.model.fusion.max_deviation}};
-    options.link = result.model.fusion.link;
-  }
-  std::optional<CrossValidation> tried;
-  if (runs_folds(part.settings) || has_own_folds) {
-    const auto fit_fold = [&](Index fold, const Samples& some, const FusionOptions& on_folds,
-                              Team& own) {
-      const Part& its = has_own_folds ? selection->of_fold(fold) : part;
-      return FoldModels{its.data.x, fit_path(its, some, on_folds, own)};
-    };
-    tried.emplace(fit_fold, data.samples, options, has_own_folds ? selection->folds() : data.folds,
-                  team);
-    options.path = {options.path[tried->best()]};
-  }
-  if (!only_calibrates) result.model = fit_all_rows();
-  if (!tried) return result;
-  if (part.settings.calibrate || has_own_folds) tried->calibrate(result.model.fusion);
-  if (runs_folds(part.settings)) result.validations = tried->validations();
-  result.status_of_folds = tried->status();
-  if (has_own_folds) result.held_out_loss = tried->validations()[tried->best()].log_loss;
-  return result;
 }
 
 void require_room(const MemberTraining& members, const Part& part) {
@@ -122,160 +100,144 @@ double summed_loss(const FittedModel& model, const MatrixView& x, const Samples&
          std::reduce(samples.weights.begin(), samples.weights.end());
 }
 
-bool may_fit_uncut(const TrainingData& data) {
-  const Index n_rows = data.samples.size();
-  return Cut::applies(data.layout) && n_rows >= defaults::kRowsPerUncutColumn * data.x.columns &&
-         n_rows * data.x.columns <= defaults::kMostUncutCells;
-}
-
-FitResult fit_members(const ColumnSelection& selection, bool wants_loss, Team& team) {
-  const TrainingData& data = selection.kept().data;
-  MemberTraining members(selection.kept(), team);
-  require_room(members, selection.kept());
+FitResult fit_and_fuse_members(const Part& offered, bool wants_loss, Team& team) {
+  const ColumnSelection selection(offered, offered.data.splits, team);
+  const Part& part = selection.kept();
+  const TrainingData& data = part.data;
+  MemberTraining members(part, team);
+  require_room(members, part);
   Vector probabilities = members.train(team);
   members.hold_out_selection(selection, probabilities, team);
 
   const Index row_size = members.size() * data.samples.n_classes;
   const HeldOut held_out{probabilities.data(), row_size, data.samples.n_classes};
-  Indices places = up_to(data.samples.size());
-  std::erase_if(
-      places, [&](Index j) { return !held_out.has_scores(data.samples.rows[j], members.size()); });
-  const Samples scored = data.samples.take(places);
+  Indices with_scores = up_to(data.samples.size());
+  std::erase_if(with_scores, [&](Index j) {
+    return !held_out.has_scores(data.samples.rows[j], members.size());
+  });
+  const Samples scored = data.samples.take(with_scores);
   require(scored.has_two_classes(),
           "the members have held-out scores for fewer than two classes' rows");
   const MatrixView x = row_major(probabilities.data(), data.x.rows, row_size);
-  FitResult result = fuse({{x, {}, scored, {}, {}, data.folds},
-                           combiner_settings(selection.kept().settings, members.size())},
-                          nullptr, team);
+  const Part combining{{.x = x, .layout = {}, .samples = scored, .folds = data.folds},
+                       combiner_settings(part.settings, members.size()),
+                       part.related};
+  FitResult result = fit_combiner(combining, team);
 
-  Fusion& fusion = result.model.fusion;
-  if (wants_loss) result.held_out_loss = summed_loss(result.model, x, scored, team);
-  result.model.importances = Importances::of(members.importances(fusion, x, scored, team));
-  fusion = with_members(std::move(fusion), members.sets());
-  if (members.was_cut_short()) {
-    fusion.report.status = Status::time_limit;
-    fusion.report.converged = false;
-  }
-  return result;
-}
-
-// Votes describe their own columns, and read no scale.
-void describe_columns(Part part, FittedModel& model, Team& team) {
-  const bool has_votes = model.fusion.sources_as<Votes>() != nullptr;
-  const Indices dense = dense_places(model.fusion);
-  if (has_votes && dense.empty()) return;
-  Arena arena;
-  if (has_votes)
-    part = with_columns(part, take_cells(part.data.x, ColumnIndex(dense), arena), dense);
-  model.ranges = measure_ranges(part);
-  if (has_votes) model.ranges.columns = gather(dense, model.ranges.columns);
-  model.metadata["speaks_for"] = speaks_for(part, team);
-}
-
-FitResult fit_selected(const Part& part, const ColumnSelection& selection, Team& team) {
-  const auto& [data, settings] = part;
-  const bool has_members = settings.method == Method::members;
-  FitResult result = has_members ? fit_members(selection, may_fit_uncut(data), team)
-                                 : fuse(selection.kept(), &selection, team);
   FittedModel& model = result.model;
-  model.layout = selection.kept().data.layout;
-  if (settings.method == Method::features)
-    model.importances = model.importances.among(model.layout);
-  if (settings.method <= Method::members) {
-    describe_columns(selection.kept(), model, team);
-    model.fusion.report.n_features = data.x.columns;
-    model.fusion.report.n_kept = ssize(model.layout.columns);
-  }
+  if (wants_loss) result.held_out_loss = summed_loss(model, x, scored, team);
+  model.importances = members.importances(model.fusion, x, scored, team);
+  model.fusion = with_members(std::move(model.fusion), members.sets());
+  model.layout = data.layout;
   name_members(model);
+  describe_features(part, model, team);
+  if (members.was_cut_short()) {
+    model.fusion.report.status = Status::time_limit;
+    model.fusion.report.converged = false;
+  }
+  result.notes.push_back(
+      {Note::kWholeFit, combining.settings.as<BlendSettings>() != nullptr
+                            ? "A blend weights the members by their held-out scores."
+                            : "LCDM weights the members by their held-out scores."});
+  std::ranges::copy(members.notes(), std::back_inserter(result.notes));
   return result;
 }
 
-FitResult select_and_fit(const Part& part, Team& team) {
-  const auto& [data, settings] = part;
-  const auto& asked = settings.method == Method::members ? data.splits : data.folds;
-  return fit_selected(part, ColumnSelection(data, settings, asked, team), team);
-}
-
-Part with_every_column(Part part) {
-  part.settings.max_features = kAllFeatures;
-  return part;
-}
-
-// Whether the automatic selection dropped columns, and the loss is known that judges that.
-bool is_in_doubt(const FitResult& result, const Part& part, const Team& team) {
-  return !part.settings.max_features && ssize(result.model.layout.columns) < part.data.x.columns &&
-         result.held_out_loss > 0 && !team.out_of_time();
-}
-
-FitResult fit_others(const Part& part, Team& team) {
-  FitResult result = select_and_fit(part, team);
-  const double to_beat = defaults::kUncutLossShare * result.held_out_loss - defaults::kUncutGain;
-  if (!is_in_doubt(result, part, team) || to_beat <= 0) return result;
+// The screen tests each column alone, so it misses those that tell only together. If the rows are
+// enough to learn that, and the table is small, the members are also fitted to every column.
+FitResult fit_members(Part offered, Team& team) {
+  const Index n_rows = offered.data.samples.size();
+  const Index n_columns = offered.data.x.columns;
+  const bool may_refit = !offered.settings.max_features &&
+                         Cut::may_pay(offered.data.samples, n_columns) && n_rows >= 2 * n_columns &&
+                         2 * n_rows * n_columns <= defaults::kSampledCells;
+  FitResult result = fit_and_fuse_members(offered, may_refit, team);
+  const double to_beat =
+      defaults::kClearlyLowerLoss * result.held_out_loss - 3 * defaults::kGainByChance;
+  if (ssize(result.model.layout.columns) == n_columns || to_beat <= 0 || team.out_of_time() ||
+      !rule("undo a cut of a table"))
+    return result;
+  offered.settings.max_features = kAllFeatures;
   team.attempt([&] {
-    FitResult uncut = select_and_fit(with_every_column(part), team);
-    if (uncut.held_out_loss < to_beat) result = std::move(uncut);
+    FitResult uncut = fit_and_fuse_members(offered, true, team);
+    if (uncut.held_out_loss >= to_beat) return;
+    result = std::move(uncut);
+    result.notes.push_back(
+        {Note::kWholeFit, "A cut of the columns was undone, since it raised the held-out loss."});
   });
   return result;
 }
 
-FitResult fit_offered(const Part& part, Team& team) {
-  if (part.settings.max_features || !may_vote(part.settings) || is_dense(part.data.x))
-    return select_and_fit(part, team);
-  const Part uncut = with_every_column(part);
-  const ColumnSelection all(uncut.data, uncut.settings, uncut.data.folds, team);
-  const bool only_votes = std::ranges::count(all.kept().settings.sparse_views, false) == 0;
-  if (only_votes && !may_gain_by_cut(all.kept(), team)) return fit_selected(uncut, all, team);
-  FitResult result = select_and_fit(part, team);
-  const bool has_lost = all.kept().has_votes() && is_in_doubt(result, part, team) &&
-                        left_out_loss(all.kept(), team) < result.held_out_loss;
-  return has_lost ? fit_selected(uncut, all, team) : result;
+// Every column, and its profile.
+Part with_profile(Part part, Team& team) {
+  validate_structure(part.data.x);
+  part.take_profile(team);
+  return with_evidence(std::move(part), team);
 }
 
 }  // namespace
 
-std::vector<FittedModel> fit_path(const Part& part, const Samples& samples,
-                                  const FusionOptions& options, Team& team) {
-  const auto& [x, settings] = std::tie(part.data.x, part.settings);
-  if (part.has_votes()) return fit_sparse_features(part, samples, options, team);
-  if (settings.method == Method::features)
-    return fit_features(x, samples, settings.density, options, team);
-  if (settings.method == Method::outputs) return fit_blend(x, samples, settings, options, team);
-  return fit_lcdm(x, samples, settings.priors, options, team);
+FitResult fit(const TrainingData& data, const FitSettings& settings, Team& team) {
+  check_options(settings.fusion, data.samples.n_classes);
+  Arena arena;
+  Part part = checked(data, settings, team);
+  part = settings.reads_features() ? offered(std::move(part), arena)
+                                   : checked_outputs(std::move(part), team);
+  FitResult result = settings.as<FeatureSettings>() != nullptr  ? fit_lfdm(part, team)
+                     : settings.as<MemberSettings>() != nullptr ? fit_members(part, team)
+                                                                : fit_combiner(part, team);
+  FittedModel& model = result.model;
+  if (settings.reads_features()) {
+    model.fusion.report.n_features = data.layout.columns.empty() && data.x.columns > 0
+                                         ? data.layout.columns_in_views().size()
+                                         : data.x.columns;
+    model.fusion.report.n_kept = ssize(model.layout.columns);
+    note_dropped_columns(data.layout, part.data.layout, model.layout,
+                         settings.max_features.has_value(), result.notes);
+  } else {
+    model.layout = data.layout;
+    std::ranges::move(notes_on_outputs(part.settings, model.fusion),
+                      std::back_inserter(result.notes));
+  }
+  model.metadata["plan"] = plan_text(part, model, std::move(result.notes));
+  return result;
 }
 
 void check_fit(const TrainingData& data, const FitSettings& settings, Team& team) {
   Team quiet(team.part(HUGE_VAL));
   Part part = checked(data, settings, quiet);
-  if (data.store != nullptr || Cut::applies(data.layout))
-    part.settings.pooled_views.clear();  // Their columns are not chosen yet.
+  std::get<MemberSettings>(part.settings.method)
+      .pooled_views.clear();  // Their columns are not chosen yet.
   require_room(MemberTraining(part, quiet), part);
 }
 
-FitResult fit(const TrainingData& given_data, const FitSettings& given_settings, Team& team) {
-  check_options(given_settings.fusion, given_data.samples.n_classes);
-  Part part = checked(given_data, given_settings, team);
-  if (part.settings.method != Method::features) return fit_others(part, team);
-  const Layout& layout = given_data.layout;
+void check_column_order(const TrainingData& data, const FitSettings& settings, Team& team) {
+  checked_outputs({data, settings}, team);
+}
+
+std::vector<FittedModel> fit_path(const TrainingData& data, const FitSettings& settings,
+                                  Team& team) {
+  if (!settings.reads_features())
+    return fit_combiner_path({data, settings}, data.samples, settings.fusion, team);
+  const Part part = with_profile({data, settings}, team);
+  return fit_lfdm_path(part, regimes_of(part).front(), data.samples, settings.fusion, team);
+}
+
+std::shared_ptr<const Densities> fit_posteriors(const TrainingData& data,
+                                                const FitSettings& settings, double* posteriors,
+                                                Team& team) {
+  Part part = checked(data, settings, team);
+  std::get<FeatureSettings>(part.settings.method).only_densities = true;
+  part = with_profile(std::move(part), team);
+  const FeaturePlan plan(part, regimes_of(part).front(), {});
+  return fit_densities(data.x, data.samples, plan.dense[0].densities, posteriors, team);
+}
+
+std::pair<FittedModel, Vector> fit_members_alone(const TrainingData& data,
+                                                 const FitSettings& settings, Team& team) {
   Arena arena;
-  FitResult result = fit_offered(offered_features(std::move(part), arena), team);
-  result.model.fusion.report.n_features =
-      layout.columns.empty() ? layout.columns_in_views().size() : ssize(layout.columns);
-  return result;
-}
-
-FittedModel fit_posteriors(const TrainingData& given_data, const FitSettings& given_settings,
-                           double* posteriors, Team& team) {
-  const auto [data, settings] = checked(given_data, given_settings, team);
-  const auto densities = fit_densities(data.x, data.samples, settings.density, posteriors, team);
-  return {Fusion::sum_rule({std::make_shared<FeatureSources>(densities, Link::linear)},
-                           data.samples.n_classes),
-          data.layout};
-}
-
-std::pair<FittedModel, Vector> fit_members_alone(const TrainingData& given_data,
-                                                 const FitSettings& given_settings, Team& team) {
-  const auto [data, settings] = checked(given_data, given_settings, team);
-  const ColumnSelection selection(data, settings, data.splits, team);
+  const Part part = offered(checked(data, settings, team), arena);
+  const ColumnSelection selection(part, part.data.splits, team);
   MemberTraining members(selection.kept(), team);
   members.require_room(0);
   Vector probabilities = members.train(team);

@@ -1,18 +1,10 @@
 // The one fit, which the C++ library and the Python bindings both call.
 #pragma once
 
-#include "fit/fusion/cross_validation.hpp"
+#include "fit/validated.hpp"
+#include "model/densities/densities.hpp"
 
 namespace lindep {
-
-struct FitResult {
-  FittedModel model;
-  std::vector<Validation> validations;  ///< One for each setting of the path, if folds were run.
-  Status status_of_folds = Status::optimal;
-  /// Where it decides whether dropping columns has paid: the summed log loss of fused members, or
-  /// the mean one of LFDM on the folds that chose anew.
-  double held_out_loss = 0;
-};
 
 FitResult fit(const TrainingData& data, const FitSettings& settings, Team& team);
 
@@ -20,17 +12,22 @@ FitResult fit(const TrainingData& data, const FitSettings& settings, Team& team)
 /// outside members' logits.
 void check_fit(const TrainingData& data, const FitSettings& settings, Team& team);
 
-/// Every feature's densities, under the sum rule. Unless it is null, `posteriors` gets their (rows,
-/// features, classes) values for the training rows.
-FittedModel fit_posteriors(const TrainingData& data, const FitSettings& settings,
-                           double* posteriors, Team& team);
+/// Warns of saved outputs whose columns are in another order than the classes, or throws.
+void check_column_order(const TrainingData& data, const FitSettings& settings, Team& team);
+
+/// Every feature's densities. Unless it is null, `posteriors` gets their (rows, features, classes)
+/// values for the training rows.
+std::shared_ptr<const Densities> fit_posteriors(const TrainingData& data,
+                                                const FitSettings& settings, double* posteriors,
+                                                Team& team);
 
 /// The members under the sum rule, and their (rows, members, classes) held-out probabilities.
 std::pair<FittedModel, Vector> fit_members_alone(const TrainingData& data,
                                                  const FitSettings& settings, Team& team);
 
-/// One model for each setting of the options' path, with no folds. The sources are not members.
-std::vector<FittedModel> fit_path(const Part& part, const Samples& samples,
-                                  const FusionOptions& options, Team& team);
+/// One model for each setting of the path, on every column and with no folds. The sources are not
+/// members.
+std::vector<FittedModel> fit_path(const TrainingData& data, const FitSettings& settings,
+                                  Team& team);
 
 }  // namespace lindep

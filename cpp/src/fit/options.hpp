@@ -2,9 +2,10 @@
 #pragma once
 
 #include <optional>
+#include <variant>
 
-#include "base/samples.hpp"
-#include "fit/selection/screen.hpp"
+#include "fit/profile/profile.hpp"
+#include "fit/profile/related_rows.hpp"
 #include "lindep/blend.hpp"
 #include "lp/solver.hpp"
 #include "model/layout.hpp"
@@ -28,12 +29,13 @@ class ColumnStore : Interface {
 };
 
 struct TrainingData {
-  MatrixView x;  ///< The columns that `layout` reads. For features it may list none, to offer all.
+  MatrixView x;  ///< The columns that `layout` reads. If that lists none, it has every input.
   Layout layout;
   Samples samples;
-  Indices groups{};  ///< One number for each row, or none. Members hold a group out whole.
-  std::vector<Split> splits{};  ///< If there are any, members and votes hold out these.
-  std::vector<Split> folds{};   ///< To choose among settings, and to calibrate.
+  Indices groups{};       ///< One number for each row, or none. Members hold a group out whole.
+  Indices categorical{};  ///< Columns of level codes, besides those whose levels have names.
+  std::vector<Split> splits{};  ///< If there are any, members hold out these.
+  std::vector<Split> folds{};   ///< For `runs_folds`. If there are none, the fit deals its own.
   std::vector<OutsideMember> outside_members{};
   MatrixView outside{};          ///< Their held-out logits, as in model/members/outside.hpp.
   ColumnStore* store = nullptr;  ///< If there is one, `x` has only its shape.
@@ -49,51 +51,71 @@ struct FusionOptions {
   Vector class_weights;   ///< On the slacks' costs and the class shares; empty for all ones.
   bool balanced = false;  ///< In their place, weights that give the classes equal totals.
   Route route;
-  std::optional<bool> signed_weights;  ///< Only for features. Automatic if empty.
 };
-
-/// What the sources are.
-enum class Method : std::uint8_t { features, members, outputs, posteriors };
-
-constexpr auto names_of(Method) {
-  return std::array{"features", "members", "outputs", "posteriors"};
-}
 
 /// The class priors that the sources' probabilities hold: equal ones, or as the rows show.
 enum class SourcePriors : std::uint8_t { equal, fitted };
 
 constexpr auto names_of(SourcePriors) { return std::array{"equal", "fit"}; }
 
-struct FitSettings {
-  Method method = Method::features;
-  FusionOptions fusion;
-  bool calibrate = false;  ///< Fit the temperature on the folds' held-out rows.
-
-  std::optional<Index> max_features;  ///< For features and members. Automatic if empty.
-  DensityOptions density;             ///< For features. Members read its `categorical`.
-
-  Combiner combiner = Combiner::automatic;  ///< For members.
-  Indices pooled_views;                     ///< Those that get kernel members.
-  Index max_centres = 0;                    ///< Automatic if zero.
-
-  std::vector<Output> outputs;  ///< For outputs.
-  std::optional<Index> max_sources;
-  /// Members' scores come from leaving rows out, which a negative weight could turn into a leak.
-  bool allows_negative_weights = true;
-
-  SourcePriors priors = SourcePriors::equal;  ///< For posteriors.
-
-  std::vector<bool> sparse_views;  ///< For features, once the columns are chosen: which views vote.
+/// LFDM. The data say which columns are categorical, and the density's options do not.
+struct FeatureSettings {
+  DensityOptions density;
+  std::optional<bool> signed_weights{};  ///< Automatic if empty.
+  bool only_densities = false;           ///< No column votes, as for `Posteriors`.
 };
 
-/// A fit's data and settings, for some of the columns.
+/// Classifiers on views, and what fuses them.
+struct MemberSettings {
+  Indices pooled_views;  ///< Those that get kernel members.
+  Combiner combiner = Combiner::automatic;
+  Index max_centres = 0;  ///< Automatic if zero.
+};
+
+/// A blend of saved outputs.
+struct BlendSettings {
+  std::vector<Output> outputs;
+  std::optional<Index> max_sources{};
+  /// Members' scores come from leaving rows out, which a negative weight could turn into a leak.
+  bool allows_negative_weights = true;
+};
+
+/// The paper's LCDM, on saved probabilities.
+struct PosteriorSettings {
+  SourcePriors priors = SourcePriors::equal;
+};
+
+struct FitSettings {
+  template <class Method>
+  [[nodiscard]] const Method* as() const {
+    return std::get_if<Method>(&method);
+  }
+  [[nodiscard]] bool reads_features() const {
+    return as<FeatureSettings>() != nullptr || as<MemberSettings>() != nullptr;
+  }
+  /// Whether the caller's folds are wanted.
+  [[nodiscard]] bool runs_folds() const { return fusion.path.size() > 1 || calibrate; }
+
+  std::variant<FeatureSettings, MemberSettings, BlendSettings, PosteriorSettings> method;
+  FusionOptions fusion{};
+  bool calibrate = false;               ///< Fit the temperature on the folds' held-out rows.
+  std::optional<Index> max_features{};  ///< For methods that read features. Automatic if empty.
+};
+
+/// A fit's data and settings for some of the columns, and what has been learnt of them.
 struct Part {
+  /// The given folds or else five of its own, without any that lack a second class to train on.
+  [[nodiscard]] std::vector<Split> folds(std::span<const Split> given) const;
+
+  /// The part for some ascending columns, which `x` holds. It has no profile yet.
+  [[nodiscard]] Part with_columns(const MatrixView& x, Positions columns) const;
+
+  void take_profile(Team& team) { profile = Profile(data.x, data.samples, team); }
+
   TrainingData data;
   FitSettings settings;
-
-  [[nodiscard]] bool has_votes() const {
-    return std::ranges::count(settings.sparse_views, true) > 0;
-  }
+  RelatedRows related{};
+  Profile profile{};
 };
 
 }  // namespace lindep

@@ -1,44 +1,53 @@
 #include "fit/ranges.hpp"
 
-#include <cmath>
-
 #include "base/matrix_copy.hpp"
-#include "fit/sentinels.hpp"
+#include "fit/selection/speaks_for.hpp"
 
 namespace lindep {
 
-Ranges measure_ranges(const Part& part) {
-  constexpr Index kPerView = 32;
-  const auto& [data, settings] = part;
-  Ranges ranges;
-  for (Indices& view : data.layout.views()) {
+Ranges measure_ranges(const Part& part, const std::vector<bool>& skipped) {
+  const TrainingData& data = part.data;
+  Ranges ranges{.n_rows = data.samples.size()};
+  for (Index v = 0; Indices& view : data.layout.views()) {
+    if (!skipped.empty() && skipped[v++]) continue;
     std::erase_if(view, [&](Index k) {
-      return std::ranges::binary_search(part.settings.density.categorical, k) ||
-             part.data.layout.names.times.contains(part.data.layout.columns[k]);
+      return index_of(k, data.categorical) >= 0 ||
+             data.layout.names.times.contains(data.layout.columns[k]);
     });
-    const Index count = std::min(ssize(view), kPerView);
+    const Index count = std::min<Index>(ssize(view), 32);
     for (Index i = 0; i < count; ++i) ranges.columns.push_back(view[i * ssize(view) / count]);
   }
-  std::ranges::sort(ranges.columns);
-  ranges.columns.erase(std::unique(ranges.columns.begin(), ranges.columns.end()),
-                       ranges.columns.end());
-  const Index n = ssize(ranges.columns);
-  ranges.lows.assign(n, HUGE_VAL);
-  ranges.highs.assign(n, -HUGE_VAL);
+  sort_unique(ranges.columns);
+  const std::vector<ColumnProfile> ends = gather(part.profile.columns, ranges.columns);
+  const Index n = ssize(ends);
+  Vector row(n), next_lows(n, HUGE_VAL), next_highs(n, -HUGE_VAL);
   Arena arena;
   const MatrixView x = by_rows(data.x, arena);
-  ranges.sentinels = find_sentinels(x, ranges.columns, data.samples);
-  Vector row(n);
   for (const Index i : data.samples.rows) {
     read_cells(x, i, ranges.columns, row.data());
     for (Index c = 0; c < n; ++c) {
-      if (row[c] == ranges.sentinels[c]) continue;
-      ranges.lows[c] = std::min(ranges.lows[c], row[c]);
-      ranges.highs[c] = std::max(ranges.highs[c], row[c]);
+      next_lows[c] = row[c] > ends[c].low ? std::min(next_lows[c], row[c]) : next_lows[c];
+      next_highs[c] = row[c] < ends[c].high ? std::max(next_highs[c], row[c]) : next_highs[c];
     }
   }
-  ranges.n_rows = data.samples.size();
+  // One extreme that is most of the range is noted by itself, so that it hides no change of scale.
+  for (Index c = 0; c < n; ++c) {
+    const auto [low, high] = std::pair(ends[c].low, ends[c].high);
+    const bool low_is_far =
+        low != 0 && next_lows[c] < high && next_lows[c] - low > 10 * (high - next_lows[c]);
+    const bool high_is_far =
+        high != 0 && next_highs[c] > low && high - next_highs[c] > 10 * (next_highs[c] - low);
+    ranges.lows.push_back(low_is_far ? next_lows[c] : low);
+    ranges.highs.push_back(high_is_far ? next_highs[c] : high);
+    ranges.extremes.push_back(low_is_far ? low : high_is_far ? high : NAN);
+  }
   return ranges;
+}
+
+void describe_features(const Part& part, FittedModel& model, Team& team,
+                       const std::vector<bool>& skipped) {
+  model.ranges = measure_ranges(part, skipped);
+  model.metadata["speaks_for"] = speaks_for(part, team);
 }
 
 }  // namespace lindep

@@ -173,7 +173,7 @@ LindepStatus lindep_describe(const LindepModel* model, int64_t column, LindepCol
     std::int32_t kind = names.levels.contains(at) ? LINDEP_LEVEL : LINDEP_NUMBER;
     if (const auto time = names.times.find(at); time != names.times.end())
       kind = time->second == Time::date ? LINDEP_DATE : LINDEP_DURATION;
-    const bool is_read = place_of(at, model->model.columns_read()) >= 0;
+    const bool is_read = index_of(at, model->model.columns_read()) >= 0;
     *given(description, "description") = {kind, is_read ? 1 : 0, ssize(levels_in(model, at))};
   });
 }

@@ -96,6 +96,13 @@ void check_features(const MatrixView& x) {
   std::visit(check, x.storage);
 }
 
+Indices categorical_columns(const DensityOptions& options, const MatrixView& x) {
+  for (const Index column : options.categorical)
+    require(0 <= column && column < x.columns, "categorical names column ", column, ", but X has ",
+            x.columns);
+  return {options.categorical.begin(), options.categorical.end()};
+}
+
 Vector new_output(const MatrixView& x, Index per_row) {
   validate_structure(x);
   const auto row_bytes = static_cast<double>(per_row * sizeof(double));

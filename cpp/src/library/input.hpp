@@ -17,6 +17,9 @@ Encoded encode_targets(const Targets& targets, Index n_rows);
 /// Throws if sparse `x` is malformed, or stores an entry twice. Allocates nothing.
 void check_features(const MatrixView& x);
 
+/// Throws unless they are columns of `x`.
+Indices categorical_columns(const DensityOptions& options, const MatrixView& x);
+
 /// `per_row` zeros for each row of `x`, after a check that there is memory for them.
 Vector new_output(const MatrixView& x, Index per_row);
 

@@ -54,10 +54,10 @@ struct Model::Parts {
     // A view far wider than the model lists only the columns that are read.
     const bool is_short =
         layout.n_inputs <= std::max(kMostListedColumns, 8 * ssize(layout.columns));
-    const std::vector<Indices> places = is_short ? std::vector<Indices>() : layout.views();
+    const std::vector<Indices> positions = is_short ? std::vector<Indices>() : layout.views();
     for (Index v = 0; v < ssize(names.views); ++v)
       names.views[v].columns =
-          is_short ? layout.named_views[v].columns.columns() : gather(layout.columns, places[v]);
+          is_short ? layout.named_views[v].columns.columns() : gather(layout.columns, positions[v]);
   }
 
   // LFDM is shown with a source for every input, and zero weights for those that it does not read.
@@ -159,9 +159,9 @@ std::vector<Label> Model::predict(const MatrixView& x, const Control& control) c
   validate_structure(x);
   require_memory(static_cast<double>(x.rows) * (sizeof(Label) + 4), "The result",
                  "Pass fewer rows at a time.");
-  Indices places(x.rows);
-  label_positions(x, places.data(), control);
-  return gather(names().labels, places);
+  Indices positions(x.rows);
+  label_positions(x, positions.data(), control);
+  return gather(names().labels, positions);
 }
 
 const Label& Model::best_label(const double* scores) const {
@@ -194,6 +194,12 @@ const Vector& Model::source_weights() const {
 }
 Vector Model::intercepts() const { return parts_->predictor.fusion().intercepts(); }
 double Model::temperature() const { return parts_->predictor.fusion().temperature; }
+double Model::nu() const { return parts_->predictor.fusion().nu; }
+double Model::max_deviation() const { return parts_->predictor.fusion().max_deviation; }
+std::string Model::plan() const {
+  const Metadata& metadata = parts_->predictor.model().metadata;
+  return metadata.contains("plan") ? metadata.at("plan") : "";
+}
 const Report& Model::report() const { return parts_->predictor.fusion().report; }
 
 }  // namespace lindep

@@ -20,18 +20,18 @@ SolverName solver_name(const FitOptions& options) {
 
 }  // namespace
 
-Metadata lcdm_metadata(const FitOptions& options) {
+Metadata parameters_as_metadata(const FitOptions& options, const FitSettings& settings) {
   Metadata metadata{{"parameter.solver", quoted(solver_name(options))}};
   if (options.tolerance != kAutomaticTolerance) metadata["parameter.tol"] = json(options.tolerance);
   if (const auto most = options.max_features)
     metadata["parameter.max_features"] = *most == kAllFeatures ? "null" : to_string(*most);
   if (options.max_sources) metadata["parameter.max_sources"] = to_string(*options.max_sources);
-  return metadata;
-}
+  if (options.calibrate) metadata["parameter.calibrate"] = "true";
+  if (settings.as<MemberSettings>() != nullptr)
+    metadata["parameter.combiner"] = quoted(options.combiner);
+  if (settings.as<FeatureSettings>() == nullptr) return metadata;
 
-Metadata lfdm_metadata(const FitOptions& options) {
   const DensityOptions& density = options.density;
-  Metadata metadata = lcdm_metadata(options);
   if (density.bandwidth != Bandwidth::given) {
     metadata["parameter.bandwidth"] = quoted(density.bandwidth);
   }

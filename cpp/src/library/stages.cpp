@@ -1,6 +1,6 @@
 #include "lindep/stages.hpp"
 
-#include "fit/densities/lfdm.hpp"
+#include "fit/fit.hpp"
 #include "fit/outputs/combiners.hpp"
 #include "library/input.hpp"
 #include "model/densities/feature_sources.hpp"
@@ -16,7 +16,12 @@ Posteriors::Posteriors(const MatrixView& features, const Targets& targets,
   Vector own = new_output(features, training != nullptr ? features.columns * samples.n_classes : 0);
   DensityOptions literal = options;
   literal.leave_one_out = options.leave_one_out.value_or(true);
-  densities_ = fit_densities(features, samples, literal, own.empty() ? nullptr : own.data(), team);
+  densities_ = fit_posteriors({features,
+                               Layout::unnamed(features.columns, samples.n_classes),
+                               samples,
+                               {},
+                               categorical_columns(options, features)},
+                              {FeatureSettings{literal}}, own.empty() ? nullptr : own.data(), team);
   if (training != nullptr) *training = std::move(own);
 }
 

@@ -129,12 +129,22 @@ std::vector<Indices> Layout::views() const {
   if (named_views.empty()) return {up_to(ssize(columns))};
   std::vector<Indices> all;
   for (const NamedView& view : named_views) {
-    Indices& places = all.emplace_back();
+    Indices& positions = all.emplace_back();
     for (const auto [first, length] : view.columns.runs) {
       auto k =
           static_cast<std::int32_t>(std::ranges::lower_bound(columns, first) - columns.begin());
-      for (; k < ssize(columns) && columns[k] - first < length; ++k) places.push_back(k);
+      for (; k < ssize(columns) && columns[k] - first < length; ++k) positions.push_back(k);
     }
+  }
+  return all;
+}
+
+std::vector<Indices> Layout::disjoint_views() const {
+  std::vector<Indices> all = views();
+  std::vector<bool> is_taken(columns.size());
+  for (Indices& view : all) {
+    std::erase_if(view, [&](Index k) { return is_taken[k]; });
+    for (const Index k : view) is_taken[k] = true;
   }
   return all;
 }
@@ -154,13 +164,6 @@ Runs Layout::columns_in_views() const {
           {static_cast<std::int32_t>(begin), static_cast<std::int32_t>(done - begin)});
   }
   return merged;
-}
-
-Indices Layout::categorical() const {
-  Indices places;
-  for (const auto& entry : names.levels) places.push_back(place_of(entry.first, columns));
-  std::erase(places, -1);
-  return places;
 }
 
 void Layout::check(Index n_classes) const {

@@ -28,8 +28,8 @@ struct NamedView {
 
 struct Layout {
   Index n_inputs = 0;  ///< The columns of a whole row.
-  Indices columns;     ///< Those that the sources read, ascending. They know them by their places.
-  Names names;         ///< Without its views, which come next.
+  Indices columns;  ///< Those that the sources read, ascending. They know them by their positions.
+  Names names;      ///< Without its views, which come next.
   std::vector<NamedView> named_views{};
 
   /// With every column read, and the classes' numbers for labels.
@@ -37,8 +37,11 @@ struct Layout {
 
   [[nodiscard]] Index n_views() const { return std::max<Index>(ssize(named_views), 1); }
 
-  /// Each view's places in `columns`. Without views, there is one of them all.
+  /// Each view's positions in `columns`. Without views, there is one of them all.
   [[nodiscard]] std::vector<Indices> views() const;
+
+  /// Likewise, but each column is only in the first view that has it.
+  [[nodiscard]] std::vector<Indices> disjoint_views() const;
 
   [[nodiscard]] std::string view_name(Index view) const {
     return view < ssize(named_views) ? named_views[view].name : message("view_", view);
@@ -46,9 +49,6 @@ struct Layout {
 
   /// The ascending inputs that are in a view.
   [[nodiscard]] Runs columns_in_views() const;
-
-  /// The places in `columns` of those that have levels.
-  [[nodiscard]] Indices categorical() const;
 
   /// Throws unless the rules of lindep/names.hpp hold.
   void check(Index n_classes) const;

@@ -107,10 +107,10 @@ void Predictor::write_tensor(
     Callback<const Sources&, Index, const Input&, Index, double*> write) const {
   const Index n = fusion().n_classes;
   const Index row_size = fusion().n_sources() * n;
-  const bool in_place = out != nullptr && fusion().sources.size() == 1;
+  const bool in_position = out != nullptr && fusion().sources.size() == 1;
   Vector part;
-  for_each_block(input, in_place ? 0 : row_size, team, [&](const Input& block, Index row) {
-    if (in_place) return write(*fusion().sources[0], 0, block, row, out + row * row_size);
+  for_each_block(input, in_position ? 0 : row_size, team, [&](const Input& block, Index row) {
+    if (in_position) return write(*fusion().sources[0], 0, block, row, out + row * row_size);
     for (Index first = 0; const auto& sources : fusion().sources) {
       const Index size = sources->size() * n;
       part.resize(block.x.rows * size);

@@ -21,8 +21,7 @@ void Ranges::warn(const MatrixView& x, const Layout& layout, Team& team) const {
   for (Index i = 0; i < count; ++i) {
     read_cells(rows, i * x.rows / count, columns, row.data());
     for (Index c = 0; c < n; ++c) {
-      if (std::isnan(row[c]) || is_sentinel(row[c], sentinels[c]) || !(lows[c] < highs[c]))
-        continue;
+      if (std::isnan(row[c]) || is_sentinel(row[c], extremes[c]) || !(lows[c] < highs[c])) continue;
       ++n_seen[c];
       n_outside[c] += row[c] < lows[c] || row[c] > highs[c] ? 1 : 0;
       n_far[c] += std::max(lows[c] - row[c], row[c] - highs[c]) > highs[c] - lows[c] ? 1 : 0;
@@ -38,7 +37,7 @@ void Ranges::warn(const MatrixView& x, const Layout& layout, Team& team) const {
     double outside = 0;
     double in_other_units = 0;
     for (const Index k : view) {
-      if (const Index c = place_of(k, columns); c >= 0) {
+      if (const Index c = index_of(k, columns); c >= 0) {
         seen += n_seen[c];
         outside += n_outside[c];
         in_other_units += n_far[c] > 0.9 * n_seen[c] ? n_seen[c] : 0;

@@ -7,9 +7,9 @@
 namespace lindep {
 
 struct Ranges {
-  Indices columns;  ///< Ascending places among those that are read.
-  Vector lows, highs;
-  Vector sentinels;  ///< NaN, or a value that stands for a missing one.
+  Indices columns{};  ///< Ascending, among those that are read.
+  Vector lows{}, highs{};
+  Vector extremes{};  ///< NaN, or a training value beyond those, such as -999.
   Index n_rows = 0;
 
   /// Warns of the views in which most of the cells of some rows of `x` lie outside, or a tenth of

@@ -1,4 +1,4 @@
-// Vectors of the size that `with_vector_bytes` gives, for loops that place their sums in registers.
+// Vectors of the size that `with_vector_bytes` gives, for loops that keep their sums in registers.
 #pragma once
 
 #include "numeric/simd.hpp"

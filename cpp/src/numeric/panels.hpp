@@ -42,20 +42,20 @@ class Panels {
     for (Index first = 0; first < count; first += kPanelWidth) {
       for (Index k = 0; k < depth; ++k) {
         for (Index j = first; j < std::min(first + kPanelWidth, count); ++j)
-          rows_[place(j, k)][j - first] = static_cast<Stored>(lines[j * depth + k] * (1 / unit));
+          rows_[position(j, k)][j - first] = static_cast<Stored>(lines[j * depth + k] * (1 / unit));
       }
     }
   }
 
   [[nodiscard]] float operator()(Index column, Index k) const {
-    return unit_ * rows_[place(column, k)][column % kPanelWidth];
+    return unit_ * rows_[position(column, k)][column % kPanelWidth];
   }
 
   /// Writes row k, as far as the panel that has the last of `count` columns.
   template <class Real>
   void read_row(Index k, Index count, Real* out) const {
     for (Index first = 0; first < count; first += kPanelWidth) {
-      for (const Stored value : rows_[place(first, k)]) *out++ = unit_ * value;
+      for (const Stored value : rows_[position(first, k)]) *out++ = unit_ * value;
     }
   }
 
@@ -75,7 +75,7 @@ class Panels {
         // Tall tiles are bound by arithmetic, so the entries are converted once for all of them.
         for (Index j = task.first; j < task.end && n_tall > 0; j += kPanelWidth) {
           std::array<PanelRow<Real>, kBlock> block;
-          const PanelRow<Stored>* from = &rows_[place(j, begin)];
+          const PanelRow<Stored>* from = &rows_[position(j, begin)];
           for (Index k = 0; k < end - begin; ++k) {
 #pragma GCC unroll 8
             for (Index c = 0; c < kPanelWidth; c += kLanes) {
@@ -93,7 +93,7 @@ class Panels {
 
         // The last lines, or a lone one, read the entries where they lie. Their tiles are wide
         // instead, so that no addition waits for the one before.
-        const auto stored = [&](Index column) { return &rows_[place(column, begin)]; };
+        const auto stored = [&](Index column) { return &rows_[position(column, begin)]; };
         for (Index j = task.first; j < task.end && n_tall < task.n_lines; j += 4 * kLanes) {
           Index i = n_tall;
           for (; i + 2 <= task.n_lines; i += 2)
@@ -111,7 +111,7 @@ class Panels {
   }
 
  private:
-  [[nodiscard]] Index place(Index column, Index k) const {
+  [[nodiscard]] Index position(Index column, Index k) const {
     return column / kPanelWidth * depth_ + k;
   }
 

@@ -34,7 +34,7 @@ void BucketSorter::sort(std::span<Keyed> items) {
   insertion_sort(items);
 }
 
-// Leaves every item within kFew places of its own.
+// Leaves every item within kFew positions of its own.
 void BucketSorter::deal(std::span<Keyed> items, int depth) {  // NOLINT(misc-no-recursion)
   if (std::ranges::is_sorted(items, {}, &Keyed::key)) return;
   const Index n = ssize(items);

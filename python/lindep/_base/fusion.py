@@ -14,7 +14,7 @@ from lindep._base.estimator import ScoringClassifier
 from lindep._base.handle import Handle
 from lindep._base.report import ADVICE, Report
 from lindep._input.folds import make_folds
-from lindep._input.parameters import candidates, class_factors, flag, is_auto, number, switch, text
+from lindep._input.parameters import candidates, class_factors, flag, is_auto, number, text
 from lindep._input.targets import Targets
 from lindep._runtime.calls import control, serial_blas
 
@@ -51,6 +51,10 @@ class FusedClassifier(Compiled, ScoringClassifier):
         return self.model_.core.link
 
     @property
+    def plan_(self) -> str:
+        return self.model_.plan
+
+    @property
     def report_(self) -> Report:
         return Report(**self.model_.core.report)
 
@@ -73,20 +77,18 @@ class FusedClassifier(Compiled, ScoringClassifier):
         return self._call("probabilities", X)
 
     def _set_fusion(self, job: _core.Job, targets: Targets, cv: Any) -> None:
-        path, calibrate = self._path(), flag(self.calibrate, "calibrate")
         balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
         if self.max_time is not None and not number(self.max_time, "max_time") > 0:
             raise ValueError(f"max_time must be positive; got {self.max_time}.")
         job.set_fusion(
-            path=path,
+            path=self._path(),
             link=text(self.link, "link"),
             solver=text(self.solver, "solver"),
             tol=None if is_auto(self.tol) else number(self.tol, "tol"),
             class_weight=None if balanced else class_factors(self.class_weight, targets),
             balanced=balanced,
-            signed_weights=switch(getattr(self, "signed_weights", False), "signed_weights"),
-            calibrate=calibrate,
-            folds=make_folds(cv, targets, self.random_state) if calibrate or len(path) > 1 else [],
+            calibrate=flag(self.calibrate, "calibrate"),
+            make_folds=lambda: make_folds(cv, targets, self.random_state),
         )
 
     def _solve(self, job: _core.Job, targets: Targets, started: float, **notes: Any) -> Handle:

@@ -21,6 +21,13 @@ _ESCAPE = {code: code + 0x102000 for code in range(0xD800, 0xE000)}
 _RESTORE = {escaped: code for code, escaped in _ESCAPE.items()}
 
 
+class Lines(str):
+    """Text that a prompt or a notebook shows as it prints."""
+
+    __slots__ = ()
+    __repr__ = str.__str__
+
+
 class Handle:
     """A model of the compiled core. It pickles as the bytes of its model file.
 
@@ -99,6 +106,11 @@ class Handle:
         if not len(values := self.core.importances):
             raise AttributeError("This model has no importances: use explain(X).")
         return values
+
+    @property
+    def plan(self) -> str:
+        text = self.notes.get("plan", "The release that fitted this model recorded no plan.")
+        return Lines(_translated(text, _RESTORE))
 
     @cached_property
     def source_names(self) -> list[str]:

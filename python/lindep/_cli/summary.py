@@ -21,7 +21,7 @@ def describe(model: Any, top: int) -> str:
     if report.n_features:
         facts["Kept"] = f"{report.n_kept:,} of {report.n_features:,} features"
     tables = _features(model, top) if hasattr(model, "views_") else _sources(model)
-    return "\n\n".join([aligned([[*fact] for fact in facts.items()], 2), *tables])
+    return "\n\n".join([aligned([[*fact] for fact in facts.items()], 2), model.plan_, *tables])
 
 
 def _features(model: Any, top: int) -> list[str]:

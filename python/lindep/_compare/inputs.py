@@ -1,7 +1,7 @@
 """The data of `compare`, cut to one fold in the form that each method takes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -29,15 +29,6 @@ class FoldScores:
     test: np.ndarray
     classes: np.ndarray
     source_views: list[str | None]  # None for a source that reads every view
-    priors: np.ndarray  # in proportion to those that the scores hold
-
-    def under_equal_priors(self) -> "FoldScores":
-        """The same posteriors under equal priors, which the LP's model assumes."""
-        if (self.priors == self.priors[0]).all():
-            return self
-        odds = self.train / self.priors, self.test / self.priors
-        train, test = (part / part.sum(axis=2, keepdims=True) for part in odds)
-        return replace(self, train=train, test=test, priors=np.ones_like(self.priors))
 
 
 class GivenScores:
@@ -66,8 +57,7 @@ class GivenScores:
                 fit_to(alone, {name: take_rows(table, train)}, known, classes=self.classes)
                 present = count_missing(table) == 0
                 scores[present, k] = alone.predict_proba({name: table})[present]
-        equal = np.ones(len(self.classes))  # as the combiners take them
-        return FoldScores(scores[train], scores[test], self.classes, list(self.tables), equal)
+        return FoldScores(scores[train], scores[test], self.classes, list(self.tables))
 
     def outputs(self, rows: np.ndarray) -> dict[str, Table]:
         return {name: take_rows(table, rows) for name, table in self.tables.items()}
@@ -97,8 +87,7 @@ class GivenViews:
         y = known.classes[known.labels]
         held_out = base.fit_transform(self._views(train, train), y, known.weights, known.groups)
         scores = base.transform(self._views(test, train))
-        priors = known.class_totals[known.class_totals > 0]
-        return FoldScores(held_out, scores, base.classes_, base.source_views_, priors)
+        return FoldScores(held_out, scores, base.classes_, base.source_views_)
 
     def inputs(self, model: Any, rows: np.ndarray, train: np.ndarray) -> Any:
         """The views for a model that would otherwise see just one; else one table."""

@@ -206,13 +206,9 @@ def _trials(
         sources = [only is None or view in only for view in scores.source_views]
         if isinstance(model, combiners.Blend) and isinstance(data, GivenScores) and only is None:
             return Trial(kind, name, model, *map(data.outputs, rows))
-        # Unless it is told of the sources' priors, LCDM's intercept brings them back.
-        divide = (
-            isinstance(model, combiners.LCDM)
-            and model.source_priors == combiners.LCDM().source_priors
-        )
-        given = scores.under_equal_priors() if divide else scores
-        return Trial(kind, name, model, given.train[:, sources], given.test[:, sources])
+        if isinstance(model, combiners.LCDM) and isinstance(data, GivenViews):
+            model = clone(model).set_params(source_priors="fit")  # The members' scores hold priors.
+        return Trial(kind, name, model, scores.train[:, sources], scores.test[:, sources])
 
     def on_features(name: str, model: Any, kind: str = "fusion") -> Trial:
         return Trial(kind, name, model, *(data.inputs(model, part, rows[0]) for part in rows))

@@ -68,8 +68,8 @@ class LCDMClassifier(WithMembers, FusedClassifier):
         The LP's further factors, which average 1 for each class.
     views_ : dict of arrays
         Each view's column positions.
-    classes_, intercept_, margin_, temperature_, nu_, max_deviation_, link_, report_, cv_results_
-        As in `combiners.LCDM`.
+    classes_, plan_, intercept_, margin_, temperature_, nu_, max_deviation_, link_, report_
+        As in `combiners.LCDM`, and so is ``cv_results_``.
 
     Examples
     --------
@@ -154,7 +154,7 @@ class LCDMClassifier(WithMembers, FusedClassifier):
 
     @property
     def combiner_(self) -> LCDM | Blend:
-        blends = self.model_.core.methods[1] == "outputs"
+        blends = self.model_.core.methods[1] == "blend"
         step = self._step(Blend(kind="probabilities") if blends else LCDM(source_priors="fit"))
         step.model_ = self.model_.combiner
         return step

@@ -72,8 +72,8 @@ class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
         Whether the densities, and so the bandwidths, are of ranks.
     views_ : dict of arrays
         Each view's column positions.
-    classes_, intercept_, margin_, temperature_, nu_, max_deviation_, link_, report_, cv_results_
-        As in `combiners.LCDM`.
+    classes_, plan_, intercept_, margin_, temperature_, nu_, max_deviation_, link_, report_
+        As in `combiners.LCDM`, and so is ``cv_results_``.
 
     Examples
     --------

@@ -9,7 +9,7 @@ from lindep import _core
 from lindep._base.compiled import OnFeatures, Selecting
 from lindep._base.estimator import ScoreTransformer
 from lindep._base.handle import Handle, core_layout
-from lindep._input.column_store import training_matrix
+from lindep._input.column_store import offered
 from lindep._input.features import Features
 from lindep._input.parameters import set_densities
 from lindep._input.samples import check_paired
@@ -34,18 +34,13 @@ class WithDensities(OnFeatures):
     ) -> tuple[_core.Job, Targets]:
         check_paired(X, y, sample_weight=sample_weight, groups=groups)
         features = Features.of(X, views).with_levels()
-        if isinstance(self, Selecting) and features.is_sparse:
-            matrix, columns = features.all_columns(), np.empty(0, int)  # The core picks them.
+        if isinstance(self, Selecting):
+            matrix, columns = offered(features)
         else:
-            columns = features.layout.used
-            matrix = (
-                training_matrix(features, columns)
-                if isinstance(self, Selecting)
-                else features.matrix()
-            )
+            matrix, columns = features.matrix(), features.layout.used
         targets = Targets.of(y, features.n_rows, sample_weight, groups)
         layout = core_layout(targets.classes, features.layout, columns)
-        job = _core.Job("features", matrix, layout, targets.labels, targets.sample_weight)
+        job = _core.Job(matrix, layout, targets.labels, targets.sample_weight)
         set_densities(job, self, (targets.n_classes, features.layout.n_used))
         return job, targets
 

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from lindep import _core
 from lindep._base.compiled import Block, Selecting
 from lindep._base.handle import core_layout
-from lindep._input.column_store import training_matrix
+from lindep._input.column_store import offered
 from lindep._input.features import Features
 from lindep._input.folds import Folds, check_fold_count, held_out_folds
 from lindep._input.panel import Panel
@@ -48,16 +48,15 @@ class WithMembers(Selecting, MemberParameters):
         check_paired(X, y, sample_weight=sample_weight, groups=groups)
         has_own = not all(is_auto(each) for _, each in member_paths(self.estimators))
         features = Features.of(X, self.views, items=has_own)
-        views = list(features.layout.views)
+        views = list(features.layout.spans)
         members, pooled = own.plan(self.estimators, views, self.random_state)
         if items := [view for view in pooled if view in features.items]:
             raise ValueError(f'"auto" takes only tables: give view {items[0]!r} a classifier.')
         features = features.with_levels(pooled)
-        columns = features.layout.columns_of(pooled)
-        matrix = training_matrix(features, columns)
+        matrix, columns = offered(features, pooled)
         targets = Targets.of(y, features.n_rows, sample_weight, groups)
         layout = core_layout(targets.classes, features.layout, columns, [m.name for m in members])
-        job = _core.Job("members", matrix, layout, targets.labels, targets.sample_weight)
+        job = _core.Job(matrix, layout, targets.labels, targets.sample_weight)
 
         cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv  # It serves several steps.
         set_selection(job, self.max_features, targets.groups)

@@ -89,6 +89,7 @@ def set_densities(job: _core.Job, estimator: Any, shape: tuple[int, int]) -> Non
         ranks=switch(estimator.ranks, "ranks"),
         hold=holds[estimator.extrapolation],
         centre=switch(getattr(estimator, "centre", False), "centre"),
+        signed_weights=switch(getattr(estimator, "signed_weights", "auto"), "signed_weights"),
     )
 
 

@@ -23,11 +23,9 @@ class OnOutputs(ScoringClassifier):
     def _read(self, X: Any) -> Outputs:
         return Outputs.of(X, self.source_names_, self.n_features_in_)
 
-    def _new_job(
-        self, method: str, outputs: Outputs, matrix: np.ndarray, targets: Targets
-    ) -> _core.Job:
+    def _new_job(self, outputs: Outputs, matrix: np.ndarray, targets: Targets) -> _core.Job:
         layout = core_layout(targets.classes, matrix.shape[1], sources=list(outputs.given))
-        return _core.Job(method, matrix, layout, targets.labels, targets.sample_weight)
+        return _core.Job(matrix, layout, targets.labels, targets.sample_weight)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -83,7 +81,7 @@ class Combiner(OnOutputs):
 
     def _fit_outputs(self, outputs: Outputs, scores: np.ndarray, targets: Targets) -> None:
         """Learn from all the rows, in input order; those to leave out have zero weight."""
-        job = self._new_job("posteriors", outputs, scores.reshape(len(scores), -1), targets)
+        job = self._new_job(outputs, scores.reshape(len(scores), -1), targets)
         with control(1) as running:
             job.check_outputs(running)
         self.source_names_, self.source_columns_ = list(outputs.given) or None, outputs.columns

@@ -53,7 +53,7 @@ class Blend(FusedCombiner):
         The LP's further factors, which average 1.
     intercept_ : array of shape (n_classes,)
         The effect of the class priors. The offsets are part of the sources' contributions.
-    classes_, margin_, temperature_, nu_, max_deviation_, report_, cv_results_, source_names_
+    classes_, plan_, margin_, temperature_, nu_, max_deviation_, report_, cv_results_, source_names_
         As in `LCDM`.
 
     Examples
@@ -118,7 +118,7 @@ class Blend(FusedCombiner):
             targets = only_scored(targets, np.any(~absent, axis=1))
         pins = per_source(self.source_weights, list(outputs.tables), None, "source_weights")
         pins = [None if pin is None else number(pin, "source_weights") for pin in pins]
-        job = self._new_job("outputs", outputs, matrix, targets)
+        job = self._new_job(outputs, matrix, targets)
         described = [(*form, pin) for form, pin in zip(forms, pins, strict=True)]
         most = limit(self.max_sources, "max_sources")
         job.set_outputs(described, self._positive(targets.classes), most)

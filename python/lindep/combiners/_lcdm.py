@@ -68,6 +68,8 @@ class LCDM(FusedCombiner, Combiner):  # type: ignore[override]
         The LP's margin, and the temperature of the softmax in ``predict_proba``.
     nu_, max_deviation_, link_
         The setting that was used.
+    plan_ : str
+        How each source or view was read and fitted, and why. It is for people to read.
     report_ : Report
         How the LP was solved, and the proof of its optimality.
     cv_results_ : dict of arrays
@@ -106,7 +108,7 @@ class LCDM(FusedCombiner, Combiner):  # type: ignore[override]
         self._keep_parameters(locals())
 
     def _fit_outputs(self, outputs: Outputs, scores: np.ndarray, targets: Targets) -> None:
-        job = self._new_job("posteriors", outputs, scores.reshape(len(scores), -1), targets)
+        job = self._new_job(outputs, scores.reshape(len(scores), -1), targets)
         job.set_priors(text(self.source_priors, "source_priors"))
         self.model_ = self._fit_job(job, outputs, targets)
 

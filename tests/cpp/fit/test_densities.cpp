@@ -10,7 +10,6 @@
 #include "fit/densities/estimator.hpp"
 #include "fit/densities/nodes.hpp"
 #include "fit/densities/rank_tiles.hpp"
-#include "fit/densities/survey.hpp"
 #include "fit/densities/training.hpp"
 #include "fit/fusion/importance.hpp"
 
@@ -99,7 +98,8 @@ TEST_CASE("tiles rank as a plain sort does, on every instruction set") {
       const Columns columns = sheet.columns();
       std::vector<RankMap> maps(19);
       std::vector<Position> positions(19 * n);
-      TileRanker(columns).rank(up_to(19), maps.data(), positions.data());
+      Arena arena;
+      rank_columns(columns, 0, 19, maps.data(), positions.data(), arena);
       Index n_wrong = 0;
       for (Index k = 0; k < 19; ++k) {
         Vector sorted = sheet.column(k);
@@ -115,23 +115,6 @@ TEST_CASE("tiles rank as a plain sort does, on every instruction set") {
       CHECK(n_wrong == 0);
     }
   }
-}
-
-TEST_CASE("the survey tells ties and spreads from shifts") {
-  const auto surveyed = [](auto change) {
-    Sheet sheet(90, 60, 3);
-    for (Index i = 0; i < ssize(sheet.values); ++i)
-      sheet.values[i] = change(sheet.values[i], static_cast<double>(sheet.labels[i / 60]),
-                               static_cast<double>(i % 60));
-    Team team;
-    const Survey seen = survey(sheet.columns(), up_to(60), team);
-    return std::pair(seen.mostly_tied, seen.differ_in_spread);
-  };
-  CHECK(surveyed([](double x, double, double) { return x; }) == std::pair(false, false));
-  CHECK(surveyed([](double x, double, double) { return std::max(x, 2.0); }).first);
-  CHECK(surveyed([](double x, double l, double k) {
-          return (x - std::cos(l * (k + 1))) * (1 + l);
-        }) == std::pair(false, true));
 }
 
 TEST_CASE("the bandwidth rules, on a sample small enough to work by hand") {
@@ -161,7 +144,7 @@ TEST_CASE("the diffusion rule nears the best bandwidth for a large normal sample
 TEST_CASE("a grid is fine near the data, skips gaps, and locates any value") {
   const Vector values{0, 0.35, 1, 1000};
   Vector nodes;
-  place_nodes({values, Vector(4, 1)}, 0.1, 2, nodes);
+  spread_nodes({values, Vector(4, 1)}, 0.1, 2, nodes);
   CHECK(ssize(nodes) < 100);
   const Grid grid(nodes);
   for (const double x : {-2.0, 0.0, 0.35, 0.99, 500.0, 1000.0, 1002.0}) {
@@ -211,11 +194,9 @@ TEST_CASE("every kind of feature gives the formula's posteriors, with and withou
 TEST_CASE("a categorical column must hold codes") {
   const Sheet sheet(20, 1, 2);
   const Columns columns = sheet.columns();
-  for (const Index column : {0, 1}) {
-    DensityOptions options;
-    options.categorical = {column};
-    CHECK_THROWS_AS(fitted(columns, {.options = &options}), std::invalid_argument);
-  }
+  const DensityOptions options;
+  CHECK_THROWS_AS(fitted(columns, {.options = &options, .categorical = {0}}),
+                  std::invalid_argument);
 }
 
 TEST_CASE("the ranked layout's products are those of its lines") {

@@ -66,11 +66,11 @@ class Tensor final : public Scores {
     shape_ = {n_samples, n_sources, n_classes, 0, {}};
     for (Index j = 0; j < n_samples; ++j) {
       labels[j] %= static_cast<std::int32_t>(n_classes);
-      for (Index k = 0; k < n_sources; ++k) values_[place(j, k, labels[j])] += 0.05;
+      for (Index k = 0; k < n_sources; ++k) values_[position(j, k, labels[j])] += 0.05;
     }
   }
 
-  [[nodiscard]] double at(Index j, Index k, Index l) const { return values_[place(j, k, l)]; }
+  [[nodiscard]] double at(Index j, Index k, Index l) const { return values_[position(j, k, l)]; }
   void copy_source(Index from, Index to) {
     const Index size = shape_.n_samples * shape_.n_classes;
     std::copy_n(&values_[from * size], size, &values_[to * size]);
@@ -106,7 +106,7 @@ class Tensor final : public Scores {
   Indices labels;
 
  private:
-  [[nodiscard]] Index place(Index j, Index k, Index l) const {
+  [[nodiscard]] Index position(Index j, Index k, Index l) const {
     return (k * shape_.n_samples + j) * shape_.n_classes + l;
   }
 

@@ -98,7 +98,7 @@ TEST_CASE("files of every version open, and score as they did") {
        {"version1/tables", "version1/exact", "version1/lcdm", "version2/pool", "version2/ranks",
         "version2/blend", "version2/lcdm", "version3/pool", "version3/single", "version3/table",
         "version3/tall", "version3/words", "version3/votes", "version3/signature", "version3/blend",
-        "version3/lcdm"}) {
+        "version3/lcdm", "version4/pool"}) {
     const Model model = Model::load(folder / (name + ".lindep"));
     const Vector rows = read_numbers(folder / (name + ".rows.txt"));
     const MatrixView x = row_major(rows.data(), ssize(rows) / model.n_inputs(), model.n_inputs());

@@ -35,14 +35,23 @@ def test_copies_do_not_crowd_out_another_source(n, jitter, tolerance):
     assert crowded == pytest.approx(plain, rel=tolerance)
 
 
-@pytest.mark.parametrize(("n_sources", "kind"), [(2, "probabilities"), (12, "auto")])
-def test_many_rows_earn_a_negative_weight(n_sources, kind):
+@pytest.mark.parametrize("n_sources", [2, 12])
+def test_a_source_that_cancels_errors_earns_a_negative_weight(n_sources):
     z, y = shared_error(6000, n_sources)
-    model = Blend(kind=kind).fit(expit(z[:3000]), y[:3000])
+    model = Blend(kind="probabilities").fit(expit(z[:3000]), y[:3000])
     assert list(model.source_weights_.values())[-1] < 0
     stacked = LogisticRegression().fit(z[:3000], y[:3000])
     assert loss(model, expit(z[3000:]), y[3000:]) < 1.03 * loss(stacked, z[3000:], y[3000:])
-    assert min(Blend(kind=kind).fit(expit(z[:100]), y[:100]).source_weights_.values()) >= 0
+
+
+@pytest.mark.parametrize("n", [100, 199, 200, 400])
+def test_so_does_one_that_is_useless_alone_but_no_independent_one(n):
+    rng, y = np.random.default_rng(n), np.arange(n + 2000) % 2
+    error, own, noise = rng.normal(size=(3, len(y)))
+    p = expit(np.c_[y + error, error + 0.2 * own, noise])
+    model = Blend(kind="probabilities").fit(p[:n], y[:n])
+    assert np.sign([*model.source_weights_.values()]).tolist() == [1, -1, 0]
+    assert model.score(p[n:], y[n:]) > 0.9
 
 
 def test_negative_weights_survive_gaps_the_lp_and_a_file(tmp_path):
@@ -58,7 +67,9 @@ def test_negative_weights_survive_gaps_the_lp_and_a_file(tmp_path):
     assert np.array_equal(lindep.load(tmp_path / "model").predict_proba(Z), model.predict_proba(Z))
 
 
-@pytest.mark.parametrize(("n_sources", "form"), [(2, np.positive), (2, expit), (12, np.positive)])
+@pytest.mark.parametrize(
+    ("n_sources", "form"), [(2, np.positive), (2, expit), (12, np.positive), (12, expit)]
+)
 def test_a_match_score_never_counts_against_a_match(n_sources, form):
     z, y = shared_error(3000, n_sources)
     model = Blend().fit(form(z), y)

@@ -63,7 +63,8 @@ def test_a_source_far_below_chance_is_named():
 
 
 def test_votes_at_chance_are_not_called_wrong():
-    Sum().fit(np.eye(3)[np.random.default_rng(0).integers(3, size=(90, 500))], y)
+    votes = np.eye(3)[np.random.default_rng(0).integers(3, size=(90, 500))]
+    assert_allclose(Sum().fit(votes, y).predict_proba(votes), votes.mean(axis=1))
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ from sklearn.tree import DecisionTreeClassifier
 import lindep
 from lindep import LCDMClassifier, LFDMClassifier, ViewScores, combiners
 from lindep._compare.comparison import paired_interval
-from lindep._compare.inputs import FoldScores, GivenViews
+from lindep._compare.inputs import GivenViews
 
 VIEWS = {"a": slice(0, 3), "b": slice(3, 6), "noise": slice(6, 9)}
 LABELS = np.arange(150) % 3
@@ -324,7 +324,9 @@ def test_many_levels_are_sparse_for_a_model_that_takes_that(model, gap, is_spars
     assert_allclose(found.toarray() if is_sparse else found, pd.get_dummies(table, dtype=float)[:9])
 
 
-def test_the_priors_are_divided_out_of_the_base_scores():
-    train, test = np.array([[[0.75, 0.25]]]), np.array([[[0.5, 0.5]]])
-    equal = FoldScores(train, test, np.arange(2), ["a"], np.array([30, 10])).under_equal_priors()
-    assert_allclose([equal.train, equal.test], [[[[0.5, 0.5]]], [[[0.25, 0.75]]]])
+def test_an_lcdm_among_the_models_is_not_misled_by_the_members_priors():
+    y = (np.arange(1000) % 5 == 0).astype(int)
+    X = np.random.default_rng(0).normal(0.7 * y[:, None], size=(1000, 4))
+    options = {"scoring": "neg_log_loss", "models": {"plain": combiners.LCDM()}, "verbose": False}
+    results = lindep.compare(X, y, views=[2, 2], **options).results
+    assert results["plain"].score == pytest.approx(results["LCDM"].score, rel=0.05)

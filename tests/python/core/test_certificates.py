@@ -128,7 +128,9 @@ def test_features(kind, seed):
     kept = (posteriors.bandwidths_ != 1).any(axis=0)
     best = oracle.optimum(p[:, kept], y, costs=costs, **settings)
     for solver in SOLVERS:
-        model = LFDMClassifier(solver=solver, link="linear", **settings, **density)
+        model = LFDMClassifier(
+            solver=solver, link="linear", max_features=None, **settings, **density
+        )
         model.fit(X, y, sample_weight=costs)
         check(model, p[:, kept], y, best, costs=costs, kept=kept, **settings)
         assert (model.weights_[:, ~kept] == 1).all()

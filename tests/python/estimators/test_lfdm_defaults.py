@@ -1,45 +1,68 @@
+"""What LFDM's automatic choices are for, shown on data that need them."""
+
 import numpy as np
-from numpy.testing import assert_allclose
+import pytest
 
-from lindep import KDEPosteriors, LFDMClassifier
-
-y = np.arange(60) % 3
-
-
-def widening(X):
-    models = (KDEPosteriors(bandwidth=rule, ranks=False) for rule in ("auto", "pooled"))
-    auto, pooled = (model.fit(X, y).bandwidths_ for model in models)
-    return auto[0, :8] / pooled[0, :8]
+import lindep
+from lindep import LFDMClassifier
 
 
-def test_it_grows_with_the_varying_features_per_row():
-    X = np.random.default_rng(0).normal(size=(60, 500)) + 3 * y[:, None]
-    assert_allclose(widening(X[:, :10]), 1)
-    assert_allclose(widening(np.hstack([X[:, :80], np.ones((60, 50))])), 2)
-    assert_allclose(widening(X), 4)
+def accuracy(X, y, n, **options):
+    return LFDMClassifier(**options).fit(X[:n], y[:n]).score(X[n:], y[n:])
 
 
-def test_it_spares_classes_that_differ_in_spread():
-    half = np.random.default_rng(0).normal(size=(30, 500)) * (1 + y[:30, None])
-    assert_allclose(widening(np.vstack([half, -half])), 1)
+def test_many_weak_features_get_wider_kernels_than_the_pooled_rule():
+    rng, y = np.random.default_rng(0), np.arange(1060) % 3
+    X = rng.normal(size=(1060, 500)) + 0.2 * rng.normal(size=(3, 500))[y]
+    assert accuracy(X, y, 60, ranks=False) > accuracy(X, y, 60, bandwidth="pooled") + 0.02
+
+
+def test_classes_that_differ_in_spread_are_not_blurred():
+    rng, y = np.random.default_rng(0), np.arange(1060) % 3
+    X = rng.normal(size=(1060, 300)) * rng.lognormal(0, 0.3, (3, 300))[y]
+    assert accuracy(X, y, 60) > max(accuracy(X, y, 60, ranks=True) + 0.05, 0.9)
 
 
 def test_small_classes_are_not_drowned():
     rng = np.random.default_rng(0)
-    labels = np.tile(np.repeat([0, 1, 2], [60, 20, 8]), 2)
-    X = rng.normal(size=(176, 400)) + 0.5 * rng.normal(size=(3, 400))[labels]
-    assert LFDMClassifier().fit(X[:88], labels[:88]).score(X[88:], labels[88:]) > 0.95
+    y = np.tile(np.repeat([0, 1, 2], [60, 20, 8]), 2)
+    X = rng.normal(size=(176, 400)) + 0.5 * rng.normal(size=(3, 400))[y]
+    assert accuracy(X, y, 88) > 0.95
 
 
-def test_the_papers_nu_falls_as_one_class_takes_over():
-    X = np.random.default_rng(0).normal(size=(60, 3))
-    assert LFDMClassifier(max_deviation=1).fit(X, y).nu_ == 0.5
-    assert_allclose(LFDMClassifier(max_deviation=1).fit(X, np.arange(60) < 12).nu_, 0.2)
+def test_the_papers_lp_cannot_put_every_row_of_a_rare_class_inside_its_margin():
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    for n_rare in 30, 60:
+        assert (
+            LFDMClassifier(max_deviation=1).fit(X, np.arange(200) < n_rare).nu_ * 200 < n_rare + 1
+        )
 
 
-def test_only_wide_data_get_more_shrinkage():
-    X = np.random.default_rng(0).normal(size=(60, 80))
-    for width, shrinkage in (4, 0.5), (80, 3):
-        auto = LFDMClassifier(ranks=False).fit(X[:, :width], y)
-        given = LFDMClassifier(shrinkage=shrinkage, ranks=False)
-        assert auto.report_.objective == given.fit(X[:, :width], y).report_.objective
+@pytest.mark.parametrize("seed", range(5))
+def test_the_steps_of_a_dilution_series_stay_apart(seed):
+    rng = np.random.default_rng([seed, 1])
+    doses = rng.choice([0.01, 0.1, 1, 10, 100], 300)
+    y = rng.random(300) < np.where(doses > 5, 0.9, 0.1)
+    model = LFDMClassifier().fit(np.c_[doses, rng.normal(size=(300, 2))], y)
+    assert model.predict([[1, 0, 0], [10, 0, 0]]).tolist() == [False, True]
+
+
+def test_accuracy_does_not_jump_where_the_columns_outnumber_the_rows():
+    digit = lindep.datasets.load_digit_views()
+    X, scores = digit.data[:, digit.views["fou"]], []
+    for seed in range(6):
+        by_class = np.random.default_rng(seed).permuted(np.arange(2000).reshape(10, -1), axis=1)
+        rows = by_class.T.ravel()[:1000]
+        scores.append([accuracy(X[rows], digit.target[rows], n) for n in (75, 77)])
+    fewer, more = np.mean(scores, axis=0)
+    assert fewer > more - 0.02
+
+
+@pytest.mark.parametrize("width", [45, 60, 100])
+def test_a_models_own_settings_give_that_model_near_the_boundary_too(width):
+    rng, y = np.random.default_rng(width), np.arange(54) % 3
+    X = rng.normal(size=(54, width)) + 0.5 * rng.normal(size=(3, width))[y]
+    model = LFDMClassifier().fit(X, y)
+    again = LFDMClassifier(nu=model.nu_, max_deviation=model.max_deviation_, link=model.link_)
+    assert "held-out loss chose" in model.plan_
+    np.testing.assert_allclose(again.fit(X, y).predict_proba(X), model.predict_proba(X), atol=1e-6)

@@ -17,7 +17,7 @@ def skewed(n, width=90, n_classes=3, seed=0):
     return np.exp(means[y] + np.random.default_rng(seed).normal(size=(n, width))), y
 
 
-X, y = skewed(45)
+X, y = skewed(42)
 X_TEST, Y_TEST = skewed(600, seed=1)
 WORDS = np.floor(X / 5)
 
@@ -32,9 +32,9 @@ def centred(posteriors, labels, missing):
 @pytest.mark.parametrize("n_classes", [2, 3, 18])
 @pytest.mark.parametrize("options", [{}, {"exact": True}, {"kernel": "triangle"}])
 def test_the_default_solves_the_signed_lp_on_the_centred_posteriors(n_classes, options):
-    X, y = skewed(55, 60, n_classes)
+    X, y = skewed(55, 120, n_classes)
     X[::7, ::3] = np.nan
-    model = LFDMClassifier(**options).fit(X, y)
+    model = LFDMClassifier(max_features=None, **options).fit(X, y)
     p = centred(KDEPosteriors(leave_one_out="auto", **options).fit_transform(X, y), y, np.isnan(X))
     # Weights within 1 +- 4 are weights within 1 +- 1, on these scores.
     shifted = 4 * p - 3 * p.mean(axis=1, keepdims=True)
@@ -68,8 +68,8 @@ def test_the_papers_max_deviation_leaves_rows_out_and_weights_positive():
 
 
 def test_when_ranks_are_automatic():
-    assert LFDMClassifier().fit(X[:, :45], y).ranks_
-    assert not LFDMClassifier().fit(np.c_[X[:, :44], np.ones((45, 9))], y).ranks_
+    assert LFDMClassifier().fit(X, y).ranks_
+    assert not LFDMClassifier().fit(np.c_[X[:, :25], np.ones((42, 90))], y).ranks_
     for bandwidth in "pooled", 0.5:
         model = LFDMClassifier(bandwidth=bandwidth).fit(X, y)
         assert not model.ranks_
@@ -86,7 +86,7 @@ def test_classes_that_differ_in_spread_keep_their_values():
 
 
 def test_empty_columns_change_nothing():
-    padded = LFDMClassifier().fit(np.c_[X, np.zeros((45, 2000))], y).report_.objective
+    padded = LFDMClassifier().fit(np.c_[X, np.zeros((42, 2000))], y).report_.objective
     assert padded == pytest.approx(LFDMClassifier().fit(X, y).report_.objective, rel=5e-3)
 
 
@@ -118,16 +118,16 @@ def test_a_view_never_seen_for_a_class_is_neither_for_nor_against_it(width):
 
 
 def test_a_level_gets_its_smoothed_share():
-    levels = np.random.default_rng(0).choice(list("abcd"), 45)
+    levels = np.random.default_rng(0).choice(list("abcd"), 42)
     model = KDEPosteriors(shrinkage=0.5)
     left_out = model.fit_transform(pd.DataFrame({"level": levels}), y)[:, 0]
     counts = pd.crosstab(levels, y).loc[levels].to_numpy()
     own = np.eye(3)[y]
     for found, shares in [
-        (model.transform(pd.DataFrame({"level": levels}))[:, 0], counts / 15),
-        (left_out, (counts - own) / (15 - own)),
+        (model.transform(pd.DataFrame({"level": levels}))[:, 0], counts / 14),
+        (left_out, (counts - own) / (14 - own)),
     ]:
-        smoothed = shares + 0.5 / 15
+        smoothed = shares + 0.5 / 14
         assert_allclose(found, smoothed / smoothed.sum(axis=1, keepdims=True), atol=1e-6)
 
 
@@ -135,7 +135,7 @@ def test_a_level_gets_its_smoothed_share():
 def test_levels_among_wide_numbers_are_saved_and_an_unseen_one_is_missing(options, tmp_path):
     frame = pd.DataFrame(X).add_prefix("x").assign(site=np.array(list("pqr"))[y])
     frame.loc[0, "site"] = "only in a row without weight"
-    model = LFDMClassifier(**options).fit(frame, y, sample_weight=np.arange(45) > 0)
+    model = LFDMClassifier(**options).fit(frame, y, sample_weight=np.arange(42) > 0)
     lindep.save(model, tmp_path / "model.lindep")
     loaded = lindep.load(tmp_path / "model.lindep")
     assert_array_equal(loaded.decision_function(frame), model.decision_function(frame))

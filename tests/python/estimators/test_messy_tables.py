@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, logit
+from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
@@ -23,7 +24,7 @@ def table(n_columns, gap, n=N + 1000, n_useful=3):
 
 
 def accuracy(X, y, model=None):
-    return (model or LCDMClassifier()).fit(X[:N], y[:N]).score(X[N:], y[N:])
+    return (LCDMClassifier() if model is None else model).fit(X[:N], y[:N]).score(X[N:], y[N:])
 
 
 def test_thousands_of_levels_help_if_they_tell_and_cost_nothing_if_not(tmp_path):
@@ -112,12 +113,12 @@ def test_a_cohort_on_another_scale_names_its_view(Classifier):
         model.predict(views | {"logged": np.exp(views["logged"])})
 
 
-@pytest.mark.parametrize("form", ["number", "tick box", "word", "sentinel"])
+@pytest.mark.parametrize("form", ["number", "tick box", "word", "code"])
 def test_a_gap_tells_of_the_class_in_a_small_table(form, tmp_path):
     X, y, rng = table(25, 0.25, n=1120)
     is_gap = rng.random(1120) < np.where(y, 0.9, 0.1)
     present = {"tick box": 1.0, "word": "yes"}.get(form, X[:, 7])
-    column = pd.Series(present, range(1120)).mask(is_gap, -999 if form == "sentinel" else None)
+    column = pd.Series(present, range(1120)).mask(is_gap, -999 if form == "code" else None)
     frame = pd.DataFrame(X).add_prefix("x").assign(x7=column)
     model = LCDMClassifier().fit(frame[:120], y[:120])
     assert model.score(frame[120:], y[120:]) > 0.85
@@ -131,21 +132,20 @@ def test_a_gap_tells_of_the_class_in_a_small_table(form, tmp_path):
 
 
 @pytest.mark.parametrize(("code", "share"), [(-999, 0.15), (9999, 0.3)])
-def test_a_frequent_sentinel_counts_as_missing(code, share):
+def test_a_frequent_code_does_not_squeeze_the_other_values(code, share):
     X, y, rng = table(30, 1.25)
-    is_gap = rng.random(X.shape) < share
-    tables = [np.where(is_gap, value, X) for value in (code, np.nan)]
-    coded, clean = (LCDMClassifier().fit(x[:120], y[:120]).predict_proba(x[120:]) for x in tables)
-    np.testing.assert_allclose(coded, clean, atol=1e-6)
+    coded = np.where(rng.random(X.shape) < share, code, X)
+    assert accuracy(coded, y) > accuracy(coded, y, ExtraTreesClassifier(random_state=0))
 
 
-@pytest.mark.parametrize(("fitted", "given"), [("f8", "f4"), ("f4", "f8")])
-def test_a_sentinel_is_found_in_either_precision(fitted, given):
-    X, y, rng = table(10, 1)
-    X[rng.random(X.shape) < 0.2] = -999.9
-    model = LCDMClassifier().fit(X[:N].astype(fitted), y[:N])
-    same, other = (model.predict_proba(X.astype(dtype)) for dtype in (fitted, given))
-    np.testing.assert_allclose(other, same, atol=1e-3)
+def test_a_repeated_extreme_is_a_value_like_any_other():
+    """A dose of 100 is toxic, and so are its neighbours. A missing dose is not known to be."""
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    X = np.c_[np.where(y, 100, rng.uniform(0, 10, 200)), rng.normal(size=(200, 3))]
+    doses = np.c_[[5, 99, 100, 101, np.nan], np.zeros((5, 3))]
+    low, *high, missing = LCDMClassifier().fit(X, y).predict_proba(doses)[:, 1]
+    assert low < 0.1 < 0.9 < min(high)
+    assert missing < 0.8
 
 
 def test_a_cap_that_tells_a_little_in_many_columns_is_not_erased():
@@ -179,7 +179,7 @@ def test_sparse_amounts_tell_by_their_size_where_the_totals_do_not():
 
 
 @pytest.mark.parametrize("Classifier", [LCDMClassifier, LFDMClassifier])
-def test_other_scales_are_noticed_in_a_few_columns_and_beside_sentinels(Classifier):
+def test_other_scales_are_noticed_in_a_few_columns_and_beside_codes(Classifier):
     X, y, rng = table(20, 1)
     coded = np.where(rng.random(X.shape) < 0.45, -999, X + 10)
     model = Classifier().fit(coded[:N], y[:N])

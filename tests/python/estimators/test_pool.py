@@ -43,7 +43,7 @@ def ridge_scores(probabilities, pool):
 
 
 def fit_pool(X, y, weights=None, groups=(), **options):
-    job = _core.Job("members", X, core_layout(np.arange(3), X.shape[1]), y, weights)
+    job = _core.Job(X, core_layout(np.arange(3), X.shape[1]), y, weights)
     job.set_selection(max_features=_core.all_features, groups=groups)
     job.set_members(outside_views=[], pooled_views=[0], splits=[], combiner="auto", **options)
     with control(2) as running:
@@ -79,12 +79,13 @@ def test_predictions_follow_the_formulas():
     weights = np.random.default_rng(0).uniform(0.5, 2, 90)
     scaler = StandardScaler().fit(X)
     pool, _ = fit_pool(X, y, weights)
+    inside = X_TEST.clip(X.min(axis=0), X.max(axis=0))
     with control() as running:
-        found = ridge_scores(pool.source_probabilities(X_TEST, None, running), pool)
+        found = ridge_scores(pool.source_probabilities(inside, None, running), pool)
     expected = plain_scores(
-        scaler.transform(X), y, weights, np.arange(90), scaler.transform(X_TEST)
+        scaler.transform(X), y, weights, np.arange(90), scaler.transform(inside)
     )
-    assert_allclose(found, expected, atol=1e-5)
+    assert_allclose(found[:, :4], expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from lindep import KDEPosteriors, LFDMClassifier, _core
 from lindep._base.handle import core_layout
+from lindep._input.parameters import set_densities
 from lindep._runtime import calls, highs, progress
 from lindep.datasets import load_digit_views
 
@@ -178,7 +179,8 @@ def test_fine_tables_count_towards_the_memory(width, options):
 @on_linux
 def test_too_many_empty_columns_are_refused_by_the_core():
     wide, labels = sparse.csr_array((90, 50_000_000)), np.arange(90) % 3
-    job = _core.Job("features", wide, core_layout(np.arange(3), wide.shape[1]), labels, None)
+    job = _core.Job(wide, core_layout(np.arange(3), wide.shape[1]), labels, None)
+    set_densities(job, KDEPosteriors(), wide.shape)
     with calls.control() as control, refused_with_a_gibibyte_to_spare():
         job.fit_posteriors(control, False)
 

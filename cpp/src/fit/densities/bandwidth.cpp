@@ -10,17 +10,6 @@
 namespace lindep {
 namespace {
 
-// The pooled rule takes the values
-// clipped at kFence times the kBulk quantile of the distances from the median. That is 4.9 sd for
-// normal data. Values equal to the median do not count, so the quantile survives 95% zeros.
-constexpr double kBulk = 0.9;
-constexpr double kFence = 3;
-
-// For the diffusion rule. A wild value is this many times as far from the median as three quarters
-// of the others, which is 57 sd for normal data.
-constexpr double kWild = 50;
-constexpr double kManyRepeats = 0.1;
-
 constexpr double kMadPerSigma = 0.6745;
 constexpr double kTie = 1e-12;  // Sums of weights this close are equal.
 
@@ -63,47 +52,20 @@ double clipped_scatter(Atoms atoms, double centre, double fence) {
 double pooled_sigma(Atoms all, double n_samples, const Mixture& mixture) {
   const double mass = total(all.masses);
   const double centre = median(all);
+  // Values equal to the median do not count, so the quantile survives 95% zeros.
   const Index at = std::ranges::lower_bound(all.values, centre) - all.values.begin();
   const double central = all.values[at] == centre ? all.masses[at] : 0;
   // One sample short of the rest, so that the wildest value never sets the fence.
   const double rest = std::max(mass - central - mass / n_samples, 0.0);
-  const double fence = kFence * distance_holding(all, centre, central + kBulk * rest + kTie * mass);
+  const double fence =
+      defaults::kFence *
+      distance_holding(all, centre, central + defaults::kBulk * rest + kTie * mass);
   double within = 0;
   for (Index l = 0; l < mixture.n_classes(); ++l) {
     within += clipped_scatter(mixture.atoms(l), centre, fence);
   }
   const double overall = square(defaults::kOverallShare) * clipped_scatter(all, centre, fence);
   return defaults::kPooledFactor * fence * std::sqrt(std::max(within, overall) / mass);
-}
-
-// 1 if the classes' means vary at least as much as their mean distances from their medians, and
-// falling to 0 as the latter take over. `unit` keeps the squares in range.
-double shift_share(const Mixture& mixture, double centre, double unit) {
-  double count = 0;
-  double place = 0;
-  double spread = 0;
-  double place_scatter = 0;
-  double spread_scatter = 0;
-  for (Index l = 0; l < mixture.n_classes(); ++l) {
-    const Atoms atoms = mixture.atoms(l);
-    if (atoms.size() == 0) continue;
-    const double middle = median(atoms);
-    double sum = 0;
-    double distance = 0;
-    for (Index i = 0; i < atoms.size(); ++i) {
-      sum += atoms.masses[i] * (atoms.values[i] - centre);
-      distance += atoms.masses[i] * std::abs(atoms.values[i] - middle);
-    }
-    // Welford's updates.
-    const double place_step = sum / unit / mixture.totals[l] - place;
-    const double spread_step = distance / unit / mixture.totals[l] - spread;
-    place += place_step / ++count;
-    spread += spread_step / count;
-    place_scatter += square(place_step) * (1 - 1 / count);
-    spread_scatter += square(spread_step) * (1 - 1 / count);
-  }
-  if (place_scatter >= spread_scatter) return 1;
-  return square(2 * place_scatter / (place_scatter + spread_scatter));
 }
 
 // Bowman and Azzalini's estimate from the median absolute deviation. Where ties make that zero, the
@@ -123,7 +85,8 @@ double normal_sigma(Atoms atoms, Atoms all) {
 // Without the values that are so far out that the rest would share a few bins.
 Atoms without_wild(Atoms atoms) {
   const double centre = median(atoms);
-  const double fence = kWild * distance_holding(atoms, centre, 0.75 * total(atoms.masses));
+  const double fence =
+      defaults::kWild * distance_holding(atoms, centre, 0.75 * total(atoms.masses));
   if (fence == 0) return atoms;
   const Index first = std::ranges::lower_bound(atoms.values, centre - fence) - atoms.values.begin();
   const Index last = std::ranges::upper_bound(atoms.values, centre + fence) - atoms.values.begin();
@@ -142,7 +105,7 @@ bool apply_diffusion(Atoms atoms, double size, double count, double& bandwidth) 
   const double mass = total(bulk.masses);
   const double repeats = count - static_cast<double>(atoms.size());
   double least = 0;
-  if (repeats > kManyRepeats * count) {
+  if (repeats > defaults::kManyRepeats * count) {
     const double range = bulk.values.back() - bulk.values.front();
     const double sigma = range * std::sqrt(clipped_scatter(bulk, median(bulk), range) / mass);
     least = bandwidth = std::max(bandwidth, sigma * normal_factor(size));
@@ -182,13 +145,9 @@ double RankRule::bandwidth(const Mixture& mixture, Values sizes) const {
 Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes, Values counts,
                         Mixture& mixture) {
   const bool pools = rule == Bandwidth::pooled || rule == Bandwidth::automatic;
-  double pooled = pools ? pooled_sigma(all, total(sizes), mixture) : 0;
-
+  const double pooled = pools ? widening * pooled_sigma(all, total(sizes), mixture) : 0;
   const bool is_tied = std::ranges::max(all.masses) > defaults::kCommonValue * total(all.masses);
   if (widening > 1 || (rule == Bandwidth::automatic && is_tied)) {
-    const double lowest = all.values.front();
-    if (widening > 1)
-      pooled *= 1 + (widening - 1) * shift_share(mixture, lowest, all.values.back() - lowest);
     // One width for all: a narrower kernel stands taller, and would favour the large classes at a
     // common value, or in very many features at once.
     const double mean_size = total(sizes) / static_cast<double>(mixture.n_classes());

@@ -38,9 +38,8 @@ double median(Atoms atoms);
 /// more), and each class's effective and plain number of samples. Returns how many classes fell
 /// back from the diffusion rule to the normal one.
 ///
-/// A `widening` above 1 multiplies the pooled rule, and makes it equal for all classes. A feature
-/// whose classes differ in spread more than in place is widened less or not at all, since a wide
-/// kernel would blur that difference away.
+/// The automatic rule is the pooled one times `widening`. If that is above 1, or if one value is
+/// very common, it is equal for all classes.
 Index choose_bandwidths(Bandwidth rule, double widening, Atoms all, Values sizes, Values counts,
                         Mixture& mixture);
 

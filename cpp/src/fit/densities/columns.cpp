@@ -6,7 +6,6 @@
 
 #include "base/matrix.hpp"
 #include "base/memory.hpp"
-#include "model/densities/ranks.hpp"
 
 namespace lindep {
 namespace {
@@ -52,7 +51,7 @@ Columns::Columns(const MatrixView& x, const Samples& samples, Team& team)
       every_sample_(up_to(samples.size())) {
   const double limit =
       kSparseShare * static_cast<double>(samples.size()) * static_cast<double>(x.columns);
-  if (is_dense(x) && count_nonzeros(x, rows_, 0, x.columns, limit) > limit) return;
+  if (is_dense(x) && count_nonzeros(x, rows_, limit) > limit) return;
 
   require_memory(24 * static_cast<double>(x.columns), "Indexing the features", "Use fewer.");
   Indices sample_of_row(x.rows, -1);
@@ -141,43 +140,13 @@ void Columns::read(Index feature, Vector& values, Vector& counts) const {
   }
 }
 
-Indices Columns::varying(Team& team) const {
-  Indices features;
-  Vector values;
-  Vector counts;
-  const auto varies = [](Index n, auto value) {
-    double first = std::numeric_limits<double>::quiet_NaN();
-    for (Index i = 0; i < n; ++i) {
-      if (std::isnan(first)) first = value(i);
-      if (!std::isnan(value(i)) && !Rounding(0, 0).equal(first, value(i))) return true;
-    }
-    return false;
-  };
-  for (std::int32_t k = 0; k < x_.columns; ++k) {
-    bool found = false;
-    if (starts_.empty()) {  // In place, since two rows usually settle it.
-      with_dense(x_, [&](const auto& dense) {
-        found = varies(shape_.n_samples, [&](Index j) -> double {
-          return dense.values[rows_[j] * dense.row_stride + k * dense.column_stride];
-        });
-      });
-    } else {
-      read(k, values, counts);
-      found = varies(ssize(values), [&](Index i) { return counts[i] > 0 ? values[i] : NAN; });
-    }
-    if (found) features.push_back(k);
-    if (k % 256 == 0) team.poll();
-  }
-  return features;
-}
-
 void Columns::refuse_large_value(Index feature) const {
   Vector values;
   Vector counts;
   read(feature, values, counts);
   for (Index i = 0; i < ssize(values); ++i) {
     if (std::abs(values[i]) > kLargestValue)
-      lindep::refuse_large_value(values[i], row(lines(feature)[i]), feature);
+      lindep::refuse_large_value(values[i], rows_[lines(feature)[i]], feature);
   }
 }
 

@@ -29,7 +29,7 @@ class Columns {
   [[nodiscard]] const Scores::Shape& shape() const { return shape_; }
   [[nodiscard]] const Indices& labels() const { return labels_; }   ///< By line.
   [[nodiscard]] const Vector& weights() const { return weights_; }  ///< By line.
-  [[nodiscard]] Index row(Index sample) const { return rows_[sample]; }
+  [[nodiscard]] Positions rows() const { return rows_; }
   [[nodiscard]] Positions lines(Index feature) const;
 
   /// Whether the feature is known to hold only zeros.
@@ -37,9 +37,6 @@ class Columns {
 
   /// For each of the feature's lines, its value and the number of samples that it stands for.
   void read(Index feature, Vector& values, Vector& counts) const;
-
-  /// The features that have two different values.
-  [[nodiscard]] Indices varying(Team& team) const;
 
   /// Throws, and names the feature's first value beyond kLargestValue.
   void refuse_large_value(Index feature) const;

@@ -30,35 +30,42 @@ double nu_of_zero_margin(Values sums, Positions labels, Values costs) {
 
 }  // namespace
 
-Setting setting_by_errors(const TrainingScores& scores, Values summed, const Outcomes& outcomes,
-                          FusionOptions::Choice asked, Team& team) {
-  const auto [labels, costs, log_priors] = outcomes;
+ErrorRule ErrorRule::of(const TrainingScores& scores, const Outcomes& plain,
+                        const FusionOptions& options, Team& team) {
+  const Positions labels = plain.labels;
+  const Vector costs = tempered_costs(labels, plain.costs, plain.n_classes());
+  const Vector priors = log_priors(labels, costs, plain.n_classes());
   const auto n_rivals = static_cast<double>(scores.shape().n_classes - 1);
   const Index n_weights = scores.shape().n_classes * scores.shape().n_sources;
+  const Vector ones(n_weights, 1.0);
+  const Vector summed = scores.weighted_sums(std::array{Values(ones)}, team).front();
   const double weights_per_row =
       static_cast<double>(std::max<Index>(n_weights, 1)) / effective_size(costs);
   const double temperature =
-      fit_temperature(ClassScores::by_class(summed, ssize(labels)), outcomes);
+      fit_temperature(ClassScores::by_class(summed, ssize(labels)), {labels, costs, priors});
   const double crowding = std::sqrt(weights_per_row);
-  const double freedom = defaults::kDeviationByRows / crowding + std::max(temperature - 1, 0.0) +
-                         std::clamp(crowding - 1, 0.0, 1.0);
-  const double most =
-      std::clamp(static_cast<double>(scores.shape().n_sources) / defaults::kFeaturesPerDeviation,
-                 defaults::kMostDeviation, defaults::kMostFeatureDeviation);
+  const double freedom = defaults::kDeviationByRows / crowding +
+                         (rule("freedom by dependence") ? std::max(temperature - 1, 0.0) : 0) +
+                         (rule("freedom by width") ? std::clamp(crowding - 1, 0.0, 1.0) : 0);
 
   const double least = std::clamp(weights_per_row, defaults::kLeastNu, std::min(n_rivals / 2, 1.0));
   const auto nu_for = [&](Values sums) {
-    return std::clamp(
-        defaults::kNuHeadroom * nu_of_zero_margin(sums, outcomes.labels, outcomes.costs), least,
-        defaults::kMostNu * n_rivals);
+    return std::clamp(defaults::kNuHeadroom * nu_of_zero_margin(sums, labels, costs), least,
+                      n_rivals / defaults::kNuHeadroom);
   };
-  Setting setting{asked.nu ? *asked.nu : nu_for(summed),
-                  asked.max_deviation.value_or(std::min(freedom, most))};
-  if (asked.nu || setting.nu == least || team.out_of_time()) return setting;
-  setting.nu = std::min(
-      setting.nu,
-      nu_for(solve_path(scores, labels, costs, {&setting, 1}, 1e-2, {}, team).front().scores));
-  return setting;
+  const bool is_nu_given =
+      std::ranges::all_of(options.path, [](auto own) { return own.nu.has_value(); });
+  const double most =
+      std::clamp(static_cast<double>(scores.shape().n_sources) / defaults::kFeaturesPerDeviation,
+                 defaults::kMostDeviation, 4 * defaults::kMostDeviation);
+  Setting setting{nu_for(summed), std::min(freedom, most)};
+  if (options.path.size() == 1)
+    setting.max_deviation = options.path[0].max_deviation.value_or(setting.max_deviation);
+  if (!is_nu_given && setting.nu > least && !team.out_of_time() && rule("nu from a first LP"))
+    setting.nu = std::min(
+        setting.nu,
+        nu_for(solve_path(scores, labels, costs, {&setting, 1}, 1e-2, {}, team).front().scores));
+  return {setting, costs, summed};
 }
 
 }  // namespace lindep

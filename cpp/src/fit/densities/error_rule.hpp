@@ -17,8 +17,14 @@
 
 namespace lindep {
 
-/// What `asked` gives is kept. `summed` has the sum rule's scores, and `outcomes` the slack costs.
-Setting setting_by_errors(const TrainingScores& scores, Values summed, const Outcomes& outcomes,
-                          FusionOptions::Choice asked, Team& team);
+struct ErrorRule {
+  /// What all the settings of the options' path give is kept.
+  static ErrorRule of(const TrainingScores& scores, const Outcomes& plain,
+                      const FusionOptions& options, Team& team);
+
+  Setting setting;
+  Vector slack_costs{};  ///< A rare class counts for more in them.
+  Vector summed{};       ///< The sum rule's scores, classes by samples.
+};
 
 }  // namespace lindep

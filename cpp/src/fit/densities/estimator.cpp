@@ -43,7 +43,7 @@ FeatureEstimator::FeatureEstimator(const Columns& columns, const DensityPlan& pl
       options_(*plan.options),
       n_classes_(columns.shape().n_classes),
       categorical_(columns.shape().n_sources) {
-  for (const Index column : options_.categorical) categorical_[column] = true;
+  for (const Index column : plan.categorical) categorical_[column] = true;
   mixture_.kernel = options_.kernel;
   mixture_.bandwidths.resize(n_classes_);
 }
@@ -53,7 +53,7 @@ std::optional<Feature> FeatureEstimator::fit(Index column) {
   if (observed_.empty()) return std::nullopt;
   const bool categorical = categorical_[column];
   Feature feature;
-  categorical ? check_codes(column) : place_on_axis(feature);
+  categorical ? check_codes(column) : choose_axis(feature);
   if (observed_.front().key == observed_.back().key) return std::nullopt;
   collect_atoms();
   if (std::ranges::count(mixture_.totals, 0.0) == n_classes_ - 1) return std::nullopt;
@@ -104,19 +104,21 @@ void FeatureEstimator::check_codes(Index column) const {
     if (code >= 0 && code == std::floor(code)) continue;
     require(false, "column ", column,
             " is categorical, so it must hold level codes 0, 1, 2, ... or NaN, but row ",
-            columns_.row(lines_[index]), " has ", code);
+            columns_.rows()[lines_[index]], " has ", code);
   }
 }
 
 // Whether the classes explain clearly more of the variance of the ranks than of the values. They do
 // if a long tail sets the values' scale, unless it is the tail that tells them apart.
-bool FeatureEstimator::ranks_tell_more(const RankMap& map) const {
+bool FeatureEstimator::ranks_separate_better(const RankMap& map) const {
   const double low = observed_.front().key;
   const double range = observed_.back().key - low;
   if (!(range > 0)) return false;
   std::vector<std::array<double, 3>> sums(n_classes_);  // Of the masses, the values and the ranks.
   std::array<double, 3> all{}, squares{}, between{};
-  for (const auto& [value, index] : observed_) {
+  double n_distinct = 1;
+  for (double last = low; const auto& [value, index] : observed_) {
+    n_distinct += std::exchange(last, value) != value ? 1 : 0;
     const double mass = columns_.weights()[lines_[index]] * counts_[index];
     const std::array own{1.0, (value - low) / range, map.rank(value)};
     for (Index a = 0; a < 3; ++a) {
@@ -130,13 +132,14 @@ bool FeatureEstimator::ranks_tell_more(const RankMap& map) const {
     for (const auto& own : sums) between[a] += own[0] > 0 ? square(own[a]) / own[0] : 0;
     between[a] = (between[a] - of_mean) / (squares[a] - of_mean);
   }
-  return between[2] >
-         defaults::kGainOfRanks * between[1] +
-             defaults::kGainOfRanksByChance * static_cast<double>(n_classes_ - 1) / counted_.back();
+  // Ranks merge nothing of a few values, so less is asked of them there.
+  const double gain =
+      std::lerp(1.0, defaults::kGainOfRanks, std::min(n_distinct / kVeryFewValues, 1.0));
+  return between[2] > gain * between[1] + 2 * static_cast<double>(n_classes_ - 1) / counted_.back();
 }
 
 // Chooses the feature's axis, and moves the sorted values there.
-void FeatureEstimator::place_on_axis(Feature& feature) {
+void FeatureEstimator::choose_axis(Feature& feature) {
   const bool grouped = columns_.shape().n_groups > 0;
   counted_.clear();
   double n = 0;
@@ -147,7 +150,8 @@ void FeatureEstimator::place_on_axis(Feature& feature) {
   };
   const auto size = static_cast<Index>(n);
   const RankMap map = RankMap::of(size, sorted);
-  if (plan_.ranks || (plan_.ranks_skewed && ranks_tell_more(map))) {
+  if (plan_.ranks ||
+      (plan_.ranks_skewed && ranks_separate_better(map) && rule("ranks of skewed columns"))) {
     feature.ranks = map;
     for (Keyed& item : observed_) item.key = feature.ranks->rank(item.key);
     return;
@@ -260,8 +264,8 @@ bool FeatureEstimator::choose_nodes() {
   const double shrinkage = plan_.shrinkage;
   const double resolution = std::max(kResolution.at(static_cast<int>(options_.kernel)),
                                      shrinkage < 0.05 ? kUnshrunkResolution : 0);
-  place_nodes(all(), std::max(narrowest, widest / kBandwidthRatio) / resolution,
-              widest * kernel_reach(options_.kernel, kGridError * shrinkage), nodes_);
+  spread_nodes(all(), std::max(narrowest, widest / kBandwidthRatio) / resolution,
+               widest * kernel_reach(options_.kernel, kGridError * shrinkage), nodes_);
   return !affordable || ssize(nodes_) <= kAffordableNodes;
 }
 
@@ -304,20 +308,20 @@ void FeatureEstimator::locate_lines(const Feature& feature, Cell* cells,
   }
 
   // Each sample's own kernel at the two nodes around it: what the table really holds of it.
-  places_.resize(n);
+  locations_.resize(n);
   own_.resize(2 * n);
   if (feature.interpolates()) {
     for (Index i = 0; i < n; ++i) {
       const auto [value, index] = observed_[i];
       const double inverse = 1 / mixture_.bandwidths[columns_.labels()[lines_[index]]];
-      places_[i] = feature.grid.locate(std::clamp(value, nodes_.front(), nodes_.back()));
-      own_[2 * i] = (nodes_[places_[i].node] - value) * inverse;
-      own_[2 * i + 1] = (nodes_[std::min(places_[i].node + 1, last_node)] - value) * inverse;
+      locations_[i] = feature.grid.locate(std::clamp(value, nodes_.front(), nodes_.back()));
+      own_[2 * i] = (nodes_[locations_[i].node] - value) * inverse;
+      own_[2 * i + 1] = (nodes_[std::min(locations_[i].node + 1, last_node)] - value) * inverse;
     }
   } else {
     for (Index i = 0, node = 0; i < n; ++i) {
       node += static_cast<Index>(nodes_[node] != observed_[i].key);
-      places_[i] = {node, 0};
+      locations_[i] = {node, 0};
     }
     own_.assign(2, 0);
   }
@@ -328,7 +332,7 @@ void FeatureEstimator::locate_lines(const Feature& feature, Cell* cells,
   const Index own_stride = feature.interpolates() ? 2 : 0;
   for (Index i = 0; i < n; ++i) {
     const auto [value, index] = observed_[i];
-    const auto [node, t] = places_[i];
+    const auto [node, t] = locations_[i];
     const LeftOut out =
         leave_out(mixture_, columns_.labels()[lines_[index]], columns_.weights()[lines_[index]]);
     double change = 0;

@@ -41,8 +41,8 @@ class FeatureEstimator {
 
   void sort(Index column);
   void check_codes(Index column) const;
-  [[nodiscard]] bool ranks_tell_more(const RankMap& map) const;
-  void place_on_axis(Feature& feature);
+  [[nodiscard]] bool ranks_separate_better(const RankMap& map) const;
+  void choose_axis(Feature& feature);
   void collect_atoms();
   void smooth(Index column, bool categorical);
   [[nodiscard]] bool choose_nodes();
@@ -66,7 +66,7 @@ class FeatureEstimator {
   Indices ends_;
   Mixture mixture_, binned_;
   Vector nodes_, densities_, inverse_totals_, own_;
-  std::vector<Grid::Place> places_;
+  std::vector<Grid::Location> locations_;
   Index stride_ = 0;
 };
 

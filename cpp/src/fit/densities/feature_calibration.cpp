@@ -48,10 +48,9 @@ double offset_precision(const Outcomes& outcomes, Index n_weights) {
 void calibrate_features(Values fused, Values summed, const Outcomes& outcomes, Index n_weights,
                         double trust, bool with_offsets, Fusion& fusion, Team& team) {
   const double freedom = static_cast<double>(n_weights) / effective_size(outcomes.costs);
-  const double precision = offset_precision(outcomes, n_weights);
   const auto fit = [&](const StandardScores& scores, WeightPrior prior) {
     return fit_log_loss(ClassScores::by_row(scores.values, fusion.n_classes), outcomes, prior,
-                        precision, team);
+                        offset_precision(outcomes, n_weights), team);
   };
   const StandardScores scores(fused, outcomes.costs, fusion.link != Link::log);
   if (!scores.varies()) return;
@@ -62,12 +61,11 @@ void calibrate_features(Values fused, Values summed, const Outcomes& outcomes, I
                 fit_temperature(ClassScores::by_class(fused, ssize(outcomes.costs)), outcomes);
 
   double sharpness = of_fused;
-  if (freedom > 0.01) {
+  if (freedom > 0.01 && rule("discounted sharpness")) {
     const StandardScores plain(summed, outcomes.costs);
     const double of_sum = plain.varies() ? fit(plain, {}).weights[0] : 0;
-    const double between = std::min(std::pow(of_fused, trust) * std::pow(of_sum, 1 - trust),
-                                    defaults::kMostSharpnessGain * of_sum);
-    const double discounted = std::max(between, std::min(of_fused, defaults::kLeastSharpness));
+    const double discounted = std::max(std::pow(of_fused, trust) * std::pow(of_sum, 1 - trust),
+                                       std::min(of_fused, defaults::kSpreadAtChance));
     sharpness *= std::pow(discounted / of_fused, std::min(freedom, 1.0));
   }
   fusion.temperature = scores.spread / sharpness;

@@ -4,9 +4,7 @@ namespace lindep {
 
 JoinedScores::JoinedScores(const Columns& columns, const DensityPlan& plan, Team& team)
     : TrainingScores(columns, plan),
-      categories_(columns, plan,
-                  Indices(plan.options->categorical.begin(), plan.options->categorical.end()),
-                  team),
+      categories_(columns, plan, plan.categorical, team),
       numbers_(columns, plan, team) {
   densities_->ranked = numbers_.densities()->ranked;
   densities_->features = categories_.densities()->features;

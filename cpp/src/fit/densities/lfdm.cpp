@@ -1,12 +1,10 @@
 #include "fit/densities/lfdm.hpp"
 
-#include <numbers>
-
 #include "base/matrix.hpp"
 #include "base/memory.hpp"
 #include "fit/defaults.hpp"
+#include "fit/densities/error_rule.hpp"
 #include "fit/densities/feature_calibration.hpp"
-#include "fit/densities/feature_defaults.hpp"
 #include "fit/densities/training.hpp"
 #include "fit/fusion/importance.hpp"
 
@@ -27,33 +25,44 @@ void require_room(const Fuser& fuser, const Columns& columns, Index n_settings, 
                fuser.bytes(used, n_lines) + bytes + static_cast<double>(n_columns * per_column));
 }
 
-// Weights for about one source in `step`, each of which stands for that many.
-Vector thinned(Vector weights, Index n_sources, double step) {
-  for (Index e = 0; e < ssize(weights) && step > 1; ++e) {
-    const double place = static_cast<double>(e % n_sources) * std::numbers::phi;
-    weights[e] *= (place - std::floor(place)) * step < 1 ? step : 0;
-  }
-  return weights;
+// A factor for each source: of those in the order of their contrasts, one in so many stands for
+// all.
+Vector sampling_factors(const Vector& contrasts, Index n_sources, Index step) {
+  Vector strengths(n_sources), factors(n_sources);
+  for (Index e = 0; e < ssize(contrasts); e += n_sources)
+    add_scaled(1, &contrasts[e], strengths.data(), n_sources);
+  Indices order = up_to(n_sources);
+  std::ranges::sort(order, {}, [&](Index k) { return strengths[k]; });
+  for (Index i = step / 2; i < n_sources; i += step) factors[order[i]] = static_cast<double>(step);
+  return factors;
 }
 
 // Turns the LP's sums into those without each sample's own kernel, as `scores` serves them from
 // here on, and returns the sum rule's. Of very many sources, a sample tells what leaving out
 // changes.
 Vector leave_out(const std::vector<Fusion>& fusions, std::vector<Vector>& fused,
-                 TrainingScores& scores, Team& team) {
+                 TrainingScores& scores, const Samples& samples, Team& team) {
   const Index n_sources = scores.shape().n_sources;
-  const double sparsity = static_cast<double>(n_sources) / defaults::kSourcesToCalibrate;
-  const double step = sparsity > 2 ? sparsity : 1;
+  const Index step = n_sources / (2 * defaults::kSampledRows);
   std::vector<Vector> weights;
   for (Index i = 0; i < ssize(fusions) && !scores.leaves_out(); ++i)
-    weights.push_back(thinned(fusions[i].weights, n_sources, step));
-  const auto sums_of = [&] {
-    return scores.weighted_sums(std::vector<Values>(weights.begin(), weights.end()), team);
+    weights.push_back(fusions[i].weights);
+  weights.emplace_back(fusions.front().weights.size(), 1.0);
+  const auto sums_of = [&](Index count) {
+    return scores.weighted_sums(std::vector<Values>(weights.begin(), weights.begin() + count),
+                                team);
   };
-  const std::vector<Vector> before = step > 1 && !weights.empty() ? sums_of() : fused;
+  if (step > 1) {
+    const Vector factors =
+        sampling_factors(scores.contrasts(samples, samples.weights, team), n_sources, step);
+    for (Vector& own : weights) {
+      for (Index e = 0; e < ssize(own); ++e) own[e] *= factors[e % n_sources];
+    }
+  }
+  const std::vector<Vector> before =
+      step > 1 && weights.size() > 1 ? sums_of(ssize(fusions)) : fused;
   scores.leave_each_out();
-  weights.push_back(thinned(Vector(fusions.front().weights.size(), 1.0), n_sources, step));
-  std::vector<Vector> after = sums_of();
+  std::vector<Vector> after = sums_of(ssize(weights));
   for (Index i = 0; i + 1 < ssize(after); ++i) {
     add_scaled(-1, before[i].data(), fused[i].data(), ssize(fused[i]));
     add_scaled(1, after[i].data(), fused[i].data(), ssize(fused[i]));
@@ -76,34 +85,35 @@ FittedModel model_of(Fusion fusion, const TrainingScores& scores, const Vector& 
   return {std::move(fusion), std::move(layout), Importances::of(shares)};
 }
 
-// The path's settings share one set of training scores.
-std::vector<FittedModel> fit_alike(const MatrixView& x, const Samples& samples,
-                                   const DensityOptions& density, const FusionOptions& options,
-                                   Team& team, std::vector<Vector>* sums) {
+}  // namespace
+
+std::vector<FittedModel> fit_features(const MatrixView& x, const Samples& samples,
+                                      const DensityPlan& densities, const WeightPlan& weights,
+                                      const FusionOptions& options, Team& team,
+                                      std::vector<Vector>* sums) {
   const Stopwatch clock;
   const Fuser fuser(samples, options);
-  validate_structure(x);
   const Columns columns(x, samples, team);
-  const FeatureDefaults automatic(columns, density, options, team);
-  const Link link = automatic.plan().link.value();
   const auto scores = TrainingScores::fit(
-      columns, automatic.plan(),
+      columns, densities,
       [&](double bytes) { require_room(fuser, columns, ssize(options.path), bytes); }, team);
   const double seconds = clock.seconds();
 
-  FeatureDefaults::Choice choice = automatic.setting(*scores, fuser.outcomes(), team);
+  ErrorRule choice = weights.follows_errors
+                         ? ErrorRule::of(*scores, fuser.outcomes(), options, team)
+                         : ErrorRule{weights.setting};
   std::vector<Vector> fused;
   std::vector<Fusion> fusions =
       fuser.fuse(*scores, choice.setting, team, choice.slack_costs, &fused);
-  for (Fusion& fusion : fusions) fusion.link = link;
+  for (Fusion& fusion : fusions) fusion.link = densities.link.value_or(Link::linear);
   const Stopwatch afterwards;
   Vector contrasts;  // A fit that has no time for these passes goes without.
   team.attempt([&] {
-    if (automatic.calibrates() && !team.out_of_time()) {
-      if (choice.summed.empty()) choice.summed = leave_out(fusions, fused, *scores, team);
+    if (weights.calibrates && !team.out_of_time()) {
+      if (choice.summed.empty()) choice.summed = leave_out(fusions, fused, *scores, samples, team);
       for (Index i = 0; i < ssize(fusions); ++i)
         calibrate_features(fused[i], choice.summed, fuser.outcomes(), ssize(fusions[i].weights),
-                           0.5, automatic.fits_offsets(), fusions[i], team);
+                           0.5, weights.fits_offsets, fusions[i], team);
     }
     scores->leave_each_out();
     contrasts = scores->contrasts(samples, fuser.costs(), team);
@@ -116,33 +126,12 @@ std::vector<FittedModel> fit_alike(const MatrixView& x, const Samples& samples,
   return models;
 }
 
-}  // namespace
-
-std::vector<FittedModel> fit_features(const MatrixView& x, const Samples& samples,
-                                      const DensityOptions& density, const FusionOptions& options,
-                                      Team& team, std::vector<Vector>* sums) {
-  std::vector<FittedModel> models;
-  FusionOptions alike = options;
-  for (auto first = options.path.begin(); first != options.path.end(); first += ssize(alike.path)) {
-    const auto differs = [&](auto choice) {
-      return frees_weights(choice) != frees_weights(*first);
-    };
-    alike.path.assign(first, std::find_if(first, options.path.end(), differs));
-    std::ranges::move(fit_alike(x, samples, density, alike, team, sums),
-                      std::back_inserter(models));
-  }
-  return models;
-}
-
 std::pair<FittedModel, Vector> sum_features(const MatrixView& x, const Samples& samples,
-                                            const DensityOptions& density, Link link, Team& team) {
+                                            DensityPlan plan, Link link, Team& team) {
   const Columns columns(x, samples, team);
-  FusionOptions options;
-  options.path = {{std::nullopt, 0}};
-  options.link = link;
-  const FeatureDefaults automatic(columns, density, options, team);
+  std::tie(plan.link, plan.leave_one_out, plan.centre) = std::tuple(link, true, false);
   const auto scores = TrainingScores::fit(
-      columns, automatic.plan(), [&](double bytes) { require_room(columns.shape(), bytes); }, team);
+      columns, plan, [&](double bytes) { require_room(columns.shape(), bytes); }, team);
   Fusion fusion = Fusion::sum_rule({}, samples.n_classes);
   fusion.link = link;
   fusion.weights.assign(samples.n_classes * scores->shape().n_sources, 1.0);
@@ -153,11 +142,8 @@ std::pair<FittedModel, Vector> sum_features(const MatrixView& x, const Samples& 
 }
 
 std::shared_ptr<const Densities> fit_densities(const MatrixView& x, const Samples& samples,
-                                               const DensityOptions& options, double* posteriors,
-                                               Team& team) {
-  validate_structure(x);
+                                               DensityPlan plan, double* posteriors, Team& team) {
   const Columns columns(x, samples, team);
-  DensityPlan plan = FeatureDefaults(columns, options, {}, team).plan();
   plan.link = std::nullopt;
   plan.centre = false;
   const auto require_room = [](double bytes) {

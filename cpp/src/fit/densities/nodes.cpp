@@ -23,7 +23,7 @@ int skirt_size(double step, double reach, double room) {
 
 }  // namespace
 
-void place_nodes(Atoms atoms, double step, double reach, Vector& nodes) {
+void spread_nodes(Atoms atoms, double step, double reach, Vector& nodes) {
   nodes.clear();
   const auto add = [&](double node) {  // Far from zero, a step may be lost in rounding.
     if (nodes.empty() || node > nodes.back()) nodes.push_back(node);

@@ -8,6 +8,6 @@ namespace lindep {
 /// Nodes for interpolation: `step` apart wherever there are data, and ever further apart from there
 /// out to `reach`. Empty stretches cost nothing, so an outlier does not coarsen the bulk. The
 /// median is a node, and the nodes mirror when the data do.
-void place_nodes(Atoms atoms, double step, double reach, Vector& nodes);
+void spread_nodes(Atoms atoms, double step, double reach, Vector& nodes);
 
 }  // namespace lindep

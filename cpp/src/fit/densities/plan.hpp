@@ -1,4 +1,4 @@
-// How to fit the densities: DensityOptions with every automatic choice made.
+// How to fit the densities and their weights, with every automatic choice made.
 #pragma once
 
 #include "fit/densities/bandwidth.hpp"
@@ -6,9 +6,10 @@
 namespace lindep {
 
 struct DensityPlan {
-  const DensityOptions* options = nullptr;  ///< For the bandwidth, kernel, exact and categorical.
+  const DensityOptions* options = nullptr;  ///< For the bandwidth, the kernel and `exact`.
+  Indices categorical{};
   double shrinkage = 0;
-  double widening = 1;                  ///< Of the pooled rule.
+  double widening = 1;                  ///< Of the automatic rule.
   std::optional<RankRule> rank_rule{};  ///< If present, it stands in for any other.
   bool ranks = false;
   /// Even without `ranks`, rank each feature whose ranks separate the classes better.
@@ -22,8 +23,17 @@ struct DensityPlan {
   /// For a feature that this share of the rows have. The LP sees little of the harm that one which
   /// few rows have would do to new rows that have it.
   [[nodiscard]] double shrinkage_for(double observed) const {
-    return shrinks_by_gaps ? shrinkage / square(observed) : shrinkage;
+    return shrinks_by_gaps && observed < 1 && rule("shrinkage by gaps")
+               ? shrinkage / square(observed)
+               : shrinkage;
   }
+};
+
+struct WeightPlan {
+  Setting setting;              ///< For what the options leave open.
+  bool follows_errors = false;  ///< Whether error_rule.hpp replaces that setting.
+  bool calibrates = false;      ///< Whether the temperature comes from feature_calibration.hpp.
+  bool fits_offsets = false;
 };
 
 }  // namespace lindep

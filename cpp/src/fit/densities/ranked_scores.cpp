@@ -1,5 +1,7 @@
 #include "fit/densities/ranked_scores.hpp"
 
+#include "numeric/tiles.hpp"
+
 namespace lindep {
 namespace {
 
@@ -54,7 +56,7 @@ double RankedScores::bytes_needed(const Columns& columns, int n_threads) {
   // A table, what leaving out needs, and a centre; then the predictor's origins.
   const Index per_feature = 2 * n + Index{sizeof(RankMap)} + 24 +
                             4 * (kRankNodes + 2) * (shape.n_classes + 1) + 8 * shape.width();
-  const Index tiles = 8 * n * (TileRanker::batch_size(n) + 2 * kTileWidth);
+  const Index tiles = 8 * n * (tiled_columns(n) + 2 * kTileWidth);
   return static_cast<double>(shape.n_sources * per_feature + n_threads * tiles);
 }
 
@@ -74,13 +76,11 @@ RankedScores::RankedScores(const Columns& columns, const DensityPlan& plan, Team
   const auto ranked = std::make_shared<RankTables>(n_columns, n_classes, plan.centre);
   densities_->ranked = ranked;
   RankTables& tables = *ranked;
-  std::vector rankers(team.size(), TileRanker(columns));
   std::vector tabulators(team.size(), RankTabulator(columns, plan));
-  const Indices all = up_to(n_columns);
 
   const auto fit = [&](Index begin, Index end, int worker) {
-    rankers[worker].rank(Positions(all).subspan(begin, end - begin), &tables.maps[begin],
-                         &positions_[begin * n]);
+    rank_columns(columns, begin, end, &tables.maps[begin], &positions_[begin * n],
+                 team.arena(worker));
     std::vector<float> unused(n_classes);
     for (Index k = begin; k < end; ++k) {
       float* ratios = &leaving_[k * (n_classes + kRankNodes)];
@@ -90,11 +90,10 @@ RankedScores::RankedScores(const Columns& columns, const DensityPlan& plan, Team
                                                     ratios, ratios + n_classes);
     }
   };
-  fit_blocks(n_columns, TileRanker::batch_size(n), 10 * static_cast<double>(n * n_columns), team,
-             fit);
+  fit_blocks(n_columns, tiled_columns(n), 10 * static_cast<double>(n * n_columns), team, fit);
 
-  for (const Index k : plan.options->categorical) tables.bandwidths[k] = 0;
-  Indices informative = all;
+  for (const Index k : plan.categorical) tables.bandwidths[k] = 0;
+  Indices informative = up_to(n_columns);
   std::erase_if(informative, [&](Index k) { return tables.bandwidths[k] == 0; });
   tables.keep(informative);
   set_sources(std::move(informative));

@@ -17,10 +17,6 @@ void check(const DensityOptions& options, const Scores::Shape& shape) {
   const double shrinkage = options.shrinkage.value_or(0);
   require(std::isfinite(shrinkage) && shrinkage >= 0,
           "shrinkage must be finite and not negative, but is ", shrinkage);
-  for (const Index column : options.categorical) {
-    require(0 <= column && column < shape.n_sources, "categorical names column ", column,
-            ", but X has ", shape.n_sources);
-  }
   if (options.bandwidth != Bandwidth::given) return;
   require(ssize(options.given_bandwidths) == shape.n_classes * shape.n_sources,
           "bandwidth must have one value per class and feature, (", shape.n_classes, ", ",
@@ -39,7 +35,7 @@ std::unique_ptr<TrainingScores> TrainingScores::fit(const Columns& columns, cons
   check(*plan.options, columns.shape());
   team.announce("posteriors", 0);
   if (RankedScores::suit(columns, plan)) {
-    const Index n_categories = ssize(plan.options->categorical);
+    const Index n_categories = ssize(plan.categorical);
     require_room(RankedScores::bytes_needed(columns, team.size()) +
                  static_cast<double>(sizeof(Cell) * n_categories * columns.shape().n_samples));
     if (n_categories == 0) return std::make_unique<RankedScores>(columns, plan, team);
@@ -74,8 +70,8 @@ void TrainingScores::fit_blocks(Index n, Index block, double operations, Team& t
 void TrainingScores::set_sources(Indices informative_columns) {
   source_columns_ = std::move(informative_columns);
   shape_.n_sources = ssize(source_columns_);
-  densities_->places.assign(columns_.shape().n_sources, -1);
-  scatter(up_to(shape_.n_sources), source_columns_, densities_->places);
+  densities_->feature_of.assign(columns_.shape().n_sources, -1);
+  scatter(up_to(shape_.n_sources), source_columns_, densities_->feature_of);
 }
 
 Vector TrainingScores::contrasts(const Samples& samples, const Vector& costs, Team& team) const {
@@ -139,7 +135,7 @@ void TrainingScores::write_tensor(Positions rows, double* out, Team& team) const
                     Vector buffer(shape_.n_lines() * width);
                     Vector by_sample(shape_.n_samples * width);
                     for (Index k = begin; k < end; ++k) {
-                      if (const Index source = densities_->places[k]; source >= 0) {
+                      if (const Index source = densities_->feature_of[k]; source >= 0) {
                         read_by_sample(source, buffer.data(), by_sample.data());
                       } else {
                         std::ranges::fill(by_sample,

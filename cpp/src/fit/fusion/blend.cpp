@@ -81,21 +81,20 @@ std::vector<Fusion> fuse_weighted(const std::vector<HeldOutSource>& sources, con
   return fusions;
 }
 
-// Two classes' weights act only by their sum, so they get no freedom.
+// Two classes' weights act only by their sum, and the LP of very many takes long to gain nothing.
 Setting automatic_setting(const Samples& samples) {
-  const auto n_classes = static_cast<double>(samples.n_classes);
   const double median = samples.median_class_size();
-  if (n_classes == 2) return {defaults::kPaper.nu, 0};
-  if (median < std::max(defaults::kBlendLeastRows, n_classes / 2)) return {1, 0};
-  return {1, std::min(std::sqrt(median) / defaults::kBlendRootRowsPerDeviation,
-                      defaults::kBlendMostDeviation)};
+  if (samples.n_classes == 2) return {defaults::kPaper.nu, 0};
+  if (median < static_cast<double>(samples.n_classes) / 2 || !rule("LP of a blend")) return {1, 0};
+  return {
+      1,
+      std::min(std::sqrt(median) / defaults::kRootRowsPerDeviation, defaults::kMostDeviation) / 3};
 }
 
 // A class with no rows takes no part in the log loss, or its offset would sink to explain that.
 Vector log_shares(const Samples& samples, const Vector& costs) {
-  constexpr double kVanishing = -200;
   const Vector priors = log_priors(samples.labels, costs, samples.n_classes);
-  Vector shares(samples.n_classes, kVanishing);
+  Vector shares(samples.n_classes, std::log(1e-90));
   for (const Index label : samples.labels) shares[label] = priors[label];
   return shares;
 }
@@ -122,7 +121,8 @@ std::vector<Fusion> blend(const std::vector<HeldOutSource>& sources, const Sampl
                           const Fuser& fuser, Index max_sources, Team& team) {
   const Vector costs = tempered_costs(samples.labels, samples.weights, samples.n_classes);
   const Vector shares = log_shares(samples, costs);
-  const Outcomes outcomes{samples.labels, costs, shares};
+  const Indices shuffled = samples.shuffled();
+  const Outcomes outcomes{samples.labels, costs, shares, shuffled};
   const LogLossFit weighed = fit_source_weights(sources, outcomes, max_sources, team);
   const bool has_pins = std::ranges::any_of(sources, &HeldOutSource::is_pinned_in);
 
@@ -132,44 +132,42 @@ std::vector<Fusion> blend(const std::vector<HeldOutSource>& sources, const Sampl
     fusion.offsets = last.offsets;
     return last.loss;
   };
-  const auto solve = [&](Setting setting, double& least_loss) {
-    std::vector<Fusion> fusions =
-        fuse_weighted(sources, weighed.weights, samples, fuser, setting, team);
-    for (Fusion& fusion : fusions) {
+  // The fusions, and the least loss of any that had to be calibrated anew.
+  const auto solve = [&](Setting setting) {
+    std::pair result(fuse_weighted(sources, weighed.weights, samples, fuser, setting, team),
+                     HUGE_VAL);
+    for (Fusion& fusion : result.first) {
       fusion.offsets = weighed.offsets;
       fusion.temperature = 1;
       if (fusion.max_deviation > 0 || has_pins)
-        least_loss = std::min(least_loss, recalibrate(fusion, outcomes));
+        result.second = std::min(result.second, recalibrate(fusion, outcomes));
     }
-    return fusions;
+    return result;
   };
 
   // The margin can also grow by mere scale, when weight moves to the strongest source. So an
-  // automatic deviation is kept only if it lowers the log loss too; else a third of it, or none.
-  Setting setting = automatic_setting(samples);
-  std::vector<Fusion> fusions;
-  double loss = HUGE_VAL;
-  for (int attempt = 0; fusions.empty(); ++attempt, setting.max_deviation /= 3) {
-    if (attempt == 2 || !fuser.chooses_deviation() || has_pins) setting.max_deviation = 0;
-    fusions = solve(setting, loss);
-    if (setting.max_deviation > 0 && !(loss < weighed.loss) && !team.out_of_time()) fusions.clear();
-  }
+  // automatic deviation is kept only if it lowers the log loss too. It is tripled for as long as it
+  // gains twice Akaike's penalty, as it does where sources are good at different classes.
   const auto n_weights = static_cast<double>(
       samples.n_classes * (ssize(sources) - std::ranges::count(weighed.weights, 0.0)));
-  for (double before = weighed.loss, deviation = fusions.front().max_deviation;
-       fuser.chooses_deviation() && deviation > 0 && deviation < defaults::kMostDeviation &&
-       before - loss > defaults::kGainPerWeight * n_weights && !team.out_of_time();) {
-    before = loss;
-    setting.max_deviation = deviation *= 3;
-    std::vector<Fusion> freer = solve(setting, loss);
-    if (loss < before) fusions = std::move(freer);
+  Setting setting = automatic_setting(samples);
+  std::vector<Fusion> fusions;
+  for (double least = weighed.loss;
+       setting.max_deviation > 0 && fuser.chooses_deviation() && !has_pins;
+       setting.max_deviation *= 3) {
+    auto [freer, loss] = solve(setting);
+    const double gain = std::exchange(least, loss) - loss;
+    if (gain > 0 || (team.out_of_time() && fusions.empty())) fusions = std::move(freer);
+    if (!(gain > 2 * n_weights) || setting.max_deviation >= defaults::kMostDeviation ||
+        team.out_of_time())
+      break;
   }
+  if (fusions.empty()) fusions = solve({setting.nu, 0}).first;
 
   // Probabilities must be calibrated for the true class sizes. Match scores are judged by their
   // likelihood ratios instead, for which the classes count more equally.
   const Vector true_shares = log_shares(samples, samples.weights);
-  if (std::ranges::max(true_shares) > std::ranges::max(shares) + defaults::kUnequalClasses &&
-      std::ranges::none_of(sources, &HeldOutSource::is_match_score)) {
+  if (true_shares != shares && std::ranges::none_of(sources, &HeldOutSource::is_match_score)) {
     for (Fusion& fusion : fusions)
       recalibrate(fusion, {samples.labels, samples.weights, true_shares});
   }

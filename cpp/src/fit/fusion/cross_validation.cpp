@@ -15,22 +15,18 @@ CrossValidation::CrossValidation(const PathFitter& fit, const Samples& samples,
       costs_(Fuser(samples, options).costs()),
       validations_(options.path.size()),
       scores_(options.path.size()) {
-  const auto samples_at = [&](Indices rows) {
-    for (std::int32_t& row : rows) row = place_of(row, samples.rows);
-    std::erase(rows, -1);
-    return rows;
-  };
   FusionOptions on_folds = options;
-  on_folds.route.vertex = options.path.size() == 1;  // Several are only scored against each other.
+  on_folds.route.vertex = options.route.vertex &&
+                          options.path.size() == 1;  // Several are only scored against each other.
   double n_folds = 0;
   for (Index i = 0; i < ssize(folds); ++i) {
     team.announce("folds", static_cast<double>(i) / static_cast<double>(folds.size()));
     const Samples seen = samples.in_rows(folds[i].train);
-    const Indices test = samples_at(folds[i].test);
+    const Indices test = indices_among(folds[i].test, samples.rows);
     if (!seen.has_two_classes() ||
         std::ranges::all_of(test, [&](Index j) { return costs_[j] == 0; }))
       continue;
-    Team own(team.part(team.seconds_left(defaults::kFoldsShare)));
+    Team own(team.part(team.seconds_left(defaults::kShareOfTime)));
     auto [x, models] = fit(i, seen, on_folds, own);
     score(std::move(models), take_rows(x, gather(samples.rows, test), own.arena(0)), test, own);
     ++n_folds;
@@ -79,6 +75,15 @@ Index CrossValidation::best() const {
     return std::pair(-std::round(v.accuracy * 1e12), v.log_loss);
   };
   return std::ranges::min_element(validations_, {}, rank) - validations_.begin();
+}
+
+double CrossValidation::calibrated_loss(const Vector& log_priors) const {
+  const Vector costs = gather(costs_, held_out_);
+  const Indices labels = gather(samples_.labels, held_out_);
+  Team serial;
+  return fit_log_loss(ClassScores::by_row(scores_[best()], samples_.n_classes),
+                      {labels, costs, log_priors}, {0}, HUGE_VAL, serial)
+      .loss;
 }
 
 void CrossValidation::calibrate(Fusion& fusion) const {

@@ -37,6 +37,9 @@ class CrossValidation {
   /// Optimal, or how one of the fits stopped short.
   [[nodiscard]] Status status() const { return status_; }
 
+  /// The best setting's summed log loss, at the temperature that suits its held-out scores.
+  [[nodiscard]] double calibrated_loss(const Vector& log_priors) const;
+
   /// Gives a fusion the temperature that suits the best setting's held-out scores.
   void calibrate(Fusion& fusion) const;
 

@@ -91,11 +91,10 @@ Vector tempered_costs(Positions labels, Values costs, Index n_classes) {
   for (Index j = 0; j < ssize(labels); ++j) totals[labels[j]] += costs[j];
   const double least = defaults::kLeastReliableRows * std::reduce(costs.begin(), costs.end()) /
                        effective_size(costs);
-  for (double& total : totals) total = std::max(total, least);
-  const double least_share = defaults::kLeastClassShare *
-                             std::pow(std::ranges::max(totals), 1 + defaults::kClassTotalPower);
   for (double& total : totals)
-    total = std::max(std::pow(total, defaults::kClassTotalPower), least_share / total);
+    total = rule("rare classes count more")
+                ? std::pow(std::max(total, least), defaults::kClassTotalPower)
+                : 1;
   Vector tempered = gather(totals, labels);
   for (Index j = 0; j < ssize(labels); ++j) tempered[j] *= costs[j];
   const double largest = std::ranges::max(tempered);

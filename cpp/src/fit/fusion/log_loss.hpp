@@ -32,6 +32,7 @@ struct Outcomes {
   Positions labels;
   Values costs;
   Values log_priors;
+  Positions shuffled{};  ///< The rows in the order in which to sample them, if it is not their own.
 };
 
 /// The loss with no scores and no offsets.

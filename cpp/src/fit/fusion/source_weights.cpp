@@ -20,33 +20,36 @@ class PilotRows {
  public:
   PilotRows(const Outcomes& all, Index per_class)
       : all_(all),
-        places_(some_of_each_class(all.labels, all.n_classes(), per_class)),
-        labels_(places_.size()),
-        costs_(places_.size()) {
+        rows_(first_of_each_class(all.shuffled.empty()
+                                      ? up_to(all.n_rows())
+                                      : Indices(all.shuffled.begin(), all.shuffled.end()),
+                                  all.labels, all.n_classes(), per_class)),
+        labels_(rows_.size()),
+        costs_(rows_.size()) {
     Vector wanted(all.n_classes());
     Vector found(all.n_classes());
     for (Index i = 0; i < all.n_rows(); ++i) wanted[all.labels[i]] += all.costs[i];
-    for (Index i = 0; i < ssize(places_); ++i) {
-      labels_[i] = all.labels[places_[i]];
-      found[labels_[i]] += costs_[i] = all.costs[places_[i]];
+    for (Index i = 0; i < ssize(rows_); ++i) {
+      labels_[i] = all.labels[rows_[i]];
+      found[labels_[i]] += costs_[i] = all.costs[rows_[i]];
     }
-    for (Index i = 0; i < ssize(places_); ++i) costs_[i] *= wanted[labels_[i]] / found[labels_[i]];
+    for (Index i = 0; i < ssize(rows_); ++i) costs_[i] *= wanted[labels_[i]] / found[labels_[i]];
   }
 
   [[nodiscard]] Outcomes outcomes() const { return {labels_, costs_, all_.log_priors}; }
 
   [[nodiscard]] Vector take(Leads leads) const {
     Vector some;
-    some.reserve(ssize(places_) * (all_.n_classes() - 1));
+    some.reserve(ssize(rows_) * (all_.n_classes() - 1));
     for (Index first = 0; first < ssize(leads); first += all_.n_rows()) {
-      for (const Index i : places_) some.push_back(leads[first + i]);
+      for (const Index i : rows_) some.push_back(leads[first + i]);
     }
     return some;
   }
 
  private:
   Outcomes all_;
-  Indices places_, labels_;
+  Indices rows_, labels_;
   Vector costs_;
 };
 
@@ -61,9 +64,24 @@ bool beats_chance_together(std::span<const HeldOutSource> sources, const PilotRo
   return loss_of_priors(pilot.outcomes()) - fit.loss > defaults::kGainByChance / 2;
 }
 
+// A source that is useless alone may yet cancel the best one's errors. This is then the size of its
+// weight, for a weight of 1 on the best; and otherwise zero.
+double cancelling_weight(const HeldOutSource& source, const Vector& best, const LogLossFit& alone,
+                         const PilotRows& pilot, double least_gain, Team& team) {
+  const Vector own = pilot.take(source.leads);
+  const std::array<Leads, 2> pair{best, own};
+  const LogLossFit fit =
+      Newton(pair, pilot.outcomes(), offset_precision(pilot.outcomes()), team)
+          .minimise({{{alone.weights[0]}, {0, square(source.spread) / 100, true}}}, kRoughGain);
+  const bool cancels =
+      fit.weights[0] > 0 && fit.weights[1] < 0 && alone.loss - fit.loss > least_gain;
+  return cancels && rule("cancelling sources") ? -fit.weights[1] / fit.weights[0] : 0;
+}
+
 // Each source's factor when it is alone. It is zero for one that is useless.
-Vector factors_alone(std::span<const HeldOutSource> sources, const Outcomes& outcomes, Team& team) {
-  const PilotRows pilot(outcomes, defaults::kRowsToCalibrate);
+Vector factors_alone(const std::vector<HeldOutSource>& sources, const Outcomes& outcomes,
+                     Team& team) {
+  const PilotRows pilot(outcomes, defaults::kSampledRows);
   const double baseline = loss_of_priors(pilot.outcomes());
   Vector factors(sources.size());
   Vector gains(sources.size());
@@ -75,17 +93,25 @@ Vector factors_alone(std::span<const HeldOutSource> sources, const Outcomes& out
     factors[m] = alone.weights[0];
     gains[m] = baseline - alone.loss;
   }
-  double least_gain =
-      std::min(defaults::kGainByChance, defaults::kShareOfBestGain * std::ranges::max(gains));
   const double by_luck =
       std::log(static_cast<double>(sources.size())) + defaults::kGainByChance / 2;
-  std::vector<HeldOutSource> weak;
-  for (Index m = 0; m < ssize(sources); ++m) {
-    if (gains[m] < by_luck && sources[m].spread > 1e-90) weak.push_back(sources[m]);
+  Indices weak = up_to(ssize(sources));
+  std::erase_if(weak, [&](Index m) { return gains[m] > by_luck || !(sources[m].spread > 1e-90); });
+  if (weak.empty()) return factors;
+  const bool are_useful =
+      beats_chance_together(gather(sources, weak), pilot, team) || !rule("drop useless sources");
+  const Index best = std::ranges::max_element(gains) - gains.begin();
+  const Vector leading = pilot.take(sources[best].leads);
+  const LogLossFit alone{{factors[best]}, {}, baseline - gains[best]};
+  // Where few rows leave even the best source little gain, less is asked of the others.
+  const double share = gains[best] > by_luck ? gains[best] / (10 * defaults::kGainByChance) : 1;
+  for (const Index m : weak) {
+    factors[m] = gains[m] > (are_useful ? 0 : share * by_luck) ? factors[m] : 0;
+    if (gains[best] > by_luck && sources[m].may_be_negative && sources[m].pinned_weight != 0)
+      factors[m] = std::max(
+          factors[m], factors[best] * cancelling_weight(sources[m], leading, alone, pilot,
+                                                        by_luck + defaults::kGainByChance, team));
   }
-  if (ssize(weak) >= defaults::kManyWeakSources && !beats_chance_together(weak, pilot, team))
-    least_gain = by_luck;
-  for (Index m = 0; m < ssize(sources); ++m) factors[m] = gains[m] > least_gain ? factors[m] : 0;
   return factors;
 }
 
@@ -113,13 +139,13 @@ void write_residuals(Vector leads, const Outcomes& outcomes, float* out) {
 Vector votes_of(std::span<const Leads> scores, const Outcomes& outcomes, Team& team) {
   constexpr Index kTile = 64;
   const Index n = ssize(scores);
-  const PilotRows pilot(outcomes,
-                        std::max<Index>(defaults::kRowsToCompare / outcomes.n_classes(), 3));
+  const PilotRows pilot(outcomes, std::max<Index>(defaults::kPilotRows / outcomes.n_classes(), 3));
   const Index depth = pilot.outcomes().n_rows() * (outcomes.n_classes() - 1);
   const Buffer<float> residuals(n * depth);
   for (Index m = 0; m < n; ++m)
     write_residuals(pilot.take(scores[m]), pilot.outcomes(), &residuals[m * depth]);
   Vector votes(n, 1);
+  if (!rule("copies share a vote")) return votes;
   std::vector<float> correlations(kTile * n);
   for (Index first = 0; first < n; first += kTile) {
     team.poll();
@@ -153,12 +179,12 @@ class JointFit {
       add_scaled(votes_[m] * factors_[m], scores_[m].data(), sum.data(), ssize(sum));
     const double n_votes = std::reduce(votes_.begin(), votes_.end());
     common_ = calibrate(sum, outcomes, 1 / n_votes, team).weights[0];
-    choose_width();
-    if (effective_size(outcomes.costs) >= defaults::kRowsForNegativeWeights &&
-        std::ranges::any_of(sources_, &HeldOutSource::may_be_negative) &&
+    if (rule("prior by evidence")) choose_width();
+    if (std::ranges::any_of(sources_, &HeldOutSource::may_be_negative) &&
         newton_.forecast(priors(Signs::none)).minimum -
                 newton_.forecast(priors(Signs::allowed)).minimum >
-            defaults::kGainByChance)
+            defaults::kGainByChance &&
+        rule("negative weights"))
       signs_ = Signs::allowed;
   }
 
@@ -174,8 +200,9 @@ class JointFit {
     return leads;
   }
 
+  // The common factor is uncertain by its own size.
   [[nodiscard]] WeightPriors priors(Signs signs) const {
-    WeightPriors all{{}, defaults::kCommonFactorPrecision};
+    WeightPriors all{{}, 1};
     for (Index m = 0; m < ssize(sources_); ++m) {
       const std::optional<double> pinned = sources_[m].pinned_weight;
       const double variance = votes_[m] * square(defaults::kWeightWidths.at(width_) * factors_[m]);
@@ -225,13 +252,13 @@ class JointFit {
 // If no source beats chance, as can happen with very few rows, they keep a small weight.
 LogLossFit fit_offsets_alone(std::span<const HeldOutSource> sources, const Outcomes& outcomes,
                              Index max_sources, Team& team) {
-  Index n_places = max_sources - std::ranges::count_if(sources, &HeldOutSource::is_pinned_in);
+  Index n_free = max_sources - std::ranges::count_if(sources, &HeldOutSource::is_pinned_in);
   const auto n_voters = static_cast<double>(std::min(ssize(sources), max_sources));
   Vector weights;
   Vector sum(sources.front().leads.size());
   for (const HeldOutSource& source : sources) {
-    const bool votes = !source.pinned_weight && source.spread > 1e-90 && n_places > 0;
-    n_places -= static_cast<Index>(votes);
+    const bool votes = !source.pinned_weight && source.spread > 1e-90 && n_free > 0;
+    n_free -= static_cast<Index>(votes);
     weights.push_back(votes ? defaults::kSpreadAtChance / source.spread / n_voters
                             : source.pinned_weight.value_or(0));
     add_scaled(weights.back(), source.leads.data(), sum.data(), ssize(sum));

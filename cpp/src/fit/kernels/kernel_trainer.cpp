@@ -1,20 +1,14 @@
 #include "fit/kernels/kernel_trainer.hpp"
 
+#include "fit/defaults.hpp"
 #include "numeric/vectors.hpp"
 
 namespace lindep {
 namespace {
 
-MatrixView checked_rows(const MatrixView& x, const FitSettings& settings, Arena& arena) {
-  if (settings.pooled_views.empty() || x.columns == 0) return x;
-  validate(x);
-  return by_rows(x, arena);
-}
-
 // A row plus the difference of two others. Categories and missing cells are kept, and so is a sign
 // that all three values share.
-Vector moved(const MatrixView& x, Index row, Index from, Index to,
-             std::span<const Index> categorical) {
+Vector moved(const MatrixView& x, Index row, Index from, Index to, Positions categorical) {
   const Indices all = up_to(x.columns);
   Vector cells(x.columns), start(x.columns), end(x.columns);
   read_cells(x, row, all, cells.data());
@@ -31,18 +25,11 @@ Vector moved(const MatrixView& x, Index row, Index from, Index to,
 
 }  // namespace
 
-KernelTrainer::KernelTrainer(const TrainingData& data, const FitSettings& settings, Team& team)
-    : data_(data),
-      categorical_(settings.density.categorical),
-      x_(checked_rows(data.x, settings, arena_)),
-      plan_(x_, data, settings, team) {}
-
 // Under a time limit the pool is fitted to ever more rows. Each fit's time predicts the next's.
 TrainedPool KernelTrainer::train_in_time(Team& team) {
-  constexpr double kShare = 0.8;  // Of max_time. The rest is for the fusion.
   const Index n = data_.samples.size();
   const Index fewest = std::max<Index>(64, 4 * data_.samples.n_classes);
-  if (std::isinf(team.seconds_left()) || n <= 2 * fewest) return train_pool(x_, data_, plan_, team);
+  if (std::isinf(team.seconds_left()) || n <= 2 * fewest) return train_pool(x_, part_, plan_, team);
 
   const PoolPlan whole = plan_;
   TrainedPool trained;
@@ -50,7 +37,7 @@ TrainedPool KernelTrainer::train_in_time(Team& team) {
     const Stopwatch clock;
     const auto train_next = [&] {
       PoolPlan plan = next == n ? whole : whole.thinned(next);
-      trained = train_pool(x_, data_, plan, team);
+      trained = train_pool(x_, part_, plan, team);
       plan_ = std::move(plan);
     };
     if (n_done == 0) {
@@ -60,7 +47,7 @@ TrainedPool KernelTrainer::train_in_time(Team& team) {
     }
     n_done = next;
     const double affordable =
-        whole.operations(n_done) * team.seconds_left(kShare) / clock.seconds();
+        whole.operations(n_done) * team.seconds_left(defaults::kShareOfTime) / clock.seconds();
     next = whole.operations(n) <= affordable ? n : std::min(4 * n_done, n);
     while (next > n_done && whole.operations(next) > affordable) next -= ceil_div(next, 16);
   }
@@ -100,7 +87,7 @@ void KernelTrainer::score_lone_classes(const HeldOut& held_out, Team& team) cons
   Indices rows;
   Indices previous(samples.n_classes, -1);
   std::vector<std::array<std::int32_t, 2>> pairs;
-  for (Index j = 0; j < samples.size(); ++j) {
+  for (const Index j : samples.shuffled()) {
     if (!has_scores[samples.labels[j]]) rows.push_back(samples.rows[j]);
     const std::int32_t other = std::exchange(previous[samples.labels[j]], samples.rows[j]);
     if (other >= 0) pairs.push_back({samples.rows[j], other});
@@ -115,7 +102,7 @@ void KernelTrainer::score_lone_classes(const HeldOut& held_out, Team& team) cons
     for (Index move = i * n_moves; move < (i + 1) * n_moves; ++move) {
       const auto [to, from] = pairs.empty() ? std::array{rows[i], rows[i]}
                                             : pairs[move * ssize(pairs) / (n_moves * ssize(rows))];
-      const Vector cells = moved(x_, rows[i], from, to, categorical_);
+      const Vector cells = moved(x_, rows[i], from, to, data_.categorical);
       write_probabilities(*pool_, {row_major(cells.data(), 1, x_.columns)}, size,
                           probabilities.data(), team);
       add_scaled(1 / static_cast<double>(n_moves), probabilities.data(), mean, size);
@@ -123,7 +110,7 @@ void KernelTrainer::score_lone_classes(const HeldOut& held_out, Team& team) cons
   }
 }
 
-Vector KernelTrainer::input_shares(Values factors, Values /*leads*/, Team& team) const {
+InputShares KernelTrainer::input_shares(Values factors, Values /*leads*/, Team& team) const {
   // The rows take a small share of the time that the kernels did.
   const Index count =
       std::min(std::clamp<Index>(plan_.samples.size() / 16, 48, 192), plan_.samples.size());
@@ -133,10 +120,10 @@ Vector KernelTrainer::input_shares(Values factors, Values /*leads*/, Team& team)
   const MatrixView rows = take_rows(x_, Positions(plan_.samples.rows).first(count), arena);
   pool_->add_effects(rows, factors, Positions(plan_.samples.labels).first(count), true, effects,
                      arena);
-  Vector shares(data_.layout.n_inputs);
-  for (Index i = 0; i < count; ++i) {
-    for (Index k = 0; k < x_.columns; ++k)
-      shares[data_.layout.columns[k]] += square(effects[i * x_.columns + k]);
+  InputShares shares;
+  for (const std::int32_t input : data_.layout.columns) shares.emplace_back(input, 0);
+  for (Index e = 0; e < count * x_.columns; e += x_.columns) {
+    for (Index k = 0; k < x_.columns; ++k) shares[k].second += square(effects[e + k]);
   }
   return shares;
 }

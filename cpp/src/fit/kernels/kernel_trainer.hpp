@@ -9,8 +9,9 @@ namespace lindep {
 
 class KernelTrainer final : public MemberTrainer {
  public:
-  /// `data` must outlive this.
-  KernelTrainer(const TrainingData& data, const FitSettings& settings, Team& team);
+  /// `x` is the part's matrix, checked and stored by rows. Both must outlive this.
+  KernelTrainer(const MatrixView& x, const Part& part, const MemberPlan& plan, Team& team)
+      : part_(part), data_(part.data), x_(x), plan_(x, part, plan, team) {}
 
   [[nodiscard]] Index size() const override { return ssize(plan_.members); }
   [[nodiscard]] Memory memory() const override { return {plan_.kept_bytes, plan_.working_bytes}; }
@@ -24,16 +25,15 @@ class KernelTrainer final : public MemberTrainer {
 
   /// Each column's mean squared effect on the score of a row's own class, over some training rows.
   /// What shuffling a column costs grows in the same way.
-  [[nodiscard]] Vector input_shares(Values factors, Values leads, Team& team) const override;
+  [[nodiscard]] InputShares input_shares(Values factors, Values leads, Team& team) const override;
 
  private:
   /// Leaves the plan that it used.
   TrainedPool train_in_time(Team& team);
   void score_lone_classes(const HeldOut& held_out, Team& team) const;
 
+  const Part& part_;
   const TrainingData& data_;
-  std::span<const Index> categorical_;
-  Arena arena_;
   MatrixView x_;
   PoolPlan plan_;
   std::shared_ptr<Pool> pool_;

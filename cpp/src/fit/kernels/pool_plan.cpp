@@ -5,21 +5,16 @@
 namespace lindep {
 namespace {
 
-// Deals the samples from the classes in turn, each in a fixed random order, and a class's turns
-// come as often as the root of its size. However many of the first become centres, a rare class
+// Deals the samples from the classes in turn, each in the order of its turns, and a class comes
+// as often as the root of its size. However many of the first become centres, a rare class
 // then keeps rows among them.
 Samples dealt(const Samples& samples) {
-  Indices order = up_to(samples.size());
-  std::uint64_t state = 0;
-  for (Index j = samples.size() - 1; j > 0; --j) {
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    std::swap(order[j], order[(state >> 33U) % (j + 1)]);
-  }
-  Vector sizes(samples.n_classes), counts(samples.n_classes), turns(samples.size());
+  Indices order = samples.shuffled();
+  Vector sizes(samples.n_classes), counts(samples.n_classes), times(samples.size());
   for (const Index label : samples.labels) ++sizes[label];
   for (const Index j : order)
-    turns[j] = counts[samples.labels[j]]++ / std::sqrt(sizes[samples.labels[j]]);
-  std::ranges::stable_sort(order, {}, [&](Index j) { return turns[j]; });
+    times[j] = counts[samples.labels[j]]++ / std::sqrt(sizes[samples.labels[j]]);
+  std::ranges::stable_sort(order, {}, [&](Index j) { return times[j]; });
   Samples ordered = samples.take(order);
   const double mean = std::reduce(ordered.weights.begin(), ordered.weights.end()) /
                       static_cast<double>(samples.size());
@@ -44,14 +39,15 @@ Index PoolPlan::most_centres() const {
   return count_centres(samples.size(), max_centres, learns ? defaults::kMostDemand : 1);
 }
 
-PoolPlan::PoolPlan(const MatrixView& x, const TrainingData& data, const FitSettings& settings,
-                   Team& team)
-    : samples(dealt(data.samples)), max_centres(settings.max_centres) {
-  if (!settings.pooled_views.empty() && x.columns > 0)
-    views = plan_views(x, data, settings, samples, team);
+PoolPlan::PoolPlan(const MatrixView& x, const Part& part, const MemberPlan& plan, Team& team)
+    : samples(dealt(part.data.samples)),
+      max_centres(part.settings.as<MemberSettings>()->max_centres) {
+  const TrainingData& data = part.data;
+  for (const Reading& reading : plan.readings)
+    views.push_back(fit_embedding(x, part, plan, reading, team));
   if (views.empty()) return;
   const auto add_members = [&](Index view, defaults::Reads reads) {
-    for (const defaults::Recipe& recipe : defaults::kRecipes) {
+    for (const defaults::KernelRecipe& recipe : defaults::kKernelRecipes) {
       if (recipe.reads == reads) members.push_back({view, recipe.metric, recipe.shape});
     }
   };
@@ -86,7 +82,7 @@ PoolPlan::PoolPlan(const MatrixView& x, const TrainingData& data, const FitSetti
 PoolPlan PoolPlan::thinned(Index n_rows) const {
   PoolPlan plan = *this;
   plan.samples = dealt(samples.thinned(n_rows));
-  for (ViewPlan& view : plan.views)
+  for (EmbeddedView& view : plan.views)
     view.n_missing *=
         static_cast<double>(plan.samples.size()) / static_cast<double>(samples.size());
   return plan;
@@ -96,7 +92,7 @@ double PoolPlan::operations(Index n_rows) const {
   const auto n = static_cast<double>(n_rows);
   const auto m = static_cast<double>(count_centres(n_rows, max_centres));
   double total = 0;
-  for (const ViewPlan& view : views) {
+  for (const EmbeddedView& view : views) {
     const double width = view.n_values / static_cast<double>(samples.size());
     total += n * (300 * width + m * (3 * width + 200 + (m < n ? 2 * m : m)));
   }

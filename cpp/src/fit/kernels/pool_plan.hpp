@@ -8,10 +8,9 @@ namespace lindep {
 /// For n rows, unless `max_centres` is positive. `demand` is a factor on the usual number.
 Index count_centres(Index n, Index max_centres, double demand = 1);
 
-/// What one pass over the rows tells of the work to come.
 struct PoolPlan {
-  /// `x` is the data's matrix, checked and stored by rows.
-  PoolPlan(const MatrixView& x, const TrainingData& data, const FitSettings& settings, Team& team);
+  /// `x` is the part's matrix, checked and stored by rows.
+  PoolPlan(const MatrixView& x, const Part& part, const MemberPlan& plan, Team& team);
 
   /// The same members, for some of the samples.
   [[nodiscard]] PoolPlan thinned(Index n_rows) const;
@@ -24,7 +23,7 @@ struct PoolPlan {
 
   Samples samples;  ///< In the order in which they become centres, with weights that average 1.
   Index max_centres;
-  std::vector<ViewPlan> views;
+  std::vector<EmbeddedView> views;
   std::vector<Pool::Member> members;  ///< Not yet fitted.
   double kept_bytes = 0;
   double working_bytes = 0;

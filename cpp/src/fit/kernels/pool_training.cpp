@@ -12,8 +12,6 @@
 namespace lindep {
 namespace {
 
-using defaults::Recipe;
-
 // The mean of d over all pairs is twice the mean <x, x>, less twice that of the mean point.
 Metric scaled_metric(Vector weights, const Points& points, bool is_cosine) {
   const double share =
@@ -77,20 +75,21 @@ double skill_of(const Vector& held_out, const Samples& samples) {
 template <class Real>
 class PoolTraining {
  public:
-  PoolTraining(const MatrixView& x, const TrainingData& data, const PoolPlan& plan, Team& team)
-      : plan_(plan), samples_(plan.samples), sets_(hold_out(x, data, samples_)), team_(team) {
+  PoolTraining(const MatrixView& x, const Part& part, const PoolPlan& plan, Team& team)
+      : plan_(plan), samples_(plan.samples), sets_(hold_out(part, samples_)), team_(team) {
     Pool& pool = trained_.pool;
     pool.n_inputs = x.columns;
     pool.is_single = std::is_same_v<Real, float>;
     pool.priors = samples_.class_shares();
     pool.members = plan.members;
-    for (const ViewPlan& view : plan.views) add_view(x, view.view);
+    for (const EmbeddedView& view : plan.views) add_view(x, view.view);
   }
 
   TrainedPool train() && {
     const Index n = samples_.size();
     std::vector<Index> counts(plan_.members.size(), count_centres(n, plan_.max_centres));
-    if (n > 2 * defaults::kPilotRows && plan_.max_centres == 0) counts = counts_by_pilot();
+    if (n > 2 * defaults::kPilotRows && plan_.max_centres == 0 && rule("pilot"))
+      counts = counts_by_pilot();
     train_members(n, sets_, counts);
     drop_unused_centres();
     trained_.pool.prepare();
@@ -153,8 +152,10 @@ class PoolTraining {
 
     Indices order = up_to(ssize(shares));
     std::ranges::stable_sort(order, std::greater(), [&](Index k) { return shares[k]; });
-    const Index n_joined = std::ranges::count(plan_.views, false, &ViewPlan::is_extra);
-    const double demand = learnt_ridge_ > 0 ? std::cbrt(defaults::kUsualRidge / learnt_ridge_) : 1;
+    const Index n_joined = std::ranges::count(plan_.views, false, &EmbeddedView::is_extra);
+    const double demand = learnt_ridge_ > 0 && rule("centres by noise")
+                              ? std::cbrt(defaults::kUsualRidge / learnt_ridge_)
+                              : 1;
     const Index most = count_centres(
         samples_.size(), 0, std::clamp(demand, defaults::kLeastDemand, defaults::kMostDemand));
     std::vector<Index> counts(shares.size());
@@ -176,34 +177,40 @@ class PoolTraining {
     trained_.held_out.assign(pool.members.size(), {});
     Vector skills(n_views);
     // A view that some class never has would count against that class.
-    Vector completeness(n_views);
-    for (Index v = 0; v < n_views; ++v) {
+    Indices joinable, complete;
+    for (std::int32_t v = 0; v < n_views; ++v) {
       team_.announce("kernels", static_cast<double>(v) / static_cast<double>(n_views + 1));
       const std::optional<Relevance>& relevance = relevances_[v];
       products_.emplace_back(pool.views[v], points_[v], relevance ? &*relevance : nullptr, sets, n,
                              team_);
-      double skill = least_skill(pool.views[v].centres->metrics()[Pool::kFocused].weights,
-                                 points_[v], samples_);
+      pool.views[v].joint_weight = 0;
+      if (rule("skill of class means"))
+        skills[v] = least_skill(pool.views[v].centres->metrics()[Pool::kFocused].weights,
+                                points_[v], samples_);
+      bool sees_all = false;
       for (Index k = 0; k < ssize(pool.members); ++k) {
         if (pool.members[k].view != v) continue;
         train_member(k, {{v, 1}}, n, sets, counts[k], 0);
-        skill = std::max(skill, skill_of(trained_.held_out[k], samples_));
-        const bool sees_all =
+        skills[v] = std::max(skills[v],
+                             rule("views by skill") ? skill_of(trained_.held_out[k], samples_) : 1);
+        sees_all =
             std::ranges::equal(pool.members[k].has_seen, pool.priors,
                                [](int seen, double prior) { return seen == 1 || prior == 0; });
-        completeness[v] = plan_.views[v].is_extra ? 0 : sees_all ? 1 : 1e-300;
       }
-      skills[v] = completeness[v] == 1 ? skill : 0;
+      if (!plan_.views[v].is_extra) (sees_all ? complete : joinable).push_back(v);
     }
 
     team_.announce("kernels", static_cast<double>(n_views) / static_cast<double>(n_views + 1));
-    if (std::ranges::max(skills) == 0) skills = completeness;
-    const double total = std::reduce(skills.begin(), skills.end());
+    if (!complete.empty()) joinable = complete;
+    Vector shares = gather(skills, joinable);
+    if (complete.empty() || std::ranges::max(shares) == 0) std::ranges::fill(shares, 1);
+    const double total = std::reduce(shares.begin(), shares.end());
+    for (Index i = 0; i < ssize(joinable); ++i)
+      pool.views[joinable[i]].joint_weight = shares[i] / total;
     std::vector<Term> terms;
     double missing_share = 0;
     for (Index v = 0; v < n_views; ++v) {
-      const double weight = pool.views[v].joint_weight =
-          skills[v] / total > 1e-30 ? skills[v] / total : 0;
+      const double weight = pool.views[v].joint_weight;
       if (weight > 0) terms.push_back({v, weight});
       const double n_present =
           std::reduce(points_[v].present, points_[v].present + samples_.size(), 0.0);
@@ -267,10 +274,13 @@ class PoolTraining {
     const auto held_out_kernel = [&](Index begin, Index end, Real* out, Arena& arena) {
       write(Positions(sets.samples).subspan(begin, end - begin), begin, 0, out, m, arena);
     };
-    const Recipe& recipe = *std::ranges::find(defaults::kRecipes, member.shape, &Recipe::shape);
+    const auto& recipe =
+        *std::ranges::find(defaults::kKernelRecipes, member.shape, &defaults::KernelRecipe::shape);
     const double ridge = member.shape == Shape::laplace
                              ? learnt_ridge_
-                             : recipe.ridge + recipe.ridge_per_gap * missing_share;
+                             : recipe.ridge + (missing_share > 0 && rule("ridge for gaps")
+                                                   ? recipe.ridge_per_gap * missing_share
+                                                   : 0);
     RidgeProblem<Real> problem{m,       n_classes, block, ridge, Values(samples_.weights).first(n),
                                targets, kernel,    {}};
     if (changes) problem.held_out_kernel.emplace(held_out_kernel);
@@ -323,12 +333,11 @@ class PoolTraining {
 
 }  // namespace
 
-TrainedPool train_pool(const MatrixView& x, const TrainingData& data, const PoolPlan& plan,
-                       Team& team) {
+TrainedPool train_pool(const MatrixView& x, const Part& part, const PoolPlan& plan, Team& team) {
   team.announce("kernels", 0);
   if (plan.samples.size() > defaults::kMostRowsInDouble)
-    return PoolTraining<float>(x, data, plan, team).train();
-  return PoolTraining<double>(x, data, plan, team).train();
+    return PoolTraining<float>(x, part, plan, team).train();
+  return PoolTraining<double>(x, part, plan, team).train();
 }
 
 }  // namespace lindep

@@ -25,7 +25,6 @@ struct TrainedPool {
   std::vector<Vector> held_out;
 };
 
-TrainedPool train_pool(const MatrixView& x, const TrainingData& data, const PoolPlan& plan,
-                       Team& team);
+TrainedPool train_pool(const MatrixView& x, const Part& part, const PoolPlan& plan, Team& team);
 
 }  // namespace lindep

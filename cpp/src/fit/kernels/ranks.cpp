@@ -184,60 +184,31 @@ class MarginalLikelihood {
 
 }  // namespace
 
-std::optional<Pool::View> fit_ranks(const MatrixView& x, const Samples& all,
-                                    std::vector<TableView> tables, Index most_columns,
-                                    std::span<const Index> categorical) {
-  const Samples samples = all.thinned(8192);
-  const Index n = samples.size();
-  std::ranges::stable_sort(tables, {}, [](const TableView& table) { return table.columns.size(); });
-  const auto embedding = std::make_shared<RankEmbedding>();
-  Indices columns;
-  Index number = 0;
-  std::vector<bool> has_all(n, true);
-  for (TableView& table : tables) {
-    std::erase_if(table.columns, [&](Index k) { return std::ranges::count(columns, k) > 0; });
-    const Index width = ssize(table.columns);
-    if (width == 0 || ssize(columns) + width > most_columns) continue;
-    const ColumnSet set(table.columns);
-    Vector cells(n * width);
-    std::vector<bool> has_these = has_all;
-    for (Index j = 0; j < n; ++j) {
-      set.read(x, samples.rows[j], &cells[j * width]);
-      if (std::all_of(&cells[j * width], &cells[j * width] + width,
-                      [](double value) { return std::isnan(value); }))
-        has_these[j] = false;
-    }
-    const Index n_rows = std::count(has_these.begin(), has_these.end(), true);
-    const bool costs_rows =
-        !columns.empty() && 10 * n_rows < 9 * std::count(has_all.begin(), has_all.end(), true);
-    if (costs_rows || n_rows < std::max(defaults::kLeastLearningRows,
-                                        defaults::kRowsPerLearntColumn * (ssize(columns) + width)))
-      continue;
+Pool::View fit_ranks(const MatrixView& x, const TrainingData& data, const Reading& reading) {
+  const Indices rows = data.samples.take(reading.samples).thinned(2 * defaults::kSampledRows).rows;
+  const ColumnSet set(reading.columns);
+  const Index width = set.size();
+  Vector cells(rows.size() * width);
+  for (Index j = 0; j < ssize(rows); ++j) set.read(x, rows[j], &cells[j * width]);
 
-    std::set<std::vector<bool>> gap_patterns{std::vector<bool>(n)};
-    for (Index c = 0; c < width; ++c) {
-      const auto slot = static_cast<std::int32_t>(ssize(columns) + c);
-      Vector values;
-      std::vector<bool> gaps(n);
-      for (Index j = 0; j < n; ++j) {
-        gaps[j] = has_these[j] && std::isnan(cells[j * width + c]);
-        if (has_these[j] && !gaps[j])
-          values.push_back(std::clamp(cells[j * width + c], -1e307, 1e307));
-      }
-      if (std::ranges::binary_search(categorical, table.columns[c])) {
-        embedding->dims.push_back({Dim::Kind::code, slot});
-        continue;
-      }
-      if (!values.empty()) embedding->dims.push_back(fit_number(slot, std::move(values)));
-      if (gap_patterns.insert(gaps).second) embedding->dims.push_back({Dim::Kind::gap, slot});
+  const auto embedding = std::make_shared<RankEmbedding>();
+  embedding->view_ends = reading.view_ends;
+  std::set<std::vector<bool>> gap_patterns{std::vector<bool>(rows.size())};
+  for (std::int32_t slot = 0; slot < width; ++slot) {
+    if (index_of(reading.columns[slot], data.categorical) >= 0) {
+      embedding->dims.push_back({Dim::Kind::code, slot});
+      continue;
     }
-    number = columns.empty() ? table.number : Members::kAllViews;
-    columns.insert(columns.end(), table.columns.begin(), table.columns.end());
-    embedding->view_ends.push_back(static_cast<std::int32_t>(columns.size()));
-    has_all = has_these;
+    Vector values;
+    std::vector<bool> gaps(rows.size());
+    for (Index j = 0; j < ssize(rows); ++j) {
+      gaps[j] = std::isnan(cells[j * width + slot]);
+      if (!gaps[j]) values.push_back(std::clamp(cells[j * width + slot], -1e307, 1e307));
+    }
+    if (!values.empty()) embedding->dims.push_back(fit_number(slot, std::move(values)));
+    if (gap_patterns.insert(gaps).second) embedding->dims.push_back({Dim::Kind::gap, slot});
   }
-  if (embedding->dims.empty()) return std::nullopt;
-  return Pool::View{number, ColumnSet(columns), embedding};
+  return {reading.view, set, embedding};
 }
 
 LearntKernel learn_kernel(const Points& points, const Embedding& embedding, const Samples& samples,
@@ -245,7 +216,7 @@ LearntKernel learn_kernel(const Points& points, const Embedding& embedding, cons
   // One row of each group, if there are enough, or the weights would learn to tell the groups
   // apart.
   Indices rows = up_to(samples.size());
-  if (ssize(sets.samples) == samples.size() && sets.n_sets() >= defaults::kLeastLearningRows / 2) {
+  if (ssize(sets.samples) == samples.size() && sets.n_sets() >= defaults::kLearningRows / 10) {
     rows.resize(sets.n_sets());
     for (Index s = 0; s < sets.n_sets(); ++s) rows[s] = sets.set(s).front();
     std::ranges::sort(rows);

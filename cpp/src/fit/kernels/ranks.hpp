@@ -7,19 +7,12 @@
 #pragma once
 
 #include "fit/members/hold_outs.hpp"
+#include "fit/plan/members.hpp"
 #include "model/kernels/pool.hpp"
 
 namespace lindep {
 
-struct TableView {
-  Index number;
-  Indices columns;  ///< Those that vary.
-};
-
-/// Of the narrowest tables that fit, and that most rows have together; nothing if none does.
-std::optional<Pool::View> fit_ranks(const MatrixView& x, const Samples& samples,
-                                    std::vector<TableView> tables, Index most_columns,
-                                    std::span<const Index> categorical);
+Pool::View fit_ranks(const MatrixView& x, const TrainingData& data, const Reading& reading);
 
 struct LearntKernel {
   Vector weights;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "base/ablation.hpp"
+
 namespace lindep {
 namespace {
 
@@ -77,8 +79,7 @@ void Relevance::weights_without(Positions set, Scratch& scratch) const {
     points_.for_each(set[e],
                      [&](Index k, Index) { scratch.dims.push_back(static_cast<std::int32_t>(k)); });
   if (set.size() > 1) {
-    std::ranges::sort(scratch.dims);
-    scratch.dims.erase(std::unique(scratch.dims.begin(), scratch.dims.end()), scratch.dims.end());
+    sort_unique(scratch.dims);
   }
   std::array<Index, 2> ends{0, ssize(scratch.dims)};
   const Points dims{1,
@@ -162,7 +163,7 @@ template Queries<double> Relevance::weigh_held_out(const HoldOuts&, Arena&, Team
 
 Vector broad_weights(const Points& points, bool are_words) {
   Vector weights(points.n_dims, 1);
-  if (!are_words) return weights;
+  if (!are_words || !rule("inverse document frequency")) return weights;
   for (Index at = 0; at < points.start(points.size); ++at) ++weights[points.dims[at]];
   const double n = std::reduce(points.present, points.present + points.size, 1.0);
   for (double& weight : weights) weight = square(1 + std::log(n / weight));

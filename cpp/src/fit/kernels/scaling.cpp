@@ -1,373 +1,230 @@
 #include "fit/kernels/scaling.hpp"
 
-#include <cmath>
-
 #include "fit/defaults.hpp"
-#include "fit/kernels/gaps.hpp"
 #include "fit/kernels/ranks.hpp"
-#include "fit/related_rows.hpp"
-#include "fit/selection/screen.hpp"
-#include "fit/sentinels.hpp"
-#include "numeric/simd.hpp"
+#include "numeric/tiles.hpp"
 
 namespace lindep {
 namespace {
 
-// Of every column of X, over the training rows. A sentinel counts as missing.
-struct ColumnSummaries {
-  ColumnSummaries(const MatrixView& x, Positions rows, Values sentinels, Team& team)
-      : lows(x.columns, HUGE_VAL),
-        highs(x.columns, -HUGE_VAL),
-        n_filled(x.columns),
-        n_missing(x.columns),
-        masses(x.columns) {
-    double* low = lows.data();
-    double* high = highs.data();
-    double* filled = n_filled.data();
-    double* missing = n_missing.data();
-    double* mass = masses.data();
-    const auto count = [=](Index k, double cell) LINDEP_INLINE {
-      const double value = cell == sentinels[k] ? NAN : cell;
-      low[k] = value < low[k] ? value : low[k];
-      high[k] = value > high[k] ? value : high[k];
-      filled[k] += std::abs(value) > 0 ? 1.0 : 0.0;
-      missing[k] += std::isnan(value) ? 1.0 : 0.0;
-      mass[k] += std::isnan(value) ? 0 : std::abs(value);
-    };
-    if (is_dense(x)) {
-      const auto count_block = [&](Index begin, Index end, int) {
-        std::array<double, 512> cells;
-        for (const Index row : rows) {
-          read_row(x, row, begin, std::span(cells).first(end - begin));
-          vectorized([=, cell = cells.data()]() LINDEP_INLINE {
-#pragma omp simd
-            for (Index k = begin; k < end; ++k) count(k, cell[k - begin]);
-          });
-        }
-      };
-      team.run_blocks(x.columns, 512, static_cast<double>(ssize(rows) * x.columns), count_block);
-      return;
-    }
-    for (const Index row : rows)
-      for_each_nonzero(x, row, row + 1, [&](Index, Index k, double value) { count(k, value); });
-    for (Index k = 0; k < x.columns; ++k) {
-      if (n_filled[k] + n_missing[k] < static_cast<double>(rows.size())) count(k, 0);
-    }
+// The least and the greatest of n > 0 sorted values that are not wild.
+std::pair<double, double> bulk_of(Index n, const auto& sorted, Vector& distinct) {
+  distinct.resize(n);
+  Index m = 0;
+  distinct[0] = sorted(0);
+  for (Index i = 1; i < n; ++i)
+    distinct[m += static_cast<Index>(sorted(i) != sorted(i - 1))] = sorted(i);
+  distinct.resize(++m);
+  // The half that is nearest to the median starts where the next value would be no nearer.
+  const double median = std::midpoint(distinct[(m - 1) / 2], distinct[m / 2]);
+  const Index half = m / 2 + 1;
+  Index first = 0;
+  for (Index last = m - half; first < last;) {
+    const Index i = (first + last) / 2;
+    median - distinct[i] > distinct[i + half] - median ? first = i + 1 : last = i;
   }
-
-  [[nodiscard]] double size(Index k) const { return std::max(-lows[k], highs[k]); }
-  [[nodiscard]] bool varies(Index k) const {
-    return highs[k] - lows[k] > 1e-13 * size(k) && size(k) > 1e-300;
-  }
-
-  Vector lows, highs;
-  Vector n_filled;  // Neither zero nor missing.
-  Vector n_missing;
-  Vector masses;  // The sum of the values' sizes.
-};
-
-struct MomentsByDim {
-  Vector means, variances;
-};
-
-// Of each dimension's cells that are not missing, nor over `reach` deviations from the mean of
-// `outer`.
-MomentsByDim moments_within(const PointsOf<double>& raw, const MomentsByDim& outer, double reach) {
-  const auto mean_power = [&](const Vector& centres, int power) {
-    Vector sums(raw.n_dims);
-    Vector counts(raw.n_dims);
-    const double* centre = centres.data();
-    const double* mean = outer.means.data();
-    const double* variance = outer.variances.data();
-    double* sum = sums.data();
-    double* count = counts.data();
-    for (Index i = 0; i < raw.size; ++i) {
-      const double* point = raw.values + raw.start(i);
-      vectorized([=, limit = square(reach), n = raw.n_dims]() LINDEP_INLINE {
-#pragma omp simd
-        for (Index k = 0; k < n; ++k) {
-          const bool is_within = square(point[k] - mean[k]) <= limit * variance[k];
-          const double rest = is_within ? point[k] - centre[k] : 0;
-          sum[k] += power == 1 ? rest : rest * rest;
-          count[k] += is_within ? 1.0 : 0.0;
-        }
-      });
-    }
-    for (Index k = 0; k < raw.n_dims; ++k) sums[k] /= std::max(counts[k], 1.0);
-    return sums;
+  const double deviation = std::max(median - distinct[first], distinct[first + half - 1] - median);
+  if (deviation <= 1e-10 * std::abs(median)) return {distinct.front(), distinct.back()};
+  const auto within = [&](double fence) {
+    return std::span(std::ranges::lower_bound(distinct, median - fence),
+                     std::ranges::upper_bound(distinct, median + fence));
   };
-  const Vector means = mean_power(Vector(raw.n_dims), 1);
-  return {means, mean_power(means, 2)};
+  const double fence = defaults::kWildDeviations * deviation;
+  std::span bulk = within(fence);
+  if (ssize(bulk) < m) {
+    // A few values that differ squeeze the others less, and may be a rare class's. They get more
+    // room.
+    double n_cells = 0;
+    for (Index i = 0; i < n; ++i)
+      n_cells += sorted(i) < bulk.front() || sorted(i) > bulk.back() ? 1 : 0;
+    bulk = within(fence *
+                  std::max(std::sqrt(static_cast<double>(n * (m - ssize(bulk)))) / n_cells, 1.0));
+  }
+  return {bulk.front(), bulk.back()};
 }
 
-class ViewPlanner {
- public:
-  ViewPlanner(const MatrixView& x, const Samples& samples, Positions groups,
-              const DensityOptions& density, Team& team)
-      : x_(x),
-        samples_(samples),
-        groups_(groups),
-        n_(static_cast<double>(samples.size())),
-        categorical_(density.categorical),
-        sentinels_(sentinels_of_numbers()),
-        summaries_(x, samples.rows, sentinels_, team),
-        team_(team) {}
-
-  [[nodiscard]] bool is_categorical(Index column) const {
-    return std::ranges::binary_search(categorical_, column);
-  }
-
-  [[nodiscard]] Indices varying(Indices columns) const {
-    std::erase_if(columns, [&](Index k) { return !summaries_.varies(k); });
-    return columns;
-  }
-
-  // Indicator columns make a table mostly zeros too. A measurement among them shows in a column
-  // that is nearly always filled, and outweighs the rest as no word does.
-  [[nodiscard]] bool are_words(const Indices& columns) const {
-    double n_filled = 0, n_observed = 0, mass = 0, of_full_columns = 0;
-    for (const Index k : columns) {
-      if (is_categorical(k)) return false;
-      n_filled += summaries_.n_filled[k];
-      n_observed += observed(k);
-      mass += summaries_.masses[k];
-      of_full_columns += summaries_.n_filled[k] > 0.9 * observed(k) ? summaries_.masses[k] : 0;
-    }
-    const bool is_table = ssize(columns) <= defaults::kWidestTable && 2 * of_full_columns > mass;
-    return ssize(columns) >= defaults::kWordsWidth &&
-           n_filled < defaults::kWordsDensity * n_observed && !is_table;
-  }
-
-  // Scaling as words discards the rows' totals, and distorts measurements. That may be wrong if
-  // the columns are few, one is nearly full, or the totals tell of the class.
-  [[nodiscard]] bool may_be_amounts(const ColumnSet& set) const {
-    if (set.size() < defaults::kLeastVocabulary || std::ranges::any_of(set.columns(), [&](Index k) {
-          return summaries_.n_filled[k] > 0.9 * observed(k);
-        }))
-      return true;
-    Vector totals(x_.rows);
-    Vector scratch(set.size());
-    for (const Index row : samples_.rows)
-      set.for_each_nonzero(x_, row, scratch.data(),
-                           [&](Index, double value) { totals[row] += std::abs(value); });
-    Statistic statistic{};
-    Team serial;
-    measure(row_major(totals.data(), x_.rows, 1), {samples_, {}}, &statistic, serial);
-    return statistic.place > 3 * degrees_of_freedom(samples_) + 10 &&
-           statistic.place > defaults::kTellingTotals * n_;
-  }
-
-  [[nodiscard]] ViewPlan sparse(Index number, const Indices& columns, bool as_amounts) const {
-    const auto embedding = std::make_shared<SparseEmbedding>();
-    embedding->n_columns = ssize(columns);
-    ViewPlan plan{{number, ColumnSet(columns), embedding}};
-    for (const Index k : columns) {
-      plan.n_values += 2 * summaries_.n_filled[k];
-      plan.n_missing += summaries_.n_missing[k] / static_cast<double>(columns.size());
-      if (as_amounts) embedding->scales.push_back(summaries_.n_filled[k] / summaries_.masses[k]);
-    }
-    return plan;
-  }
-
-  [[nodiscard]] ViewPlan numbers(Index number, const Indices& view) const {
-    const auto embedding = std::make_shared<NumberEmbedding>();
-    Indices columns, categoricals;
-    const Indices gaps = gaps_of(view);
-    for (const std::int32_t k : varying(view)) {
-      if (!is_categorical(k)) {  // Within [-1, 1], no square overflows.
-        columns.push_back(k);
-        embedding->factors.push_back((summaries_.lows[k] >= 0 ? -1 : 1) / summaries_.size(k));
-        continue;
+// By dimension, the mean of a function of the cells that are not missing.
+Vector mean_of(const PointsOf<double>& raw, const auto& function) {
+  Vector sums(raw.n_dims), counts(raw.n_dims);
+  vectorized([&, n = raw.n_dims, sum = sums.data(), count = counts.data()]() LINDEP_INLINE {
+    for (const double* point = raw.values; point < raw.values + raw.size * n; point += n) {
+#pragma omp simd
+      for (Index k = 0; k < n; ++k) {
+        const double term = function(k, point[k]);
+        sum[k] += std::isnan(point[k]) ? 0 : term;
+        count[k] += std::isnan(point[k]) ? 0.0 : 1.0;
       }
-      const Indices codes = read_codes(x_, samples_.rows, k);
-      Indices common = common_levels(codes);
-      if (common.empty()) continue;
-      categoricals.push_back(k);
-      const bool has_others = std::ranges::any_of(
-          codes, [&](Index code) { return code >= 0 && place_of(code, common) < 0; });
-      embedding->categoricals.push_back({std::move(common), has_others});
     }
-    // A column such as a tick box tells only by its gaps. It is a number that is always zero.
-    for (const std::int32_t k : gaps) {
-      if (summaries_.varies(k) && (!is_categorical(k) || std::ranges::count(categoricals, k) > 0))
-        continue;
+  });
+  for (Index k = 0; k < raw.n_dims; ++k) sums[k] /= std::max(counts[k], 1.0);
+  return sums;
+}
+
+// How far beyond its bulk each dimension reaches, as a share of the bulk's range. Values beyond it
+// get more room where they tell of the class. Those that are hardly repeated cannot.
+Vector margins(const PointsOf<double>& raw, const Vector& lows, const Vector& highs,
+               const Samples& samples, const RelatedRows& related, Team& team) {
+  const auto is_beyond =
+      [low = lows.data(), high = highs.data()](Index k, double value)
+          LINDEP_INLINE { return value < low[k] || value > high[k] ? 1.0 : 0.0; };
+  const Vector shares = mean_of(raw, is_beyond);
+  Indices wild = up_to(raw.n_dims);
+  std::erase_if(wild, [&](Index k) {
+    return shares[k] * static_cast<double>(raw.size) < defaults::kGainByChance;
+  });
+  Vector all(raw.n_dims, defaults::kBeyondBulk);
+  if (wild.empty() || !rule("room for informative extremes")) return all;
+  std::vector<float> indicators;
+  for (Index i = 0; i < raw.size; ++i) {
+    for (const Index k : wild)
+      indicators.push_back(static_cast<float>(is_beyond(k, raw.values[raw.start(i) + k])));
+  }
+  for (const Index c : informative_indicators(indicators, samples, related, team)) all[wild[c]] = 1;
+  return all;
+}
+
+void fit_scales(const MatrixView& x, const Part& part, const ColumnSet& columns,
+                NumberEmbedding& embedding, Team& team) {
+  const Indices slots = embedding.slots_of_dims();
+  const Index n_dims = ssize(slots);
+  embedding.means.resize(n_dims);
+  embedding.scales.assign(n_dims, 1);
+  Arena& arena = team.arena(0);
+  const Arena::Scope scope(arena);
+  const Samples samples =
+      part.data.samples.thinned(std::max<Index>(defaults::kSampledCells / n_dims, 128));
+  const Indices& rows = samples.rows;
+  const auto raw = PointsOf<double>::dense(ssize(rows), n_dims, arena);
+  for (Index i = 0; i < raw.size; ++i)
+    embedding.read_raw(x, columns, rows[i], raw.values + raw.start(i));
+
+  Vector lows(n_dims), highs(n_dims, 1);
+  const Indices every_row = up_to(raw.size);
+  team.run_blocks(
+      ssize(embedding.factors), tiled_columns(raw.size),
+      static_cast<double>(10 * raw.size * n_dims), [&](Index begin, Index end, int worker) {
+        Vector scratch;
+        for_each_tile(Dense<double>{raw.values, n_dims, 1}, every_row, begin, end,
+                      team.arena(worker), [&](const auto& tile, Index first, Index width) {
+                        for (Index k = 0; k < width; ++k) {
+                          if (tile.n_observed[k] > 0)
+                            std::tie(lows[first + k], highs[first + k]) =
+                                bulk_of(tile.n_observed[k], tile.in_order(k), scratch);
+                        }
+                      });
+      });
+  // A code below zero does not keep the others from their roots.
+  for (Index k = 0; k < ssize(embedding.factors); ++k) {
+    if (!(embedding.factors[k] > 0 && lows[k] >= 0 && rule("square roots"))) continue;
+    embedding.factors[k] *= -1;
+    std::tie(lows[k], highs[k]) = std::pair(std::sqrt(lows[k]), std::sqrt(highs[k]));
+    for (double* value = raw.values + k; value < raw.values + raw.size * n_dims; value += n_dims)
+      *value = std::copysign(std::sqrt(std::abs(*value)), *value);
+  }
+  for (Index k = 0; const double share : margins(raw, lows, highs, samples, part.related, team)) {
+    const double margin = share * (highs[k] - lows[k]);
+    lows[k] -= margin;
+    highs[k++] += margin;
+  }
+  const auto bounded = [low = lows.data(), high = highs.data()](Index k, double value)
+                           LINDEP_INLINE { return std::min(std::max(value, +low[k]), +high[k]); };
+  const Vector& means = embedding.means = mean_of(raw, bounded);
+  Vector variances = mean_of(raw, [=, mean = means.data()](Index k, double value) LINDEP_INLINE {
+    return square(bounded(k, value) - mean[k]);
+  });
+  // A column's indicators share one scale, which gives them a total variance of 1. Levels that
+  // few rows have in all keep their small variance.
+  for (auto first = variances.begin() + ssize(embedding.factors);
+       const auto& column : embedding.categoricals) {
+    const auto last = first + ssize(column.codes);
+    std::fill(first, last, std::max(std::reduce(first, last), column.has_others ? 0.5 : 1e-9));
+    first = last;
+  }
+  for (Index k = 0; k < n_dims; ++k) {
+    const bool is_gap = k >= n_dims - ssize(embedding.gaps);
+    const double weight = is_gap ? 1 : std::sqrt(embedding.shares[slots[k]]);
+    const double scale = embedding.scales[k] =
+        variances[k] > 1e-300 ? weight / std::sqrt(variances[k]) : 0;
+    const double most = defaults::kMostDeviations * weight;
+    embedding.lows.push_back(std::clamp((lows[k] - means[k]) * scale, -most, 0.0));
+    embedding.highs.push_back(std::clamp((highs[k] - means[k]) * scale, 0.0, most));
+  }
+}
+
+EmbeddedView fit_numbers(const MatrixView& x, const Part& part, const MemberPlan& plan,
+                         const Reading& reading, Team& team) {
+  const Profile& profile = part.profile;
+  const auto embedding = std::make_shared<NumberEmbedding>();
+  Indices columns, categoricals;
+  for (const std::int32_t k : reading.columns) {
+    const ColumnProfile& own = profile.columns[k];
+    const auto levels = plan.levels.find(k);
+    if (levels == plan.levels.end() || !own.varies()) {  // Within [-1, 1], no square overflows.
       columns.push_back(k);
-      embedding->factors.push_back(0);
-    }
-    columns.insert(columns.end(), categoricals.begin(), categoricals.end());
-    for (std::int32_t slot = 0; slot < ssize(columns); ++slot) {
-      if (place_of(columns[slot], gaps) >= 0) embedding->gaps.push_back(slot);
-      if (std::isnan(sentinels_[columns[slot]])) continue;
-      embedding->sentinel_slots.push_back(slot);
-      embedding->sentinels.push_back(sentinels_[columns[slot]]);
-    }
-    if (columns.empty()) {  // Every row will be at the origin.
-      columns = {view.front()};
-      embedding->factors = {0};
-    }
-    ViewPlan plan{{number, ColumnSet(columns), embedding}};
-    double most = 1;
-    for (const Index k : columns) {
-      most = std::max(most, observed(k));
-      plan.n_missing += summaries_.n_missing[k] / static_cast<double>(columns.size());
-    }
-    // A column that few rows have must not decide the distances of the rows that have it.
-    for (const Index k : columns)
-      embedding->shares.push_back(
-          square(std::clamp(observed(k) / most / defaults::kUsuallyObserved, 1e-4, 1.0)));
-    fit_scales(*embedding, plan.view.columns);
-    plan.n_values = n_ * static_cast<double>(embedding->means.size());
-    return plan;
-  }
-
- private:
-  [[nodiscard]] Vector sentinels_of_numbers() const {
-    Vector sentinels = find_sentinels(x_, up_to(x_.columns), samples_);
-    for (const Index k : categorical_) sentinels[k] = NAN;
-    return sentinels;
-  }
-
-  [[nodiscard]] Indices gaps_of(const Indices& view) const {
-    Indices gappy = view;
-    std::erase_if(gappy, [&](Index k) { return summaries_.n_missing[k] == 0; });
-    std::ranges::sort(gappy);
-    return telling_gaps(x_, view, gappy, sentinels_, {samples_, groups_}, team_);
-  }
-
-  [[nodiscard]] double observed(Index k) const { return n_ - summaries_.n_missing[k]; }
-
-  void fit_scales(NumberEmbedding& embedding, const ColumnSet& columns) const {
-    constexpr Index kMostCells = Index{1} << 23U;  // More rows would change the scales little.
-    const Indices slots = embedding.slots_of_dims();
-    const Index n_dims = ssize(slots);
-    embedding.means.resize(n_dims);
-    embedding.scales.assign(n_dims, 1);
-    embedding.limits.assign(n_dims, defaults::kMostDeviations);
-    Arena& arena = team_.arena(0);
-    const Arena::Scope scope(arena);
-    const auto raw = PointsOf<double>::dense(
-        std::min(samples_.size(), std::max<Index>(kMostCells / n_dims, 128)), n_dims, arena);
-    for (Index i = 0; i < raw.size; ++i)
-      embedding.read_raw(x_, columns, samples_.rows[i * samples_.size() / raw.size],
-                         raw.values + raw.start(i));
-
-    // Wild cells would squeeze all the others into one point. They are left out wherever that
-    // shrinks the deviation tenfold, and the others still vary. Each round removes one scale of
-    // them.
-    auto [means, variances] = moments_within(raw, {Vector(n_dims), Vector(n_dims, 1)}, 2);
-    bool has_shrunk = true;
-    for (int round = 0; round < 4 && std::exchange(has_shrunk, false); ++round) {
-      team_.poll();
-      const MomentsByDim inner = moments_within(raw, {means, variances}, defaults::kBulkDeviations);
-      for (Index k = 0; k < ssize(embedding.factors); ++k) {
-        if (100 * inner.variances[k] >= variances[k] ||
-            inner.variances[k] <= square(1e-10 * inner.means[k]))
-          continue;
-        std::tie(means[k], variances[k], embedding.limits[k]) =
-            std::tuple(inner.means[k], inner.variances[k], defaults::kWildDeviations);
-        has_shrunk = true;
-      }
-    }
-    // A column's indicators share one scale, which gives them a total variance of 1. Levels that
-    // few rows have in all keep their small variance.
-    for (auto first = variances.begin() + ssize(embedding.factors);
-         const auto& column : embedding.categoricals) {
-      const auto last = first + ssize(column.codes);
-      std::fill(first, last, std::max(std::reduce(first, last), column.has_others ? 0.5 : 1e-9));
-      first = last;
-    }
-    embedding.means = means;
-    for (Index k = 0; k < n_dims; ++k) {
-      const bool is_gap = k >= n_dims - ssize(embedding.gaps);
-      const double weight = is_gap ? 1 : std::sqrt(embedding.shares[slots[k]]);
-      embedding.scales[k] = variances[k] > 0 ? weight / std::sqrt(variances[k]) : 0;
-      embedding.limits[k] *= weight;
+      embedding->factors.push_back(
+          own.varies() ? (own.low >= 0 && rule("square roots") ? -1 : 1) / own.size() : 0);
+    } else if (!levels->second.codes.empty()) {
+      categoricals.push_back(k);
+      embedding->categoricals.push_back(levels->second);
     }
   }
+  // A column such as a tick box tells only by its gaps. It is a number that is always zero.
+  Indices others = reading.gaps;
+  std::erase_if(others, [&](Index k) {
+    return std::ranges::count(columns, k) + std::ranges::count(categoricals, k) > 0;
+  });
+  if (columns.empty() && categoricals.empty() && others.empty()) others = {reading.columns.front()};
+  for (const Indices* more : {&others, &categoricals})
+    columns.insert(columns.end(), more->begin(), more->end());
+  embedding->factors.resize(columns.size() - categoricals.size());
 
-  MatrixView x_;
-  const Samples& samples_;
-  Positions groups_;
-  double n_;
-  std::span<const Index> categorical_;
-  Vector sentinels_;
-  ColumnSummaries summaries_;
-  Team& team_;
-};
+  // A column that few rows have must not decide the distances of the rows that have it.
+  double most = 1;
+  for (const Index k : columns) most = std::max(most, profile.n_observed(k));
+  for (std::int32_t slot = 0; const Index k : columns) {
+    const double share = profile.n_observed(k) / most / defaults::kUsuallyObserved;
+    embedding->shares.push_back(
+        share < 1 && rule("seldom observed columns") ? square(std::max(share, 1e-4)) : 1);
+    if (index_of(k, reading.gaps) >= 0) embedding->gaps.push_back(slot);
+    ++slot;
+  }
+  const ColumnSet set(columns);
+  fit_scales(x, part, set, *embedding, team);
+  return {{reading.view, set, embedding},
+          static_cast<double>(profile.n_rows * ssize(embedding->means))};
+}
+
+EmbeddedView fit_sparse(const Profile& profile, const Reading& reading) {
+  const auto embedding = std::make_shared<SparseEmbedding>();
+  embedding->n_columns = ssize(reading.columns);
+  EmbeddedView view{{reading.view, ColumnSet(reading.columns), embedding}};
+  for (const Index k : reading.columns) {
+    const ColumnProfile& own = profile.columns[k];
+    view.n_values += 2.0 * own.n_filled;
+    if (reading.form == Embedding::Form::amounts)
+      embedding->scales.push_back(own.n_filled / own.mass);
+  }
+  return view;
+}
 
 }  // namespace
 
-Indices read_codes(const MatrixView& x, Positions rows, std::int32_t column) {
-  Indices codes(rows.size());
-  for (Index j = 0; j < ssize(rows); ++j) {
-    double code = 0;
-    read_cells(x, rows[j], {&column, 1}, &code);
-    require(std::isnan(code) || (code >= 0 && code < 0x1p24 && code == std::floor(code)),
-            "categorical column ", column, " must hold whole codes from 0 to 2^24 - 1, but has ",
-            code);
-    codes[j] = std::isnan(code) ? -1 : static_cast<std::int32_t>(code);
-  }
-  return codes;
-}
-
-Indices common_levels(const Indices& codes) {
-  Indices counts(std::ranges::max(codes) + 1);
-  for (const Index code : codes) {
-    if (code >= 0) ++counts[code];
-  }
-  Indices levels = up_to(ssize(counts));
-  std::erase_if(levels, [&](Index code) { return counts[code] == 0; });
-  if (ssize(levels) <= defaults::kFewLevels) return levels;
-  const double least = std::max(defaults::kCommonLevel * static_cast<double>(codes.size()), 3.0);
-  std::erase_if(levels, [&](Index code) { return counts[code] < least; });
-  return levels;
-}
-
-std::vector<ViewPlan> plan_views(const MatrixView& x, const TrainingData& data,
-                                 const FitSettings& settings, const Samples& samples, Team& team) {
-  const Indices firsts = data.groups.empty() ? Indices() : first_related(x, data.groups, samples);
-  const bool has_groups = !firsts.empty() && !are_few_sites(firsts, samples);
-  const ViewPlanner planner(x, samples, has_groups ? data.groups : Positions(), settings.density,
-                            team);
-  const std::vector<Indices> views = data.layout.views();
-  std::vector<ViewPlan> plans, others;
-  std::vector<TableView> tables;
-  for (const Index number : settings.pooled_views) {
-    if (views.at(number).empty()) continue;
-    const Indices columns = planner.varying(views[number]);
-    if (planner.are_words(columns)) {
-      plans.push_back(planner.sparse(number, columns, false));
-      if (planner.may_be_amounts(plans.back().view.columns))
-        others.push_back(planner.sparse(number, columns, true));
-    } else {
-      plans.push_back(planner.numbers(number, views[number]));
-      if (!columns.empty()) tables.push_back({number, columns});
-    }
-  }
-
-  Indices narrow;
-  Index n_narrow = 0;
-  for (const TableView& table : tables) {
-    if (ssize(table.columns) > defaults::kNarrowView) continue;
-    narrow.insert(narrow.end(), table.columns.begin(), table.columns.end());
-    ++n_narrow;
-  }
-  std::ranges::sort(narrow);
-  narrow.erase(std::unique(narrow.begin(), narrow.end()), narrow.end());
-  if (n_narrow >= defaults::kManyViews) {
-    others.push_back(planner.numbers(Members::kAllViews, narrow));
-    others.back().is_extra = true;
-  }
-  const Index most_columns =
-      std::min(defaults::kMostLearntColumns, (has_groups ? count_sets(firsts) : samples.size()) /
-                                                 defaults::kGroupsPerLearntColumn);
-  if (auto ranks = fit_ranks(x, samples, tables, most_columns, settings.density.categorical)) {
+EmbeddedView fit_embedding(const MatrixView& x, const Part& part, const MemberPlan& plan,
+                           const Reading& reading, Team& team) {
+  if (reading.form == Embedding::Form::ranks) {
+    Pool::View view = fit_ranks(x, part.data, reading);
     const auto n_values =
-        static_cast<double>(samples.size() * ssize(ranks->embedding->slots_of_dims()));
-    others.push_back({std::move(*ranks), n_values, 0, true});
+        static_cast<double>(part.profile.n_rows * ssize(view.embedding->slots_of_dims()));
+    return {std::move(view), n_values, 0, reading.is_extra};
   }
-  plans.insert(plans.end(), others.begin(), others.end());
-  return plans;
+  EmbeddedView view = reading.form == Embedding::Form::numbers
+                          ? fit_numbers(x, part, plan, reading, team)
+                          : fit_sparse(part.profile, reading);
+  for (const Index k : view.view.columns.columns())
+    view.n_missing +=
+        part.profile.columns[k].n_missing / static_cast<double>(view.view.columns.size());
+  view.is_extra = reading.is_extra;
+  return view;
 }
 
 }  // namespace lindep

@@ -3,32 +3,18 @@
 #include <cmath>
 
 #include "fit/defaults.hpp"
-#include "fit/kernels/scaling.hpp"
 
 namespace lindep {
 
-LevelTrainer::LevelTrainer(const TrainingData& data, const FitSettings& settings) : data_(data) {
-  if (settings.density.categorical.empty() || settings.pooled_views.empty()) return;
-  x_ = by_rows(data.x, arena_);
-  set_->priors = data.samples.class_shares();
-  const std::vector<Indices> views = data.layout.views();
-  for (const Index wanted : settings.density.categorical) {
-    const auto column = static_cast<std::int32_t>(wanted);
-    Indices codes = read_codes(x_, data.samples.rows, column);
-    const Indices common = common_levels(codes);
-    const auto n_rare = std::ranges::count_if(
-        codes, [&](Index code) { return code >= 0 && place_of(code, common) < 0; });
-    if (static_cast<double>(n_rare) <
-        defaults::kRareRowsForMember * static_cast<double>(codes.size()))
-      continue;
-    const auto holder = std::ranges::find_if(
-        settings.pooled_views, [&](Index v) { return std::ranges::count(views[v], column) > 0; });
-    const Index input = data.layout.columns[column];
-    const auto& names = data.layout.names.inputs;
+LevelTrainer::LevelTrainer(const MatrixView& x, const Part& part, const MemberPlan& plan)
+    : part_(part), data_(part.data) {
+  set_->priors = data_.samples.class_shares();
+  for (const auto& [column, view] : plan.counted_columns) {
+    const Index input = data_.layout.columns[column];
+    const auto& names = data_.layout.names.inputs;
     set_->members.push_back(
-        {column, *holder,
-         "levels of " + (names.empty() ? message("column ", input) : names[input])});
-    codes_.push_back(std::move(codes));
+        {column, view, "levels of " + (names.empty() ? message("column ", input) : names[input])});
+    codes_.push_back(read_codes(x, data_.samples.rows, column));
   }
 }
 
@@ -40,7 +26,7 @@ MemberTrainer::Memory LevelTrainer::memory() const {
 }
 
 std::shared_ptr<const Members> LevelTrainer::train(const HeldOut& held_out, Team& team) {
-  const HoldOuts sets = hold_out(x_, data_, data_.samples);
+  const HoldOuts sets = hold_out(part_, data_.samples);
   team.run(size(), static_cast<double>(200 * size() * data_.x.rows),
            [&](Index k, int) { train_member(k, sets, held_out); });
   return set_;
@@ -87,9 +73,8 @@ void LevelTrainer::train_member(Index k, const HoldOuts& sets, const HeldOut& he
     return sum;
   };
   const double pull = *std::ranges::min_element(defaults::kLevelPulls, {}, loss);
-  constexpr double kEndless = 1e30;
   const double by_chance = defaults::kGainByChance + std::log(static_cast<double>(size()));
-  const bool is_useful = loss(kEndless) - loss(pull) > by_chance;
+  const bool is_useful = loss(1e30) - loss(pull) > by_chance;
   Vector line(n);
   for (const Index j : scored) {
     double* own = held_out.line(samples.rows[j], k);
@@ -101,10 +86,10 @@ void LevelTrainer::train_member(Index k, const HoldOuts& sets, const HeldOut& he
         static_cast<float>(std::log(share(&whole[e - e % n], e % n, pull) + 1e-30)));
 }
 
-Vector LevelTrainer::input_shares(Values /*factors*/, Values leads, Team& /*team*/) const {
-  Vector shares(data_.layout.n_inputs);
+InputShares LevelTrainer::input_shares(Values /*factors*/, Values leads, Team& /*team*/) const {
+  InputShares shares(size());
   for (Index k = 0; k < size(); ++k)
-    shares[data_.layout.columns[set_->members[k].column]] = leads[k];
+    shares[k] = {data_.layout.columns[set_->members[k].column], leads[k]};
   return shares;
 }
 

@@ -4,14 +4,15 @@
 
 #include "fit/members/hold_outs.hpp"
 #include "fit/members/trainer.hpp"
+#include "fit/plan/members.hpp"
 #include "model/levels/levels.hpp"
 
 namespace lindep {
 
 class LevelTrainer final : public MemberTrainer {
  public:
-  /// Takes the columns in which many rows have levels too rare for the kernels to tell apart.
-  LevelTrainer(const TrainingData& data, const FitSettings& settings);
+  /// `x` is the part's matrix, stored by rows.
+  LevelTrainer(const MatrixView& x, const Part& part, const MemberPlan& plan);
 
   [[nodiscard]] Index size() const override { return ssize(set_->members); }
   [[nodiscard]] Memory memory() const override;
@@ -19,14 +20,13 @@ class LevelTrainer final : public MemberTrainer {
   void scale_temperature(Index member, double factor) override {
     set_->members[member].temperature *= factor;
   }
-  [[nodiscard]] Vector input_shares(Values factors, Values leads, Team& team) const override;
+  [[nodiscard]] InputShares input_shares(Values factors, Values leads, Team& team) const override;
 
  private:
   void train_member(Index k, const HoldOuts& sets, const HeldOut& held_out);
 
+  const Part& part_;
   const TrainingData& data_;
-  Arena arena_;
-  MatrixView x_{};
   std::vector<Indices> codes_;  // By member and sample; -1 where the cell is missing.
   std::shared_ptr<LevelMembers> set_ = std::make_shared<LevelMembers>();
 };

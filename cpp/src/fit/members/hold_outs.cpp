@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "fit/related_rows.hpp"
-
 namespace lindep {
 namespace {
 
@@ -45,9 +43,14 @@ HoldOuts hold_out_folds(std::span<const Split> splits, const Samples& samples, I
   return sets;
 }
 
-HoldOuts hold_out_groups(const MatrixView& x, Positions groups, const Samples& samples) {
+HoldOuts hold_out_related(const RelatedRows& related, const Samples& samples) {
   const Index n = samples.size();
-  const Indices roots = first_related(x, groups, samples);
+  Indices roots(n),
+      root_of_set(related.sets.size(), -1);  // Each set comes where its first sample does.
+  for (std::int32_t j = 0; j < n; ++j) {
+    std::int32_t& root = root_of_set[related.sets[samples.rows[j]]];
+    roots[j] = root = root < 0 ? j : root;
+  }
   HoldOuts sets{up_to(n), {0}, std::vector<bool>(n, true)};
   std::ranges::stable_sort(sets.samples, {}, [&](Index j) { return roots[j]; });
   for (Index e = 1; e <= n; ++e) {
@@ -71,9 +74,10 @@ HoldOuts HoldOuts::among_first(Index n) const {
   return some;
 }
 
-HoldOuts hold_out(const MatrixView& x, const TrainingData& data, const Samples& samples) {
-  HoldOuts sets = data.splits.empty() ? hold_out_groups(x, data.groups, samples)
-                                      : hold_out_folds(data.splits, samples, x.rows);
+HoldOuts hold_out(const Part& part, const Samples& samples) {
+  HoldOuts sets = part.data.splits.empty()
+                      ? hold_out_related(part.related, samples)
+                      : hold_out_folds(part.data.splits, samples, part.data.x.rows);
   skip_lone_classes(sets, samples);
   return sets;
 }

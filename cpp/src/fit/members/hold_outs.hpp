@@ -5,7 +5,7 @@
 
 namespace lindep {
 
-/// Sets of samples, one after another. Each place in that list is an entry.
+/// Sets of samples, one after another. Each position in that list is an entry.
 struct HoldOuts {
   Indices samples;
   std::vector<Index> starts{0};  ///< Of each set, and then their end.
@@ -20,11 +20,11 @@ struct HoldOuts {
   [[nodiscard]] HoldOuts among_first(Index n) const;
 };
 
-/// For some of the data's samples, in any order. `x` is the data's matrix, stored by rows.
+/// For some of the part's samples, in any order.
 ///
 /// Each split leaves out all the samples that it does not train on, and scores those of its test.
 /// Without splits, related rows are left out together.
-HoldOuts hold_out(const MatrixView& x, const TrainingData& data, const Samples& samples);
+HoldOuts hold_out(const Part& part, const Samples& samples);
 
 /// Whether no split trains on a class that it tests.
 bool holds_out_only_whole_classes(std::span<const Split> splits, const Samples& samples);

@@ -11,10 +11,17 @@
 namespace lindep {
 
 MemberTraining::MemberTraining(const Part& part, Team& team) : data_(part.data) {
+  const Indices& pooled = part.settings.as<MemberSettings>()->pooled_views;
+  MatrixView x = data_.x;
+  if (!pooled.empty() && x.columns > 0) {
+    validate(x);
+    x = by_rows(x, arena_);
+    plan_ = MemberPlan(part, ViewProfiles(x, part, pooled, team));
+  }
   // A new kind of member is registered here.
   trainers_.push_back(std::make_unique<OutsideTrainer>(data_));
-  trainers_.push_back(std::make_unique<KernelTrainer>(data_, part.settings, team));
-  trainers_.push_back(std::make_unique<LevelTrainer>(data_, part.settings));
+  trainers_.push_back(std::make_unique<KernelTrainer>(x, part, plan_, team));
+  trainers_.push_back(std::make_unique<LevelTrainer>(x, part, plan_));
 
   std::erase_if(trainers_, [](const auto& trainer) { return trainer->size() == 0; });
   require(!trainers_.empty(), "there are no members");
@@ -69,12 +76,13 @@ void MemberTraining::hold_out_selection(const ColumnSelection& selection, Vector
     Samples test = data_.samples.in_rows(selection.folds()[f].test);
     const Vector totals = part.data.samples.class_totals();
     std::erase_if(test.rows, [&](Index row) {
-      return totals[data_.samples.labels[place_of(row, data_.samples.rows)]] == 0;
+      return totals[data_.samples.labels[index_of(row, data_.samples.rows)]] == 0;
     });
     if (test.rows.empty()) continue;
 
     Team own(
         team.part(team.seconds_left() / static_cast<double>(ssize(selection.folds()) - f + 1)));
+    part.take_profile(own);
     MemberTraining again(part, own);
     again.train(own);
     folds_cut_short_ = folds_cut_short_ || again.was_cut_short();
@@ -116,8 +124,8 @@ bool MemberTraining::was_cut_short() const {
   return folds_cut_short_ || std::ranges::any_of(trainers_, &MemberTrainer::was_cut_short);
 }
 
-Vector MemberTraining::importances(const Fusion& combiner, const MatrixView& x,
-                                   const Samples& samples, Team& team) const {
+Importances MemberTraining::importances(const Fusion& combiner, const MatrixView& x,
+                                        const Samples& samples, Team& team) const {
   const Index n = samples.n_classes;
   Vector by_class(combiner.weights.size());
   for (Index e = 0; e < ssize(by_class); ++e) by_class[e] = combiner.factor(e / size_, e % size_);
@@ -125,18 +133,29 @@ Vector MemberTraining::importances(const Fusion& combiner, const MatrixView& x,
   const Vector leads =
       lindep::importances(class_contrasts(scores, samples, samples.weights, team), by_class, n);
 
-  Vector all(data_.layout.n_inputs);
+  InputShares all;
   for (Index first = 0; const auto& trainer : trainers_) {
     const Values own = Values(leads).subspan(first, trainer->size());
-    const Vector shares =
+    const InputShares shares =
         trainer->input_shares(combiner.factors(first, trainer->size(), n), own, team);
-    const double total = std::reduce(shares.begin(), shares.end());
+    double total = 0;
+    for (const auto& [input, share] : shares) total += share;
     const double part = trainers_.size() == 1 ? 1 : std::reduce(own.begin(), own.end());
-    if (total > 0) add_scaled(part / total, shares.data(), all.data(), ssize(all));
+    for (const auto& [input, share] : shares) {
+      if (part * share > 0) all.emplace_back(input, part / total * share);
+    }
     first += trainer->size();
   }
-  for (double& importance : all) importance = std::min(importance, 1.0);
-  return all;
+  std::ranges::sort(all);
+  Importances merged{data_.layout.n_inputs};
+  for (const auto& [input, share] : all) {
+    if (merged.columns.empty() || merged.columns.back() != input) {
+      merged.columns.push_back(input);
+      merged.shares.push_back(0);
+    }
+    merged.shares.back() = std::min(merged.shares.back() + share, 1.0);
+  }
+  return merged;
 }
 
 }  // namespace lindep

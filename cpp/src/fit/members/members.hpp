@@ -2,16 +2,18 @@
 #pragma once
 
 #include "fit/members/trainer.hpp"
+#include "fit/plan/members.hpp"
 #include "fit/selection/selection.hpp"
 
 namespace lindep {
 
 class MemberTraining {
  public:
-  /// Plans the work. `part` must outlive this.
+  /// Plans the work. `part` has its profile, and must outlive this.
   MemberTraining(const Part& part, Team& team);
 
   [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] const Notes& notes() const { return plan_.notes; }
 
   /// Throws TooLarge unless there is room to train the members, and then for `fusing_bytes`.
   void require_room(double fusing_bytes) const;
@@ -26,14 +28,16 @@ class MemberTraining {
   [[nodiscard]] const MemberSets& sets() const { return sets_; }
   [[nodiscard]] bool was_cut_short() const;
 
-  /// A share for each input. `combiner` fuses the held-out probabilities, which are `x`.
-  [[nodiscard]] Vector importances(const Fusion& combiner, const MatrixView& x,
-                                   const Samples& samples, Team& team) const;
+  /// `combiner` fuses the held-out probabilities, which are `x`.
+  [[nodiscard]] Importances importances(const Fusion& combiner, const MatrixView& x,
+                                        const Samples& samples, Team& team) const;
 
  private:
   [[nodiscard]] std::vector<Members::Description> describe() const;
 
   const TrainingData& data_;
+  Arena arena_;
+  MemberPlan plan_;
   std::vector<std::unique_ptr<MemberTrainer>> trainers_;
   Index size_ = 0;
   MemberSets sets_;

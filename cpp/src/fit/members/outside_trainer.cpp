@@ -52,16 +52,17 @@ std::shared_ptr<const Members> OutsideTrainer::train(const HeldOut& held_out, Te
   return set_;
 }
 
-Vector OutsideTrainer::input_shares(Values /*factors*/, Values leads, Team& /*team*/) const {
-  Vector shares(data_.layout.n_inputs);
+InputShares OutsideTrainer::input_shares(Values /*factors*/, Values leads, Team& /*team*/) const {
+  InputShares shares;
   for (Index k = 0; k < ssize(leads); ++k) {
     const auto& [view, own] = data_.outside_members[k];
     const Indices columns = data_.layout.named_views.at(view).columns.columns();
     const double total = std::reduce(own.begin(), own.end());
     for (Index c = 0; c < ssize(columns); ++c) {
       const bool is_known = own.size() == columns.size() && total > 0 && std::isfinite(total);
-      shares[columns[c]] += leads[k] * (is_known ? std::max(own[c], 0.0) / total
-                                                 : 1 / static_cast<double>(columns.size()));
+      shares.emplace_back(columns[c],
+                          leads[k] * (is_known ? std::max(own[c], 0.0) / total
+                                               : 1 / static_cast<double>(columns.size())));
     }
   }
   return shares;

@@ -16,7 +16,7 @@ class OutsideTrainer final : public MemberTrainer {
   void scale_temperature(Index member, double factor) override {
     set_->temperatures[member] *= factor;
   }
-  [[nodiscard]] Vector input_shares(Values factors, Values leads, Team& team) const override;
+  [[nodiscard]] InputShares input_shares(Values factors, Values leads, Team& team) const override;
 
  private:
   const TrainingData& data_;

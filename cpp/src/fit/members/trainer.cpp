@@ -16,10 +16,10 @@ ScoredLogits::ScoredLogits(const HeldOut& logits, Index member, const Samples& s
     weights.push_back(samples.weights[j]);
     for (Index l = 0; l < n; ++l) is_seen[l] |= static_cast<int>(!std::isnan(line[l]));
   }
-  Indices places(n);
-  std::exclusive_scan(is_seen.begin(), is_seen.end(), places.begin(), 0);
-  labels = gather(places, labels);
-  n_classes = places.back() + is_seen.back();
+  Indices numbers(n);
+  std::exclusive_scan(is_seen.begin(), is_seen.end(), numbers.begin(), 0);
+  labels = gather(numbers, labels);
+  n_classes = numbers.back() + is_seen.back();
   lines.reserve(ssize(rows) * n_classes);
   for (const Index row : rows) {
     const double* line = logits.line(row, member);

@@ -22,7 +22,10 @@ struct HeldOut {
   }
 };
 
-/// Its constructor checks and plans, and does nothing that takes long.
+/// Each input's share of something, up to a factor. An input may come more than once.
+using InputShares = std::vector<std::pair<std::int32_t, double>>;
+
+/// Its constructor does nothing that takes long.
 class MemberTrainer : Interface {
  public:
   struct Memory {
@@ -42,9 +45,10 @@ class MemberTrainer : Interface {
   /// Whether max_time left them with less than all the rows.
   [[nodiscard]] virtual bool was_cut_short() const { return false; }
 
-  /// How the fitted members' importance is divided among the inputs, up to a factor. `factors` has
+  /// How the fitted members' importance is divided among the inputs. `factors` has
   /// a line of weights for each member, and `leads` its importance on held-out rows.
-  [[nodiscard]] virtual Vector input_shares(Values factors, Values leads, Team& team) const = 0;
+  [[nodiscard]] virtual InputShares input_shares(Values factors, Values leads,
+                                                 Team& team) const = 0;
 };
 
 /// One member's held-out logits, of the samples that have one for their own class, and of the

@@ -32,16 +32,14 @@ class LinesByClass {
  public:
   LinesByClass(Values lines, Positions labels, Index n_classes)
       : n_(n_classes), by_class_(n_classes), middle_(n_classes) {
-    constexpr Index kMostRows = 65;
     std::vector<const double*> present;
     for (Index j = 0; j < ssize(labels); ++j) {
-      if (!Extent(&lines[j * n_], n_).absent()) by_class_[labels[j]].push_back(&lines[j * n_]);
+      if (!Extent(&lines[j * n_], n_).absent())
+        by_class_[labels[j]].push_back(present.emplace_back(&lines[j * n_]));
     }
-    for (const auto& own : by_class_) present.insert(present.end(), own.begin(), own.end());
-    Vector some(std::min(ssize(present), kMostRows));
+    Vector some(std::min<Index>(ssize(present), 65));
     for (Index l = 0; l < n_ && !some.empty(); ++l) {
-      for (Index i = 0; i < ssize(some); ++i)
-        some[i] = present[i * ssize(present) / ssize(some)][l];
+      for (Index i = 0; i < ssize(some); ++i) some[i] = present[i][l];
       std::nth_element(some.begin(), some.begin() + ssize(some) / 2, some.end());
       middle_[l] = some[some.size() / 2];
     }
@@ -100,9 +98,9 @@ class LinesByClass {
 Indices check_column_order(const MatrixView& x, const Samples& samples,
                            std::span<const Output> outputs, const Names& names, Team& team) {
   const Index n = samples.n_classes;
-  const std::vector<Outputs::Source> sources = place_outputs(x, outputs, n);
-  const Samples some =
-      samples.take(some_of_each_class(samples.labels, n, std::max<Index>(512 / n, 32)));
+  const std::vector<Outputs::Source> sources = lay_out_outputs(x, outputs, n);
+  const Samples some = samples.take(
+      first_of_each_class(samples.shuffled(), samples.labels, n, std::max<Index>(512 / n, 32)));
   // Chance gives this in about one fit of ten thousand.
   const double limit = -std::sqrt(2 * std::log(1000 * static_cast<double>(ssize(sources) * n)));
   std::vector<RankSum> tests(sources.size());
@@ -116,7 +114,9 @@ Indices check_column_order(const MatrixView& x, const Samples& samples,
     source.widen(n, n, lines);
     source.take_logarithms(n, n, lines);
     // Held-out probabilities of noise lean slightly against each row's own class.
-    const double tie = source.kind <= OutputKind::logits ? 0.25 : 0;
+    const bool are_log_odds =
+        source.kind == OutputKind::probabilities || source.kind == OutputKind::logits;
+    const double tie = are_log_odds ? 0.25 : 0;
     tests[m] = LinesByClass(lines, some.labels, n).worst(tie);
   });
   Indices wrong = up_to(ssize(sources));

@@ -1,5 +1,6 @@
 #include "fit/outputs/combiners.hpp"
 
+#include "base/choices.hpp"
 #include "fit/defaults.hpp"
 #include "fit/fusion/blend.hpp"
 #include "fit/outputs/column_order.hpp"
@@ -26,19 +27,15 @@ double blend_bytes(const Fuser& fuser, const Scores::Shape& shape) {
          Evidence::bytes(shape.n_samples, shape.n_sources, shape.n_classes);
 }
 
-// For two classes, no source that may be a match score can count against its class.
-void mark_match_scores(const FitSettings& settings, Index n_classes, Evidence& evidence) {
-  const std::vector<Output>& asked = settings.outputs;
-  for (Index m = 0; m < ssize(asked); ++m) {
-    const Outputs::Source& reading = evidence.readings[m];
-    const bool is_raw = reading.kind == OutputKind::scores || reading.kind == OutputKind::distances;
-    const bool is_in_doubt = asked[m].kind == OutputKind::automatic && reading.n_columns == 1 &&
-                             ssize(asked) < defaults::kManyColumns;
-    HeldOutSource& source = evidence.sources[m];
-    source.is_match_score = n_classes == 2 && is_raw;
-    source.may_be_negative =
-        settings.allows_negative_weights && (n_classes > 2 || !(is_raw || is_in_doubt));
-  }
+bool is_raw(const Outputs::Source& reading) {
+  return reading.kind == OutputKind::scores || reading.kind == OutputKind::distances;
+}
+
+// For two classes, it must not count against its class. One between 0 and 1 looks like a
+// probability.
+bool may_be_match_score(const Output& asked, const Outputs::Source& reading, Index n_classes) {
+  return n_classes == 2 &&
+         (is_raw(reading) || (asked.kind == OutputKind::automatic && reading.n_columns == 1));
 }
 
 Index count_posteriors(const MatrixView& x, Index n_classes) {
@@ -53,20 +50,51 @@ Index count_posteriors(const MatrixView& x, Index n_classes) {
 
 double combining_bytes(const Samples& samples, Index n_sources, const FitSettings& settings) {
   const Fuser fuser(samples, settings.fusion);
-  return (settings.method == Method::outputs ? blend_bytes : lcdm_bytes)(
+  return (settings.as<BlendSettings>() != nullptr ? blend_bytes : lcdm_bytes)(
       fuser, shape_of(samples, n_sources));
 }
 
 void check_outputs(const TrainingData& data, FitSettings& settings, Team& team) {
-  if (settings.method == Method::posteriors)
-    settings.outputs.resize(count_posteriors(data.x, data.samples.n_classes));
-  for (const Index m :
-       check_column_order(data.x, data.samples, settings.outputs, data.layout.names, team))
-    settings.outputs[m].weight = settings.outputs[m].weight.value_or(0);
+  auto* blend = std::get_if<BlendSettings>(&settings.method);
+  std::vector<Output> posteriors(
+      blend != nullptr ? 0 : count_posteriors(data.x, data.samples.n_classes));
+  std::vector<Output>& outputs = blend != nullptr ? blend->outputs : posteriors;
+  for (const Index m : check_column_order(data.x, data.samples, outputs, data.layout.names, team))
+    outputs[m].weight = outputs[m].weight.value_or(0);
+}
+
+Notes notes_on_outputs(const FitSettings& settings, const Fusion& fusion) {
+  const auto* blend = settings.as<BlendSettings>();
+  if (blend == nullptr)
+    return {
+        {Note::kWholeFit, message("The paper's LCDM weights each source's probabilities, on the ",
+                                  name_of(fusion.link), " link.")}};
+  Notes notes;
+  for (Index m = 0; const Outputs::Source& reading : fusion.sources_as<Outputs>()->sources()) {
+    const Output& asked = blend->outputs[m];
+    const double weight = fusion.source_weights[m];
+    notes.push_back(
+        {m, message("Read as ", name_of(reading.kind),
+                    is_raw(reading) && reading.floor > 0 ? ", by their logarithms" : "",
+                    asked.kind == OutputKind::automatic ? ", as its values suggest." : ".")});
+    if (weight != 0)
+      notes.push_back(
+          {m, message("Weight ", fixed_point(weight, 3), asked.weight ? ", as pinned." : ".")});
+    if (weight == 0)
+      notes.push_back({m, asked.weight
+                              ? "No weight: it is pinned to 0, or its columns are in another order."
+                              : "No weight: it adds nothing to the others."});
+    if (may_be_match_score(asked, reading, fusion.n_classes))
+      notes.push_back({m,
+                       "It may be a match score, so its weight is not negative. "
+                       "kind='probabilities' or 'logits' would allow that."});
+    ++m;
+  }
+  return notes;
 }
 
 std::vector<FittedModel> fit_blend(const MatrixView& x, const Samples& samples,
-                                   const FitSettings& settings, const FusionOptions& options,
+                                   const BlendSettings& settings, const FusionOptions& options,
                                    Team& team) {
   const Fuser fuser(samples, options);
   const std::vector<Output>& outputs = settings.outputs;
@@ -80,7 +108,13 @@ std::vector<FittedModel> fit_blend(const MatrixView& x, const Samples& samples,
   require_room(shape, blend_bytes(fuser, shape));
 
   Evidence evidence(x, samples, outputs, team);
-  mark_match_scores(settings, samples.n_classes, evidence);
+  for (Index m = 0; HeldOutSource& source : evidence.sources) {
+    source.is_match_score = samples.n_classes == 2 && is_raw(evidence.readings[m]);
+    source.may_be_negative =
+        settings.allows_negative_weights &&
+        !may_be_match_score(outputs[m], evidence.readings[m], samples.n_classes);
+    ++m;
+  }
   std::vector<FittedModel> models;
   for (Fusion& fusion : blend(evidence.sources, samples, fuser, max_sources, team)) {
     Vector centres = evidence.centres;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fit/fusion/fuse.hpp"
+#include "fit/plan/notes.hpp"
 
 namespace lindep {
 
@@ -10,11 +11,14 @@ namespace lindep {
 void check_outputs(const TrainingData& data, FitSettings& settings, Team& team);
 
 std::vector<FittedModel> fit_blend(const MatrixView& x, const Samples& samples,
-                                   const FitSettings& settings, const FusionOptions& options,
+                                   const BlendSettings& settings, const FusionOptions& options,
                                    Team& team);
 
 std::vector<FittedModel> fit_lcdm(const MatrixView& x, const Samples& samples, SourcePriors priors,
                                   const FusionOptions& options, Team& team);
+
+/// How each source was read, and what became of it.
+Notes notes_on_outputs(const FitSettings& settings, const Fusion& fusion);
 
 /// The memory that the settings' method takes. Throws if their options are not valid.
 double combining_bytes(const Samples& samples, Index n_sources, const FitSettings& settings);

@@ -36,8 +36,7 @@ void pull_in_wild_lines(const Samples& samples, Indices pilot, std::span<double>
   Vector middle(n);
   Vector some(std::min<Index>(ssize(pilot), 101));
   for (Index l = 0; l < n; ++l) {
-    for (Index i = 0; i < ssize(some); ++i)
-      some[i] = lines[pilot[i * ssize(pilot) / ssize(some)] * n + l];
+    for (Index i = 0; i < ssize(some); ++i) some[i] = lines[pilot[i] * n + l];
     middle[l] = quantile(some, 0.5);
   }
   const auto distance_of = [&](Index j) {
@@ -112,7 +111,7 @@ double Evidence::bytes(Index n_samples, Index n_sources, Index n_classes) {
 
 Evidence::Evidence(const MatrixView& x, const Samples& samples, std::span<const Output> outputs,
                    Team& team)
-    : readings(place_outputs(x, outputs, samples.n_classes)),
+    : readings(lay_out_outputs(x, outputs, samples.n_classes)),
       centres(ssize(outputs) * samples.n_classes),
       leads(ssize(outputs) * samples.size() * (samples.n_classes - 1)),
       sources(outputs.size()) {
@@ -120,7 +119,8 @@ Evidence::Evidence(const MatrixView& x, const Samples& samples, std::span<const 
   const Index n = samples.n_classes;
   const Index size = samples.size() * n;
   const Index n_leads = size - samples.size();
-  const Indices pilot = some_of_each_class(samples.labels, n, std::max<Index>(2 * kRows / n, 4));
+  const Indices pilot =
+      first_of_each_class(samples.shuffled(), samples.labels, n, std::max<Index>(2 * kRows / n, 4));
   const auto to_evidence = [&](Index m, std::span<double> lines, auto n_classes) {
     Outputs::Source& reading = readings[m];
     choose_reading(reading, m, lines, samples, pilot);

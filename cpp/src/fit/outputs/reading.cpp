@@ -42,8 +42,8 @@ double knee_of(const Outputs::Source& source, Vector lines, Index n_classes) {
 
 }  // namespace
 
-std::vector<Outputs::Source> place_outputs(const MatrixView& x, std::span<const Output> outputs,
-                                           Index n_classes) {
+std::vector<Outputs::Source> lay_out_outputs(const MatrixView& x, std::span<const Output> outputs,
+                                             Index n_classes) {
   require(is_dense(x), "the sources' outputs must be dense");
   validate_structure(x);
   std::vector<Outputs::Source> sources;
@@ -65,7 +65,6 @@ std::vector<Outputs::Source> place_outputs(const MatrixView& x, std::span<const 
 
 // Raw scores and logits look alike, and both do well as scores. Only logits can be infinite.
 OutputKind guess_kind(Values lines, Index n_columns, Index stride) {
-  constexpr double kSaturated = 14;  // Log odds beyond this are rare, and match scores common.
   bool probabilities = true;
   bool logarithms = n_columns > 1;
   bool has_infinity = false;
@@ -77,7 +76,7 @@ OutputKind guess_kind(Values lines, Index n_columns, Index stride) {
     has_infinity = has_infinity || !row.finite();
     if (!row.finite()) continue;
     ++n_finite;
-    n_saturated += static_cast<Index>(n_columns == 1 && std::abs(row.sum) > kSaturated);
+    n_saturated += static_cast<Index>(n_columns == 1 && std::abs(row.sum) > defaults::kSaturated);
     probabilities = probabilities && row.is_probabilities();
     logarithms = logarithms && row.high <= 1e-3;
     if (!logarithms) continue;
@@ -116,7 +115,7 @@ void choose_reading(Outputs::Source& source, Index number, Values lines, const S
   if (source.kind != OutputKind::probabilities && source.kind != OutputKind::logits) return;
   source.widen(n, n, some);
   if (source.kind == OutputKind::probabilities) source.floor = floor_of(some);
-  source.knee = knee_of(source, std::move(some), n);
+  if (rule("knee")) source.knee = knee_of(source, std::move(some), n);
 }
 
 }  // namespace lindep

@@ -7,14 +7,15 @@
 namespace lindep {
 
 /// Checks what the caller says of the outputs against `x`. Their kinds may still be automatic.
-std::vector<Outputs::Source> place_outputs(const MatrixView& x, std::span<const Output> outputs,
-                                           Index n_classes);
+std::vector<Outputs::Source> lay_out_outputs(const MatrixView& x, std::span<const Output> outputs,
+                                             Index n_classes);
 
 /// From a source's cells, at the starts of lines that are `stride` apart.
 OutputKind guess_kind(Values lines, Index n_columns, Index stride);
 
 /// Settles a source's kind, floor, knee and scale, and checks its rows. `lines` has its cells at
-/// the start of a line of L for each sample, and `pilot` the places of a few samples of each class.
+/// the start of a line of L for each sample, and `pilot` the positions of a few samples of each
+/// class.
 void choose_reading(Outputs::Source& source, Index number, Values lines, const Samples& samples,
                     Positions pilot);
 

@@ -12,20 +12,31 @@ struct Sum {
 
   Sum operator+(Sum other) const { return {signal + other.signal, variance + other.variance}; }
   [[nodiscard]] double ratio() const { return variance > 0 ? square(signal) / variance : 0; }
+
+  /// Whether it is worth dropping what `all` has besides.
+  [[nodiscard]] bool beats(Sum all, double freedom) const {
+    const Sum tolerated{0, defaults::kToleratedColumns * freedom};
+    return (*this + tolerated).ratio() > defaults::kGainOfCut * (all + tolerated).ratio();
+  }
 };
 
 }  // namespace
 
-bool Cut::applies(const Layout& layout) {
-  return ssize(layout.columns) >= defaults::kLeastColumnsToCut;
+bool Cut::may_pay(const Samples& samples, Index n_columns) {
+  Vector sizes(samples.n_classes);
+  for (const Index label : samples.labels) ++sizes[label];
+  std::erase(sizes, 0);
+  const auto n = static_cast<double>(n_columns);
+  // With twenty rows of every class for each column, a cut would take a model that is near chance.
+  return n > (defaults::kGainOfCut - 1) * defaults::kToleratedColumns &&
+         20 * n > std::ranges::min(sizes);
 }
 
 Cut::Cut(const Statistics& statistics, double freedom, const Layout& layout)
     : freedom_(freedom), family_of_(statistics.size(), -1) {
   std::vector<Indices> sets(1);  // The first is for the narrow views.
-  for (Indices& view : layout.views()) {
-    std::erase_if(view, [&](Index k) { return family_of_[k] >= 0; });
-    const bool is_wide = ssize(view) >= defaults::kLeastColumnsToCut;
+  for (const Indices& view : layout.disjoint_views()) {
+    const bool is_wide = ssize(view) >= defaults::kWideView;
     Indices& set = is_wide ? sets.emplace_back() : sets.front();
     for (const Index k : view)
       family_of_[k] = is_wide ? static_cast<std::int32_t>(sets.size() - 1) : 0;
@@ -35,36 +46,34 @@ Cut::Cut(const Statistics& statistics, double freedom, const Layout& layout)
   std::vector<Sum> sums;
   std::vector<bool> is_at_chance;
   for (Indices& columns : sets) {
-    std::vector<float> places, spreads;
+    std::vector<float> locations, spreads;
     for (const Index k : columns) {
-      if (std::isnan(statistics[k].place)) continue;
-      places.push_back(statistics[k].place);
+      if (std::isnan(statistics[k].location)) continue;
+      locations.push_back(statistics[k].location);
       spreads.push_back(statistics[k].spread);
     }
     const Index n_all = ssize(columns);
     Family& family = families_.emplace_back(
-        Family{std::move(columns), {places, freedom}, {spreads, freedom}, n_all});
+        Family{std::move(columns), {locations, freedom}, {spreads, freedom}, n_all});
     Sum all, best;
     Index n_best = 0;
-    for (Index n = 1; const Strength& own : ranked(statistics, family.columns, ssize(places))) {
+    for (Index n = 1; const Strength& own : ranked(statistics, family.columns, ssize(locations))) {
       all = all + Sum{own.signal, own.statistic};
       if (all.ratio() > best.ratio()) std::tie(best, n_best) = std::pair(all, n);
       ++n;
     }
-    const bool is_cut = n_all >= defaults::kLeastColumnsToCut &&
-                        best.ratio() > defaults::kGainOfCut * all.ratio() &&
-                        2 * n_best < ssize(places);
+    const bool is_cut = best.beats(all, freedom) && rule("cut");
     if (is_cut) family.n_kept = n_best;
     sums.push_back(is_cut ? best : all);
-    is_at_chance.push_back(n_all >= defaults::kLeastColumnsToCut &&
+    is_at_chance.push_back(n_all >= defaults::kWideView &&
                            sums.back().signal < defaults::kShareAtChance * sums.back().variance);
   }
 
   Sum useful;
   for (Index f = 0; f < ssize(sums); ++f) useful = useful + (is_at_chance[f] ? Sum{} : sums[f]);
   for (Index f = 0; f < ssize(sums); ++f) {
-    if (is_at_chance[f] &&
-        useful.ratio() > defaults::kGainOfDroppingView * (useful + sums[f]).ratio())
+    if (is_at_chance[f] && useful.ratio() > defaults::kGainOfCut * (useful + sums[f]).ratio() &&
+        rule("drop views at chance"))
       families_[f].n_kept = 0;
   }
 }
@@ -75,15 +84,16 @@ bool Cut::drops_any() const {
 }
 
 Cut::Strength Cut::strength(const Statistics& statistics, Index column) const {
-  const auto [place, spread, gaps] = statistics[column];
+  const auto [location, spread, gaps, tied] = statistics[column];
   const auto k = static_cast<std::int32_t>(column);
-  if (std::isnan(place)) return {0, 0, k};
+  if (std::isnan(location)) return {0, 0, k};
   const Family& family = families_[family_of_[k]];
-  const auto of_place = static_cast<float>(family.place.signal(place));
+  const auto of_location = static_cast<float>(family.location.signal(location));
   const auto of_spread = static_cast<float>(family.spread.signal(spread));
   // A column whose classes differ in location also differs in the size of its scores.
-  return of_spread > of_place && spread > place ? Strength{of_spread, spread, k}
-                                                : Strength{of_place, place, k};
+  return of_spread > of_location && spread > location && rule("screen by spread")
+             ? Strength{of_spread, spread, k}
+             : Strength{of_location, location, k};
 }
 
 std::vector<Cut::Strength> Cut::ranked(const Statistics& statistics, Positions columns,
@@ -93,14 +103,21 @@ std::vector<Cut::Strength> Cut::ranked(const Statistics& statistics, Positions c
   const auto precedes = [](const Strength& a, const Strength& b) {
     return a.signal != b.signal ? a.signal > b.signal : a.column < b.column;
   };
-  const auto end = all.begin() + std::min(count, ssize(all));
-  std::nth_element(all.begin(), end, all.end(), precedes);
-  all.erase(end, all.end());
+  if (count == 0) return {};
+  if (count < ssize(all)) {
+    std::nth_element(all.begin(), all.begin() + count - 1, all.end(), precedes);
+    const float least = all[count - 1].signal;
+    const auto ties = std::partition(all.begin() + count, all.end(), [&](const Strength& own) {
+      return least > 0 && own.signal == least;
+    });
+    all.erase(ties, all.end());
+  }
   std::ranges::sort(all, precedes);
   return all;
 }
 
 Indices Cut::kept(const Statistics& statistics) const {
+  if (!drops_any()) return up_to(ssize(statistics));
   Indices columns;
   for (const Family& family : families_) {
     for (const Strength& own : ranked(statistics, family.columns, family.n_kept))
@@ -110,7 +127,7 @@ Indices Cut::kept(const Statistics& statistics) const {
   return columns;
 }
 
-void Cut::add_telling_gaps(const Statistics& statistics, Indices& columns) const {
+void Cut::add_informative_gaps(const Statistics& statistics, Indices& columns) const {
   const auto strength = [&](Index k) { return std::sqrt(statistics[k].gaps); };
   const double by_chance = std::sqrt(chance_level(freedom_, ssize(statistics)));
   for (const Family& family : families_) {
@@ -124,8 +141,7 @@ void Cut::add_telling_gaps(const Statistics& statistics, Indices& columns) const
       if (strength(gappy[i]) > least) columns.push_back(gappy[i]);
     }
   }
-  std::ranges::sort(columns);
-  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
+  sort_unique(columns);
 }
 
 Indices Cut::leading(const Statistics& statistics, Index count) const {
@@ -136,7 +152,7 @@ Indices Cut::leading(const Statistics& statistics, Index count) const {
 }
 
 bool Cut::is_of_spread(const Statistics& statistics, Index column) const {
-  return strength(statistics, column).statistic > statistics[column].place;
+  return strength(statistics, column).statistic > statistics[column].location;
 }
 
 double Cut::reliability(const Statistics& statistics, Positions columns) const {

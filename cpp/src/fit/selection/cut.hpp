@@ -9,7 +9,7 @@
 // that is at chance as a whole is dropped if its noise would hide the others' signal.
 #pragma once
 
-#include "fit/selection/screen.hpp"
+#include "fit/profile/screen.hpp"
 #include "fit/selection/signal_law.hpp"
 #include "model/layout.hpp"
 
@@ -19,8 +19,9 @@ class Cut {
  public:
   Cut(const Statistics& statistics, double freedom, const Layout& layout);
 
-  /// Whether a layout has enough columns for any to be dropped.
-  static bool applies(const Layout& layout);
+  /// Whether to screen at all. No cut could gain enough among very few columns, or with many rows
+  /// for each.
+  static bool may_pay(const Samples& samples, Index n_columns);
 
   [[nodiscard]] bool drops_any() const;
 
@@ -29,12 +30,12 @@ class Cut {
 
   /// Adds to some ascending columns a few of each view whose gaps tell of the class. They must
   /// stand out from the view's other columns, since a view that is absent says nothing.
-  void add_telling_gaps(const Statistics& statistics, Indices& columns) const;
+  void add_informative_gaps(const Statistics& statistics, Indices& columns) const;
 
   /// The `count` columns of the most signal, the best first, whatever their views.
   [[nodiscard]] Indices leading(const Statistics& statistics, Index count) const;
 
-  /// Whether a column tells more by the classes' spreads than by their places.
+  /// Whether a column tells more by the classes' spreads than by their locations.
   [[nodiscard]] bool is_of_spread(const Statistics& statistics, Index column) const;
 
   /// The share of what these columns show that new rows would show too.
@@ -43,7 +44,7 @@ class Cut {
  private:
   struct Family {
     Indices columns;
-    SignalLaw place, spread;
+    SignalLaw location, spread;
     Index n_kept;
   };
 
@@ -53,6 +54,8 @@ class Cut {
     std::int32_t column;
   };
   [[nodiscard]] Strength strength(const Statistics& statistics, Index column) const;
+
+  /// The best `count`, and any that tie with the last, since their order must not choose.
   [[nodiscard]] std::vector<Strength> ranked(const Statistics& statistics, Positions columns,
                                              Index count) const;
 

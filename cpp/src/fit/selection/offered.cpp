@@ -1,51 +1,74 @@
 #include "fit/selection/offered.hpp"
 
+#include <bit>
+
 #include "base/matrix_copy.hpp"
-#include "fit/selection/selection.hpp"
-#include "fit/votes/sparse_views.hpp"
+#include "fit/defaults.hpp"
+#include "fit/plan/features.hpp"
 
 namespace lindep {
 namespace {
 
+// The ascending columns in which some sample has a number other than zero, or a gap if those count.
+// There are none if many of all the cells are filled. It takes no time or memory for the others.
+Indices filled_columns_if_sparse(const MatrixView& x, const Samples& samples, bool gaps_count) {
+  const double limit = defaults::kSparseFill * static_cast<double>(samples.size() * x.columns);
+  if (count_nonzeros(x, samples.rows, limit) > limit) return {};
+  std::vector<char> is_sample(x.rows);
+  for (const Index row : samples.rows) is_sample[row] = 1;
+  const auto for_each_filled = [&](const auto& visit) {
+    for_each_nonzero(x, [&](Index row, Index k, double value) {
+      if (is_sample[row] != 0 && (gaps_count || !std::isnan(value)))
+        visit(static_cast<std::int32_t>(k));
+    });
+  };
+  Indices columns;
+  if (x.columns / 64 > n_stored(x)) {  // A bit for each column would take more than the cells do.
+    for_each_filled([&](std::int32_t k) { columns.push_back(k); });
+    sort_unique(columns);
+    return columns;
+  }
+  std::vector<std::uint64_t> words(ceil_div(x.columns, 64));
+  for_each_filled([&](std::size_t k) { words[k / 64] |= std::uint64_t{1} << (k % 64); });
+  for (std::int32_t w = 0; w < ssize(words); ++w) {
+    for (std::uint64_t bits = words[w]; bits != 0; bits &= bits - 1)
+      columns.push_back(64 * w + std::countr_zero(bits));
+  }
+  return columns;
+}
+
 // Those of some ascending inputs that are in a view.
-Indices inputs_in_views(const Layout& layout, Indices inputs) {
-  const Layout some{layout.n_inputs, std::move(inputs), {}, layout.named_views};
-  std::vector<bool> is_in_view(some.columns.size());
-  for (const Indices& view : some.views()) {
-    for (const Index k : view) is_in_view[k] = true;
-  }
-  Indices kept;
-  for (Index k = 0; k < ssize(is_in_view); ++k) {
-    if (is_in_view[k]) kept.push_back(some.columns[k]);
-  }
-  return kept;
+Indices inputs_in_views(const Layout& layout, const Indices& inputs) {
+  if (layout.named_views.empty()) return inputs;
+  return gather(inputs,
+                Layout{layout.n_inputs, inputs, {}, {{"", layout.columns_in_views()}}}.views()[0]);
 }
 
 }  // namespace
 
 Part offered_features(Part part, Arena& arena) {
-  if (part.data.store != nullptr) return part;
   const MatrixView x = part.data.x;
-  const bool has_every_input = part.data.layout.columns.empty();
+  const Layout& layout = part.data.layout;
+  if (part.data.store != nullptr || x.columns == 0) return part;
   validate_structure(x);
-  Indices filled =
-      may_vote(part.settings) ? filled_columns_if_sparse(x, part.data.samples) : Indices();
-  if (has_every_input) filled = inputs_in_views(part.data.layout, std::move(filled));
-  if (filled.empty()) {
-    if (!has_every_input) return part;
-    const Indices columns = part.data.layout.columns_in_views().columns();
-    return with_columns(std::move(part),
-                        ssize(columns) == x.columns ? x : take_columns(x, columns, arena), columns);
+  const bool has_every_input = layout.columns.empty();
+  const bool is_lfdm = part.settings.as<FeatureSettings>() != nullptr;
+  // Densities that were asked for have a weight for every column, and spend little on empty ones.
+  Indices columns = is_lfdm && !may_vote(part.settings)
+                        ? Indices()
+                        : filled_columns_if_sparse(x, part.data.samples, !is_lfdm);
+  if (has_every_input) columns = inputs_in_views(layout, columns);
+  const bool is_sparse = !columns.empty();
+  if (is_sparse) {  // Level 0 is a level like any other.
+    const Indices filled = std::exchange(columns, {});
+    std::ranges::set_union(filled, part.data.categorical, std::back_inserter(columns));
+  } else {
+    columns = has_every_input ? layout.columns_in_views().columns() : up_to(x.columns);
   }
-
-  Indices columns;  // Level 0 is a level like any other.
-  std::ranges::set_union(
-      filled,
-      Indices(part.settings.density.categorical.begin(), part.settings.density.categorical.end()),
-      std::back_inserter(columns));
-  const bool is_ready = ssize(columns) == x.columns && !is_dense(x) && stored_by_rows(x);
-  return with_columns(std::move(part), is_ready ? x : take_nonzeros(x, ColumnIndex(columns), arena),
-                      columns);
+  if (is_sparse && (is_dense(x) || !stored_by_rows(x)))
+    return part.with_columns(take_nonzeros(x, ColumnIndex(columns), arena), columns);
+  return part.with_columns(ssize(columns) == x.columns ? x : take_columns(x, columns, arena),
+                           columns);
 }
 
 }  // namespace lindep

@@ -19,7 +19,7 @@ SignalLaw::SignalLaw(std::span<const float> statistics, double freedom) : shares
   bins_per_unit_ = (kLawBins - 1) / std::log1p(largest);
   Vector counts(shares_.size());
   for (const double value : statistics) {
-    if (!std::isnan(value)) ++counts[std::lround(place_of(value))];
+    if (!std::isnan(value)) ++counts[std::lround(bin_of(value))];
   }
 
   Vector strengths{0, defaults::kWeakestSignal};
@@ -54,15 +54,15 @@ SignalLaw::SignalLaw(std::span<const float> statistics, double freedom) : shares
   std::ranges::transform(mixture(law), densities, shares_.begin(), std::divides());
 }
 
-double SignalLaw::place_of(double statistic) const {
+double SignalLaw::bin_of(double statistic) const {
   return std::min<double>(log_positive(1 + statistic) * bins_per_unit_, kLawBins - 1);
 }
 
 double SignalLaw::signal(double statistic) const {
-  const double place = std::max(place_of(statistic), 0.0);
-  const auto bin = static_cast<Index>(place);
+  const double at = std::max(bin_of(statistic), 0.0);
+  const auto bin = static_cast<Index>(at);
   return statistic *
-         (shares_[bin] + (place - static_cast<double>(bin)) * (shares_[bin + 1] - shares_[bin]));
+         (shares_[bin] + (at - static_cast<double>(bin)) * (shares_[bin + 1] - shares_[bin]));
 }
 
 }  // namespace lindep

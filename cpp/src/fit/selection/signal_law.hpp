@@ -19,7 +19,7 @@ class SignalLaw {
   [[nodiscard]] double signal(double statistic) const;
 
  private:
-  [[nodiscard]] double place_of(double statistic) const;
+  [[nodiscard]] double bin_of(double statistic) const;
 
   double bins_per_unit_;
   Vector shares_;  // At each bin's centre.

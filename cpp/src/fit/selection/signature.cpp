@@ -5,6 +5,7 @@
 
 #include "base/matrix_copy.hpp"
 #include "fit/defaults.hpp"
+#include "fit/profile/profile.hpp"
 #include "linalg/dense.hpp"
 #include "numeric/sort.hpp"
 
@@ -61,10 +62,10 @@ void standardise(std::span<double> values, const Vector& weights) {
 
 }  // namespace
 
-Indices pick_signature(const MatrixView& x, std::span<const Candidate> candidates,
-                       const Samples& all, Index count, Team& team) {
-  constexpr Index kMostRows = 4096;
-  const Samples samples = all.thinned(kMostRows);
+Indices pick_signature(const MatrixView& x, std::span<const Candidate> candidates, Samples all,
+                       Index count, Team& team) {
+  if (all.size() > defaults::kSampledRows) const Profile shuffling(x, all, team);
+  const Samples samples = all.thinned(defaults::kSampledRows);
   const Index n = samples.size();
   const Index n_classes = samples.n_classes;
   const Index n_ranked = std::min(ssize(candidates), defaults::kSignatureCandidates);
@@ -78,8 +79,8 @@ Indices pick_signature(const MatrixView& x, std::span<const Candidate> candidate
   Vector slopes(n_ranked * n_classes);  // Of each class's residuals on each candidate.
   team.run(n_ranked, static_cast<double>(20 * scores.size()), [&](Index c, int) {
     const std::span own(&scores[c * n], n);
-    candidates[c].telling == Telling::levels ? to_class_shares(own, samples) : to_ranks(own);
-    for (Index j = 0; j < n && candidates[c].telling == Telling::spread; ++j)
+    candidates[c].effect == Effect::levels ? to_class_shares(own, samples) : to_ranks(own);
+    for (Index j = 0; j < n && candidates[c].effect == Effect::spread; ++j)
       own[j] = std::abs(own[j]);
     standardise(own, samples.weights);
     for (Index j = 0; j < n; ++j)

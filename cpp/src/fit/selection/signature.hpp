@@ -10,17 +10,17 @@
 
 namespace lindep {
 
-/// What a candidate tells by.
-enum class Telling : std::uint8_t { place, spread, levels };
+/// How the classes differ in a column.
+enum class Effect : std::uint8_t { location, spread, levels };
 
 struct Candidate {
   std::int32_t column;
-  Telling telling;
+  Effect effect;
 };
 
 /// The ascending columns of `count` candidates. Those come the best first, which decides once the
 /// picks have explained all that they can. `x` is stored by rows.
-Indices pick_signature(const MatrixView& x, std::span<const Candidate> candidates,
-                       const Samples& samples, Index count, Team& team);
+Indices pick_signature(const MatrixView& x, std::span<const Candidate> candidates, Samples all,
+                       Index count, Team& team);
 
 }  // namespace lindep

@@ -126,12 +126,12 @@ std::string as_levels(const MatrixView& x, std::int32_t column, Index n_levels,
 }  // namespace
 
 std::string speaks_for(const Part& part, Team& team) {
-  const auto& [data, settings] = part;
+  const TrainingData& data = part.data;
   if (data.layout.columns.empty()) return "[]";
   std::vector<std::string> lists = as_numbers(data.x, data.samples, team);
   Arena arena;
-  const MatrixView x = settings.density.categorical.empty() ? data.x : by_rows(data.x, arena);
-  for (const Index k : settings.density.categorical) {
+  const MatrixView x = data.categorical.empty() ? data.x : by_rows(data.x, arena);
+  for (const Index k : data.categorical) {
     const Levels& levels = data.layout.names.levels;
     const auto named = levels.find(data.layout.columns[k]);
     const Index n_levels = named == levels.end() ? 0 : std::min(ssize(named->second), kMostLevels);

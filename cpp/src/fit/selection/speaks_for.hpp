@@ -5,7 +5,7 @@
 // high values of its indicator.
 #pragma once
 
-#include "fit/selection/selection.hpp"
+#include "fit/options.hpp"
 
 namespace lindep {
 

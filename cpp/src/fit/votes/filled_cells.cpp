@@ -68,7 +68,7 @@ Vector FilledCells::thresholds() const {
   Vector of_rare_columns;
   for (const Indices& view : views) {
     const auto is_rare = [&](Index k) {
-      return starts[k + 1] - starts[k] < defaults::kCellsForThreshold;
+      return starts[k + 1] - starts[k] < defaults::kCellsOfCommonColumn;
     };
     of_rare_columns.clear();
     for (const Index k : view) {

@@ -53,10 +53,11 @@ class LeftOutVotes final : public SparseScores {
 
   // A filled cell whose column some other row has.
   struct Cell {
-    std::int32_t first;       // Of the column's counts, within the sample's table.
-    std::uint16_t size, own;  // The number of those, and the place of the row's class among them.
-    float inverse_total;      // 1 / (s + 4).
-    Count left;               // What is left of its own class's count.
+    std::int32_t first;  // Of the column's counts, within the sample's table.
+    std::uint16_t size,
+        own;              // The number of those, and the position of the row's class among them.
+    float inverse_total;  // 1 / (s + 4).
+    Count left;           // What is left of its own class's count.
   };
 
   // A sample's cells in one view.

@@ -1,10 +1,10 @@
 #include "fit/votes/sparse_lfdm.hpp"
 
 #include "fit/defaults.hpp"
+#include "fit/densities/columns.hpp"
 #include "fit/densities/feature_calibration.hpp"
 #include "fit/densities/lfdm.hpp"
 #include "fit/votes/left_out_votes.hpp"
-#include "fit/votes/sparse_views.hpp"
 #include "fit/votes/stacking.hpp"
 #include "lp/sparse/solver.hpp"
 #include "model/votes/dense_columns.hpp"
@@ -14,11 +14,13 @@ namespace {
 
 // Which rows are left out together, and what each then costs.
 struct LeavingOut {
-  LeavingOut(std::span<const Split> splits, const Samples& samples, Values all_costs) {
+  LeavingOut(const Part& part, const Samples& samples, Values all_costs) {
+    const auto splits =
+        holds_out_sets(part) ? part.related.folds(samples, defaults::kFolds) : std::vector<Split>();
     for (std::int32_t f = 0; f < ssize(splits); ++f) {
       folds.resize(samples.size(), static_cast<std::int32_t>(splits.size()));
       for (const Index row : splits[f].test) {
-        if (const Index j = place_of(row, samples.rows); j >= 0) folds[j] = f;
+        if (const Index j = index_of(row, samples.rows); j >= 0) folds[j] = f;
       }
     }
     if (!folds.empty() && find_costs(folds, samples, all_costs)) return;
@@ -104,7 +106,9 @@ SummedVotes best_votes(const FilledCells& filled, const Samples& samples, const 
   if (Vector thresholds = team.out_of_time() ? Vector() : filled.thresholds();
       !thresholds.empty()) {
     SummedVotes by_size = with(std::move(thresholds));
-    if (by_size.fit.loss < best.fit.loss) return by_size;
+    if (by_size.fit.loss < (1 - defaults::kGainWorthItsCost) * best.fit.loss &&
+        rule("votes by size"))
+      return by_size;
   }
   return best;
 }
@@ -116,7 +120,7 @@ Setting vote_setting(FusionOptions::Choice asked, const LeftOutVotes& votes, boo
       std::min(defaults::kVoteDeviationPerRootCell * std::sqrt(cells_per_weight),
                defaults::kMostVoteDeviation);
   return {asked.nu.value_or(defaults::kPaper.nu),
-          asked.max_deviation.value_or(has_rows ? deviation : 0)};
+          asked.max_deviation.value_or(has_rows && rule("LP of votes") ? deviation : 0)};
 }
 
 Importances normalised(Vector leads) {
@@ -170,30 +174,30 @@ FittedModel weigh_votes(const SummedVotes& summed, Setting setting, const Fusion
 }
 
 // One for each setting of the path.
-std::vector<Calibrated> fit_dense_columns(const Part& part, Positions places,
+std::vector<Calibrated> fit_dense_columns(const Part& part, const FeaturePlan::Block& block,
                                           const Samples& samples, const FusionOptions& options,
                                           const Vector& other_logits, const Stacking& stacking,
                                           Team& team) {
-  require_memory(16 * static_cast<double>(part.data.x.rows * ssize(places)),
+  require_memory(16 * static_cast<double>(part.data.x.rows * ssize(block.columns)),
                  "Reading the dense columns", "Use fewer.");
   Arena arena;
-  const MatrixView x = take_cells(part.data.x, ColumnIndex(places), arena);
-  DensityOptions density = part.settings.density;
-  for (Index& column : density.categorical) column = place_of(column, places);
-  std::erase(density.categorical, -1);
-
-  auto [summed, sums] = sum_features(x, samples, density, options.link.value_or(Link::log), team);
+  const MatrixView x = take_cells(part.data.x, ColumnIndex(block.columns), arena);
+  auto [summed, sums] =
+      sum_features(x, samples, block.densities, options.link.value_or(Link::log), team);
   const std::array sets{other_logits, stacking.take(sums)};
   const LogLossFit joint = stacking.fit(sets, {}, team);
   const double alone = stacking.fit(std::span(sets).first(1), {}, team).loss;
-  if (joint.loss > (1 - defaults::kGainOfDenseColumns) * alone || team.out_of_time()) {
+  if ((joint.loss > (1 - defaults::kGainWorthItsCost) * alone &&
+       rule("no LP for weak dense columns")) ||
+      team.out_of_time()) {
     summed.fusion.temperature = 1 / std::max(joint.weights[1], 1e-12);
     Vector logits = logits_of(sets[1], summed.fusion.temperature, {});
     return std::vector(options.path.size(), Calibrated{std::move(summed), std::move(logits)});
   }
   std::vector<Vector> fused;
   std::vector<Calibrated> all;
-  for (FittedModel& model : fit_features(x, samples, density, options, team, &fused)) {
+  for (FittedModel& model :
+       fit_features(x, samples, block.densities, block.weights, options, team, &fused)) {
     Vector logits =
         logits_of(stacking.take(fused[all.size()]), model.fusion.temperature, model.fusion.offsets);
     all.push_back({std::move(model), std::move(logits)});
@@ -219,7 +223,7 @@ void add_report(const Report& other, Report& report) {
 
 // The votes are judged by their sum rule, which has seen no row. The densities' LP has, so they get
 // no more weight than their own calibration allows.
-void add_dense_columns(Calibrated& whole, const Calibrated& dense, Positions places,
+void add_dense_columns(Calibrated& whole, const Calibrated& dense, Positions positions,
                        const Stacking& stacking, bool fits, Team& team) {
   FittedModel& model = whole.model;
   const std::array sets{whole.logits, dense.logits};
@@ -241,7 +245,7 @@ void add_dense_columns(Calibrated& whole, const Calibrated& dense, Positions pla
   fusion.source_weights.resize(fusion.n_sources() + added.n_sources(),
                                joint.weights[1] / added.temperature);
   fusion.sources.push_back(std::make_shared<DenseColumns>(
-      places, std::static_pointer_cast<const FeatureSources>(added.sources[0])));
+      positions, std::static_pointer_cast<const FeatureSources>(added.sources[0])));
   fusion.weights = std::move(weights);
   fusion.temperature = 1;
   Vector offsets = joint.offsets;
@@ -256,7 +260,7 @@ void add_dense_columns(Calibrated& whole, const Calibrated& dense, Positions pla
   const double dense_lead = joint.weights[1] * stacking.lead(dense.logits);
   const Importances& own = dense.model.importances;
   for (Index c = 0; c < ssize(own.columns); ++c)
-    leads[places[own.columns[c]]] = dense_lead * own.shares[c];
+    leads[positions[own.columns[c]]] = dense_lead * own.shares[c];
   model.importances = normalised(std::move(leads));
 
   Vector sums(whole.logits.size());
@@ -270,28 +274,28 @@ void add_dense_columns(Calibrated& whole, const Calibrated& dense, Positions pla
 double left_out_loss(const Part& part, Team& team) {
   const Samples& samples = part.data.samples;
   const Fuser fuser(samples, part.settings.fusion);
-  const std::vector<Indices> views = disjoint_views(part.data.layout);
-  const LeavingOut leaving(part.data.splits, samples, fuser.costs());
+  const std::vector<Indices> views = part.data.layout.disjoint_views();
+  const LeavingOut leaving(part, samples, fuser.costs());
   if (!leaving.has_rows) return HUGE_VAL;
-  const Stacking stacking(samples, leaving.costs, fuser.log_priors(),
-                          part.data.x.columns * samples.n_classes);
+  const Stacking stacking(samples, leaving.costs, fuser.log_priors());
   const SummedVotes summed = best_votes(FilledCells(part.data.x, samples, views), samples, leaving,
                                         part.settings.fusion.link, stacking, team);
   return summed.fit.loss / effective_size(stacking.outcomes().costs);
 }
 
-std::vector<FittedModel> fit_sparse_features(const Part& part, const Samples& samples,
-                                             const FusionOptions& options, Team& team) {
+std::vector<FittedModel> fit_sparse_features(const Part& part, const FeaturePlan& plan,
+                                             const Samples& samples, const FusionOptions& options,
+                                             Team& team) {
   const Stopwatch clock;
-  const ColumnRoles roles(part, samples);
-  if (roles.voting.empty())
-    return fit_features(part.data.x, samples, part.settings.density, options, team);
+  for_each_nonzero(part.data.x, [&](Index row, Index k, double value) {
+    if (std::abs(value) > kLargestValue && index_of(row, samples.rows) >= 0)
+      refuse_large_value(value, row, part.data.layout.columns[k]);
+  });
   team.announce("posteriors", 0);
   const Fuser fuser(samples, options);
-  const LeavingOut leaving(part.data.splits, samples, fuser.costs());
-  const Stacking stacking(samples, leaving.costs, fuser.log_priors(),
-                          part.data.x.columns * samples.n_classes);
-  const SummedVotes summed = best_votes(FilledCells(part.data.x, samples, roles.voting), samples,
+  const LeavingOut leaving(part, samples, fuser.costs());
+  const Stacking stacking(samples, leaving.costs, fuser.log_priors());
+  const SummedVotes summed = best_votes(FilledCells(part.data.x, samples, plan.voting), samples,
                                         leaving, options.link, stacking, team);
   const double seconds = clock.seconds();
 
@@ -302,11 +306,11 @@ std::vector<FittedModel> fit_sparse_features(const Part& part, const Samples& sa
                       logits_of(summed.sums, 1, summed.fit.offsets)});
   }
   wholes.front().model.fusion.report.seconds.posteriors += seconds;
-  for (const Indices& places : roles.dense) {
+  for (const FeaturePlan::Block& block : plan.dense) {
     const std::vector<Calibrated> dense =
-        fit_dense_columns(part, places, samples, options, wholes.front().logits, stacking, team);
+        fit_dense_columns(part, block, samples, options, wholes.front().logits, stacking, team);
     for (Index i = 0; i < ssize(wholes); ++i)
-      add_dense_columns(wholes[i], dense[i], places, stacking, leaving.has_rows, team);
+      add_dense_columns(wholes[i], dense[i], block.columns, stacking, leaving.has_rows, team);
   }
   std::vector<FittedModel> models;
   models.reserve(wholes.size());

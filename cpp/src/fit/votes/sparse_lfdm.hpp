@@ -8,12 +8,14 @@
 #pragma once
 
 #include "fit/fusion/fuse.hpp"
+#include "fit/plan/features.hpp"
 
 namespace lindep {
 
 /// One model for each setting of the path.
-std::vector<FittedModel> fit_sparse_features(const Part& part, const Samples& samples,
-                                             const FusionOptions& options, Team& team);
+std::vector<FittedModel> fit_sparse_features(const Part& part, const FeaturePlan& plan,
+                                             const Samples& samples, const FusionOptions& options,
+                                             Team& team);
 
 /// The mean log loss of the left-out rows, if every column votes under the sum rule.
 double left_out_loss(const Part& part, Team& team);

@@ -1,6 +1,6 @@
 #include "fit/votes/stacking.hpp"
 
-#include "fit/densities/feature_calibration.hpp"
+#include "fit/defaults.hpp"
 
 namespace lindep {
 namespace {
@@ -16,14 +16,13 @@ double variance_among_classes(const Vector& leads, Index n_rows) {
 
 }  // namespace
 
-Stacking::Stacking(const Samples& samples, Values costs, Values log_priors, Index n_weights)
-    : rows_(samples), log_priors_(log_priors), n_weights_(n_weights) {
-  constexpr Index kMostScores = Index{1} << 19U;
+Stacking::Stacking(const Samples& samples, Values costs, Values log_priors)
+    : rows_(samples), log_priors_(log_priors) {
   rows_.rows = up_to(samples.size());
   rows_.weights.assign(costs.begin(), costs.end());
-  Indices places = rows_.rows;
-  std::erase_if(places, [&](Index j) { return costs[j] == 0; });
-  rows_ = rows_.take(places).thinned(kMostScores / samples.n_classes);
+  Indices positions = rows_.rows;
+  std::erase_if(positions, [&](Index j) { return costs[j] == 0; });
+  rows_ = rows_.take(positions).thinned(defaults::kStackedScores / samples.n_classes);
 }
 
 Vector Stacking::take(Values by_class) const {
@@ -46,7 +45,8 @@ std::vector<Vector> Stacking::split(Values lines) const {
   return sets;
 }
 
-// A vague prior only keeps sets that are alike from trading their factors.
+// A vague prior only keeps sets that are alike from trading their factors. The offsets' is the
+// standard normal.
 LogLossFit Stacking::fit(std::span<const Vector> scores,
                          std::span<const std::optional<double>> fixed, Team& team) const {
   const Outcomes known = outcomes();
@@ -62,7 +62,7 @@ LogLossFit Stacking::fit(std::span<const Vector> scores,
                               : WeightPrior{1 / std::sqrt(variance), 0.01 * variance});
   }
   const std::vector<Leads> sources(leads.begin(), leads.end());
-  return Newton(sources, known, offset_precision(known, n_weights_), team).minimise(priors, 1e-2);
+  return Newton(sources, known, 1, team).minimise(priors, 1e-2);
 }
 
 double Stacking::lead(Values scores) const {

@@ -8,9 +8,9 @@ namespace lindep {
 class Stacking {
  public:
   /// It uses the samples that have a cost, or as many of those as the factors need.
-  Stacking(const Samples& samples, Values costs, Values log_priors, Index n_weights);
+  Stacking(const Samples& samples, Values costs, Values log_priors);
 
-  /// The places of those among the samples. All scores here are classes by these.
+  /// The positions of those among the samples. All scores here are classes by these.
   [[nodiscard]] Positions rows() const { return rows_.rows; }
   [[nodiscard]] Outcomes outcomes() const { return {rows_.labels, rows_.weights, log_priors_}; }
 
@@ -30,7 +30,6 @@ class Stacking {
  private:
   Samples rows_;
   Values log_priors_;
-  Index n_weights_;
 };
 
 }  // namespace lindep

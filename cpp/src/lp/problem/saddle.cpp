@@ -32,12 +32,12 @@ bool extend(Selection& selection, const Selection& more) {
   return grew;
 }
 
-Selection places_in(const Selection& all, Selection part) {
+Selection positions_in(const Selection& all, Selection part) {
   for (const Side side : kSides) {
-    std::int32_t place = 0;
+    std::int32_t position = 0;
     for (std::int32_t& variable : part[side]) {
-      while (all[side][place] < variable) ++place;
-      variable = place;
+      while (all[side][position] < variable) ++position;
+      variable = position;
     }
   }
   return part;

@@ -43,7 +43,7 @@ using Selection = BothSides<Indices>;
 bool extend(Selection& selection, const Selection& more);
 
 /// Where each of the variables of `part` stands in `all`, which has them all.
-Selection places_in(const Selection& all, Selection part);
+Selection positions_in(const Selection& all, Selection part);
 
 /// One class's scores, slots by weights.
 class Block {

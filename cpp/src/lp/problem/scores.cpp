@@ -20,7 +20,7 @@ void accumulate(Scores::Product product, Index first_source, Positions numbers, 
     const Index width = line_width(n_classes);
     for (Index l = 0; l < width; l += 4) {
       const Index lanes = std::min<Index>(4, n_classes - l);
-      const auto place = [=](Index c, Index k) {
+      const auto position = [=](Index c, Index k) {
         return (l + c) * product.class_stride + first_source + k;
       };
       // NOLINTBEGIN(modernize-avoid-c-arrays): a template would drop their alignment.
@@ -28,7 +28,7 @@ void accumulate(Scores::Product product, Index first_source, Positions numbers, 
       Quad gradients[kSources]{};
       // NOLINTEND(modernize-avoid-c-arrays)
       for (Index k = 0; k < kSources; ++k) {
-        const auto at = [&](Index c) { return c < lanes ? product.weights[place(c, k)] : 0; };
+        const auto at = [&](Index c) { return c < lanes ? product.weights[position(c, k)] : 0; };
         weights[k] = Quad{at(0), at(1), at(2), at(3)};
       }
       for (Index i = 0; i < ssize(numbers); ++i) {
@@ -44,7 +44,7 @@ void accumulate(Scores::Product product, Index first_source, Positions numbers, 
       }
       for (Index k = 0; k < kSources; ++k) {
         const Quad gradient = gradients[k];
-        for (Index c = 0; c < lanes; ++c) product.gradient[place(c, k)] += gradient[c];
+        for (Index c = 0; c < lanes; ++c) product.gradient[position(c, k)] += gradient[c];
       }
     }
   });

@@ -108,12 +108,12 @@ Saddle::Blocks quantize_sparse(const MergedSources& sources, Team& team) {
 
   // Where each difference goes. All the classes have the same pattern.
   Indices columns(starts.back());
-  std::vector<Index> places;
-  std::vector<Index> first_places;
+  std::vector<Index> positions;
+  std::vector<Index> first_positions;
   std::vector<Index> next(starts);
   for (std::int32_t k = 0; k < n_sources; ++k) {
-    first_places.push_back(ssize(places));
-    for (const Index j : own_lines(k)) columns[places.emplace_back(next[j]++)] = k;
+    first_positions.push_back(ssize(positions));
+    for (const Index j : own_lines(k)) columns[positions.emplace_back(next[j]++)] = k;
   }
 
   const auto size = static_cast<double>(sources.n_lines() * shape.width());
@@ -136,7 +136,8 @@ Saddle::Blocks quantize_sparse(const MergedSources& sources, Team& team) {
       const Index n_own = ssize(own_lines(k));
       for (Index l = 0; l < shape.n_classes; ++l) {
         for (Index i = 0; i < n_own; ++i)
-          blocks[l]->values[places[first_places[k] + i]] = static_cast<float>(lines[i * width + l]);
+          blocks[l]->values[positions[first_positions[k] + i]] =
+              static_cast<float>(lines[i * width + l]);
         for (Index g = 0; g < shape.n_groups; ++g)
           blocks[l]->shared[g * n_sources + k] = static_cast<float>(lines[(n_own + g) * width + l]);
       }

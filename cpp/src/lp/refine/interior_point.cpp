@@ -74,7 +74,7 @@ double InteriorPoint::choose_depth(Side side, double mu) {
       kMethod.disturbance[side] * mu * static_cast<double>(std::max(box.size(), duals.size()));
   const std::vector<bool> all(subproblem_.saddle.box[side].size(), true);
   for (double depth = kMethod.deepest[side]; depth > shallowest;) {
-    Vector change = place(side, all, mu, depth);
+    Vector change = position(side, all, mu, depth);
     add_scaled(-1, subproblem_.point.value[side].data(), change.data(), ssize(change));
     Vector shift(box.size());
     subproblem_.saddle.update_gradient(side, change, shift, team_);
@@ -92,25 +92,25 @@ double InteriorPoint::n_pairs() const {
 
 double InteriorPoint::complementarity() const { return inner_product(at_); }
 
-void InteriorPoint::grow(Subproblem larger, const Selection& places) {
+void InteriorPoint::grow(Subproblem larger, const Selection& positions) {
   const double mu = complementarity() / n_pairs();
   BothSides<std::vector<bool>> fresh;
   for (const Side s : kSides) {
     const Index n = larger.saddle.box[s].size();
-    const Index n_old = ssize(places[s]);
+    const Index n_old = ssize(positions[s]);
     Vector values = larger.point.value[s];
-    scatter(subproblem_.point.value[s], places[s], values);
+    scatter(subproblem_.point.value[s], positions[s], values);
     larger.saddle.move(s, values, larger.point, team_);
     for (Vector* pairs : {&at_.slack[s], &at_.z[s], &path_[s]}) {
       Vector moved(2 * n);
       for (Index i = 0; i < n_old; ++i) {
-        moved[places[s][i]] = (*pairs)[i];
-        moved[n + places[s][i]] = (*pairs)[n_old + i];
+        moved[positions[s][i]] = (*pairs)[i];
+        moved[n + positions[s][i]] = (*pairs)[n_old + i];
       }
       *pairs = std::move(moved);
     }
     fresh[s].assign(n, true);
-    for (const Index place : places[s]) fresh[s][place] = false;
+    for (const Index position : positions[s]) fresh[s][position] = false;
   }
   equations_.reset();
   subproblem_ = std::move(larger);
@@ -120,7 +120,7 @@ void InteriorPoint::grow(Subproblem larger, const Selection& places) {
 
 // Puts each fresh variable on the central path, moving it no further than its reduced cost calls
 // for, and returns the side's values.
-Vector InteriorPoint::place(Side side, const std::vector<bool>& fresh, double mu, double depth) {
+Vector InteriorPoint::position(Side side, const std::vector<bool>& fresh, double mu, double depth) {
   Vector values = subproblem_.point.value[side];
   const Box& box = subproblem_.saddle.box[side];
   const Index n = box.size();
@@ -154,7 +154,7 @@ Vector InteriorPoint::place(Side side, const std::vector<bool>& fresh, double mu
 // This leaves residuals in linear equations only, which Newton's steps remove.
 void InteriorPoint::enter(const BothSides<std::vector<bool>>& fresh, double mu) {
   BothSides<Vector> values;
-  for (const Side s : kSides) values[s] = place(s, fresh[s], mu, entry_depth_[s]);
+  for (const Side s : kSides) values[s] = position(s, fresh[s], mu, entry_depth_[s]);
   for (const Side s : kSides) subproblem_.saddle.move(s, values[s], subproblem_.point, team_);
   equations_ = std::make_unique<NormalEquations>(subproblem_, team_);
 }

@@ -47,12 +47,12 @@ class InteriorPoint {
   std::optional<Step> next_step();
   void take(const Step& step);
 
-  /// Continues on a larger subproblem, in which the present variables have the given `places`.
-  void grow(Subproblem larger, const Selection& places);
+  /// Continues on a larger subproblem, in which the present variables have the given `positions`.
+  void grow(Subproblem larger, const Selection& positions);
 
  private:
   double choose_depth(Side side, double mu);
-  Vector place(Side side, const std::vector<bool>& fresh, double mu, double depth);
+  Vector position(Side side, const std::vector<bool>& fresh, double mu, double depth);
   void enter(const BothSides<std::vector<bool>>& fresh, double mu);
 
   bool linearise();

@@ -58,7 +58,7 @@ Refined refine(const Problem& problem, StepGuard guard, const Point& start, cons
     if (Selection larger = selection; extend(larger, threatened)) {
       fix_idle_classes(problem.saddle(), start, larger);
       method.grow(problem.subproblem(start, larger, team, &method.subproblem()),
-                  places_in(larger, selection));
+                  positions_in(larger, selection));
       selection = std::move(larger);
       best.reset();
       least = HUGE_VAL;

@@ -30,11 +30,11 @@ class RowFactor {
  private:
   struct ClassPart {
     Indices slots;               ///< Those of its own samples, and then those of `rival_rows`.
-    std::vector<Incidence> own;  ///< The rows of its own samples, with places among `slots`.
+    std::vector<Incidence> own;  ///< The rows of its own samples, with positions among `slots`.
     Indices rival_rows;
     Index first_column = 0;    ///< Of U.
     Vector matrix;             ///< On the slots. A pivot's line becomes its column of the factor.
-    Indices pivots, deferred;  ///< Places among the rival rows.
+    Indices pivots, deferred;  ///< Positions among the rival rows.
 
     [[nodiscard]] Index n_own() const { return ssize(slots) - ssize(rival_rows); }
     [[nodiscard]] const double* rival_line(Index i) const {

@@ -9,7 +9,7 @@ Selection StepGuard::limit(const InteriorPoint& method, const Selection& working
   const auto& tuning = kTuning.guard;
   Selection joining;
   if (finished_) return joining;
-  const Selection selection = places_in(guarded_, working_set);
+  const Selection selection = positions_in(guarded_, working_set);
   finished_ = std::ranges::min(step.length) > tuning.long_step;
   for (const Side mover : kSides) {
     const Side side = other(mover);

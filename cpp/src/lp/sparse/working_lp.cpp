@@ -15,7 +15,7 @@ WorkingLp::WorkingLp(const SparseScores& scores, Positions labels, Values costs,
       scores_(scores),
       labels_(labels),
       costs_(costs),
-      places_(scores.classes().size(), -1) {
+      positions_(scores.classes().size(), -1) {
   for (const Index label : scores.classes()) ++weights[label].n_unmet;
   for (ClassWeights& own : weights) own.n_unstored = scores.shape().n_sources - own.n_unmet;
 }
@@ -48,13 +48,13 @@ void WorkingLp::add_rows(std::span<const Margin> more, Team& team) {
   for (auto& [sample, label, terms] : added) {
     ClassWeights& own = weights[label];
     for (std::int32_t& weight : terms.weights) {
-      if (places_[weight] < 0) {
-        places_[weight] = static_cast<std::int32_t>(own.stored.size());
+      if (positions_[weight] < 0) {
+        positions_[weight] = static_cast<std::int32_t>(own.stored.size());
         own.stored.push_back(weight);
         own.values.push_back(idle[label]);
         --own.n_unmet;
       }
-      weight = places_[weight];
+      weight = positions_[weight];
     }
     n_entries_ += ssize(terms.weights);
   }
@@ -90,7 +90,7 @@ std::pair<double, double> WorkingLp::idle_weights(Index label) const {
 Vector WorkingLp::stored_weights() const {
   Vector idle(weights.size());
   for (Index l = 0; l < ssize(weights); ++l) idle[l] = idle_weights(l).first;
-  Vector all(places_.size());
+  Vector all(positions_.size());
   std::ranges::transform(scores_.classes(), all.begin(), [&](Index l) { return idle[l]; });
   for (const ClassWeights& own : weights) scatter(own.values, own.stored, all);
   return all;

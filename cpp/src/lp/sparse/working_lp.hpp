@@ -76,7 +76,7 @@ class WorkingLp {
   const SparseScores& scores_;
   Positions labels_;
   Values costs_;
-  Indices places_;                            // Of each stored weight within its class, or -1.
+  Indices positions_;                         // Of each stored weight within its class, or -1.
   std::unordered_map<Index, Index> slot_of_;  // By sample * L + class.
   Index n_entries_ = 0;
 };

@@ -7,9 +7,10 @@ namespace lindep {
 Vector Densities::bandwidths() const {
   Vector all(n_classes * n_columns(), 1.0);
   for (Index k = 0; k < n_columns(); ++k) {
-    for (Index l = 0; places[k] >= 0 && l < n_classes; ++l) {
-      all[l * n_columns() + k] = is_ranked(places[k]) ? ranked->bandwidths[places[k]]
-                                                      : feature(places[k]).mixture.bandwidths[l];
+    for (Index l = 0; feature_of[k] >= 0 && l < n_classes; ++l) {
+      all[l * n_columns() + k] = is_ranked(feature_of[k])
+                                     ? ranked->bandwidths[feature_of[k]]
+                                     : feature(feature_of[k]).mixture.bandwidths[l];
     }
   }
   return all;
@@ -43,11 +44,11 @@ void Densities::transform(const MatrixView& x, std::optional<Link> link, double*
     Vector values(end - begin);
     Vector lines((end - begin) * width);
     for (Index k = 0; k < x.columns; ++k) {
-      if (places[k] < 0) {
+      if (feature_of[k] < 0) {
         std::ranges::fill(lines, silent);
       } else {
         read_column(dense, k, begin, values);
-        read(places[k], values, link, lines.data());
+        read(feature_of[k], values, link, lines.data());
       }
       for (Index i = begin; i < end; ++i) {
         std::copy_n(&lines[(i - begin) * width], n_classes, out + i * row_size + k * n_classes);

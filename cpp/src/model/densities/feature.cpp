@@ -40,15 +40,15 @@ void look_up_batch(const Feature& feature, Values x, Index first, Index last, Ta
         Index n_left = 0;
         if (continuous) {
           for (Index i = 0; i < n; ++i) {
-            Grid::Place place{lines[i], fractions[i]};
-            if (place.node < 0) [[unlikely]] {
+            Grid::Location position{lines[i], fractions[i]};
+            if (position.node < 0) [[unlikely]] {
               if (!grid->covers(values[i])) {
                 prior(first + i);
                 continue;
               }
-              place = grid->locate(values[i]);
+              position = grid->locate(values[i]);
             }
-            tabled(first + i, table + place.node * n_classes, place.fraction, true);
+            tabled(first + i, table + position.node * n_classes, position.fraction, true);
           }
           return n_left;
         }

@@ -69,7 +69,7 @@ struct Feature {
   [[nodiscard]] Cell cell_of(double x) const {
     x = on_axis(x);
     if (!grid.covers(x)) return {};
-    const auto [node, fraction] = interpolates() ? grid.locate(x) : Grid::Place{grid.find(x), 0};
+    const auto [node, fraction] = interpolates() ? grid.locate(x) : Grid::Location{grid.find(x), 0};
     return {node >= 0 ? &table[node * mixture.n_classes()] : nullptr, fraction};
   }
 

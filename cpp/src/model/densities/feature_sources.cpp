@@ -21,12 +21,12 @@ class WeightedFeatures final : public WeightedSum {
         zero_row_(densities.n_classes) {
     Vector line(width_);
     for (Index k = 0; k < densities.n_columns(); ++k) {
-      const Index place = densities.places[k];
-      if (place < 0) continue;
-      densities.read(place, std::array{0.0}, link, line.data());
+      const Index position = densities.feature_of[k];
+      if (position < 0) continue;
+      densities.read(position, std::array{0.0}, link, line.data());
       for (Index l = 0; l < densities.n_classes; ++l)
         zero_row_[l] += line[l] *= weights_[k * width_ + l];
-      if (densities.is_ranked(place)) continue;
+      if (densities.is_ranked(position)) continue;
       unranked_.push_back(static_cast<std::int32_t>(k));
       at_zero_.insert(at_zero_.end(), line.begin(), line.end());
     }
@@ -58,7 +58,7 @@ class WeightedFeatures final : public WeightedSum {
           Positions(unranked_).subspan(first, std::min(batch, ssize(unranked_) - first));
       read_cells(x, row, columns, values.data());
       for (Index c = 0; c < ssize(columns); ++c) {
-        features[c] = &densities_.feature(densities_.places[columns[c]]);
+        features[c] = &densities_.feature(densities_.feature_of[columns[c]]);
         cells[c] = features[c]->cell_of(values[c]);
         if (cells[c].line != nullptr) {
           prefetch(cells[c].line, 2 * n_classes + 15);
@@ -91,7 +91,7 @@ class WeightedFeatures final : public WeightedSum {
     std::array<double, kMaxBlockRows> buffer;
     const std::span values(buffer.data(), end - begin);
     for (const Index k : unranked_) {
-      const Feature& feature = densities_.feature(densities_.places[k]);
+      const Feature& feature = densities_.feature(densities_.feature_of[k]);
       read_column(x, k, begin, values);
       if (link_ == Link::linear && feature.centre.empty()) {
         feature.add_weighted(values, &weights_[k * width_], lines, sums);
@@ -113,14 +113,14 @@ class WeightedFeatures final : public WeightedSum {
       auto* line = team.arena(worker).take<double>(2 * width_);
       double* spare = line + width_;
       for_each_nonzero(x, begin, end, [&](Index i, Index k, double value) {
-        const Index place = densities_.places[k];
-        if (place < 0) return;
-        densities_.read(place, {&value, 1}, link_, line);
-        const double* at_zero = densities_.is_ranked(place)
+        const Index position = densities_.feature_of[k];
+        if (position < 0) return;
+        densities_.read(position, {&value, 1}, link_, line);
+        const double* at_zero = densities_.is_ranked(position)
                                     ? spare
-                                    : &at_zero_[(place - densities_.n_ranked()) * width_];
-        if (densities_.is_ranked(place)) {
-          densities_.read(place, std::array{0.0}, link_, spare);
+                                    : &at_zero_[(position - densities_.n_ranked()) * width_];
+        if (densities_.is_ranked(position)) {
+          densities_.read(position, std::array{0.0}, link_, spare);
           for (Index l = 0; l < n_classes; ++l) spare[l] *= weights_[k * width_ + l];
         }
         for (Index l = 0; l < n_classes; ++l) {

@@ -10,7 +10,7 @@ namespace lindep {
 /// Ascending nodes, with a short cut to their longest evenly spaced run.
 class Grid {
  public:
-  struct Place {
+  struct Location {
     Index node;       ///< The last one that is not above the value.
     double fraction;  ///< Of the way from there to the next.
   };
@@ -22,11 +22,11 @@ class Grid {
     double scale = 0;
 
     /// False if the value is not within the run.
-    bool locate(double x, Place& place) const {
+    bool locate(double x, Location& position) const {
       const double steps = (x - start) * scale;
       if (!(steps >= 0 && steps <= length)) return false;
       const auto whole = static_cast<Index>(steps);
-      place = {first + whole, steps - static_cast<double>(whole)};
+      position = {first + whole, steps - static_cast<double>(whole)};
       return true;
     }
 
@@ -53,8 +53,8 @@ class Grid {
   [[nodiscard]] bool covers(double x) const { return x >= low_ && x <= high_; }
 
   /// Where a covered value lies.
-  [[nodiscard]] Place locate(double x) const {
-    if (Place place{}; run_.locate(x, place)) return place;
+  [[nodiscard]] Location locate(double x) const {
+    if (Location position{}; run_.locate(x, position)) return position;
     const Index node = search(x);
     if (x == nodes_[node]) return {node, 0};
     return {node, (x - nodes_[node]) / (nodes_[node + 1] - nodes_[node])};

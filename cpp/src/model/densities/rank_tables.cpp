@@ -14,9 +14,9 @@ RankTables::RankTables(Index n_features, Index n_classes, bool centred)
   std::fill_n(table(n_features), n_classes + kTablePadding, 0.0F);
 }
 
-void RankTables::keep(Positions places) {
-  for (Index to = 0; to < ssize(places); ++to) {
-    const Index from = places[to];
+void RankTables::keep(Positions indices) {
+  for (Index to = 0; to < ssize(indices); ++to) {
+    const Index from = indices[to];
     if (from == to) continue;
     maps[to] = maps[from];
     bandwidths[to] = bandwidths[from];
@@ -24,13 +24,13 @@ void RankTables::keep(Positions places) {
     if (!centres.empty())
       std::copy_n(&centres[from * n_classes], n_classes, &centres[to * n_classes]);
   }
-  maps.resize(places.size());
-  bandwidths.resize(places.size());
-  if (!centres.empty()) centres.resize(places.size() * n_classes);
-  std::fill_n(table(ssize(places)), n_classes + kTablePadding, 0.0F);
+  maps.resize(indices.size());
+  bandwidths.resize(indices.size());
+  if (!centres.empty()) centres.resize(indices.size() * n_classes);
+  std::fill_n(table(ssize(indices)), n_classes + kTablePadding, 0.0F);
 }
 
-void RankTables::read(Index place, Values x, std::optional<Link> link, double* out) const {
+void RankTables::read(Index index, Values x, std::optional<Link> link, double* out) const {
   const Index width = line_width(n_classes);
   vectorized([=, this]() LINDEP_INLINE {
     for (Index i = 0; i < ssize(x); ++i) {
@@ -40,10 +40,10 @@ void RankTables::read(Index place, Values x, std::optional<Link> link, double* o
         continue;
       }
       const Index position =
-          std::clamp(static_cast<int>(maps[place].position(x[i])), 0, kPositions);
+          std::clamp(static_cast<int>(maps[index].position(x[i])), 0, kPositions);
       const double t = fraction_at(position);
-      blend(table(place) + node_at(position) * n_classes, n_classes, width, 1 - t, t, 0, line);
-      for (Index l = 0; link && l < n_classes; ++l) line[l] -= origin(place, l);
+      blend(table(index) + node_at(position) * n_classes, n_classes, width, 1 - t, t, 0, line);
+      for (Index l = 0; link && l < n_classes; ++l) line[l] -= origin(index, l);
     }
   });
 }

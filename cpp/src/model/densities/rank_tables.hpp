@@ -46,18 +46,18 @@ struct RankTables {
   RankTables(Index n_features, Index n_classes, bool centred);
 
   [[nodiscard]] Index table_size() const { return kRankNodes * n_classes; }
-  [[nodiscard]] float* table(Index place) const { return &posteriors[place * table_size()]; }
+  [[nodiscard]] float* table(Index index) const { return &posteriors[index * table_size()]; }
 
   /// What is taken off a posterior to make the linear link's score.
-  [[nodiscard]] double origin(Index place, Index label) const {
-    return prior + (centres.empty() ? 0.0 : centres[place * n_classes + label]);
+  [[nodiscard]] double origin(Index index, Index label) const {
+    return prior + (centres.empty() ? 0.0 : centres[index * n_classes + label]);
   }
 
-  /// Drops all but the features at these ascending places.
-  void keep(Positions places);
+  /// Drops all but the features at these ascending indices.
+  void keep(Positions indices);
 
   /// As Feature::read. The link, if any, must be the linear one.
-  void read(Index place, Values x, std::optional<Link> link, double* out) const;
+  void read(Index index, Values x, std::optional<Link> link, double* out) const;
 
   Index n_classes;
   double prior;

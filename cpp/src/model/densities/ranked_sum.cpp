@@ -15,11 +15,11 @@ LINDEP_INLINE inline std::int32_t position_in(const Knots& knots, Index lane, do
 }
 
 // For a run of classes, and zero beyond the last.
-[[gnu::noinline]] std::array<double, kRun> origins_of(const RankTables& tables, Index place,
+[[gnu::noinline]] std::array<double, kRun> origins_of(const RankTables& tables, Index index,
                                                       Index first) {
   std::array<double, kRun> origins{};
   for (Index l = first; l < std::min(first + kRun, tables.n_classes); ++l)
-    origins[l - first] = tables.origin(place, l);
+    origins[l - first] = tables.origin(index, l);
   return origins;
 }
 
@@ -32,16 +32,16 @@ RankedSum::RankedSum(const Densities& densities, const Vector& weights)
   weights_.reserve(densities.n_ranked() * width_ / 4);
   knots_.reserve(ceil_div(densities.n_ranked(), kTile));
   for (std::int32_t k = 0; k < densities.n_columns(); ++k) {
-    const std::int32_t place = densities.places[k];
-    if (!densities.is_ranked(place)) continue;
+    const std::int32_t index = densities.feature_of[k];
+    if (!densities.is_ranked(index)) continue;
     const Index lane = ssize(columns_) % kTile;
     Knots& knots = lane == 0 ? knots_.emplace_back() : knots_.back();
-    const RankMap& map = tables_->maps[place];
+    const RankMap& map = tables_->maps[index];
     for (int i = 0; i < kKnots; ++i) knots.values[i][lane] = map.values[i];
     for (int i = 0; i + 1 < kKnots; ++i) knots.slopes[i][lane] = map.slopes[i];
     knots.first[lane] = map.first;
     columns_.push_back(k);
-    places_.push_back(place);
+    indices_.push_back(index);
     for (Index l = 0; l < width_; l += 4)
       std::copy_n(&weights[k * width_ + l], 4, weights_.emplace_back().data());
   }
@@ -109,7 +109,7 @@ void RankedSum::add_block(const MatrixView& x, Index begin, Index end, double* s
 void RankedSum::add_terms(Index first, Index count, const std::int32_t* positions, Index stride,
                           Index n_rows, double* sums) const {
   vectorized([=, this, n_classes = n_classes_, width = width_, size = tables_->table_size(),
-              tables = tables_->table(0), places = &places_[first]]() LINDEP_INLINE {
+              tables = tables_->table(0), indices = &indices_[first]]() LINDEP_INLINE {
     for_each_run(width, [=, this](Index l, auto quads) LINDEP_INLINE {
       for (Index tile = 0; tile < count; tile += kTile) {
         const double* origins = &origins_[(first + tile) / kTile * width + l];
@@ -120,11 +120,11 @@ void RankedSum::add_terms(Index first, Index count, const std::int32_t* position
           for (Index c = tile; c < std::min(tile + kTile, count); ++c, weights += width / 4) {
             const Index position = positions[c * stride + i];
             if (position < 0) [[unlikely]] {
-              const auto own = origins_of(*tables_, places[c], l);
+              const auto own = origins_of(*tables_, indices[c], l);
               for (int q = 0; q < quads; ++q) sum[q] += quad(weights[q].data()) * quad(&own[4 * q]);
               continue;
             }
-            const float* below = tables + places[c] * size + node_at(position) * n_classes + l;
+            const float* below = tables + indices[c] * size + node_at(position) * n_classes + l;
             const float* above = below + n_classes;
             const double t = fraction_at(position);
             for (int q = 0; q < quads; ++q)

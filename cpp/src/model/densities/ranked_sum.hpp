@@ -36,7 +36,7 @@ class RankedSum {
   const RankTables* tables_;
   Index n_classes_, width_;
   // By feature.
-  Indices columns_, places_;
+  Indices columns_, indices_;
   std::vector<Four> weights_;  // A padded line.
   // By tile.
   std::vector<Knots> knots_;

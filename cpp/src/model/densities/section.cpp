@@ -141,23 +141,23 @@ Feature read_feature(Reader& in, Kind kind, Index n_classes) {
 
 void write_ranked(Writer& out, const Densities& densities) {
   const RankTables& tables = *densities.ranked;
-  for (const Index place : densities.places) out.choice(densities.is_ranked(place));
+  for (const Index index : densities.feature_of) out.choice(densities.is_ranked(index));
 
-  Indices places = densities.places;
-  std::erase_if(places, [&](Index place) { return !densities.is_ranked(place); });
-  for (const Index place : places) out.number<double>(tables.bandwidths[place]);
-  for (const Index place : places) write_ranks(out, tables.maps[place]);
-  for (const Index place : places) out.array(tables.table(place), tables.table_size());
+  Indices indices = densities.feature_of;
+  std::erase_if(indices, [&](Index index) { return !densities.is_ranked(index); });
+  for (const Index index : indices) out.number<double>(tables.bandwidths[index]);
+  for (const Index index : indices) write_ranks(out, tables.maps[index]);
+  for (const Index index : indices) out.array(tables.table(index), tables.table_size());
   out.choice(!tables.centres.empty());
   if (tables.centres.empty()) return;
-  for (const Index place : places)
-    out.array(&tables.centres[place * tables.n_classes], tables.n_classes);
+  for (const Index index : indices)
+    out.array(&tables.centres[index * tables.n_classes], tables.n_classes);
 }
 
 void read_ranked(Reader& in, Size size, Densities& densities) {
   std::int32_t n = 0;
   for (Index k = 0; k < size.n_sources; ++k)
-    densities.places.push_back(in.choice(true, "a feature's presence") ? n++ : -1);
+    densities.feature_of.push_back(in.choice(true, "a feature's presence") ? n++ : -1);
   Vector bandwidths = in.within(n, kSmallest, kLargest, "a bandwidth");
   std::vector<RankMap> maps;
   while (ssize(maps) < n) maps.push_back(read_ranks(in));
@@ -181,10 +181,10 @@ void write_densities(Writer& out, const Densities& densities) {
   out.choice(tables);
   if (tables != Tables::general) write_ranked(out, densities);
   if (tables == Tables::ranked) return;
-  for (const Index place : densities.places) {
-    if (densities.is_ranked(place)) continue;
-    out.choice(place < 0 ? 0 : code_of(densities.feature(place).kind));
-    if (place >= 0) write_feature(out, densities.feature(place));
+  for (const Index index : densities.feature_of) {
+    if (densities.is_ranked(index)) continue;
+    out.choice(index < 0 ? 0 : code_of(densities.feature(index).kind));
+    if (index >= 0) write_feature(out, densities.feature(index));
   }
 }
 
@@ -201,11 +201,11 @@ Densities read_densities(Reader& in, Size size) {
   if (tables == Tables::ranked) return densities;
   const int last_code = code_of(in.version() > 1 ? Kind::categorical : Kind::exact);
   for (Index k = 0; k < size.n_sources; ++k) {
-    if (tables == Tables::general) densities.places.push_back(-1);
-    if (densities.places[k] >= 0) continue;
+    if (tables == Tables::general) densities.feature_of.push_back(-1);
+    if (densities.feature_of[k] >= 0) continue;
     const int code = in.choice(last_code, "a feature's kind");
     if (code == 0) continue;
-    densities.places[k] =
+    densities.feature_of[k] =
         static_cast<std::int32_t>(densities.n_ranked() + ssize(densities.features));
     densities.features.push_back(read_feature(in, static_cast<Kind>(code - 1), size.n_classes));
   }

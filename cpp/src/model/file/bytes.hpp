@@ -13,7 +13,7 @@ namespace lindep::format {
 static_assert(std::endian::native == std::endian::little, "numbers are copied as they are");
 
 /// The version that is written. All earlier ones are read.
-constexpr std::uint32_t kVersion = 3;
+constexpr std::uint32_t kVersion = 4;
 
 constexpr Index kCountSize = sizeof(std::uint64_t);
 
@@ -140,7 +140,7 @@ class Reader {
     return within<T>(count(sizeof(T)), low, high, what);
   }
 
-  /// A list of distinct places, in order.
+  /// A list of distinct positions, in order.
   Indices ascending(std::string_view what) {
     Indices values = list<std::int32_t>(0, INT32_MAX, what);
     expect(std::ranges::adjacent_find(values, std::greater_equal()) == values.end(), what,

@@ -165,7 +165,7 @@ void write(Writer& out, const Ranges& ranges) {
   out.list(ranges.columns);
   out.array(ranges.lows);
   out.array(ranges.highs);
-  out.array(ranges.sentinels);
+  out.array(ranges.extremes);
 }
 
 Ranges read_ranges(Reader& in) {
@@ -174,7 +174,7 @@ Ranges read_ranges(Reader& in) {
   ranges.columns = in.ascending("a range's column");
   ranges.lows = in.array<double>(ssize(ranges.columns));
   ranges.highs = in.array<double>(ssize(ranges.columns));
-  ranges.sentinels = in.array<double>(ssize(ranges.columns));
+  ranges.extremes = in.array<double>(ssize(ranges.columns));
   return ranges;
 }
 

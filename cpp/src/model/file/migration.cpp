@@ -7,7 +7,7 @@ namespace {
 
 void keep_features(Fusion& fusion, const Densities& all, Positions columns) {
   const auto densities = std::make_shared<Densities>(all);
-  densities->places = gather(all.places, columns);
+  densities->feature_of = gather(all.feature_of, columns);
   Vector weights;
   for (Index l = 0; l < fusion.n_classes; ++l) {
     for (const Index k : columns) weights.push_back(fusion.weights[l * all.n_columns() + k]);
@@ -26,10 +26,10 @@ std::shared_ptr<const Pool> moved(const Pool& pool, Positions columns, Index n_c
   copy->n_inputs = n_columns;
   for (Index v = 0; v < ssize(views); ++v) {
     ColumnSet& set = copy->views[v].columns;
-    Indices places = set.columns();
-    for (std::int32_t& place : places) place = columns[place];
-    expect_within(places, 0, static_cast<double>(n_columns - 1), "a column that is in no view");
-    set = ColumnSet(std::move(places));
+    Indices positions = set.columns();
+    for (std::int32_t& position : positions) position = columns[position];
+    expect_within(positions, 0, static_cast<double>(n_columns - 1), "a column that is in no view");
+    set = ColumnSet(std::move(positions));
     copy->views[v].number = views[v];
   }
   return copy;
@@ -49,10 +49,10 @@ FittedModel from_version_2(FittedModel model, const std::shared_ptr<const Pool>&
   expect(!columns.empty() && columns.back() < n_inputs, "a view has columns that the model lacks");
   if (pool || features != nullptr) names.inputs = std::exchange(names.sources, {});
   if (pool) {
-    Indices places(n_inputs, -1);
-    scatter(up_to(ssize(columns)), columns, places);
+    Indices positions(n_inputs, -1);
+    scatter(up_to(ssize(columns)), columns, positions);
     const Indices views = up_to(model.layout.n_views());
-    model.fusion = with_members(model.fusion, {moved(*pool, places, ssize(columns), views)});
+    model.fusion = with_members(model.fusion, {moved(*pool, positions, ssize(columns), views)});
     name_members(model);
   } else if (features != nullptr && ssize(columns) < n_inputs) {
     keep_features(model.fusion, features->densities(), columns);

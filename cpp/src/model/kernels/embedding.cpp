@@ -41,7 +41,8 @@ void ColumnSet::read(const MatrixView& x, Index row, double* out) const {
   }
   std::fill_n(out, size(), 0.0);
   lindep::for_each_nonzero(x, row, row + 1, [&](Index, Index column, double value) {
-    if (const Index place = place_of(column, sorted_); place >= 0) out[slots_[place]] = value;
+    if (const Index position = index_of(column, sorted_); position >= 0)
+      out[slots_[position]] = value;
   });
 }
 
@@ -65,10 +66,10 @@ bool NumberEmbedding::read_raw(const MatrixView& x, const ColumnSet& columns, In
     const double code = point[ssize(factors) + k];
     const Index first = end - ssize(codes);
     const bool is_level = code >= 0 && code <= INT32_MAX && code == std::floor(code);
-    const Index place = is_level ? place_of(static_cast<Index>(code), codes) : -1;
-    const bool is_common = place >= 0 && scales[first + place] > 0;
+    const Index position = is_level ? index_of(static_cast<Index>(code), codes) : -1;
+    const bool is_common = position >= 0 && scales[first + position] > 0;
     std::fill(point + first, point + end, is_common || (is_level && has_others) ? 0 : NAN);
-    if (is_common) point[first + place] = 1;
+    if (is_common) point[first + position] = 1;
     end = first;
   }
   vectorized([point, n = ssize(factors), factors = factors.data()]() LINDEP_INLINE {
@@ -103,13 +104,14 @@ Points NumberEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Pos
           const double stretch = seen > 0 && seen < full * (1 - 1e-12) ? std::sqrt(full / seen) : 1;
           const double* mean = means.data();
           const double* scale = scales.data();
-          const double* limit = limits.data();
+          const double* low = lows.data();
+          const double* high = highs.data();
 #pragma omp simd
           for (Index k = 0; k < points.n_dims; ++k) {
             double value = (raw[k] - mean[k]) * scale[k];
             value = std::isnan(value) ? 0 : value;
-            value = value < limit[k] ? value : limit[k];
-            out[k] = static_cast<float>(stretch * (value > -limit[k] ? value : -limit[k]));
+            value = value < high[k] ? value : high[k];
+            out[k] = static_cast<float>(stretch * (value > low[k] ? value : low[k]));
           }
           return seen > 0 || has_sentinel ? 1.0F : 0.0F;
         });
@@ -168,7 +170,7 @@ Indices RankEmbedding::slots_of_dims() const {
   return slots;
 }
 
-Indices RankEmbedding::telling_gaps() const {
+Indices RankEmbedding::informative_gaps() const {
   Indices slots;
   for (const Dim& dim : dims) {
     if (dim.kind == Dim::Kind::gap) slots.push_back(dim.slot);

@@ -35,7 +35,8 @@ class ColumnSet {
   void for_each_nonzero(const MatrixView& x, Index row, double* scratch, const Visit& visit) const {
     if (!is_dense(x)) {
       return lindep::for_each_nonzero(x, row, row + 1, [&](Index, Index column, double value) {
-        if (const Index place = place_of(column, sorted_); place >= 0) visit(slots_[place], value);
+        if (const Index position = index_of(column, sorted_); position >= 0)
+          visit(slots_[position], value);
       });
     }
     read(x, row, scratch);
@@ -60,7 +61,7 @@ class Embedding : Interface {
   [[nodiscard]] virtual Indices slots_of_dims() const = 0;
 
   /// The slots in which a missing cell tells something.
-  [[nodiscard]] virtual Indices telling_gaps() const { return {}; }
+  [[nodiscard]] virtual Indices informative_gaps() const { return {}; }
 
   /// `x` is stored by rows.
   [[nodiscard]] virtual Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows,
@@ -83,20 +84,20 @@ struct NumberEmbedding final : Embedding {
   Vector factors;
   std::vector<Categorical> categoricals;
   Vector shares;           ///< By column: its part in the squared length of a full row.
-  Indices sentinel_slots;  ///< The numbers in which a value counts as missing,
-  Vector sentinels;        ///< and those values.
+  Indices sentinel_slots;  ///< In models of release 0.3.0, numbers in which a value counts as
+  Vector sentinels;        ///< missing, and those values.
   Indices gaps;  ///< The slots whose being missing has an indicator. Those dimensions come last.
 
   // By dimension.
   Vector means;
-  Vector scales;  ///< Zero for a level that no training row has.
-  Vector limits;  ///< Of the size of a coordinate.
+  Vector scales;       ///< Zero for a level that no training row has.
+  Vector lows, highs;  ///< Where a coordinate is cut.
 
   /// The first step, which leaves NaN where a cell is missing. True if it met a sentinel.
   bool read_raw(const MatrixView& x, const ColumnSet& columns, Index row, double* point) const;
 
   [[nodiscard]] Form form() const override { return Form::numbers; }
-  [[nodiscard]] Indices telling_gaps() const override { return gaps; }
+  [[nodiscard]] Indices informative_gaps() const override { return gaps; }
   [[nodiscard]] Indices slots_of_dims() const override;
   [[nodiscard]] Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows,
                              Arena& arena) const override;
@@ -127,7 +128,7 @@ struct RankEmbedding final : Embedding {
   Indices view_ends;  ///< In slots. A row that lacks all of any one view is absent.
 
   [[nodiscard]] Form form() const override { return Form::ranks; }
-  [[nodiscard]] Indices telling_gaps() const override;
+  [[nodiscard]] Indices informative_gaps() const override;
   [[nodiscard]] Indices slots_of_dims() const override;
   [[nodiscard]] Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows,
                              Arena& arena) const override;

@@ -67,7 +67,7 @@ void Pool::sum_by_column(const Input& block, const Terms& part, Arena& arena) co
   const Indices every_column = up_to(width);
   Indices gaps;
   for (const View& view : views)
-    std::ranges::copy(gather(view.columns.columns(), view.embedding->telling_gaps()),
+    std::ranges::copy(gather(view.columns.columns(), view.embedding->informative_gaps()),
                       std::back_inserter(gaps));
   Vector cells(width);
   for (std::int32_t l = 0; l < n; ++l) {

@@ -20,7 +20,7 @@ struct Pool final : Members {
   static constexpr Index kJoint = -1;
 
   struct View {
-    Index number;  ///< Its place among the layout's views, or kAllViews.
+    Index number;  ///< Its position among the layout's views, or kAllViews.
     ColumnSet columns;
     std::shared_ptr<const Embedding> embedding;
     std::shared_ptr<const Centres> centres{};  ///< The first training rows, in one order for all.

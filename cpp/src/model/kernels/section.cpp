@@ -43,7 +43,10 @@ std::shared_ptr<const Embedding> read_numbers(Reader& in, Index n_columns) {
   embedding->scales = in.within(n_dims, 0, 1e301, "a column's scale");
   embedding->shares =
       is_old ? Vector(n_columns, 1) : in.within(n_columns, 1e-9, 1, "a column's share");
-  embedding->limits = is_old ? Vector(n_dims, 10) : in.within(n_dims, 0, 10, "a column's limit");
+  embedding->highs = is_old ? Vector(n_dims, 10) : in.within(n_dims, 0, 10, "a column's limit");
+  embedding->lows =
+      in.version() > 3 ? in.within(n_dims, -10, 0, "a column's limit") : embedding->highs;
+  for (double& low : embedding->lows) low = -std::abs(low);
   return embedding;
 }
 
@@ -178,7 +181,7 @@ void NumberEmbedding::write(Writer& out) const {
   }
   out.list(gaps);
   out.list(sentinel_slots);
-  for (const Vector* values : {&sentinels, &factors, &means, &scales, &shares, &limits})
+  for (const Vector* values : {&sentinels, &factors, &means, &scales, &shares, &highs, &lows})
     out.array(*values);
 }
 

@@ -61,8 +61,8 @@ std::shared_ptr<const Members> LevelMembers::read(format::Reader& in, format::Si
   const auto set = std::make_shared<LevelMembers>();
   set->priors = in.within(size.n_classes, 0, 1.001, "a class's prior");
   for (Index k = 0; k < size.n_sources; ++k) {
-    const Indices places = in.within<std::int32_t>(2, 0, INT32_MAX, "a member's column or view");
-    set->members.push_back({places[0], places[1], in.text(),
+    const Indices positions = in.within<std::int32_t>(2, 0, INT32_MAX, "a member's column or view");
+    set->members.push_back({positions[0], positions[1], in.text(),
                             in.within(1, 1e-300, 1e300, "a member's temperature")[0],
                             in.list<float>(-1e3, 1e3, "a level's logit")});
     format::expect(is_utf8(set->members.back().name), "a member's name is not UTF-8");

@@ -15,7 +15,7 @@ class Members : Interface {
   static constexpr Index kAllViews = -1;
 
   struct Description {
-    Index view;  ///< Its place among the layout's views, or kAllViews.
+    Index view;  ///< Its position among the layout's views, or kAllViews.
     double temperature;
     std::string kind;  ///< Such as "Cauchy kernel".
 

@@ -27,7 +27,7 @@ void copy_dense_columns(const DenseColumns& dense, const Vector& from, Index fir
   const Index n = dense.densities().n_classes;
   for (Index l = 0; l < n; ++l) {
     for (Index c = 0; c < dense.size(); ++c)
-      table[l * ssize(table) / n + dense.places()[c]] = from[l * ssize(from) / n + first + c];
+      table[l * ssize(table) / n + dense.positions()[c]] = from[l * ssize(from) / n + first + c];
   }
 }
 
@@ -45,13 +45,13 @@ std::vector<const Densities*> densities_of(const Fusion& fusion) {
   return all;
 }
 
-Indices dense_places(const Fusion& fusion) {
-  Indices places;
+Indices dense_columns(const Fusion& fusion) {
+  Indices positions;
   for_each_dense_set(fusion, [&](const DenseColumns& dense, Index) {
-    std::ranges::copy(dense.places(), std::back_inserter(places));
+    std::ranges::copy(dense.positions(), std::back_inserter(positions));
   });
-  std::ranges::sort(places);
-  return places;
+  std::ranges::sort(positions);
+  return positions;
 }
 
 Vector weights_by_column(const FittedModel& model) {
@@ -115,7 +115,7 @@ CellTerms cell_terms(const FittedModel& model, const MatrixView& given, Team& te
     scores.resize(x.rows * width * n);
     dense.write_scores({x}, scores.data(), team);
     for (Index e = 0; e < x.rows * width; ++e)
-      add_cell(e / width, dense.places()[e % width], first + e % width, &scores[e * n]);
+      add_cell(e / width, dense.positions()[e % width], first + e % width, &scores[e * n]);
   });
   return cells;
 }

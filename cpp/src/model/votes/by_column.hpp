@@ -11,8 +11,8 @@ bool is_lfdm(const Fusion& fusion);
 
 std::vector<const Densities*> densities_of(const Fusion& fusion);
 
-/// In a model with votes, the ascending places of the columns that have densities instead.
-Indices dense_places(const Fusion& fusion);
+/// In a model with votes, the ascending positions of the columns that have densities instead.
+Indices dense_columns(const Fusion& fusion);
 
 /// Classes by the columns that are read. A column that votes has no bandwidth, and gets zeros.
 Vector weights_by_column(const FittedModel& model);

@@ -54,7 +54,7 @@ void DenseColumns::share_out(const Input& input, const Terms& part, Team& team) 
   const Index n = densities().n_classes;
   if (part.views.empty()) {
     for (Index e = 0; e < input.x.rows * size(); ++e) {
-      double* sum = part.sums + (e / size() * input.x.columns + places()[e % size()]) * n;
+      double* sum = part.sums + (e / size() * input.x.columns + positions()[e % size()]) * n;
       std::transform(sum, sum + n, part.terms + e * n, sum, std::plus());
     }
     return;
@@ -68,19 +68,19 @@ void DenseColumns::share_out(const Input& input, const Terms& part, Team& team) 
 }
 
 void DenseColumns::write(format::Writer& out) const {
-  out.list(Indices(places().begin(), places().end()));
+  out.list(Indices(positions().begin(), positions().end()));
   out.choice(features_->link());
   features_->write(out);
 }
 
 std::shared_ptr<const Sources> DenseColumns::read(format::Reader& in, format::Size size,
                                                   Link /*link*/) {
-  const Indices places = in.ascending("a dense column");
-  format::expect(ssize(places) == size.n_sources, "there are ", places.size(), " places for ",
-                 size.n_sources, " dense columns");
+  const Indices positions = in.ascending("a dense column");
+  format::expect(ssize(positions) == size.n_sources, "there are ", positions.size(),
+                 " columns for ", size.n_sources, " dense columns");
   const Link own = in.choice(Link::log, "the link");
-  return std::make_shared<DenseColumns>(
-      places, std::static_pointer_cast<const FeatureSources>(FeatureSources::read(in, size, own)));
+  return std::make_shared<DenseColumns>(positions, std::static_pointer_cast<const FeatureSources>(
+                                                       FeatureSources::read(in, size, own)));
 }
 
 }  // namespace lindep

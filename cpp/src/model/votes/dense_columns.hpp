@@ -7,18 +7,20 @@ namespace lindep {
 
 class DenseColumns final : public Sources {
  public:
-  /// `features` reads these ascending places among the model's columns.
-  DenseColumns(Positions places, std::shared_ptr<const FeatureSources> features)
-      : index_(places), features_(std::move(features)) {}
+  /// `features` reads these ascending positions among the model's columns.
+  DenseColumns(Positions positions, std::shared_ptr<const FeatureSources> features)
+      : index_(positions), features_(std::move(features)) {}
 
-  [[nodiscard]] Positions places() const { return index_.columns(); }
+  [[nodiscard]] Positions positions() const { return index_.columns(); }
   [[nodiscard]] const Densities& densities() const { return features_->densities(); }
 
   /// Calls `use(block, first_row)` on blocks of rows, as dense matrices of those columns.
   void for_each_block(const Input& input, Team& team, Callback<const Input&, Index> use) const;
 
   [[nodiscard]] Index size() const override { return features_->size(); }
-  [[nodiscard]] bool reads(Index n_columns) const override { return places().back() < n_columns; }
+  [[nodiscard]] bool reads(Index n_columns) const override {
+    return positions().back() < n_columns;
+  }
   void check(const Input& /*input*/, Positions /*columns*/) const override {}  // The votes do.
   void write_scores(const Input& input, double* out, Team& team) const override;
   void write_probabilities(const Input& input, double* out, Team& team) const override;

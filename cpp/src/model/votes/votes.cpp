@@ -44,8 +44,8 @@ class WeightedVotes final : public WeightedSum {
 }  // namespace
 
 std::uint32_t Votes::WeightScale::code(double weight) const {
-  const double place = largest > least ? (weight - least) / (largest - least) : 0;
-  return static_cast<std::uint32_t>(std::rint(std::clamp(place, 0.0, 1.0) * kSteps));
+  const double position = largest > least ? (weight - least) / (largest - least) : 0;
+  return static_cast<std::uint32_t>(std::rint(std::clamp(position, 0.0, 1.0) * kSteps));
 }
 
 std::unique_ptr<WeightedSum> Votes::weighted(Vector factors) const {

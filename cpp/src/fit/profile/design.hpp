@@ -3,14 +3,12 @@
 
 #include <cmath>
 
-#include "fit/selection/screen.hpp"
+#include "fit/profile/screen.hpp"
 
 namespace lindep {
 
 /// The samples by class, and within that by unit: a group's rows of one class are one observation.
 struct Design {
-  static constexpr Index kPilotRows = 64;
-
   explicit Design(const MeasuredRows& screen) : classes(screen.samples.n_classes) {
     const Samples& samples = screen.samples;
     const auto key = [&](Index j) {
@@ -30,9 +28,6 @@ struct Design {
       classes[unit.label].mass += unit.weight;
       classes[unit.label].squares += square(unit.weight);
     }
-    const Index n_pilots = std::min(kPilotRows, samples.size());
-    for (Index i = 0; i < n_pilots; ++i)
-      pilots.push_back(rows[(2 * i + 1) * samples.size() / (2 * n_pilots)]);
   }
 
   struct Unit {
@@ -46,7 +41,7 @@ struct Design {
 
     double mass = 0, squares = 0;  // Of its units' weights.
   };
-  Indices rows, pilots;
+  Indices rows;
   std::vector<Unit> units;
   std::vector<Class> classes;
 };

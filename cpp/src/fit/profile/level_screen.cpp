@@ -2,7 +2,7 @@
 #include <unordered_map>
 
 #include "base/matrix_copy.hpp"
-#include "fit/selection/design.hpp"
+#include "fit/profile/design.hpp"
 #include "numeric/vectors.hpp"
 
 namespace lindep {
@@ -10,13 +10,13 @@ namespace {
 
 // The effective number of units that have each level, by class. `codes` follows the design's rows.
 std::vector<Vector> count_levels(const Design& design, Values codes) {
-  std::unordered_map<double, Index> places;
+  std::unordered_map<double, Index> numbers;
   std::vector<Vector> table;
   for (const Design::Unit& unit : design.units) {
     const double share =
         unit.weight * design.classes[unit.label].per_mass() / static_cast<double>(unit.size);
     for (const double code : codes.subspan(unit.first, unit.size)) {
-      const auto [at, is_new] = places.try_emplace(std::isnan(code) ? -1 : code, ssize(table));
+      const auto [at, is_new] = numbers.try_emplace(std::isnan(code) ? -1 : code, ssize(table));
       if (is_new) table.emplace_back(design.classes.size());
       table[at->second][unit.label] += share;
     }

@@ -1,9 +1,9 @@
-// How much each column tells of the class, in one pass that sorts only a few rows.
+// How much each column tells of the class.
 //
-// Eight knots are taken from 64 of a column's values, at quantiles half a normal deviation apart. A
-// value's score is the number of knots below it less the number above. That is nearly its normal
-// score, so skew, ties and wild values do not matter. The statistic is that of an analysis of
-// variance: on the scores for the classes' places, and on their sizes for the classes' spreads.
+// A column's eight knots are its quantiles half a normal deviation apart. A value's score is the
+// number of knots below it less the number above. That is nearly its normal score, so skew, ties
+// and wild values do not matter. The statistic is that of an analysis of variance: on the scores
+// for the classes' locations, and on their sizes for the classes' spreads.
 //
 // For noise, both follow the chi-squared law with one degree of freedom for each class but one.
 // Weights enter by the classes' effective sizes, and a group's rows of one class count as one
@@ -21,8 +21,9 @@ namespace lindep {
 
 struct Statistic {
   /// Both are NaN if the values can tell nothing, and infinite if one of them is.
-  float place, spread;
+  float location, spread;
   float gaps = 0;  ///< The same for which cells are missing.
+  float tied = 0;  ///< 1 if the middle half of the values are equal, and otherwise 0.
 };
 
 using Statistics = std::vector<Statistic>;

@@ -1,0 +1,34 @@
+#include "fit/options.hpp"
+
+#include "fit/defaults.hpp"
+
+namespace lindep {
+
+std::vector<Split> Part::folds(std::span<const Split> given) const {
+  std::vector<Split> all(given.begin(), given.end());
+  if (given.empty()) all = related.folds(data.samples, defaults::kFolds);
+  std::erase_if(
+      all, [&](const Split& fold) { return !data.samples.in_rows(fold.train).has_two_classes(); });
+  return all;
+}
+
+Part Part::with_columns(const MatrixView& x, Positions columns) const {
+  Part part{data, settings, related};
+  part.data.x = x;
+  part.data.store = nullptr;
+  part.data.layout.columns = data.layout.columns.empty() ? Indices(columns.begin(), columns.end())
+                                                         : gather(data.layout.columns, columns);
+  part.data.categorical = indices_among(data.categorical, columns);
+  auto* features = std::get_if<FeatureSettings>(&part.settings.method);
+  if (features == nullptr || features->density.bandwidth != Bandwidth::given) return part;
+  const Vector given = std::exchange(features->density.given_bandwidths, {});
+  require(ssize(given) == data.samples.n_classes * data.x.columns,
+          "bandwidth must have one value per class and feature");
+  for (Index l = 0; l < data.samples.n_classes; ++l) {
+    for (const Index k : columns)
+      features->density.given_bandwidths.push_back(given[l * data.x.columns + k]);
+  }
+  return part;
+}
+
+}  // namespace lindep

@@ -1,0 +1,28 @@
+// One model from a way to fit a path of settings, with any folds that choose or calibrate it.
+#pragma once
+
+#include "fit/fusion/cross_validation.hpp"
+#include "fit/plan/notes.hpp"
+
+namespace lindep {
+
+struct FitResult {
+  FittedModel model;
+  std::vector<Validation>
+      validations{};  ///< For each setting of the path, if folds were asked for.
+  Status status_of_folds = Status::optimal;
+  /// Where it decides whether dropping columns has paid: the summed log loss of fused members, or
+  /// the mean one of LFDM on the folds that chose anew.
+  double held_out_loss = 0;
+  Notes notes{};
+};
+
+/// As a PathFitter's fold, it asks for a fit of all the rows.
+constexpr Index kAllRows = -1;
+
+/// Chooses a setting on the part's folds if that is asked for, and fits it to all the rows. Any
+/// `own_folds` stand in for those, and also give the temperature.
+FitResult fit_validated(const Part& part, std::span<const Split> own_folds, const PathFitter& fit,
+                        Team& team);
+
+}  // namespace lindep
