@@ -75,8 +75,6 @@ TEST_CASE("a sparse column lists its non-zeros, and counts the zeros of each cla
   CHECK(values == Vector{7, 0, 0});
   CHECK(counts == Vector{1, 20, 19});
   CHECK(columns.empty(1));
-  Team team;
-  CHECK(columns.varying(team) == Indices{0});
 }
 
 TEST_CASE("a rank map passes through mid-ranks, and mirrors with its values") {

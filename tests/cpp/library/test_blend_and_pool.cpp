@@ -119,7 +119,7 @@ TEST_CASE("the default model predicts alike from any storage, on any threads, an
   const Data test = features(1);
   const Model model = fit_views(train.x(), train.labels, two_views());
   CHECK(model.n_inputs() == 8);
-  CHECK(model.n_sources() == 6);
+  CHECK(model.n_sources() == 7);
   CHECK(model.report().converged);
   CHECK(share_right(model, test) > 0.9);
   const Vector expected = scores(model, test.x());

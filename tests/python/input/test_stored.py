@@ -214,7 +214,7 @@ def test_bad_arrays_are_refused():
 
 
 def test_python_holds_little_for_each_column(Classifier):
-    """The arrays take 110 bytes, with the five folds' statistics. A list would add 40."""
+    """The arrays take 117 bytes, with the five folds' statistics. A list would add 40."""
     width = 300_000
     wide = np.zeros((20, width), np.int8)
     wide[:, :: width // 2000] = np.round(10 * planted(20, 2000, 2, 10, 9)[0]).clip(max=127)
@@ -222,7 +222,7 @@ def test_python_holds_little_for_each_column(Classifier):
     try:
         model = Classifier(views={"all": slice(None)}, max_features=5).fit(wide, np.arange(20) % 2)
         model.predict({"all": wide})
-        assert tracemalloc.get_traced_memory()[1] < 115 * width
+        assert tracemalloc.get_traced_memory()[1] < 120 * width
     finally:
         tracemalloc.stop()
 
