@@ -80,11 +80,22 @@ def test_cpp_takes_a_level_as_its_place_among_the_sorted_ones(kind, tmp_path):
     assert_cpp_agrees(model, tmp_path / "model", table, np.column_stack([codes, sizes]))
 
 
-@pytest.mark.parametrize("method", ["views", "lfdm", "blend", "lcdm"])
-def test_both_languages_fit_the_same_model(method, tmp_path):
-    X, y = blobs(90, spread=2) if method in ("views", "lfdm") else posteriors()
+# The Laplace kernel is learnt in single precision, where the two sides' BLAS round differently. One
+# view of nine columns has too few rows for it.
+@pytest.mark.parametrize(
+    ("method", "widths", "rounding"),
+    [
+        ("views", [9], 1e-5),
+        ("views", [3, 2, 4], 1e-3),
+        ("lfdm", [3, 2, 4], 1e-5),
+        ("blend", [3] * 4, 1e-5),
+        ("lcdm", [3] * 4, 1e-5),
+    ],
+)
+def test_both_languages_fit_the_same_model(method, widths, rounding, tmp_path):
+    n_rows = 69 if len(widths) == 1 else 90
+    X, y = blobs(n_rows, spread=2) if method in ("views", "lfdm") else posteriors()
     X[::7, 3] = np.nan
-    widths = [3, 2, 4] if X.ndim == 2 else [3] * 4
     lines = (
         " ".join(map(repr, [label, *row.ravel().tolist()]))
         for label, row in zip(y.tolist(), X, strict=True)
@@ -94,10 +105,10 @@ def test_both_languages_fit_the_same_model(method, tmp_path):
     theirs = lindep.load(tmp_path / "model")
     ours = type(theirs)(solver="interior-point")
     (ours.set_params(views=widths) if X.ndim == 2 else ours).fit(X, y)
-    np.testing.assert_allclose(theirs.predict_proba(X), ours.predict_proba(X), atol=1e-5)
-    np.testing.assert_allclose(theirs.weights_, ours.weights_, atol=1e-4)
+    np.testing.assert_allclose(theirs.predict_proba(X), ours.predict_proba(X), atol=rounding)
+    np.testing.assert_allclose(theirs.weights_, ours.weights_, atol=10 * rounding)
     assert theirs.explain(X).feature_names == ours.explain(X).feature_names
     if X.ndim == 2:
         np.testing.assert_allclose(
-            theirs.feature_importances_, ours.feature_importances_, atol=1e-5
+            theirs.feature_importances_, ours.feature_importances_, atol=rounding
         )
