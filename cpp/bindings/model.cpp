@@ -257,9 +257,8 @@ void bind_model(py::module_& module) {
       .def_property_readonly(
           "dense_columns",
           [](const Predictor& self) { return to_array(dense_columns(self.fusion())); })
-      .def_property_readonly(
-          "has_votes",
-          [](const Predictor& self) { return self.fusion().sources_as<Votes>() != nullptr; })
+      .def_property_readonly("has_votes",
+                             [](const Predictor& self) { return !votes_of(self.fusion()).empty(); })
       .def_property_readonly("source_weights", field(&Fusion::source_weights))
       .def_property_readonly("temperature", field(&Fusion::temperature))
       .def_property_readonly("margin", field(&Fusion::margin))

@@ -117,6 +117,14 @@ inline Indices indices_among(Indices values, Positions ascending) {
   return values;
 }
 
+/// Some values without those of a subsequence.
+inline Indices without(Positions values, Positions some) {
+  Indices rest;
+  for (auto next = some.begin(); const std::int32_t value : values)
+    next != some.end() && *next == value ? void(++next) : rest.push_back(value);
+  return rest;
+}
+
 template <class T>
 void sort_unique(std::vector<T>& values) {
   std::ranges::sort(values);

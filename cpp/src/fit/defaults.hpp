@@ -236,7 +236,7 @@ constexpr double kVoteTrust = 0.25;
 
 // Kernel members.
 
-enum class Reads : std::uint8_t { one_view, all_views, ranks };
+enum class Reads : std::uint8_t { one_view, all_views, ranks, strongest };
 
 struct KernelRecipe {
   Reads reads;
@@ -248,13 +248,22 @@ struct KernelRecipe {
   double ridge_per_gap = 0;
 };
 
-/// In turn for msrc, sonar, leaves100, yale and segment; see fit/kernels/pool_training.hpp.
+/// In turn for msrc, sonar, leaves100, yale, segment and mice_coat; see
+/// fit/kernels/pool_training.hpp.
 inline constexpr std::array kKernelRecipes{
     KernelRecipe{Reads::one_view, Pool::kFocused, Shape::narrow_gaussian, 0.1},
     KernelRecipe{Reads::one_view, Pool::kBroad, Shape::cauchy, 0.03},
     KernelRecipe{Reads::all_views, Pool::kFocused, Shape::gaussian, 0.03, 4},
     KernelRecipe{Reads::all_views, Pool::kBroad, Shape::linear, 0.2},
-    KernelRecipe{Reads::ranks, Pool::kFocused, Shape::laplace, 0}};
+    KernelRecipe{Reads::ranks, Pool::kFocused, Shape::laplace, 0},
+    KernelRecipe{Reads::strongest, Pool::kFocused, Shape::sharp_gaussian, 0.1}};
+
+/// The sharp kernel reads so many columns, and mostly one for each so many pairs of a row and a
+/// rival class (mice_coat, pigcvp, west). With fewer rows, which columns lead is mostly luck
+/// (lung).
+constexpr Index kSharpColumns = 500;
+constexpr double kScoresPerSharpColumn = 100;
+constexpr Index kRowsToRank = 30;
 
 /// A view's skill counts beyond four times the mean of what noise explains, in its own units, or
 /// the joint members would learn from a view's being absent. On few rows the members can miss a
@@ -262,8 +271,12 @@ inline constexpr std::array kKernelRecipes{
 constexpr double kSkillByChance = 8;
 constexpr double kMostSkillOfMeans = 0.05;
 
-/// Up to this many rows the work is small, and is done in double precision.
+/// Up to this many rows the work is small, unless they are long, and is done in double precision.
 constexpr Index kMostRowsInDouble = 512;
+
+/// In such large fits, a row is held out of the focused weights only if it would otherwise gain
+/// this share of its score. That doubles the time of wide data (adiac).
+constexpr double kNegligibleBias = 0.04;
 
 /// The centres of a member that has too many rows for each to be one. From kRowsOfMostCentres on
 /// they shrink slowly to half, so the time still grows with the rows.
@@ -317,8 +330,7 @@ constexpr Index kNarrowView = 5;
 constexpr Index kWordsWidth = 20;
 constexpr double kShareOfTotals = 0.15;
 
-/// Up to this width, one with measurements among its indicators is a table. Scaling its rows to one
-/// length would drown the indicators.
+/// More sparse columns than this are words, even beside measurements and with more rows.
 constexpr Index kWidestTable = 2000;
 
 }  // namespace lindep::defaults

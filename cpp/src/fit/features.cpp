@@ -1,30 +1,14 @@
 #include "fit/features.hpp"
 
 #include "base/choices.hpp"
-#include "base/matrix_copy.hpp"
 #include "fit/defaults.hpp"
 #include "fit/densities/lfdm.hpp"
 #include "fit/ranges.hpp"
-#include "fit/selection/cut_of_votes.hpp"
 #include "fit/selection/selection.hpp"
 #include "fit/votes/sparse_lfdm.hpp"
-#include "model/votes/by_column.hpp"
-#include "model/votes/votes.hpp"
 
 namespace lindep {
 namespace {
-
-// Votes describe their own columns. The views that have them are read on no fixed scale.
-void describe_columns(const Part& whole, const Regimes& regimes, FittedModel& model, Team& team) {
-  if (model.fusion.sources_as<Votes>() == nullptr) return describe_features(whole, model, team);
-  const Indices dense = dense_columns(model.fusion);
-  if (dense.empty()) return;
-  Arena arena;
-  Part part = whole.with_columns(take_cells(whole.data.x, ColumnIndex(dense), arena), dense);
-  part.profile.columns = gather(whole.profile.columns, dense);
-  describe_features(part, model, team, regimes.votes);
-  model.ranges.columns = gather(dense, model.ranges.columns);
-}
 
 // The folds need only tell the recipes apart, so their LPs are solved roughly, and a few hundred
 // held-out rows are enough.
@@ -70,7 +54,7 @@ FitResult fit_selected(const ColumnSelection& selection, Team& team) {
           : best_on_folds(part, candidates, part.folds(folds.empty() ? part.data.folds : folds),
                           fitter, team);
   // With many sets for each weight, a row's relatives change its scores little.
-  if (folds.empty() && holds_out_sets(part) &&
+  if (folds.empty() && has_many_relatives(part) &&
       part.related.n_sets < defaults::kRowsPerColumn * part.data.x.columns * samples.n_classes)
     folds = part.folds(part.data.folds);
   FitResult result = fit_validated(part, folds, fitter(regimes), team);
@@ -82,7 +66,7 @@ FitResult fit_selected(const ColumnSelection& selection, Team& team) {
   std::ranges::move(FeaturePlan(part, regimes, chosen).notes, std::back_inserter(result.notes));
   model.layout = part.data.layout;
   model.importances = model.importances.among(model.layout);
-  describe_columns(part, regimes, model, team);
+  describe_features(part, model, team, regimes.votes);
   return result;
 }
 
@@ -117,25 +101,7 @@ std::vector<FittedModel> fit_lfdm_path(const Part& part, const Regimes& regimes,
 }
 
 FitResult fit_lfdm(const Part& offered, Team& team) {
-  const auto fit = [&](const Part& part) {
-    return fit_selected(ColumnSelection(part, part.data.folds, team), team);
-  };
-  if (offered.settings.max_features || !may_vote(offered.settings) || is_dense(offered.data.x))
-    return fit(offered);
-  Part uncut = offered;
-  uncut.settings.max_features = kAllFeatures;
-  uncut.take_profile(team);
-  const std::vector<bool> votes = voting_views(uncut);
-  if (std::ranges::count(votes, false) == 0 && !may_gain_by_cut(uncut, team)) return fit(uncut);
-  FitResult result = fit(offered);
-  const bool has_lost = std::ranges::count(votes, true) > 0 && result.held_out_loss > 0 &&
-                        ssize(result.model.layout.columns) < offered.data.x.columns &&
-                        !team.out_of_time() && left_out_loss(uncut, team) < result.held_out_loss;
-  if (!has_lost || !rule("undo a cut of votes")) return result;
-  result = fit(uncut);
-  result.notes.push_back(
-      {Note::kWholeFit, "A cut of the columns was undone, since it raised the held-out loss."});
-  return result;
+  return fit_selected(ColumnSelection(offered, offered.data.folds, team), team);
 }
 
 }  // namespace lindep

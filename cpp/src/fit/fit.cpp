@@ -36,10 +36,17 @@ Part checked(TrainingData data, FitSettings settings, Team& team) {
   return {std::move(data), std::move(settings)};
 }
 
-// With its related rows. Any copy of X is in the arena.
-Part offered(Part part, Arena& arena) {
+// With its related rows, and with its profile if it has zeros enough for some columns to vote. Any
+// copy of X is in the arena.
+Part offered(Part part, Arena& arena, Team& team) {
   part = offered_features(std::move(part), arena);
   part.related = find_related_rows(part.data);
+  const TrainingData& data = part.data;
+  if (data.store != nullptr || !may_vote(part.settings)) return part;
+  const double most =
+      static_cast<double>(data.samples.size()) *
+      (static_cast<double>(data.x.columns) - (1 - defaults::kSparseFill) * defaults::kWideView);
+  if (most > 0 && count_nonzeros(data.x, data.samples.rows, most) <= most) part.take_profile(team);
   return part;
 }
 
@@ -139,7 +146,7 @@ FitResult fit_and_fuse_members(const Part& offered, bool wants_loss, Team& team)
       {Note::kWholeFit, combining.settings.as<BlendSettings>() != nullptr
                             ? "A blend weights the members by their held-out scores."
                             : "LCDM weights the members by their held-out scores."});
-  std::ranges::copy(members.notes(), std::back_inserter(result.notes));
+  std::ranges::copy(members.plan().notes, std::back_inserter(result.notes));
   return result;
 }
 
@@ -181,7 +188,7 @@ FitResult fit(const TrainingData& data, const FitSettings& settings, Team& team)
   check_options(settings.fusion, data.samples.n_classes);
   Arena arena;
   Part part = checked(data, settings, team);
-  part = settings.reads_features() ? offered(std::move(part), arena)
+  part = settings.reads_features() ? offered(std::move(part), arena, team)
                                    : checked_outputs(std::move(part), team);
   FitResult result = settings.as<FeatureSettings>() != nullptr  ? fit_lfdm(part, team)
                      : settings.as<MemberSettings>() != nullptr ? fit_members(part, team)
@@ -236,7 +243,7 @@ std::shared_ptr<const Densities> fit_posteriors(const TrainingData& data,
 std::pair<FittedModel, Vector> fit_members_alone(const TrainingData& data,
                                                  const FitSettings& settings, Team& team) {
   Arena arena;
-  const Part part = offered(checked(data, settings, team), arena);
+  const Part part = offered(checked(data, settings, team), arena, team);
   const ColumnSelection selection(part, part.data.splits, team);
   MemberTraining members(selection.kept(), team);
   members.require_room(0);

@@ -12,6 +12,21 @@ std::vector<Split> Part::folds(std::span<const Split> given) const {
   return all;
 }
 
+Indices Part::sparse_columns(Indices view, Index least) const {
+  std::erase_if(view, [&](Index k) {
+    return profile.fill(k) > defaults::kFullColumn || index_of(k, data.categorical) >= 0;
+  });
+  double n_filled = 0;
+  double n_cells = 0;
+  for (const Index k : view) {
+    if (profile.columns[k].n_filled == 0) continue;
+    --least;
+    n_filled += profile.columns[k].n_filled;
+    n_cells += profile.n_observed(k);
+  }
+  return least <= 0 && n_filled <= defaults::kSparseFill * n_cells ? view : Indices();
+}
+
 Part Part::with_columns(const MatrixView& x, Positions columns) const {
   Part part{data, settings, related};
   part.data.x = x;

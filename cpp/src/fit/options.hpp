@@ -110,6 +110,10 @@ struct Part {
   /// The part for some ascending columns, which `x` holds. It has no profile yet.
   [[nodiscard]] Part with_columns(const MatrixView& x, Positions columns) const;
 
+  /// A view's columns that hold no levels and are not always filled, if at least so many of them
+  /// have a value, and most of their cells are zeros. Otherwise none.
+  [[nodiscard]] Indices sparse_columns(Indices view, Index least) const;
+
   void take_profile(Team& team) { profile = Profile(data.x, data.samples, team); }
 
   TrainingData data;

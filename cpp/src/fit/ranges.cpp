@@ -2,6 +2,7 @@
 
 #include "base/matrix_copy.hpp"
 #include "fit/selection/speaks_for.hpp"
+#include "model/votes/by_column.hpp"
 
 namespace lindep {
 
@@ -46,8 +47,19 @@ Ranges measure_ranges(const Part& part, const std::vector<bool>& skipped) {
 
 void describe_features(const Part& part, FittedModel& model, Team& team,
                        const std::vector<bool>& skipped) {
-  model.ranges = measure_ranges(part, skipped);
-  model.metadata["speaks_for"] = speaks_for(part, team);
+  if (votes_of(model.fusion).empty()) {
+    model.ranges = measure_ranges(part, skipped);
+    model.metadata["speaks_for"] = speaks_for(part, team);
+    return;
+  }
+  const Indices dense = dense_columns(model.fusion);  // Votes describe their own columns.
+  if (dense.empty()) return;
+  Arena arena;
+  Part some = part.with_columns(take_columns(part.data.x, dense, arena), dense);
+  some.profile.columns = gather(part.profile.columns, dense);
+  model.ranges = measure_ranges(some, skipped);
+  model.ranges.columns = gather(dense, model.ranges.columns);
+  model.metadata["speaks_for"] = speaks_for(some, team);
 }
 
 }  // namespace lindep

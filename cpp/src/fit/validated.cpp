@@ -26,7 +26,6 @@ FitResult fit_validated(const Part& part, std::span<const Split> own_folds, cons
   if (!only_calibrates) result.model = fit_all_rows();
   if (settings.calibrate || !own_folds.empty()) tried.calibrate(result.model.fusion);
   if (settings.runs_folds()) result.validations = tried.validations();
-  if (!own_folds.empty()) result.held_out_loss = tried.validations()[tried.best()].log_loss;
   result.status_of_folds = tried.status();
   if (settings.fusion.path.size() > 1)
     result.notes.push_back(

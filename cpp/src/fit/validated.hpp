@@ -11,8 +11,7 @@ struct FitResult {
   std::vector<Validation>
       validations{};  ///< For each setting of the path, if folds were asked for.
   Status status_of_folds = Status::optimal;
-  /// Where it decides whether dropping columns has paid: the summed log loss of fused members, or
-  /// the mean one of LFDM on the folds that chose anew.
+  /// The summed log loss of fused members, where it decides whether dropping columns has paid.
   double held_out_loss = 0;
   Notes notes{};
 };

@@ -86,9 +86,21 @@ class Handle:
         return self.core.layout.columns.astype(np.intp)
 
     @cached_property
-    def dense_columns(self) -> np.ndarray | None:
-        """If the model has votes, the columns that have densities instead."""
-        return self.columns[self.core.dense_columns] if self.core.has_votes else None
+    def marks_of_absence(self) -> np.ndarray | None:
+        """If the model has votes, the columns that are NaN where their view is absent.
+
+        They are those that do not vote, and one that does for each view.
+        """
+        if not self.core.has_votes:
+            return None
+        voting = np.delete(self.columns, self.core.dense_columns)
+        marks = [
+            voting[(at.start <= voting) & (voting < at.stop)]
+            if isinstance(at, range)
+            else np.intersect1d(voting, at)
+            for at in self.layout.spans.values()
+        ]
+        return np.union1d(self.columns[self.core.dense_columns], np.hstack([x[:1] for x in marks]))
 
     @cached_property
     def panel(self) -> Panel | None:
@@ -99,7 +111,7 @@ class Handle:
         """New rows, of all the columns or of the kept ones alone, and where the kept ones are."""
         if self.panel and (found := self.panel.find(X)) is not None:
             return Features.like(found, self.panel.layout), self.panel.layout.used
-        return Features.like(X, self.layout, dense=self.dense_columns), self.columns
+        return Features.like(X, self.layout, dense=self.marks_of_absence), self.columns
 
     @property
     def importances(self) -> np.ndarray:

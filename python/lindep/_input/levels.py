@@ -40,6 +40,7 @@ T = TypeVar("T")
 
 FEW = 10  # A column with at most this many distinct values can always be categorical.
 NEARLY_ALL = 0.9  # If more than this share of its cells are distinct, a column is IDs or text.
+NAME_WORDS = 4  # Longer values are sentences, where shorter ones may be names of places or jobs.
 RARELY = 0.05  # Words in up to this share of a numeric column's cells are taken for typos.
 
 _CELLS_PER_COLUMN = 20  # So many single cells of a data frame cost as much as one whole column.
@@ -51,6 +52,8 @@ _REMEDIES = {
     "word": "Correct that, mark it as missing, or make the column categorical.",
     "distinct": "Leave it out, make it the index, make it categorical, or give it to a classifier "
     "of your own that reads text.",
+    "text": "Turn it into a view of words with scikit-learn's TfidfVectorizer, leave it out, or "
+    "make it categorical.",
     "order": "Convert the column to a type of dates, or write them as 2024-01-31.",
     "date": "Write dates as 2024-01-31, or make the column categorical.",
 }
@@ -77,6 +80,9 @@ def text_kind(counts: Mapping[Any, int]) -> str:
     if rare or len(counts) - len(words) > max(FEW, len(words) / 3):
         word = next(iter(words))
         raise CellError(f"it holds numbers, and also {word!r}", word, "word")
+    if are_sentences(counts):
+        problem = f"it holds free text, such as {str(max(counts, key=lambda x: len(str(x))))[:40]!r}"
+        raise CellError(problem, None, "text")
     if are_identifiers(counts):
         problem = f"{len(counts)} of its {total} values are distinct, as in IDs or free text"
         raise CellError(problem, None, "distinct")
@@ -226,6 +232,12 @@ def is_number(text: str) -> bool:
 
 def are_identifiers(counts: Mapping[Any, int]) -> bool:
     return len(counts) > max(FEW, NEARLY_ALL * sum(counts.values()))
+
+
+def are_sentences(counts: Mapping[Any, int]) -> bool:
+    """Whether most values have several words and occur at most twice, in a tenth of the rows."""
+    rare = [n for cell, n in counts.items() if n <= 2 and len(str(cell).split()) > NAME_WORDS]
+    return len(rare) > max(FEW, len(counts) / 2) and sum(rare) > sum(counts.values()) / 10
 
 
 def among(by_column: Mapping[int, T], columns: np.ndarray) -> dict[int, T]:

@@ -165,7 +165,8 @@ class Recorded:
 def test_it_is_never_read_whole_and_prediction_reads_only_the_kept_chunks(Classifier):
     model = Classifier().fit(array := Recorded(), y)
     assert max(map(len, array.reads)) * len(X) <= BLOCK
-    assert sum(map(len, array.reads)) < 1.1 * 3000
+    n_screens = 2 if Classifier is LCDMClassifier else 1
+    assert sum(map(len, array.reads)) < (n_screens + 0.1) * 3000
     model.predict(array := Recorded())
     assert set(np.concatenate(array.reads) // 10) == set(model.get_support(indices=True) // 10)
 

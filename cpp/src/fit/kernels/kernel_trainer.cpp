@@ -116,14 +116,28 @@ InputShares KernelTrainer::input_shares(Values factors, Values /*leads*/, Team& 
       std::min(std::clamp<Index>(plan_.samples.size() / 16, 48, 192), plan_.samples.size());
   Arena& arena = team.arena(0);
   const Arena::Scope scope(arena);
-  auto* effects = arena.zeros<double>(count * x_.columns);
+  // A dense cell's effects are summed over the members first. Words are too many for that.
+  Indices dense;
+  for (const Pool::View& view : pool_->views) {
+    if (dynamic_cast<const SparseEmbedding*>(view.embedding.get()) == nullptr)
+      std::ranges::copy(view.columns.columns(), std::back_inserter(dense));
+  }
+  sort_unique(dense);
+  Indices slots(x_.columns, -1);
+  scatter(up_to(ssize(dense)), dense, slots);
+  auto* effects = arena.zeros<float>(count * ssize(dense));
+  Vector squares(x_.columns);
+  const auto add = [&](Index i, Index k, double effect) {
+    slots[k] < 0 ? void(squares[k] += square(effect))
+                 : void(effects[slots[k] * count + i] += static_cast<float>(effect));
+  };
   const MatrixView rows = take_rows(x_, Positions(plan_.samples.rows).first(count), arena);
-  pool_->add_effects(rows, factors, Positions(plan_.samples.labels).first(count), true, effects,
-                     arena);
+  pool_->add_effects(rows, factors, Positions(plan_.samples.labels).first(count), true, add, arena);
+  for (const Index k : dense)
+    squares[k] = dot(effects + slots[k] * count, effects + slots[k] * count, count);
   InputShares shares;
-  for (const std::int32_t input : data_.layout.columns) shares.emplace_back(input, 0);
-  for (Index e = 0; e < count * x_.columns; e += x_.columns) {
-    for (Index k = 0; k < x_.columns; ++k) shares[k].second += square(effects[e + k]);
+  for (Index k = 0; k < x_.columns; ++k) {
+    if (squares[k] > 0) shares.emplace_back(data_.layout.columns[k], squares[k]);
   }
   return shares;
 }

@@ -35,8 +35,43 @@ Index count_centres(Index n, Index max_centres, double demand) {
 
 // Only the Laplace kernel's learnt ridge can ask for more than the usual number.
 Index PoolPlan::most_centres() const {
-  const bool learns = views.back().view.embedding->form() == Embedding::Form::ranks;
+  const bool learns = std::ranges::count(members, Shape::laplace, &Pool::Member::shape) > 0;
   return count_centres(samples.size(), max_centres, learns ? defaults::kMostDemand : 1);
+}
+
+bool PoolPlan::is_single() const {
+  double n_values = 0;
+  for (const EmbeddedView& view : views) n_values += view.n_values;
+  return samples.size() > defaults::kMostRowsInDouble || n_values > defaults::kSampledCells / 4;
+}
+
+// Votes do the work of the broad kernels. Their view needs a focused one of its own only
+// to be weighed against others in the joint kernels.
+void PoolPlan::choose_members(std::span<const Reading> readings) {
+  using defaults::Reads;
+  const auto add = [&](Index view, Reads reads, bool with_broad) {
+    for (const defaults::KernelRecipe& recipe : defaults::kKernelRecipes) {
+      if (recipe.reads == reads && (with_broad || recipe.metric != Pool::kBroad))
+        members.push_back({view, recipe.metric, recipe.shape});
+    }
+  };
+  const Index n_joined = std::ranges::count(readings, false, &Reading::is_extra);
+  for (Index v = 0; v < ssize(readings); ++v) {
+    const Reading& reading = readings[v];
+    if (!reading.has_votes || n_joined > 1)
+      add(v, reading.form == Embedding::Form::ranks ? Reads::ranks : Reads::one_view,
+          !reading.has_votes);
+    if (reading.is_sharpened) {
+      add(ssize(views), Reads::strongest, false);
+      views.push_back({.view = {reading.view, {}, {}},
+                       .n_values = static_cast<double>(samples.size() * defaults::kSharpColumns),
+                       .is_extra = true,
+                       .sharpens = v});
+    }
+    if (v + 1 == n_joined)
+      add(Pool::kJoint, Reads::all_views,
+          std::ranges::count(readings, true, &Reading::has_votes) < n_joined);
+  }
 }
 
 PoolPlan::PoolPlan(const MatrixView& x, const Part& part, const MemberPlan& plan, Team& team)
@@ -46,32 +81,21 @@ PoolPlan::PoolPlan(const MatrixView& x, const Part& part, const MemberPlan& plan
   for (const Reading& reading : plan.readings)
     views.push_back(fit_embedding(x, part, plan, reading, team));
   if (views.empty()) return;
-  const auto add_members = [&](Index view, defaults::Reads reads) {
-    for (const defaults::KernelRecipe& recipe : defaults::kKernelRecipes) {
-      if (recipe.reads == reads) members.push_back({view, recipe.metric, recipe.shape});
-    }
-  };
+  choose_members(plan.readings);
   const auto n = static_cast<double>(samples.size());
   const auto n_classes = static_cast<double>(samples.n_classes);
   const auto m = static_cast<double>(most_centres());
   double n_entries = data.splits.empty() ? n : 0;
   for (const Split& split : data.splits)
     n_entries += std::max(n - static_cast<double>(split.train.size()), 0.0);
-  const double real = samples.size() > defaults::kMostRowsInDouble ? sizeof(float) : sizeof(double);
-  for (Index v = 0; v < ssize(views); ++v) {
-    if (views[v].is_extra && !views[v - 1].is_extra)
-      add_members(Pool::kJoint, defaults::Reads::all_views);
-    add_members(v, views[v].view.embedding->form() == Embedding::Form::ranks
-                       ? defaults::Reads::ranks
-                       : defaults::Reads::one_view);
-    const double width = views[v].n_values / n;
-    kept_bytes +=
-        sizeof(float) * m * width + 100 * static_cast<double>(views[v].view.columns.size());
+  const double real = is_single() ? sizeof(float) : sizeof(double);
+  for (const EmbeddedView& view : views) {
+    const double width = view.n_values / n;
+    kept_bytes += sizeof(float) * m * width + 100 * static_cast<double>(view.view.columns.size());
     working_bytes += width * (sizeof(float) * n + real * (n_entries + 200 * team.size()) +
                               sizeof(double) * n_classes);
     if (8 * width >= n && m == n) working_bytes += real * n * (2 * n + n_entries);
   }
-  if (!views.back().is_extra) add_members(Pool::kJoint, defaults::Reads::all_views);
   const auto n_members = static_cast<double>(members.size());
   kept_bytes += (sizeof(double) + real) * m * n_members * n_classes;
   working_bytes +=

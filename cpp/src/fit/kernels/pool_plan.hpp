@@ -18,6 +18,12 @@ struct PoolPlan {
   /// In proportion to the time that so many of the rows would take.
   [[nodiscard]] double operations(Index n_rows) const;
 
+  [[nodiscard]] bool reads(const Pool::Member& member, Index view) const {
+    return member.view == view || (member.view == Pool::kJoint && !views[view].is_extra);
+  }
+
+  [[nodiscard]] bool is_single() const;
+
   /// No member gets more.
   [[nodiscard]] Index most_centres() const;
 
@@ -27,6 +33,9 @@ struct PoolPlan {
   std::vector<Pool::Member> members;  ///< Not yet fitted.
   double kept_bytes = 0;
   double working_bytes = 0;
+
+ private:
+  void choose_members(std::span<const Reading> readings);
 };
 
 }  // namespace lindep

@@ -1,11 +1,10 @@
 #include "fit/kernels/pool_training.hpp"
 
-#include <deque>
-
 #include "fit/defaults.hpp"
 #include "fit/fusion/source_weights.hpp"
 #include "fit/kernels/ranks.hpp"
 #include "fit/kernels/ridge.hpp"
+#include "fit/kernels/sharp.hpp"
 #include "fit/kernels/view_kernels.hpp"
 #include "numeric/vectors.hpp"
 
@@ -76,21 +75,37 @@ template <class Real>
 class PoolTraining {
  public:
   PoolTraining(const MatrixView& x, const Part& part, const PoolPlan& plan, Team& team)
-      : plan_(plan), samples_(plan.samples), sets_(hold_out(part, samples_)), team_(team) {
+      : x_(x),
+        part_(part),
+        plan_(plan),
+        samples_(plan.samples),
+        sets_(hold_out(part, samples_)),
+        team_(team),
+        points_(plan.views.size()),
+        relevances_(plan.views.size()),
+        products_(plan.views.size()) {
     Pool& pool = trained_.pool;
     pool.n_inputs = x.columns;
     pool.is_single = std::is_same_v<Real, float>;
     pool.priors = samples_.class_shares();
     pool.members = plan.members;
-    for (const EmbeddedView& view : plan.views) add_view(x, view.view);
+    pool.views.resize(plan.views.size());
+    for (Index v = 0; v < ssize(plan.views); ++v) {
+      if (plan.views[v].sharpens < 0) set_view(v, plan.views[v].view);
+    }
   }
 
   TrainedPool train() && {
     const Index n = samples_.size();
     std::vector<Index> counts(plan_.members.size(), count_centres(n, plan_.max_centres));
-    if (n > 2 * defaults::kPilotRows && plan_.max_centres == 0 && rule("pilot"))
+    if (n > 2 * defaults::kPilotRows && plan_.max_centres == 0 && counts.size() > 1 &&
+        rule("pilot"))
       counts = counts_by_pilot();
     train_members(n, sets_, counts);
+    for (Index k = 0; k < ssize(counts); ++k) {
+      if (plan_.members[k].shape == Shape::sharp_gaussian)
+        train_sharp_member(k, count_centres(n, plan_.max_centres));
+    }
     drop_unused_centres();
     trained_.pool.prepare();
     return std::move(trained_);
@@ -102,34 +117,87 @@ class PoolTraining {
     double factor;
   };
 
-  void add_view(const MatrixView& x, Pool::View view) {
+  // Any `weights` are those of its only metric.
+  void set_view(Index v, Pool::View view, Vector weights = {}) {
     team_.poll();
-    const Points& points =
-        points_.emplace_back(view.embedding->embed(x, view.columns, samples_.rows, arena_));
+    const Points& points = points_[v] =
+        view.embedding->embed(x_, view.columns, samples_.rows, arena_);
     // The members are fitted to the very points that the model keeps.
     const float step =
         has_16_bits(*view.embedding, trained_.pool.is_single) ? round_to_16_bits(points) : 0;
     std::vector<Metric> metrics;
-    auto& relevance = relevances_.emplace_back();
-    if (view.embedding->form() == Embedding::Form::ranks) {
+    if (!weights.empty()) {
+      metrics = {scaled_metric(std::move(weights), points, false)};
+    } else if (view.embedding->form() == Embedding::Form::ranks) {
       LearntKernel learnt = learn_kernel(points, *view.embedding, samples_, sets_, team_);
       learnt_ridge_ = learnt.ridge;
       metrics = {{std::move(learnt.weights), 1}};
     } else {
       const bool is_cosine = view.embedding->form() == Embedding::Form::words;
-      relevance.emplace(points, samples_);
-      metrics = {scaled_metric(relevance->weights(), points, is_cosine),
-                 scaled_metric(broad_weights(points, is_cosine), points, is_cosine)};
-      // With many rows for each dimension, one row changes the weights too little to favour
-      // itself.
-      const Index n_entries = std::max(ssize(sets_.samples), samples_.size());
-      if (samples_.size() > defaults::kMostRowsInDouble &&
-          20 * points.n_dims * n_entries < samples_.size() * sets_.n_sets())
-        relevance.reset();
+      metrics = {
+          scaled_metric(relevances_[v].emplace(points, samples_).weights(), points, is_cosine)};
+      if (std::ranges::any_of(plan_.members, [&](const Pool::Member& member) {
+            return member.metric == Pool::kBroad && plan_.reads(member, v);
+          }))
+        metrics.push_back(scaled_metric(broad_weights(points, is_cosine), points, is_cosine));
     }
     view.centres = std::make_shared<Centres>(points.slice(0, plan_.most_centres()), *view.embedding,
                                              std::move(metrics), step);
-    trained_.pool.views.push_back(std::move(view));
+    trained_.pool.views[v] = std::move(view);
+  }
+
+  // Whether a set of rows changes the relevance too little to favour itself. With w the relevance
+  // of n rows, a row draws nearer to its own class by about 2 sum(w) / n. That is little if the
+  // rows are many for each dimension, or beside what the classes truly share: sum(w (w - what
+  // chance gives)).
+  [[nodiscard]] bool is_steady(Index v) const {
+    const auto n_sets = static_cast<double>(samples_.size() * sets_.n_sets()) /
+                        static_cast<double>(std::max(ssize(sets_.samples), samples_.size()));
+    const Vector& w = trained_.pool.views[v].centres->metrics()[Pool::kFocused].weights;
+    const double total = std::reduce(w.begin(), w.end());
+    const double shared = dot(w, w) - total * static_cast<double>(samples_.n_classes - 1) / n_sets;
+    const double bias =
+        std::min(static_cast<double>(points_[v].n_dims),
+                 shared > 0 && !points_[v].is_sparse() ? 2 * total / shared : HUGE_VAL);
+    return trained_.pool.is_single && bias < defaults::kNegligibleBias * n_sets;
+  }
+
+  void set_products(Index v, const HoldOuts& sets, Index n, const std::vector<Index>& counts) {
+    std::array<Index, 2> ends{};
+    Index n_readers = 0;
+    for (Index k = 0; k < ssize(counts); ++k) {
+      if (!plan_.reads(plan_.members[k], v)) continue;
+      ends[plan_.members[k].metric] = std::max(ends[plan_.members[k].metric], counts[k]);
+      ++n_readers;
+    }
+    products_[v].emplace(
+        trained_.pool.views[v], points_[v],
+        relevances_[v] && ends[Pool::kFocused] > 0 && !is_steady(v) ? &*relevances_[v] : nullptr,
+        sets, n, n_readers > 1 ? ends : std::array<Index, 2>{}, team_);
+  }
+
+  void train_sharp_member(Index k, Index m) {
+    const Index v = plan_.members[k].view;
+    const Index whole = plan_.views[v].sharpens;
+    const auto train_without = [&](const HoldOuts& fold) {
+      auto [view, weights] = sharpened(trained_.pool.views[whole],
+                                       relevances_[whole]->weights_without(fold.samples), samples_);
+      set_view(v, std::move(view), std::move(weights));
+      set_products(v, fold, samples_.size(), {});
+      train_member(k, {{v, 1}}, samples_.size(), fold, m, 0);
+    };
+    const HoldOuts folds = hold_out_in_folds(part_, samples_);
+    Vector sums(samples_.size() * samples_.n_classes), counts(sums.size());
+    for (Index s = 0; s < folds.n_sets(); ++s) {
+      const Arena::Scope scope(arena_);
+      train_without(folds.only(s));
+      for (Index e = 0; const double score : trained_.held_out[k]) {
+        sums[e] += std::isnan(score) ? 0 : score;
+        counts[e++] += std::isnan(score) ? 0 : 1;
+      }
+    }
+    train_without({});
+    std::ranges::transform(sums, counts, trained_.held_out[k].begin(), std::divides());
   }
 
   std::vector<Index> counts_by_pilot() {
@@ -173,16 +241,14 @@ class PoolTraining {
   void train_members(Index n, const HoldOuts& sets, const std::vector<Index>& counts) {
     Pool& pool = trained_.pool;
     const Index n_views = ssize(pool.views);
-    products_.clear();
-    trained_.held_out.assign(pool.members.size(), {});
+    trained_.held_out.assign(pool.members.size(), Vector(n * samples_.n_classes));
     Vector skills(n_views);
     // A view that some class never has would count against that class.
     Indices joinable, complete;
     for (std::int32_t v = 0; v < n_views; ++v) {
       team_.announce("kernels", static_cast<double>(v) / static_cast<double>(n_views + 1));
-      const std::optional<Relevance>& relevance = relevances_[v];
-      products_.emplace_back(pool.views[v], points_[v], relevance ? &*relevance : nullptr, sets, n,
-                             team_);
+      if (plan_.views[v].sharpens >= 0) continue;
+      set_products(v, sets, n, counts);
       pool.views[v].joint_weight = 0;
       if (rule("skill of class means"))
         skills[v] = least_skill(pool.views[v].centres->metrics()[Pool::kFocused].weights,
@@ -211,7 +277,8 @@ class PoolTraining {
     double missing_share = 0;
     for (Index v = 0; v < n_views; ++v) {
       const double weight = pool.views[v].joint_weight;
-      if (weight > 0) terms.push_back({v, weight});
+      if (weight == 0) continue;
+      terms.push_back({v, weight});
       const double n_present =
           std::reduce(points_[v].present, points_[v].present + samples_.size(), 0.0);
       missing_share +=
@@ -236,10 +303,10 @@ class PoolTraining {
     bool changes = false;
     for (const auto [v, factor] : terms) {
       add_scaled(factor, points_[v].present, norms.data(), n);
-      block = std::min(block, products_[v].block());
+      block = std::min(block, products_[v]->block());
       rank += points_[v].n_dims;
       changes =
-          changes || (member.metric == Pool::kFocused && products_[v].changes_when_held_out());
+          changes || (member.metric == Pool::kFocused && products_[v]->changes_when_held_out());
     }
     // A linear kernel's rank is at most its dimensions, so a few times as many centres span it.
     if (const Index enough = 64 + 2 * rank; member.shape == Shape::linear && 2 * enough < m)
@@ -262,7 +329,7 @@ class PoolTraining {
                            Arena& arena) {
       for (Index i = 0; i < ssize(some); ++i) std::fill_n(out + i * stride, m - first, Real{0});
       for (const auto [v, factor] : terms)
-        products_[v].add(member, factor, some, first_entry, first, m, out, stride, arena);
+        products_[v]->add(member, factor, some, first_entry, first, m, out, stride, arena);
       for (Index i = 0; i < ssize(some) && is_uneven; ++i) {
         for (Index j = first; j < m; ++j)
           out[i * stride + j - first] *= static_cast<Real>(norms[some[i]] * norms[j]);
@@ -318,6 +385,8 @@ class PoolTraining {
     }
   }
 
+  MatrixView x_;
+  const Part& part_;
   const PoolPlan& plan_;
   const Samples& samples_;
   HoldOuts sets_;
@@ -325,8 +394,8 @@ class PoolTraining {
   Arena arena_;
   // By view.
   std::vector<Points> points_;
-  std::deque<std::optional<Relevance>> relevances_;  // If held-out rows need their own weights.
-  std::deque<ViewProducts<Real>> products_;
+  std::vector<std::optional<Relevance>> relevances_;
+  std::vector<std::optional<ViewProducts<Real>>> products_;
   double learnt_ridge_ = 0;
   TrainedPool trained_;
 };
@@ -335,8 +404,7 @@ class PoolTraining {
 
 TrainedPool train_pool(const MatrixView& x, const Part& part, const PoolPlan& plan, Team& team) {
   team.announce("kernels", 0);
-  if (plan.samples.size() > defaults::kMostRowsInDouble)
-    return PoolTraining<float>(x, part, plan, team).train();
+  if (plan.is_single()) return PoolTraining<float>(x, part, plan, team).train();
   return PoolTraining<double>(x, part, plan, team).train();
 }
 

@@ -1,4 +1,4 @@
-// Fitting the pool: two members for each view, two that read them all, and one for tables.
+// Fitting the pool: two members for each view, two that read them all, and two for some shapes.
 //
 //     reads       metric     kernel             for
 //     one view    focused    narrow Gaussian    a few relevant features among many
@@ -6,6 +6,7 @@
 //     all views   focused    Gaussian           views that make up for each other's errors
 //     all views   broad      linear             few rows, and rows far from any other
 //     ranks       learnt     Laplace            columns of unlike kinds, thresholds, interactions
+//     strongest   sharpened  Gaussian           a few strong columns among thousands of weak ones
 //
 // A view's weight in the joint kernels is the share of the targets' variance that its own members
 // explain on held-out rows, less what chance would. A weak view keeps a little if its class means

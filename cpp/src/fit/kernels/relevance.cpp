@@ -134,6 +134,12 @@ void Relevance::weights_without(Positions set, Scratch& scratch) const {
                });
 }
 
+Vector Relevance::weights_without(Positions set) const {
+  Scratch scratch(points_.n_dims);
+  weights_without(set, scratch);
+  return std::move(scratch.weights);
+}
+
 template <class Real>
 Queries<Real> Relevance::weigh_held_out(const HoldOuts& sets, Arena& arena, Team& team) const {
   const Queries<Real> queries{points_.shape_of<Real>(sets.samples, arena),

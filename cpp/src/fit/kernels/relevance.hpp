@@ -18,6 +18,9 @@ class Relevance {
 
   [[nodiscard]] Vector weights() const;
 
+  /// Those of the other samples, for dense points.
+  [[nodiscard]] Vector weights_without(Positions set) const;
+
   /// A query for each entry of the hold-outs, weighted by the relevance of the rows outside its
   /// set.
   template <class Real>

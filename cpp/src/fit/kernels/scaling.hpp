@@ -17,6 +17,7 @@ struct EmbeddedView {
   double n_values = 0;    ///< The size of the training rows' points.
   double n_missing = 0;   ///< Their missing cells, in whole rows of the view.
   bool is_extra = false;  ///< As in the reading.
+  Index sharpens = -1;    ///< The view whose strongest columns it reads, if it has none of its own.
 };
 
 /// `x` is the part's matrix, checked and stored by rows.

@@ -5,18 +5,19 @@
 
 namespace lindep {
 
-/// One view's products, for the first n samples. Where computing them is most of the work, as for a
-/// wide view, they are computed once for all the members.
+/// One view's products, for the first n samples. Where computing them is most of the work, as for
+/// long rows, they are computed once for all the members.
 template <class Real>
 class ViewProducts {
  public:
+  /// `ends` has the most centres that any member takes under each metric, or zeros to keep nothing.
   ViewProducts(const Pool::View& view, const Points& points, const Relevance* relevance,
-               const HoldOuts& sets, Index n, Team& team)
+               const HoldOuts& sets, Index n, std::array<Index, 2> ends, Team& team)
       : centres_(*view.centres), points_(points), stride_(round_up(n, kPanelWidth)) {
     if (relevance != nullptr) held_out_ = relevance->weigh_held_out<Real>(sets, arena_, team);
-    const bool is_wide =
-        view.embedding->form() == Embedding::Form::numbers && 8 * points.n_dims >= n;
-    if (!is_wide || n > centres_.size()) return;
+    const bool is_wide = view.embedding->form() != Embedding::Form::ranks &&
+                         8 * points.start(points.size) >= n * points.size;
+    if (!is_wide || ends[Pool::kFocused] == 0 || n > centres_.size()) return;
     const Indices all = up_to(n);
     const auto fill = [&](Index n_lines, const auto& write) {
       Real* lines = arena_.take<Real>(n_lines * stride_);
@@ -24,25 +25,28 @@ class ViewProducts {
         const Arena::Scope scope(team.arena(worker));
         write(begin, end, lines + begin * stride_, team.arena(worker));
       };
-      team.run_blocks(n_lines, block(), static_cast<double>(n_lines * n * points.n_dims),
+      team.run_blocks(n_lines, block(), static_cast<double>(n * points.start(points.size)),
                       fill_block);
       return lines;
     };
-    for (const Index metric : {Pool::kFocused, Pool::kBroad}) {
+    for (Index metric = 0; metric < ssize(centres_.metrics()); ++metric) {
+      const Index m = ends[metric];
       lengths_[metric] = arena_.take<double>(n);
       Real* lines = kept_[metric] = fill(n, [&](Index begin, Index end, Real* out, Arena& arena) {
         const auto queries =
             centres_.weigh<Real>(points, Positions(all).subspan(begin, end - begin), metric, arena);
         std::copy_n(queries.lengths, queries.size, lengths_[metric] + begin);
-        centres_.products<Real>(queries, {out + begin, stride_, begin, n});
+        const Index first = m == n ? begin : 0;  // A square block is symmetric.
+        centres_.products<Real>(queries, {out + first, stride_, first, m}, arena);
       });
-      for (Index i = 0; i < n; ++i) {
+      for (Index i = 0; i < n && m == n; ++i) {
         for (Index j = 0; j < i; ++j) lines[i * stride_ + j] = lines[j * stride_ + i];
       }
     }
     if (!held_out_) return;
-    kept_held_out_ = fill(held_out_->size, [&](Index begin, Index end, Real* out, Arena&) {
-      centres_.products<Real>(held_out_->slice(begin, end), {out, stride_, 0, n});
+    kept_held_out_ = fill(held_out_->size, [&](Index begin, Index end, Real* out, Arena& arena) {
+      centres_.products<Real>(held_out_->slice(begin, end), {out, stride_, 0, ends[Pool::kFocused]},
+                              arena);
     });
   }
 
@@ -69,7 +73,7 @@ class ViewProducts {
         is_held_out ? held_out_->slice(first_entry, first_entry + count) : Queries<Real>{};
     if (kept_[0] == nullptr) {
       if (!is_held_out) queries = centres_.weigh<Real>(points_, some, member.metric, arena);
-      centres_.products<Real>(queries, products);
+      centres_.products<Real>(queries, products, arena);
     } else {
       if (!is_held_out)
         queries = {PointsOf<Real>::dense(count, 0, arena), arena.take<double>(count)};

@@ -1,6 +1,6 @@
 #include "fit/members/hold_outs.hpp"
 
-#include <algorithm>
+#include "fit/defaults.hpp"
 
 namespace lindep {
 namespace {
@@ -80,6 +80,11 @@ HoldOuts hold_out(const Part& part, const Samples& samples) {
                       : hold_out_folds(part.data.splits, samples, part.data.x.rows);
   skip_lone_classes(sets, samples);
   return sets;
+}
+
+HoldOuts hold_out_in_folds(const Part& part, const Samples& samples) {
+  if (!part.data.splits.empty()) return hold_out(part, samples);
+  return hold_out_folds(part.related.folds(samples, defaults::kFolds), samples, part.data.x.rows);
 }
 
 bool holds_out_only_whole_classes(std::span<const Split> splits, const Samples& samples) {

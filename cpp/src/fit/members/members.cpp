@@ -1,14 +1,46 @@
 #include "fit/members/members.hpp"
 
+#include "fit/defaults.hpp"
 #include "fit/fusion/importance.hpp"
 #include "fit/kernels/kernel_trainer.hpp"
 #include "fit/levels/level_trainer.hpp"
 #include "fit/members/outside_trainer.hpp"
 #include "fit/outputs/output_scores.hpp"
+#include "fit/votes/stacking.hpp"
+#include "fit/votes/vote_trainer.hpp"
 #include "linalg/dense.hpp"
 #include "model/predictor.hpp"
 
 namespace lindep {
+
+namespace {
+
+// Whether, on a few hundred rows, all the members have a clearly lower loss than the votes alone.
+bool kernels_add_to_votes(Part pilot, Team& team) {
+  pilot.data.samples = pilot.data.samples.thinned(defaults::kPilotRows);
+  pilot.data.outside_members.clear();
+  pilot.data.splits.clear();
+  Team quiet(team.part(HUGE_VAL));
+  pilot.take_profile(quiet);
+  MemberTraining members(pilot, quiet);
+  const Vector probabilities = members.train(quiet);
+
+  const Samples& samples = pilot.data.samples;
+  const Index row_size = members.size() * samples.n_classes;
+  const Stacking stacking(samples, samples.weights, Fuser(samples, {}).log_priors());
+  Vector lines;
+  for (const Index j : stacking.rows()) {
+    for (const double p : Values(probabilities).subspan(samples.rows[j] * row_size, row_size))
+      lines.push_back(std::isnan(p) ? 0 : std::log(p + 1e-6));
+  }
+  const std::vector<Vector> all = stacking.split(lines);
+  const std::span votes = std::span(all).last(members.plan().voting.size());
+  const double alone = votes.empty() ? HUGE_VAL : stacking.fit(votes, {}, quiet).loss;
+  const double both = stacking.fit(all, {}, quiet).loss;
+  return both < (1 - defaults::kGainWorthItsCost) * alone;
+}
+
+}  // namespace
 
 MemberTraining::MemberTraining(const Part& part, Team& team) : data_(part.data) {
   const Indices& pooled = part.settings.as<MemberSettings>()->pooled_views;
@@ -18,10 +50,18 @@ MemberTraining::MemberTraining(const Part& part, Team& team) : data_(part.data) 
     x = by_rows(x, arena_);
     plan_ = MemberPlan(part, ViewProfiles(x, part, pooled, team));
   }
+  const Index n = data_.samples.size();
+  if (count_centres(n, 0) < n && plan_.has_only_votes() && rule("pilot of votes") &&
+      !kernels_add_to_votes(part, team)) {
+    plan_.readings.clear();
+    plan_.notes.push_back(
+        {Note::kWholeFit, "It has no kernels, since in a trial they added little to the votes."});
+  }
   // A new kind of member is registered here.
   trainers_.push_back(std::make_unique<OutsideTrainer>(data_));
   trainers_.push_back(std::make_unique<KernelTrainer>(x, part, plan_, team));
   trainers_.push_back(std::make_unique<LevelTrainer>(x, part, plan_));
+  trainers_.push_back(std::make_unique<VoteTrainer>(x, part, plan_));
 
   std::erase_if(trainers_, [](const auto& trainer) { return trainer->size() == 0; });
   require(!trainers_.empty(), "there are no members");
@@ -146,7 +186,7 @@ Importances MemberTraining::importances(const Fusion& combiner, const MatrixView
     }
     first += trainer->size();
   }
-  std::ranges::sort(all);
+  std::ranges::stable_sort(all, {}, [](auto each) { return each.first; });
   Importances merged{data_.layout.n_inputs};
   for (const auto& [input, share] : all) {
     if (merged.columns.empty() || merged.columns.back() != input) {

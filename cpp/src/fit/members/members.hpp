@@ -13,7 +13,7 @@ class MemberTraining {
   MemberTraining(const Part& part, Team& team);
 
   [[nodiscard]] Index size() const { return size_; }
-  [[nodiscard]] const Notes& notes() const { return plan_.notes; }
+  [[nodiscard]] const MemberPlan& plan() const { return plan_; }
 
   /// Throws TooLarge unless there is room to train the members, and then for `fusing_bytes`.
   void require_room(double fusing_bytes) const;

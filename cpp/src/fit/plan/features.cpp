@@ -36,6 +36,15 @@ bool may_rank_all(const DensityOptions& density) {
          density.bandwidth == Bandwidth::automatic;
 }
 
+// The values decide that, and never how they are stored.
+std::vector<bool> voting_views(const Part& part) {
+  std::vector<bool> votes;
+  for (const Indices& view : part.data.layout.disjoint_views())
+    votes.push_back(may_vote(part.settings) &&
+                    !part.sparse_columns(view, defaults::kWideView).empty() && rule("votes"));
+  return votes;
+}
+
 Indices columns_of_dense_views(const Part& part, const std::vector<bool>& votes) {
   Indices columns;
   for (Index v = 0; const Indices& view : part.data.layout.disjoint_views()) {
@@ -184,19 +193,12 @@ double fullest_voter(const Part& part, const Indices& view) {
 }  // namespace
 
 bool may_vote(const FitSettings& settings) {
+  if (settings.as<MemberSettings>() != nullptr) return true;
   const auto& [density, signed_weights, only_densities] = *settings.as<FeatureSettings>();
   return !only_densities && density.bandwidth == Bandwidth::automatic &&
          density.kernel == Kernel::gaussian && !density.shrinkage && !density.exact &&
          !density.ranks && !density.hold && density.centre != true &&
          density.leave_one_out != false && signed_weights != true;
-}
-
-std::vector<bool> voting_views(const Part& part) {
-  std::vector<bool> votes;
-  for (const Indices& view : part.data.layout.disjoint_views())
-    votes.push_back(may_vote(part.settings) && part.profile.are_sparse(view, defaults::kWideView) &&
-                    rule("votes"));
-  return votes;
 }
 
 bool needs_evidence(const Part& part) {
@@ -232,8 +234,9 @@ std::vector<Regimes> regimes_of(const Part& part) {
   return {nu && max_deviation > defaults::kPaper.max_deviation && fusion.link ? wide : nearer};
 }
 
-bool holds_out_sets(const Part& part) {
-  return lfdm_of(part).density.shrinkage != 0.0 &&
+bool has_many_relatives(const Part& part) {
+  const auto* lfdm = part.settings.as<FeatureSettings>();
+  return (lfdm == nullptr || lfdm->density.shrinkage != 0.0) &&
          static_cast<double>(part.related.n_sets) <
              defaults::kUnrelatedShare * static_cast<double>(part.data.samples.size()) &&
          rule("folds for related rows");

@@ -23,9 +23,6 @@ struct Regimes {
 /// Whether the settings leave the kind of source open. Any that describes densities asks for them.
 bool may_vote(const FitSettings& settings);
 
-/// By view. The values decide that, and never how they are stored.
-std::vector<bool> voting_views(const Part& part);
-
 /// Whether `regimes_of` would read the profile's evidence.
 bool needs_evidence(const Part& part);
 
@@ -33,7 +30,7 @@ bool needs_evidence(const Part& part);
 std::vector<Regimes> regimes_of(const Part& part);
 
 /// Leaving out one row of a related set flatters LFDM. That matters if many rows are related.
-bool holds_out_sets(const Part& part);
+bool has_many_relatives(const Part& part);
 
 /// Whether a setting lets the weights stray further than the paper does. The settings of one plan
 /// must agree on it.

@@ -7,29 +7,13 @@ namespace {
 
 using Form = Embedding::Form;
 
-// Scaling as words discards the rows' totals, and distorts measurements. This says why that may be
-// wrong, or is empty.
-std::string_view doubt_of_words(const ViewProfile& view, const Indices& columns) {
-  if (ssize(columns) < defaults::kWideView) return "its columns are few for a vocabulary";
-  if (view.totals_differ) return "the rows' totals differ between the classes";
-  return "";
-}
-
-// Indicator columns make a table mostly zeros too. Measurements among them are nearly always
-// filled, and outweigh the rest as no words do.
-bool holds_measurements(const Profile& profile, const Indices& columns) {
-  double balance = 0;
-  for (const Index k : columns)
-    balance += profile.columns[k].mass * (profile.fill(k) > defaults::kFullColumn ? 1 : -1);
-  return balance > 0;
-}
-
 // Of the narrowest tables that the rows are enough for, and that most rows have together.
 Reading ranks_of(const Part& part, const ViewProfiles& profiles, std::vector<Reading> tables) {
   const Index most_columns =
       std::min(defaults::kMostLearntColumns, part.related.n_observations / 2);
   std::ranges::stable_sort(tables, {}, [](const Reading& table) { return table.columns.size(); });
-  Reading ranks{Members::kAllViews, Form::ranks, {}, {}, true, {}, up_to(part.profile.n_rows)};
+  Reading ranks{Members::kAllViews, Form::ranks, {}, {}, true};
+  ranks.samples = up_to(part.profile.n_rows);
   for (Reading& table : tables) {
     if (ssize(table.columns) > 2 * most_columns) break;
     std::erase_if(table.columns, [&](Index k) { return std::ranges::count(ranks.columns, k) > 0; });
@@ -66,37 +50,80 @@ Reading narrow_views_together(const std::vector<Reading>& tables) {
 
 }  // namespace
 
+// Beside measurements or levels, sparse columns are more likely a table's indicators than a
+// vocabulary, unless they outnumber the rows. Scaling rows to one length would drown indicators.
+void MemberPlan::read_view(const Part& part, Index v, const ViewProfile& view,
+                           std::vector<Reading>& others) {
+  const Index n_rows = part.profile.n_rows;
+  Indices table = part.profile.varying(view.columns);
+  if (const auto n = view.columns.size() - table.size(); n > 0)
+    notes.push_back({v, message(n, " of its columns are constant.")});
+  const Index n_sparse = ssize(view.sparse);
+  const bool votes = n_sparse >= defaults::kWideView && rule("votes as members");
+  if (votes) {
+    voting.push_back({static_cast<std::int32_t>(v), view.sparse});
+    notes.push_back({v, message(n_sparse, " columns vote, since few of their cells are filled.")});
+  }
+  const bool is_vocabulary =
+      n_sparse > std::clamp(n_rows, defaults::kWideView, defaults::kWidestTable);
+  const bool are_words =
+      (is_vocabulary || (n_sparse > 0 && n_sparse == ssize(table))) && rule("words");
+  if (are_words) {
+    Indices words = table;
+    std::erase_if(words, [&](Index k) { return index_of(k, part.data.categorical) >= 0; });
+    notes.push_back({v, "Read as words: square roots, in rows of length 1."});
+    // That scaling discards the rows' totals.
+    if ((!votes || view.totals_differ) && rule("amounts")) {
+      others.push_back({v, Form::amounts, words, {}, true});
+      notes.push_back(
+          {v, votes ? "Also as amounts, since the rows' totals differ between the classes."
+                    : "Also as amounts, since they are few for a vocabulary."});
+    }
+    readings.push_back(
+        {.view = v, .form = Form::words, .columns = std::move(words), .has_votes = votes});
+    table = without(table, view.sparse);
+    if (table.empty() || !rule("table among words")) return;
+  }
+
+  Reading& numbers =
+      (are_words ? others : readings).emplace_back(Reading{v, Form::numbers, table, {}, are_words});
+  notes.push_back(
+      {v,
+       are_words
+           ? message(
+                 table.size(),
+                 " columns are also read as a table, since they are always filled or hold levels.")
+           : "Read as a table: standardised numbers, and an indicator for each common level."});
+  if (rule("indicators of gaps")) numbers.gaps = view.informative_gaps;
+  if (!numbers.gaps.empty())
+    notes.push_back(
+        {v, message("The gaps of ", numbers.gaps.size(),
+                    " columns get indicators, since they differ between the classes.")});
+  const Index n_numbers = ssize(table) - ssize(indices_among(table, part.data.categorical));
+  numbers.is_sharpened = n_numbers > std::max(n_rows, 2 * defaults::kSharpColumns) &&
+                         part.related.n_observations >= defaults::kRowsToRank &&
+                         rule("sharp kernel");
+  if (table.empty()) numbers.columns = {view.columns.front()};  // All at the origin.
+  if (numbers.is_sharpened) {
+    notes.push_back(
+        {v,
+         "The strongest columns also get a kernel of their own, since the columns are so many."});
+  } else if (!view.leaders.empty() && rule("leading columns")) {
+    others.push_back({.view = v, .form = Form::numbers, .columns = view.leaders, .is_extra = true});
+    notes.push_back(
+        {v, message(view.leaders.size(),
+                    " columns are also read by themselves, since they stand far out.")});
+  }
+}
+
 MemberPlan::MemberPlan(const Part& part, const ViewProfiles& profiles) {
   const Profile& profile = part.profile;
   std::vector<Reading> tables, others;
-  for (const auto& [v, view] : profiles.views) {
-    const Indices columns = profile.varying(view.columns);
-    if (const auto n = view.columns.size() - columns.size(); n > 0)
-      notes.push_back({v, message(n, " of its columns are constant.")});
-    const bool has_measurements = view.is_sparse && holds_measurements(profile, columns);
-    if (view.is_sparse && !(has_measurements && ssize(columns) <= defaults::kWidestTable) &&
-        rule("words")) {
-      readings.push_back({v, Form::words, columns});
-      notes.push_back(
-          {v,
-           "Read as words, since few of its cells are filled: square roots, in rows of length 1."});
-      const std::string_view doubt =
-          has_measurements ? "some columns are always filled" : doubt_of_words(view, columns);
-      if (doubt.empty() || !rule("amounts")) continue;
-      others.push_back({v, Form::amounts, columns});
-      notes.push_back({v, message("Also read as amounts, since ", doubt, ".")});
-      continue;
-    }
-    readings.push_back({v, Form::numbers, columns,
-                        rule("indicators of gaps") ? view.informative_gaps : Indices()});
-    notes.push_back(
-        {v, "Read as a table: standardised numbers, and an indicator for each common level."});
-    if (const auto n = readings.back().gaps.size(); n > 0)
-      notes.push_back(
-          {v, message("The gaps of ", n,
-                      " columns get indicators, since they differ between the classes.")});
-    if (!columns.empty()) tables.push_back(readings.back());
-    if (columns.empty()) readings.back().columns = {view.columns.front()};  // All at the origin.
+  for (const auto& [v, view] : profiles.views) read_view(part, v, view, others);
+  for (const auto* some : {&readings, &others}) {
+    std::ranges::copy_if(*some, std::back_inserter(tables), [&](const Reading& reading) {
+      return reading.form == Form::numbers && profile.columns[reading.columns.front()].varies();
+    });
   }
   if (Reading all = narrow_views_together(tables);
       !all.columns.empty() && rule("narrow views as one")) {

@@ -4,7 +4,7 @@
 
 #include "base/matrix.hpp"
 #include "base/memory.hpp"
-#include "fit/defaults.hpp"
+
 #include "numeric/simd.hpp"
 #include "numeric/sort.hpp"
 
@@ -149,18 +149,6 @@ Profile::Profile(const MatrixView& x, Samples& samples, Team& team) : n_rows(sam
 Indices Profile::varying(Indices some) const {
   std::erase_if(some, [&](Index k) { return !columns[k].varies(); });
   return some;
-}
-
-bool Profile::are_sparse(Positions some, Index least_columns) const {
-  double n_filled = 0;
-  double n_cells = 0;
-  for (const Index k : some) {
-    if (columns[k].n_filled == 0) continue;
-    --least_columns;
-    n_filled += columns[k].n_filled;
-    n_cells += n_observed(k);
-  }
-  return least_columns <= 0 && n_filled <= defaults::kSparseFill * n_cells;
 }
 
 }  // namespace lindep

@@ -40,9 +40,6 @@ struct Profile {
   /// Those of some columns that have two different values.
   [[nodiscard]] Indices varying(Indices some) const;
 
-  /// Whether so many columns have a filled cell, and few of their cells are filled.
-  [[nodiscard]] bool are_sparse(Positions some, Index least_columns) const;
-
   Index n_rows = 0;
   std::vector<ColumnProfile> columns;
   Statistics evidence;  ///< By column, if the screen has run.

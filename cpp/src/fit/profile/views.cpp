@@ -58,6 +58,29 @@ bool totals_differ(const MatrixView& x, const Samples& samples, const Indices& c
                   defaults::kShareOfTotals * static_cast<double>(samples.size()));
 }
 
+Indices leaders_of(const MatrixView& x, const Part& part, Indices columns, Team& team) {
+  if (ssize(columns) < defaults::kWideView) return {};
+  std::ranges::sort(columns);
+  Statistics statistics(columns.size());
+  if (part.profile.evidence.empty()) {
+    Arena arena;
+    measure(take_columns(x, columns, arena), {part.data.samples, part.related.observations},
+            statistics.data(), team);
+  } else {
+    statistics = gather(part.profile.evidence, columns);
+  }
+  Vector values;
+  for (const Statistic own : statistics)
+    values.push_back(std::isnan(own.location) ? 0 : own.location);
+  const auto tenth = values.begin() + 9;
+  std::nth_element(values.begin(), tenth, values.end(), std::greater());
+  const double least =
+      std::max(2 * *tenth, chance_level(degrees_of_freedom(part.data.samples), ssize(values)));
+  Indices leaders = up_to(ssize(columns));
+  std::erase_if(leaders, [&](Index c) { return !(statistics[c].location > least); });
+  return gather(columns, leaders);
+}
+
 }  // namespace
 
 Indices informative_indicators(const std::vector<float>& indicators, Samples samples,
@@ -107,15 +130,12 @@ ViewProfiles::ViewProfiles(const MatrixView& x, const Part& part, Positions want
   for (const Index v : wanted) {
     if (all.at(v).empty()) continue;
     ViewProfile& view = views[v] = {all[v], rows_with_view(x, part, all[v])};
-    view.is_sparse =
-        part.profile.are_sparse(part.profile.varying(view.columns), defaults::kWordsWidth) &&
-        std::ranges::none_of(view.columns,
-                             [&](Index k) { return index_of(k, part.data.categorical) >= 0; });
-    if (view.is_sparse) {
-      view.totals_differ = totals_differ(x, part.data.samples, view.columns, quiet);
-    } else {
-      view.informative_gaps = informative_gaps(x, part, view, team);
-    }
+    view.informative_gaps = informative_gaps(x, part, view, team);
+    const Indices varying = part.profile.varying(view.columns);
+    view.sparse = part.sparse_columns(varying, defaults::kWordsWidth);
+    view.totals_differ =
+        !view.sparse.empty() && totals_differ(x, part.data.samples, view.sparse, quiet);
+    if (all.size() == 1) view.leaders = leaders_of(x, part, without(varying, view.sparse), quiet);
   }
   for (const std::int32_t k : part.data.categorical) {
     const Indices codes = read_codes(x, part.data.samples.rows, k);

@@ -11,13 +11,18 @@ struct ViewProfile {
   Indices columns;
   std::vector<bool> is_present;  ///< By sample: whether any of its cells is not missing.
 
-  bool is_sparse = false;  ///< Whether it has many columns of numbers, mostly zeros.
-
-  /// For a dense view, the columns whose gaps tell of the class, in the rows that have the view.
+  /// The columns whose gaps tell of the class, in the rows that have the view.
   Indices informative_gaps{};
 
-  /// For a sparse view, whether the classes explain much of the variance of the rows' totals.
+  /// Those that vary and are sparse together, if they are many.
+  Indices sparse{};
+
+  /// Whether the classes explain much of the variance of the rows' totals over those.
   bool totals_differ = false;
+
+  /// Of many other columns, the few that tell beyond chance, and twice as much as the tenth best.
+  /// Only a lone view has any: it may be unlike blocks side by side, such as vectors and a table.
+  Indices leaders{};
 };
 
 struct ViewProfiles {

@@ -32,10 +32,10 @@ bool Cut::may_pay(const Samples& samples, Index n_columns) {
          20 * n > std::ranges::min(sizes);
 }
 
-Cut::Cut(const Statistics& statistics, double freedom, const Layout& layout)
+Cut::Cut(const Statistics& statistics, double freedom, const std::vector<Indices>& views)
     : freedom_(freedom), family_of_(statistics.size(), -1) {
   std::vector<Indices> sets(1);  // The first is for the narrow views.
-  for (const Indices& view : layout.disjoint_views()) {
+  for (const Indices& view : views) {
     const bool is_wide = ssize(view) >= defaults::kWideView;
     Indices& set = is_wide ? sets.emplace_back() : sets.front();
     for (const Index k : view)
@@ -117,8 +117,9 @@ std::vector<Cut::Strength> Cut::ranked(const Statistics& statistics, Positions c
 }
 
 Indices Cut::kept(const Statistics& statistics) const {
-  if (!drops_any()) return up_to(ssize(statistics));
-  Indices columns;
+  Indices columns = up_to(ssize(statistics));
+  if (!drops_any()) return columns;
+  std::erase_if(columns, [&](Index k) { return family_of_[k] >= 0; });
   for (const Family& family : families_) {
     for (const Strength& own : ranked(statistics, family.columns, family.n_kept))
       columns.push_back(own.column);

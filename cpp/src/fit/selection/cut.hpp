@@ -11,13 +11,13 @@
 
 #include "fit/profile/screen.hpp"
 #include "fit/selection/signal_law.hpp"
-#include "model/layout.hpp"
 
 namespace lindep {
 
 class Cut {
  public:
-  Cut(const Statistics& statistics, double freedom, const Layout& layout);
+  /// The views are disjoint. A column that is in none has no statistics, and is never dropped.
+  Cut(const Statistics& statistics, double freedom, const std::vector<Indices>& views);
 
   /// Whether to screen at all. No cut could gain enough among very few columns, or with many rows
   /// for each.

@@ -54,7 +54,7 @@ Part offered_features(Part part, Arena& arena) {
   const bool has_every_input = layout.columns.empty();
   const bool is_lfdm = part.settings.as<FeatureSettings>() != nullptr;
   // Densities that were asked for have a weight for every column, and spend little on empty ones.
-  Indices columns = is_lfdm && !may_vote(part.settings)
+  Indices columns = !may_vote(part.settings)
                         ? Indices()
                         : filled_columns_if_sparse(x, part.data.samples, !is_lfdm);
   if (has_every_input) columns = inputs_in_views(layout, columns);

@@ -27,7 +27,8 @@ class ColumnSelection {
   [[nodiscard]] const Part& of_fold(Index fold) const { return parts_[1 + fold]; }
 
  private:
-  void select(std::span<const Split> asked, Team& team);
+  void select(const std::vector<Indices>& views, std::span<const Split> asked, Team& team);
+  void screen_against_errors(const Indices& columns, Team& team);
   std::vector<Statistics> measure(std::span<const Samples> sets, Team& team);
   MatrixView take(Positions columns);
 
@@ -39,6 +40,8 @@ class ColumnSelection {
   const Part& offered_;
   const TrainingData& data_;
   Arena arena_;
+  Indices screened_;    // Ascending.
+  Indices cancelling_;  // What the second screen adds to every part.
   std::deque<Part> parts_;
   std::vector<Split> folds_;
 };

@@ -28,9 +28,7 @@ double halving_value(Vector& values) {
 
 FilledCells::FilledCells(const MatrixView& given, const Samples& of, std::span<const Indices> views)
     : views(views), starts(given.columns + 2), lengths(of.size() * views.size()) {
-  // With what is made of them: two sets of left-out votes, and the working LP.
-  require_memory(80 * static_cast<double>(is_dense(given) ? 0 : n_stored(given)) +
-                     48 * static_cast<double>(given.columns),
+  require_memory(bytes(static_cast<double>(is_dense(given) ? 0 : n_stored(given)), given.columns),
                  "Counting the votes", "Use fewer rows or features.");
   Arena arena;
   const MatrixView x = by_rows(given, arena);

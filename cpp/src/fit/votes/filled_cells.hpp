@@ -10,6 +10,11 @@ struct FilledCells {
   /// It refers to `views`, which lists the columns of each.
   FilledCells(const MatrixView& x, const Samples& of, std::span<const Indices> views);
 
+  /// With what is made of them: two sets of left-out votes, and the working LP.
+  static double bytes(double n_cells, Index n_columns) {
+    return 80 * n_cells + 48 * static_cast<double>(n_columns);
+  }
+
   [[nodiscard]] Index n_columns() const { return ssize(starts) - 1; }
 
   /// For each column, a value that cuts its cells into halves as nearly as ties allow. There are

@@ -264,7 +264,9 @@ SparseTerms LeftOutVotes::terms(Index sample, Index label) const {
 }
 
 // A cell adds its own class's vote, less the mean of all. That mean needs only its table's sums.
-Vector LeftOutVotes::leads(Values weights, Values shares) const {
+Vector LeftOutVotes::leads(Values weights, Values costs) const {
+  Vector totals(samples_.n_classes, 1e-300);
+  for (Index j = 0; j < samples_.size(); ++j) totals[samples_.labels[j]] += costs[j];
   const Index n_pairs = ssize(model_.classes);
   std::vector<Count> sums((1 + n_folds_) * table_size_);  // At the first of a column's counts.
   for (Index line = 0; line < ssize(sums); line += n_pairs) {
@@ -280,12 +282,13 @@ Vector LeftOutVotes::leads(Values weights, Values shares) const {
   const double prior = 1 / static_cast<double>(samples_.n_classes);
   Vector by_first(n_pairs);
   for (std::int32_t j = 0; j < samples_.size(); ++j) {
+    const double share = costs[j] / totals[samples_.labels[j]];
     for_each_cell(std::array{j}, [&](const Voter& cell) {
       const double weight = weights[cell.pair + cell.own];
       const double others = vote(cell, sums[cell.counts - counts_.data()]) -
                             weight * vote(cell, cell.counts[cell.own]);
       by_first[cell.pair] +=
-          shares[j] * ((1 - prior) * weight * vote(cell, cell.left) - prior * others);
+          share * ((1 - prior) * weight * vote(cell, cell.left) - prior * others);
     });
   }
   Vector by_column(model_.n_columns());
@@ -301,14 +304,14 @@ Votes LeftOutVotes::weighted(Values weights, Votes::WeightScale scale) const {
   std::ranges::transform(weights, votes.weights.begin(),
                          [&](double weight) { return scale.code(weight); });
   votes.votes.resize(table_size_);
-  for (Index half = 0; half < table_size_; half += ssize(weights)) {
+  for (Index half = 0; half < table_size_; half += ssize(votes.classes)) {
     for (Index k = 0; k < votes.n_columns(); ++k) {
       const double* factor = &factors[votes.views.empty() ? 0 : 2 * votes.views[k]];
       const double total = defaults::kVotePull + totals_[half > 0 ? votes.n_columns() + k : k];
       for (Index p = votes.starts[k]; p < votes.starts[k + 1]; ++p) {
         const auto [plain, logged] = counts_[half + p];
-        votes.votes[half + p] =
-            static_cast<float>(weights[p] * (factor[0] * plain / total + factor[1] * logged));
+        votes.votes[half + p] = static_cast<float>(
+            (weights.empty() ? 1 : weights[p]) * (factor[0] * plain / total + factor[1] * logged));
       }
     }
   }

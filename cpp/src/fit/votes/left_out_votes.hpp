@@ -37,12 +37,11 @@ class LeftOutVotes final : public SparseScores {
   void sum(Positions samples, Values weights, double* lines) const override;
   [[nodiscard]] SparseTerms terms(Index sample, Index label) const override;
 
-  /// By column, as in fit/fusion/importance.hpp, up to a factor. `shares` has each sample's share
-  /// of its class's cost.
-  [[nodiscard]] Vector leads(Values weights, Values shares) const;
+  /// By column, as in fit/fusion/importance.hpp, up to a factor.
+  [[nodiscard]] Vector leads(Values weights, Values costs) const;
 
-  /// The votes of all the rows, with these weights.
-  [[nodiscard]] Votes weighted(Values weights, Votes::WeightScale scale) const;
+  /// The votes of all the rows, with these weights; or if there are none, under the sum rule.
+  [[nodiscard]] Votes weighted(Values weights, Votes::WeightScale scale = {}) const;
 
  private:
   struct Count {

@@ -4,49 +4,12 @@
 #include "fit/densities/columns.hpp"
 #include "fit/densities/feature_calibration.hpp"
 #include "fit/densities/lfdm.hpp"
-#include "fit/votes/left_out_votes.hpp"
-#include "fit/votes/stacking.hpp"
+#include "fit/votes/summed_votes.hpp"
 #include "lp/sparse/solver.hpp"
 #include "model/votes/dense_columns.hpp"
 
 namespace lindep {
 namespace {
-
-// Which rows are left out together, and what each then costs.
-struct LeavingOut {
-  LeavingOut(const Part& part, const Samples& samples, Values all_costs) {
-    const auto splits =
-        holds_out_sets(part) ? part.related.folds(samples, defaults::kFolds) : std::vector<Split>();
-    for (std::int32_t f = 0; f < ssize(splits); ++f) {
-      folds.resize(samples.size(), static_cast<std::int32_t>(splits.size()));
-      for (const Index row : splits[f].test) {
-        if (const Index j = index_of(row, samples.rows); j >= 0) folds[j] = f;
-      }
-    }
-    if (!folds.empty() && find_costs(folds, samples, all_costs)) return;
-    folds.clear();
-    has_rows = find_costs(up_to(samples.size()), samples, all_costs);
-    if (!has_rows) costs.assign(all_costs.begin(), all_costs.end());
-  }
-
-  // A row that takes its whole class with it cannot be right, and costs nothing.
-  bool find_costs(const Indices& units, const Samples& samples, Values all_costs) {
-    Indices last_unit(samples.n_classes, -1);
-    std::vector<bool> has_two(samples.n_classes);
-    for (Index j = 0; j < samples.size(); ++j) {
-      const Index before = std::exchange(last_unit[samples.labels[j]], units[j]);
-      if (before >= 0 && before != units[j]) has_two[samples.labels[j]] = true;
-    }
-    costs.clear();
-    for (Index j = 0; j < samples.size(); ++j)
-      costs.push_back(has_two[samples.labels[j]] ? all_costs[j] : 0);
-    return std::ranges::max(costs) > 0;
-  }
-
-  Indices folds;  // By sample, or none.
-  Vector costs;
-  bool has_rows = true;  // If not, the costs are those of all, and nothing can be learnt from them.
-};
 
 // A model, and the logits that its calibration gives the stacking's rows, without the priors.
 struct Calibrated {
@@ -59,58 +22,6 @@ Vector logits_of(Vector sums, double temperature, Values offsets) {
   for (Index e = 0, n = offsets.empty() ? 0 : ssize(sums); e < n; ++e)
     sums[e] += offsets[e / (n / ssize(offsets))];
   return sums;
-}
-
-// The votes under the sum rule, with their factors fitted.
-struct SummedVotes {
-  std::unique_ptr<LeftOutVotes> votes;
-  LogLossFit fit;
-  Vector sums;
-};
-
-SummedVotes sum_votes(std::unique_ptr<LeftOutVotes> votes, std::optional<Link> link,
-                      const Stacking& stacking, bool fits, Team& team) {
-  const Positions rows = stacking.rows();
-  const Index row_size = ssize(votes->factors) * votes->shape().n_classes;
-  Vector lines(rows.size() * row_size);
-  team.run_blocks(ssize(rows), SparseScores::kBlock,
-                  votes->shape().operations * static_cast<double>(rows.size()),
-                  [&](Index begin, Index end, int) {
-                    votes->sums_by_factor(rows.subspan(begin, end - begin),
-                                          &lines[begin * row_size]);
-                  });
-  const std::vector<Vector> sets = stacking.split(lines);
-  std::vector<std::optional<double>> fixed(sets.size());
-  for (Index m = 0; m < ssize(sets); ++m) {
-    if (link == (m % 2 == 0 ? Link::log : Link::linear)) fixed[m] = votes->factors[m] = 0;
-  }
-  LogLossFit fit = fits ? stacking.fit(sets, fixed, team) : LogLossFit{votes->factors, {}};
-  // Votes that look useless keep their plain sum, so that the priors do not decide every label.
-  if (std::ranges::max(fit.weights) > 0) votes->factors = fit.weights;
-  Vector sums(sets[0].size());
-  for (Index m = 0; m < ssize(sets); ++m)
-    add_scaled(votes->factors[m], sets[m].data(), sums.data(), ssize(sums));
-  return {std::move(votes), std::move(fit), std::move(sums)};
-}
-
-// By presence, or by size too if that has the lower loss.
-SummedVotes best_votes(const FilledCells& filled, const Samples& samples, const LeavingOut& leaving,
-                       std::optional<Link> link, const Stacking& stacking, Team& team) {
-  const auto with = [&](Vector thresholds) {
-    return sum_votes(
-        std::make_unique<LeftOutVotes>(filled, samples, leaving.folds, std::move(thresholds), team),
-        link, stacking, leaving.has_rows, team);
-  };
-  SummedVotes best = with({});
-  team.announce("posteriors", 0.5);
-  if (Vector thresholds = team.out_of_time() ? Vector() : filled.thresholds();
-      !thresholds.empty()) {
-    SummedVotes by_size = with(std::move(thresholds));
-    if (by_size.fit.loss < (1 - defaults::kGainWorthItsCost) * best.fit.loss &&
-        rule("votes by size"))
-      return by_size;
-  }
-  return best;
 }
 
 Setting vote_setting(FusionOptions::Choice asked, const LeftOutVotes& votes, bool has_rows) {
@@ -130,18 +41,10 @@ Importances normalised(Vector leads) {
   return Importances::of(leads);
 }
 
-Importances vote_importances(const LeftOutVotes& votes, Values weights, const Samples& samples,
-                             Vector costs) {
-  Vector totals(samples.n_classes);
-  for (Index j = 0; j < samples.size(); ++j) totals[samples.labels[j]] += costs[j];
-  for (Index j = 0; j < samples.size(); ++j)
-    costs[j] /= costs[j] > 0 ? totals[samples.labels[j]] : 1;
-  return normalised(votes.leads(weights, costs));
-}
-
 FittedModel weigh_votes(const SummedVotes& summed, Setting setting, const FusionOptions& options,
-                        const Samples& samples, const LeavingOut& leaving, const Stacking& stacking,
-                        Team& team) {
+                        const Samples& samples, Team& team) {
+  const LeavingOut& leaving = summed.leaving;
+  const Stacking& stacking = summed.stacking;
   const LeftOutVotes& votes = *summed.votes;
   SparseSolution solution = solve_sparse(
       votes, samples.labels, tempered_costs(samples.labels, leaving.costs, samples.n_classes),
@@ -167,7 +70,7 @@ FittedModel weigh_votes(const SummedVotes& summed, Setting setting, const Fusion
     calibrate_features(stacking.split(lines)[0], summed.sums, outcomes, votes.n_pairs(),
                        defaults::kVoteTrust, true, fusion, team);
   }
-  Importances importances = vote_importances(votes, solution.weights, samples, leaving.costs);
+  Importances importances = normalised(votes.leads(solution.weights, leaving.costs));
   fusion.report.seconds.posteriors = clock.seconds();
   return {std::move(fusion), Layout::unnamed(set->n_columns(), samples.n_classes),
           std::move(importances)};
@@ -271,18 +174,6 @@ void add_dense_columns(Calibrated& whole, const Calibrated& dense, Positions pos
 
 }  // namespace
 
-double left_out_loss(const Part& part, Team& team) {
-  const Samples& samples = part.data.samples;
-  const Fuser fuser(samples, part.settings.fusion);
-  const std::vector<Indices> views = part.data.layout.disjoint_views();
-  const LeavingOut leaving(part, samples, fuser.costs());
-  if (!leaving.has_rows) return HUGE_VAL;
-  const Stacking stacking(samples, leaving.costs, fuser.log_priors());
-  const SummedVotes summed = best_votes(FilledCells(part.data.x, samples, views), samples, leaving,
-                                        part.settings.fusion.link, stacking, team);
-  return summed.fit.loss / effective_size(stacking.outcomes().costs);
-}
-
 std::vector<FittedModel> fit_sparse_features(const Part& part, const FeaturePlan& plan,
                                              const Samples& samples, const FusionOptions& options,
                                              Team& team) {
@@ -292,17 +183,16 @@ std::vector<FittedModel> fit_sparse_features(const Part& part, const FeaturePlan
       refuse_large_value(value, row, part.data.layout.columns[k]);
   });
   team.announce("posteriors", 0);
-  const Fuser fuser(samples, options);
-  const LeavingOut leaving(part, samples, fuser.costs());
-  const Stacking stacking(samples, leaving.costs, fuser.log_priors());
-  const SummedVotes summed = best_votes(FilledCells(part.data.x, samples, plan.voting), samples,
-                                        leaving, options.link, stacking, team);
+  const SummedVotes summed(part, samples, plan.voting, options, true, team);
+  const Stacking& stacking = summed.stacking;
+  const bool has_rows = summed.leaving.has_rows;
+  team.announce("posteriors", 0.5);
   const double seconds = clock.seconds();
 
   std::vector<Calibrated> wholes;
   for (const FusionOptions::Choice asked : options.path) {
-    const Setting setting = vote_setting(asked, *summed.votes, leaving.has_rows);
-    wholes.push_back({weigh_votes(summed, setting, options, samples, leaving, stacking, team),
+    const Setting setting = vote_setting(asked, *summed.votes, has_rows);
+    wholes.push_back({weigh_votes(summed, setting, options, samples, team),
                       logits_of(summed.sums, 1, summed.fit.offsets)});
   }
   wholes.front().model.fusion.report.seconds.posteriors += seconds;
@@ -310,7 +200,7 @@ std::vector<FittedModel> fit_sparse_features(const Part& part, const FeaturePlan
     const std::vector<Calibrated> dense =
         fit_dense_columns(part, block, samples, options, wholes.front().logits, stacking, team);
     for (Index i = 0; i < ssize(wholes); ++i)
-      add_dense_columns(wholes[i], dense[i], block.columns, stacking, leaving.has_rows, team);
+      add_dense_columns(wholes[i], dense[i], block.columns, stacking, has_rows, team);
   }
   std::vector<FittedModel> models;
   models.reserve(wholes.size());

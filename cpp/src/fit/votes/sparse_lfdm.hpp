@@ -1,7 +1,6 @@
 // LFDM with sparse views.
 //
-//  1. The left-out rows' log loss gives each view a factor for each link, and decides whether the
-//     sizes of the values count.
+//  1. The votes are summed, as in summed_votes.hpp.
 //  2. The LP weights the votes.
 //  3. Any dense columns get densities, and an LP of their own if they tell much besides the votes.
 //     The log loss weights the parts, so that many weak columns cannot drown a few strong ones.
@@ -16,8 +15,5 @@ namespace lindep {
 std::vector<FittedModel> fit_sparse_features(const Part& part, const FeaturePlan& plan,
                                              const Samples& samples, const FusionOptions& options,
                                              Team& team);
-
-/// The mean log loss of the left-out rows, if every column votes under the sum rule.
-double left_out_loss(const Part& part, Team& team);
 
 }  // namespace lindep

@@ -17,7 +17,7 @@ double variance_among_classes(const Vector& leads, Index n_rows) {
 }  // namespace
 
 Stacking::Stacking(const Samples& samples, Values costs, Values log_priors)
-    : rows_(samples), log_priors_(log_priors) {
+    : rows_(samples), log_priors_(log_priors.begin(), log_priors.end()) {
   rows_.rows = up_to(samples.size());
   rows_.weights.assign(costs.begin(), costs.end());
   Indices positions = rows_.rows;

@@ -29,7 +29,7 @@ class Stacking {
 
  private:
   Samples rows_;
-  Values log_priors_;
+  Vector log_priors_;
 };
 
 }  // namespace lindep

@@ -5,7 +5,7 @@
 #include "model/levels/levels.hpp"
 #include "model/members/outside.hpp"
 #include "model/votes/dense_columns.hpp"
-#include "model/votes/votes.hpp"
+#include "model/votes/members.hpp"
 
 namespace lindep::format {
 namespace {
@@ -32,6 +32,7 @@ SourceReader reader_of(std::string_view tag) {
   if (tag == "probabilities") return of_sources<Outputs::read_posteriors>;  // Before version 3.
   if (tag == "kernels") return of_members<Pool::read>;
   if (tag == "level members") return of_members<LevelMembers::read>;
+  if (tag == "vote members") return of_members<VoteMembers::read>;
   if (tag == "outside") return of_members<OutsideMembers::read>;
   return nullptr;
 }

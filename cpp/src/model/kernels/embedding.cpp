@@ -28,11 +28,11 @@ ColumnSet::ColumnSet(Indices columns)
       slots_(up_to(size())),
       is_sorted_(std::ranges::is_sorted(columns_)) {
   if (!is_sorted_) std::ranges::sort(slots_, {}, [&](Index slot) { return columns_[slot]; });
-  sorted_ = gather(columns_, slots_);
+  sorted_ = ColumnIndex(gather(columns_, slots_));
 }
 
 void ColumnSet::read(const MatrixView& x, Index row, double* out) const {
-  if (is_sorted_) return read_cells(x, row, columns_, out);
+  if (is_sorted_ && is_dense(x)) return read_cells(x, row, columns_, out);
   if (is_dense(x)) {
     return with_dense(x, [&](const auto& dense) {
       for (const Index column : columns_)
@@ -40,10 +40,7 @@ void ColumnSet::read(const MatrixView& x, Index row, double* out) const {
     });
   }
   std::fill_n(out, size(), 0.0);
-  lindep::for_each_nonzero(x, row, row + 1, [&](Index, Index column, double value) {
-    if (const Index position = index_of(column, sorted_); position >= 0)
-      out[slots_[position]] = value;
-  });
+  for_each_nonzero(x, row, nullptr, [=](Index slot, double value) { out[slot] = value; });
 }
 
 bool NumberEmbedding::read_raw(const MatrixView& x, const ColumnSet& columns, Index row,
@@ -119,6 +116,15 @@ Points NumberEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Pos
   return points;
 }
 
+NumberEmbedding NumberEmbedding::of_numbers(Positions slots) const {
+  NumberEmbedding some;
+  using Self = NumberEmbedding;
+  for (const auto field :
+       {&Self::factors, &Self::shares, &Self::means, &Self::scales, &Self::lows, &Self::highs})
+    some.*field = gather(this->*field, slots);
+  return some;
+}
+
 Indices NumberEmbedding::slots_of_dims() const {
   Indices slots = up_to(ssize(factors));
   for (Index k = 0; k < ssize(categoricals); ++k)
@@ -133,11 +139,10 @@ Points SparseEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Pos
   constexpr double kLargestAmount = 100;
   auto* scratch = arena.take<double>(n_columns);
   auto* cells = arena.take<double>(n_columns);
-  // Counting a dense matrix's non-zeros would take a second pass, and unused room is not touched.
-  const bool counts = rows.size() > 1 && !is_dense(x);
-  Index n_values = counts ? 0 : ssize(rows) * n_columns;
-  for (Index i = 0; i < ssize(rows) && counts; ++i)
-    columns.for_each_nonzero(x, rows[i], scratch, [&](Index, double) { ++n_values; });
+  // Unused room is not touched. Every single row must ask the arena for the same amount.
+  Index n_values = 0;
+  for (const Index row : rows)
+    n_values += rows.size() > 1 ? std::min(n_stored(x, row, row + 1), n_columns) : n_columns;
   const Points points = Points::sparse(ssize(rows), n_columns, n_values, arena);
   for (Index i = 0; i < points.size; ++i) {
     const Index begin = points.starts[i];
@@ -151,7 +156,7 @@ Points SparseEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Pos
       cells[count++] = value;
     });
     points.starts[i + 1] = begin + count;
-    points.present[i] = n_missing < n_columns ? 1 : 0;
+    points.present[i] = count > 0 || n_missing < (one_gap_is_absence ? 1 : n_columns) ? 1 : 0;
     double total = 0;
     for (Index e = 0; e < count && scales.empty(); ++e) total += std::abs(cells[e] /= largest);
     for (Index e = 0; e < count; ++e) {

@@ -35,7 +35,7 @@ class ColumnSet {
   void for_each_nonzero(const MatrixView& x, Index row, double* scratch, const Visit& visit) const {
     if (!is_dense(x)) {
       return lindep::for_each_nonzero(x, row, row + 1, [&](Index, Index column, double value) {
-        if (const Index position = index_of(column, sorted_); position >= 0)
+        if (const Index position = sorted_.find(column); position >= 0)
           visit(slots_[position], value);
       });
     }
@@ -46,7 +46,8 @@ class ColumnSet {
   }
 
  private:
-  Indices columns_, sorted_;
+  Indices columns_;
+  ColumnIndex sorted_{{}};
   Indices slots_;  // Of the sorted ones.
   bool is_sorted_ = true;
 };
@@ -96,6 +97,9 @@ struct NumberEmbedding final : Embedding {
   /// The first step, which leaves NaN where a cell is missing. True if it met a sentinel.
   bool read_raw(const MatrixView& x, const ColumnSet& columns, Index row, double* point) const;
 
+  /// That of some ascending numbers alone.
+  [[nodiscard]] NumberEmbedding of_numbers(Positions slots) const;
+
   [[nodiscard]] Form form() const override { return Form::numbers; }
   [[nodiscard]] Indices informative_gaps() const override { return gaps; }
   [[nodiscard]] Indices slots_of_dims() const override;
@@ -107,12 +111,15 @@ struct NumberEmbedding final : Embedding {
 struct SparseEmbedding final : Embedding {
   Index n_columns = 0;
   Vector scales;  ///< For amounts, by column: the factors on the values, before their roots.
+  /// A row with a missing cell and no filled one is absent. Before version 4, all had to be
+  /// missing.
+  bool one_gap_is_absence = true;
 
   [[nodiscard]] Form form() const override { return scales.empty() ? Form::words : Form::amounts; }
   [[nodiscard]] Indices slots_of_dims() const override { return up_to(n_columns); }
   [[nodiscard]] Points embed(const MatrixView& x, const ColumnSet& columns, Positions rows,
                              Arena& arena) const override;
-  void write(format::Writer& out) const override { out.array(scales); }
+  void write(format::Writer& out) const override;
 };
 
 struct RankEmbedding final : Embedding {

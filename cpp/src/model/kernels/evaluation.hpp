@@ -43,9 +43,11 @@ class Evaluation {
       const auto factor = [&](const Pool::Member& member) {
         return member.view == Pool::kJoint ? view.joint_weight : member.view == v ? 1 : 0;
       };
-      Index end = 0;
-      for (const Pool::Member& member : pool_.members)
-        end = std::max(end, factor(member) > 0 ? member.n_centres() : 0);
+      std::array<Index, 2> ends{};  // By metric.
+      for (const Pool::Member& member : pool_.members) {
+        if (factor(member) > 0)
+          ends[member.metric] = std::max(ends[member.metric], member.n_centres());
+      }
       const Arena::Scope scope(arena_);
       const Points points = view.embedding->embed(x_, view.columns, rows, arena_);
       for (Index i = 0; i < x_.rows; ++i) joint_[i] += view.joint_weight * points.present[i];
@@ -55,7 +57,7 @@ class Evaluation {
       for (Index metric = 0; metric < n_metrics; ++metric)
         queries[metric] = view.centres->weigh<Real>(points, rows, metric, arena_);
       Real* products = arena_.take<Real>(n_metrics * x_.rows * stride_);
-      write_products(*view.centres, std::span(queries).first(n_metrics), products, end);
+      write_products(*view.centres, std::span(queries).first(n_metrics), products, ends);
       for (Index k = 0; k < ssize(pool_.members); ++k) {
         const Pool::Member& member = pool_.members[k];
         if (factor(member) == 0) continue;
@@ -78,17 +80,18 @@ class Evaluation {
  private:
   // A few rows are bound by reading the centres, so both metrics then share one pass over them.
   void write_products(const Centres& centres, std::span<const Queries<Real>> queries,
-                      Real* products, Index end) {
+                      Real* products, std::array<Index, 2> ends) {
     if (queries.size() == 2 && x_.rows < 4 && !queries[0].is_sparse()) {
       const auto both = PointsOf<Real>::dense(2 * x_.rows, centres.n_dims(), arena_);
       for (Index metric = 0; metric < 2; ++metric)
         std::copy_n(queries[metric].values, x_.rows * both.n_dims,
                     both.values + metric * x_.rows * both.n_dims);
-      return centres.products(both, {products, stride_, 0, end});
+      return centres.products(both, {products, stride_, 0, std::ranges::max(ends)}, arena_);
     }
     for (Index metric = 0; metric < ssize(queries); ++metric)
       centres.products<Real>(queries[metric],
-                             {products + metric * x_.rows * stride_, stride_, 0, end});
+                             {products + metric * x_.rows * stride_, stride_, 0, ends[metric]},
+                             arena_);
   }
 
   const Pool& pool_;

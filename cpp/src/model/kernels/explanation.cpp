@@ -11,13 +11,13 @@ template <class Real>
 Real slope_of(Shape shape, Real kernel, Real factor) {
   if (shape == Shape::linear) return kernel != 0 ? -factor : 0;
   if (shape == Shape::cauchy) return -kernel * kernel / factor;
-  return shape == Shape::laplace ? kernel : shape == Shape::gaussian ? -kernel : -2 * kernel;
+  return shape == Shape::laplace ? kernel : shape == Shape::narrow_gaussian ? -2 * kernel : -kernel;
 }
 
 }  // namespace
 
 void Pool::add_effects(const MatrixView& x, Values factors, Positions labels, bool are_centres,
-                       double* out, Arena& arena) const {
+                       Callback<Index, Index, double> add, Arena& arena) const {
   const Index n = n_classes();
   Vector joint(x.rows);
   for (const View& view : views) {
@@ -56,7 +56,7 @@ void Pool::add_effects(const MatrixView& x, Values factors, Positions labels, bo
       view.centres->template effects<Real>(
           step.points, member.metric, {slopes, at.stride(), 0, m}, totals.data(),
           member.shape == Shape::linear ? 0 : -slope_of(member.shape, 1.0, 1.0),
-          [&](Index i, Index dim, double effect) { out[i * x.columns + columns[dim]] += effect; });
+          [&](Index i, Index dim, double effect) { add(i, columns[dim], effect); });
     });
   });
 }
@@ -72,7 +72,8 @@ void Pool::sum_by_column(const Input& block, const Terms& part, Arena& arena) co
   Vector cells(width);
   for (std::int32_t l = 0; l < n; ++l) {
     Vector effects(block.x.rows * width);
-    add_effects(block.x, part.factors, Indices(block.x.rows, l), false, effects.data(), arena);
+    const auto add = [&](Index i, Index k, double effect) { effects[i * width + k] += effect; };
+    add_effects(block.x, part.factors, Indices(block.x.rows, l), false, add, arena);
     for (Index i = 0; i < block.x.rows; ++i) {
       read_cells(block.x, i, every_column, cells.data());
       for (const Index k : gaps) cells[k] = 0;  // Any other missing cell gets no share.

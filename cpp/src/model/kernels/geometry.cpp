@@ -1,5 +1,6 @@
 #include "model/kernels/geometry.hpp"
 
+#include "lindep/options.hpp"
 #include "numeric/elementary.hpp"
 #include "numeric/vectors.hpp"
 
@@ -52,45 +53,57 @@ Centres::Centres(const Points& points, const Embedding& embedding, std::vector<M
     for (const auto& dim : ranks->dims)
       caps_.push_back(dim.kind == RankEmbedding::Dim::Kind::code ? 1 : HUGE_VALF);
   }
-  if (step > 0) {
+  if (points.is_sparse()) {
+    index_by_dimension(points);
+  } else if (step > 0) {
     short_panels_ = {points.values, points.size, n_dims_, step};
-  } else if (!points.is_sparse()) {
+  } else {
     panels_ = {points.values, points.size, n_dims_};
-  }
-  if (!points.is_sparse()) return;
-  starts_.resize(n_dims_ + 2);
-  for (Index at = points.start(0); at < points.start(points.size); ++at)
-    ++starts_[points.dims[at] + 2];
-  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  holders_.resize(starts_.back());
-  values_.resize(starts_.back());
-  for (std::int32_t j = 0; j < points.size; ++j) {
-    points.for_each(j, [&](Index k, Index at) {
-      const Index to = starts_[k + 1]++;
-      holders_[to] = j;
-      values_[to] = points.values[at];
-    });
   }
 }
 
+// A dimension that a share f of the points have takes f^2 as many products by its entries as it
+// does densely, but each of those takes over a hundred times as long.
+void Centres::index_by_dimension(const Points& points) {
+  constexpr Index kCommonOneIn = 16;
+  const Index n_entries = points.start(points.size) - points.start(0);
+  if (n_entries > UINT32_MAX) throw TooLarge("A kernel's centres have over 2^32 filled cells.");
+  dims_.resize(n_dims_ + 2);
+  for (const Index k : std::span(points.dims + points.start(0), n_entries)) ++dims_[k + 2].start;
+  for (Index k = 0; k < n_dims_; ++k) {
+    if (dims_[k + 2].start * kCommonOneIn > points.size + kPanelWidth)
+      dims_[k].in_panels = static_cast<std::int32_t>(n_common_++);
+    dims_[k + 2].start += dims_[k + 1].start;
+  }
+  entries_.resize(n_entries);
+  std::vector<float> common(points.size * n_common_);
+  for (std::int32_t j = 0; j < points.size; ++j) {
+    points.for_each(j, [&](Index k, Index at) {
+      entries_[dims_[k + 1].start++] = {j, points.values[at]};
+      if (dims_[k].in_panels >= 0) common[j * n_common_ + dims_[k].in_panels] = points.values[at];
+    });
+  }
+  panels_ = {common.data(), points.size, n_common_};
+}
+
 Points Centres::points(Index count, Arena& arena) const {
-  const Points all = starts_.empty() ? Points::dense(count, n_dims_, arena)
-                                     : Points::sparse(size() + 1, n_dims_, ssize(values_), arena);
+  const Points all = dims_.empty() ? Points::dense(count, n_dims_, arena)
+                                   : Points::sparse(size() + 1, n_dims_, ssize(entries_), arena);
   std::copy_n(present_.begin(), count, all.present);
-  if (starts_.empty()) {
+  if (dims_.empty()) {
     for (Index j = 0; j < count; ++j)
       all.for_each(j, [&](Index k, Index at) {
         all.values[at] = step_ > 0 ? short_panels_(j, k) : panels_(j, k);
       });
     return all;
   }
-  for (const Index j : holders_) ++all.starts[j + 2];
+  for (const Entry entry : entries_) ++all.starts[entry.centre + 2];
   std::partial_sum(all.starts, all.starts + size() + 2, all.starts);
   for (std::int32_t k = 0; k < n_dims_; ++k) {
-    for (Index e = starts_[k]; e < starts_[k + 1]; ++e) {
-      const Index at = all.starts[holders_[e] + 1]++;
+    for (const auto [centre, value] : entries_of(k)) {
+      const Index at = all.starts[centre + 1]++;
       all.dims[at] = k;
-      all.values[at] = values_[e];
+      all.values[at] = value;
     }
   }
   return all.slice(0, count);
@@ -122,7 +135,7 @@ Queries<Real> Centres::weigh(const Points& points, Positions some, Index metric,
 }
 
 template <class Real>
-void Centres::products(const PointsOf<Real>& queries, const Block<Real>& out) const {
+void Centres::products(const PointsOf<Real>& queries, const Block<Real>& out, Arena& arena) const {
   const PanelTask<Real> task{queries.values, queries.size, n_dims_,   out.first,
                              out.end,        out.values,   out.stride};
   if (form_ == Form::numbers) return number_panels<Real>().multiply(task);
@@ -135,14 +148,34 @@ void Centres::products(const PointsOf<Real>& queries, const Block<Real>& out) co
           total += static_cast<Real>(weights[k]) * (apart < Real{caps[k]} ? apart : Real{caps[k]});
         });
   }
+  sparse_products(queries, out, arena);
+}
+
+template <class Real>
+void Centres::sparse_products(const PointsOf<Real>& queries, const Block<Real>& out,
+                              Arena& arena) const {
+  constexpr Index kAhead = 8;
+  const Arena::Scope scope(arena);
+  Real* common = arena.zeros<Real>(queries.size * n_common_);
+  for (Index i = 0; i < queries.size; ++i) {
+    std::fill_n(out.values + i * out.stride, out.end - out.first, Real{0});
+    queries.for_each(i, [&](Index k, Index at) {
+      if (dims_[k].in_panels >= 0) common[i * n_common_ + dims_[k].in_panels] = queries.values[at];
+    });
+  }
+  panels_.multiply(
+      PanelTask<Real>{common, queries.size, n_common_, out.first, out.end, out.values, out.stride});
   for (Index i = 0; i < queries.size; ++i) {
     Real* line = out.values + i * out.stride;
-    std::fill_n(line, out.end - out.first, Real{0});
-    queries.for_each(i, [&](Index k, Index at) {
-      const Real value = queries.values[at];
-      for (Index e = starts_[k]; e < starts_[k + 1] && holders_[e] < out.end; ++e) {
-        if (holders_[e] >= out.first) line[holders_[e] - out.first] += value * values_[e];
-      }
+    queries.for_each(i, [&, last = queries.start(i + 1) - 1](Index k, Index at) {
+      __builtin_prefetch(entries_.data() + dims_[queries.dims[std::min(at + kAhead, last)]].start);
+      if (dims_[k].in_panels >= 0) return;
+      const std::span all = entries_of(k);
+      auto end = all.end();
+      if (out.end < size()) end = std::ranges::lower_bound(all, out.end, {}, &Entry::centre);
+      for (const Real value = queries.values[at];
+           end != all.begin() && (--end)->centre >= out.first;)
+        line[end->centre - out.first] += value * end->value;
     });
   }
 }
@@ -202,9 +235,11 @@ void Centres::effects(const Points& points, Index metric, const Block<Real>& slo
     const double unit = is_cosine ? to_unit(squared_length(points, i, weights)) : 1;
     points.for_each(i, [&](Index k, Index at) {
       double pull = 0;
-      for (Index e = starts_[k]; e < starts_[k + 1] && holders_[e] < slopes.end; ++e)
-        pull += slopes.values[i * slopes.stride + holders_[e]] * values_[e] *
-                (is_cosine ? lengths_[metric][holders_[e]] : 1);
+      for (const auto [j, value] : entries_of(k)) {
+        if (j >= slopes.end) break;
+        pull +=
+            slopes.values[i * slopes.stride + j] * value * (is_cosine ? lengths_[metric][j] : 1);
+      }
       const double x = unit * points.values[at];
       add(i, k, scale * weights[k] * x * ((is_cosine ? 0 : x * totals[i]) - 2 * pull));
     });
@@ -281,7 +316,7 @@ void Centres::rank_effects(const Points& points, const Block<Real>& terms,
 
 #define LINDEP_GEOMETRY(Real)                                                                     \
   template Queries<Real> Centres::weigh(const Points&, Positions, Index, Arena&) const;           \
-  template void Centres::products(const PointsOf<Real>&, const Block<Real>&) const;               \
+  template void Centres::products(const PointsOf<Real>&, const Block<Real>&, Arena&) const;       \
   template void Centres::add_kernel(const Queries<Real>&, Index, const Block<Real>&, Shape,       \
                                     double, Real*, Index) const;                                  \
   template void Centres::effects(const Points&, Index, const Block<Real>&, const double*, double, \

@@ -38,11 +38,12 @@ enum class Shape : std::uint8_t {
   gaussian,         ///< exp(-d)
   linear,           ///< 1 + 2 scale <x, c>
   laplace,          ///< exp(-d), for ranks
+  sharp_gaussian,   ///< exp(-d), for the strongest few of many columns
 };
 
 constexpr auto names_of(Shape) {
-  return std::array{"narrow Gaussian kernel", "Cauchy kernel", "Gaussian kernel", "linear kernel",
-                    "Laplace kernel"};
+  return std::array{"narrow Gaussian kernel", "Cauchy kernel",  "Gaussian kernel",
+                    "linear kernel",          "Laplace kernel", "sharp Gaussian kernel"};
 }
 
 /// What gives a word count's point the length 1. An empty one stays at the origin.
@@ -68,6 +69,9 @@ class Centres {
 
   [[nodiscard]] Index size() const { return ssize(present_); }
   [[nodiscard]] Index n_dims() const { return n_dims_; }
+  [[nodiscard]] Index n_dense_dims() const {
+    return form_ == Embedding::Form::numbers ? n_dims_ : n_common_;
+  }
   [[nodiscard]] float step() const { return step_; }
   [[nodiscard]] const std::vector<Metric>& metrics() const { return metrics_; }
 
@@ -88,7 +92,7 @@ class Centres {
 
   /// Writes <x, c>. For words that is before either point gets length 1.
   template <class Real>
-  void products(const PointsOf<Real>& queries, const Block<Real>& out) const;
+  void products(const PointsOf<Real>& queries, const Block<Real>& out, Arena& arena) const;
 
   /// From those, adds `factor` times a kernel to lines `stride` apart. It is zero where either
   /// point is absent.
@@ -115,6 +119,11 @@ class Centres {
     }
   }
 
+  void index_by_dimension(const Points& points);
+
+  template <class Real>
+  void sparse_products(const PointsOf<Real>& queries, const Block<Real>& out, Arena& arena) const;
+
   template <class Real>
   void rank_effects(const Points& points, const Block<Real>& terms,
                     Callback<Index, Index, double> add) const;
@@ -128,10 +137,22 @@ class Centres {
   Panels<std::int16_t> short_panels_;  // Dense points, if there is a step.
   Panels<float> panels_;               // Or if there is none.
   std::vector<float> caps_;            // For ranks: the largest difference in each dimension.
-  // Sparse points by dimension: each one's start, and the centres that have it with their values.
-  std::vector<Index> starts_;
-  Indices holders_;
-  std::vector<float> values_;
+
+  // Sparse points by dimension: each one's start, and the centres that have it, in order.
+  struct Entry {
+    std::int32_t centre;
+    float value;
+  };
+  struct Dimension {
+    std::uint32_t start = 0;
+    std::int32_t in_panels = -1;  // Those that many centres have are also held densely.
+  };
+  [[nodiscard]] std::span<const Entry> entries_of(Index k) const {
+    return {entries_.data() + dims_[k].start, entries_.data() + dims_[k + 1].start};
+  }
+  std::vector<Dimension> dims_;
+  std::vector<Entry> entries_;
+  Index n_common_ = 0;
 };
 
 }  // namespace lindep

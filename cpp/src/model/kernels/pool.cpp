@@ -6,10 +6,11 @@
 namespace lindep {
 namespace {
 
+using Form = Embedding::Form;
+
 Index n_dense_dims(const Pool& pool) {
   Index n = 1;
-  for (const Pool::View& view : pool.views)
-    n += view.embedding->form() == Embedding::Form::numbers ? view.centres->n_dims() : 0;
+  for (const Pool::View& view : pool.views) n += view.centres->n_dense_dims();
   return n;
 }
 
@@ -42,10 +43,12 @@ std::vector<Members::Description> Pool::describe() const {
   for (const Member& member : members) {
     const bool is_joint = member.view == kJoint;
     const Index number = is_joint ? kAllViews : views[member.view].number;
-    const bool of_amounts =
-        !is_joint && views[member.view].embedding->form() == Embedding::Form::amounts;
-    all.push_back({number, member.temperature,
-                   message(name_of(member.shape), of_amounts ? " of amounts" : "")});
+    const Form form = is_joint ? Form::numbers : views[member.view].embedding->form();
+    const char* of = form == Form::words ? " of words" : form == Form::amounts ? " of amounts" : "";
+    Description own{number, member.temperature, message(name_of(member.shape), of)};
+    if (std::ranges::any_of(all, [&](const Description& other) { return own.is_like(other); }))
+      own.kind += " of the leading columns";
+    all.push_back(std::move(own));
   }
   return all;
 }

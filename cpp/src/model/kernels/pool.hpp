@@ -13,8 +13,8 @@
 namespace lindep {
 
 struct Pool final : Members {
-  /// The positions of a view's two metrics: by relevance to the classes, and without labels. Ranks
-  /// have only the first.
+  /// The positions of a view's two metrics: by relevance to the classes, and without labels. A view
+  /// may have only the first.
   static constexpr Index kFocused = 0;
   static constexpr Index kBroad = 1;
   static constexpr Index kJoint = -1;
@@ -64,10 +64,11 @@ struct Pool final : Members {
   /// Each column gets its effect. What those leave of the terms goes by the effects' sizes.
   void sum_by_column(const Input& block, const Terms& part, Arena& arena) const override;
 
-  /// Adds to (rows, columns) how far each cell moves the score of the class `labels[row]` away from
-  /// what a typical value would give. If the rows are the first centres, each leaves itself out.
+  /// Calls `add(row, column, effect)` for each member, with how far a cell moves the score of the
+  /// class `labels[row]` away from what a typical value would give. If the rows are the first
+  /// centres, each leaves itself out.
   void add_effects(const MatrixView& x, Values factors, Positions labels, bool are_centres,
-                   double* out, Arena& arena) const;
+                   Callback<Index, Index, double> add, Arena& arena) const;
 
   [[nodiscard]] std::string_view tag() const override { return "kernels"; }
   void write(format::Writer& out) const override;

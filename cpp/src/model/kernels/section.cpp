@@ -79,6 +79,7 @@ std::shared_ptr<const Embedding> read_embedding(Reader& in, Index n_columns) {
   embedding->n_columns = n_columns;
   embedding->scales =
       in.within(form == Embedding::Form::amounts ? n_columns : 0, 0, 1e301, "a column's scale");
+  embedding->one_gap_is_absence = in.version() > 3 && in.choice(true, "the flag of absence");
   return embedding;
 }
 
@@ -98,6 +99,7 @@ void write_centres(Writer& out, const Centres& centres) {
       multiples[k] = static_cast<std::int16_t>(point[k] / step);
     step > 0 ? out.array(multiples) : out.array(point, count);
   }
+  out.choice(centres.metrics().size() == 2);
   for (const Metric& metric : centres.metrics()) {
     out.array(metric.weights);
     out.number<double>(metric.scale);
@@ -131,7 +133,9 @@ std::shared_ptr<const Centres> read_centres(Reader& in, const Embedding& embeddi
     values.insert(values.end(), point.begin(), point.end());
     starts.push_back(ssize(values));
   }
-  std::vector<Metric> metrics(embedding.form() == Embedding::Form::ranks ? 1 : 2);
+  const bool has_two = in.version() > 3 ? in.choice(true, "the number of metrics")
+                                        : embedding.form() != Embedding::Form::ranks;
+  std::vector<Metric> metrics(has_two ? 2 : 1);
   for (Metric& metric : metrics) {
     metric.weights = in.within(n_dims, 0, largest, "a dimension's weight");
     metric.scale = in.within(1, 0, kLargestFactor, "a metric's scale")[0];
@@ -147,7 +151,7 @@ Pool::Member read_member(Reader& in, const Pool& pool) {
   member.view = in.within<std::int32_t>(1, Pool::kJoint, static_cast<double>(ssize(pool.views) - 1),
                                         "a member's view")[0];
   member.metric = in.choice(Pool::kBroad, "a member's metric");
-  member.shape = in.choice(Shape::laplace, "a member's kernel");
+  member.shape = in.choice(Shape::sharp_gaussian, "a member's kernel");
   member.has_seen = in.within<std::uint8_t>(pool.n_classes(), 0, 1, "a class's flag");
   member.temperature = in.within(1, 1e-300, 1e300, "a member's temperature")[0];
   if (in.version() == 2) member.spread = in.within(1, 0, kLargestFactor, "a member's spread")[0];
@@ -183,6 +187,11 @@ void NumberEmbedding::write(Writer& out) const {
   out.list(sentinel_slots);
   for (const Vector* values : {&sentinels, &factors, &means, &scales, &shares, &highs, &lows})
     out.array(*values);
+}
+
+void SparseEmbedding::write(Writer& out) const {
+  out.array(scales);
+  out.choice(one_gap_is_absence);
 }
 
 void RankEmbedding::write(Writer& out) const {

@@ -1,7 +1,7 @@
 #include "model/votes/by_column.hpp"
 
 #include "model/votes/dense_columns.hpp"
-#include "model/votes/votes.hpp"
+#include "model/votes/members.hpp"
 
 namespace lindep {
 namespace {
@@ -45,8 +45,26 @@ std::vector<const Densities*> densities_of(const Fusion& fusion) {
   return all;
 }
 
+std::vector<const Votes*> votes_of(const Fusion& fusion) {
+  if (const auto* votes = fusion.sources_as<Votes>()) return {votes};
+  std::vector<const Votes*> all;
+  for (const auto& sources : fusion.sources) {
+    const auto* members = dynamic_cast<const MemberSources*>(sources.get());
+    if (members == nullptr) break;
+    if (const auto* set = dynamic_cast<const VoteMembers*>(members->members().get())) {
+      for (const VoteMembers::Member& member : set->members) all.push_back(&member.votes);
+    }
+  }
+  return all;
+}
+
 Indices dense_columns(const Fusion& fusion) {
   Indices positions;
+  if (const auto all = votes_of(fusion); !all.empty() && !is_lfdm(fusion)) {
+    positions = up_to(all.front()->n_columns());
+    for (const Votes* votes : all)
+      std::erase_if(positions, [&](Index k) { return votes->has_votes(k); });
+  }
   for_each_dense_set(fusion, [&](const DenseColumns& dense, Index) {
     std::ranges::copy(dense.positions(), std::back_inserter(positions));
   });
@@ -122,11 +140,12 @@ CellTerms cell_terms(const FittedModel& model, const MatrixView& given, Team& te
 
 // Those whose vote is nearer the largest than the mean.
 Indices favoured_classes(const Fusion& fusion, Index column) {
-  const auto* votes = fusion.sources_as<Votes>();
-  if (votes == nullptr || column < 0 || column >= votes->n_columns()) return {};
   Vector line(fusion.n_classes);
-  votes->add(column, HUGE_VAL, 1, line.data());
-  if (std::ranges::max(line) == 0) votes->add(column, -HUGE_VAL, 1, line.data());
+  for (const Votes* votes : votes_of(fusion)) {
+    if (column < 0 || column >= votes->n_columns()) return {};
+    votes->add(column, HUGE_VAL, 1, line.data());
+    if (std::ranges::max(line) == 0) votes->add(column, -HUGE_VAL, 1, line.data());
+  }
   const double mean = std::reduce(line.begin(), line.end()) / static_cast<double>(line.size());
   const double least = std::midpoint(mean, std::ranges::max(line));
   Indices favoured = up_to(fusion.n_classes);

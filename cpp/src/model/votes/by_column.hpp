@@ -1,4 +1,4 @@
-// An LFDM column by column, whether it has densities, votes or both.
+// A model column by column, whether it has densities, votes or both.
 #pragma once
 
 #include "model/fusion.hpp"
@@ -6,12 +6,16 @@
 namespace lindep {
 
 struct Densities;
+class Votes;
 
 bool is_lfdm(const Fusion& fusion);
 
 std::vector<const Densities*> densities_of(const Fusion& fusion);
 
-/// In a model with votes, the ascending positions of the columns that have densities instead.
+/// LFDM's, or those of each member that has any.
+std::vector<const Votes*> votes_of(const Fusion& fusion);
+
+/// In a model with votes, the ascending positions of the columns that are read in another way.
 Indices dense_columns(const Fusion& fusion);
 
 /// Classes by the columns that are read. A column that votes has no bandwidth, and gets zeros.

@@ -27,11 +27,7 @@ class WeightedVotes final : public WeightedSum {
     for_each_voting_row(input.x, team, [&](const MatrixView& x, Index i, Arena& arena) {
       const Arena::Scope scope(arena);
       auto* line = arena.zeros<double>(n);
-      vectorized([&]() LINDEP_INLINE {
-        votes_.for_each_cell(x, i, arena, [&](Index k, double value, double factor) {
-          votes_.add(k, value, factor, line);
-        });
-      });
+      votes_.add_row(x, i, line, arena);
       for (Index l = 0; l < n; ++l) out[i * n + l] += factors_[l] * line[l];
     });
   }
@@ -46,6 +42,13 @@ class WeightedVotes final : public WeightedSum {
 std::uint32_t Votes::WeightScale::code(double weight) const {
   const double position = largest > least ? (weight - least) / (largest - least) : 0;
   return static_cast<std::uint32_t>(std::rint(std::clamp(position, 0.0, 1.0) * kSteps));
+}
+
+void Votes::add_row(const MatrixView& x, Index row, double* line, Arena& arena) const {
+  vectorized([&]() LINDEP_INLINE {
+    for_each_cell(x, row, arena,
+                  [&](Index k, double value, double factor) { add(k, value, factor, line); });
+  });
 }
 
 std::unique_ptr<WeightedSum> Votes::weighted(Vector factors) const {
@@ -89,7 +92,7 @@ void Votes::share_out(const Input& input, const Terms& part, Team& team) const {
   });
 }
 
-void Votes::write(format::Writer& out) const {
+void Votes::write_votes(format::Writer& out) const {
   std::vector<std::uint16_t> sizes(n_columns());
   for (Index k = 0; k < n_columns(); ++k)
     sizes[k] = static_cast<std::uint16_t>(starts[k + 1] - starts[k]);
@@ -98,35 +101,41 @@ void Votes::write(format::Writer& out) const {
   out.list(thresholds);
   out.array(classes);
   out.array(votes);
+}
+
+void Votes::write(format::Writer& out) const {
+  write_votes(out);
   out.choice(link ? static_cast<int>(*link) : 2);
   out.array(Vector{scale.least, scale.largest});
   out.array(weights);
   out.array(unseen_weights);
 }
 
-std::shared_ptr<const Sources> Votes::read(format::Reader& in, format::Size size, Link /*link*/) {
+void Votes::read_votes(format::Reader& in, Index classes_in_all) {
   using format::expect;
-  const auto set = std::make_shared<Votes>();
-  const auto n_classes = static_cast<double>(set->n_classes = size.n_classes);
+  const auto most = static_cast<double>(n_classes = classes_in_all);
   Index n_pairs = 0;
-  for (const Index count : in.list<std::uint16_t>(0, n_classes, "a column's number of classes")) {
+  for (const Index count : in.list<std::uint16_t>(0, most, "a column's number of classes")) {
     expect((n_pairs += count) <= INT32_MAX, "there are too many votes");
-    set->starts.push_back(static_cast<std::int32_t>(n_pairs));
+    starts.push_back(static_cast<std::int32_t>(n_pairs));
   }
-  set->views = in.list<std::uint16_t>(0, UINT16_MAX, "a column's view");
-  set->thresholds = in.list(-HUGE_VAL, HUGE_VAL, "a threshold");
-  for (const Index n : {ssize(set->views), ssize(set->thresholds)})
-    expect(n == 0 || n == set->n_columns(), "there are ", n, " values for ", set->n_columns(),
-           " columns");
-  if (!set->views.empty()) set->n_views = std::ranges::max(set->views) + 1;
-  set->classes = in.within<std::uint16_t>(n_pairs, 0, n_classes - 1, "a vote's class");
-  set->votes = in.within<float>(set->thresholds.empty() ? n_pairs : 2 * n_pairs, -FLT_MAX, FLT_MAX,
-                                "a vote");
+  views = in.list<std::uint16_t>(0, UINT16_MAX, "a column's view");
+  thresholds = in.list(-HUGE_VAL, HUGE_VAL, "a threshold");
+  for (const Index n : {ssize(views), ssize(thresholds)})
+    expect(n == 0 || n == n_columns(), "there are ", n, " values for ", n_columns(), " columns");
+  if (!views.empty()) n_views = std::ranges::max(views) + 1;
+  classes = in.within<std::uint16_t>(n_pairs, 0, most - 1, "a vote's class");
+  votes = in.within<float>(thresholds.empty() ? n_pairs : 2 * n_pairs, -FLT_MAX, FLT_MAX, "a vote");
+}
+
+std::shared_ptr<const Sources> Votes::read(format::Reader& in, format::Size size, Link /*link*/) {
+  const auto set = std::make_shared<Votes>();
+  set->read_votes(in, size.n_classes);
   if (const int code = in.choice(2, "the link of the votes"); code < 2)
     set->link = static_cast<Link>(code);
   const Vector bounds = in.within(2, -DBL_MAX, DBL_MAX, "a weight");
   set->scale = {bounds[0], bounds[1]};
-  set->weights = in.array<std::uint32_t>(n_pairs);
+  set->weights = in.array<std::uint32_t>(ssize(set->classes));
   set->unseen_weights = in.within(size.n_classes, -DBL_MAX, DBL_MAX, "a weight");
   return set;
 }

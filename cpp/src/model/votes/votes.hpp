@@ -46,6 +46,12 @@ class Votes final : public Sources {
   Vector unseen_weights;               ///< By class, for the columns that it never had.
 
   [[nodiscard]] Index n_columns() const { return ssize(starts) - 1; }
+  [[nodiscard]] bool has_votes(Index column) const { return starts[column] < starts[column + 1]; }
+
+  /// The first that has votes, or else the last.
+  [[nodiscard]] Index first_column() const {
+    return std::upper_bound(starts.begin(), starts.end() - 1, 0) - starts.begin() - 1;
+  }
 
   /// Calls `visit(column, factor)` on each of a row's cells that votes, for `add`. `x` is stored by
   /// rows.
@@ -55,7 +61,7 @@ class Votes final : public Sources {
     auto* factors = arena.zeros<double>(n_views);
     const auto for_each = [&](const auto& use) {
       for_each_nonzero(x, row, row + 1, [&](Index, Index k, double value) {
-        if (starts[k] < starts[k + 1] && !std::isnan(value))
+        if (has_votes(k) && !std::isnan(value))
           use(k, value, factors[views.empty() ? 0 : views[k]]);
       });
     };
@@ -88,6 +94,13 @@ class Votes final : public Sources {
     for_each_class(starts[column], starts[column + 1] - starts[column],
                    [=](Index i, Index l) { line[l] += factor * own[i]; });
   }
+
+  /// Adds those of a whole row.
+  void add_row(const MatrixView& x, Index row, double* line, Arena& arena) const;
+
+  /// The part of the section that the scores need.
+  void write_votes(format::Writer& out) const;
+  void read_votes(format::Reader& in, Index classes_in_all);
 
   [[nodiscard]] Index size() const override { return 1; }
   [[nodiscard]] bool reads(Index n) const override { return n == n_columns(); }
