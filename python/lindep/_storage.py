@@ -16,7 +16,7 @@ from lindep.combiners import LCDM, Blend
 Saveable: TypeAlias = LCDMClassifier | LFDMClassifier | LCDM | Blend
 
 _PARAMETER = "parameter."
-_NOTES = "cv_results", "source_columns", "command_line"
+_NOTES = "cv_results", "source_columns", "command_line", "date_orders"
 _ESTIMATORS = {
     "features": LFDMClassifier,
     "members": LCDMClassifier,

@@ -78,7 +78,8 @@ class Handle:
             _translated(x, _RESTORE) for x in (own.inputs, own.views, own.levels)
         )
         views = views or {default_names(1)[0]: range(own.n_inputs)}
-        return Layout(own.n_inputs, views, inputs or None, levels or None, own.times or None)
+        times = own.times or None, self.note("date_orders")
+        return Layout(own.n_inputs, views, inputs or None, levels or None, *times)
 
     @cached_property
     def columns(self) -> np.ndarray:

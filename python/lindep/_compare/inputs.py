@@ -37,7 +37,7 @@ class GivenScores:
     has_features = False
 
     def __init__(self, X: Any, y: Any) -> None:
-        outputs = Outputs.of(X)
+        outputs = Outputs.of(X, y=y)
         self.tables, self.n_rows = outputs.tables, outputs.n_rows
         self.classes = Targets.of(y, self.n_rows).classes
         self.kinds = kinds = Blend(max_deviation=0).fit(self.tables, y).kinds_

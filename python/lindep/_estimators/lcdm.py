@@ -120,7 +120,8 @@ class LCDMClassifier(WithMembers, FusedClassifier):
                 training.job.check(running)
         members = self._fit_own(training, with_shares=True)
         items = list(training.features.items) or None
-        self.model_ = self._solve(training.job, training.targets, started, item_views=items)
+        notes = {"item_views": items, "date_orders": training.features.layout.date_orders}
+        self.model_ = self._solve(training.job, training.targets, started, **notes)
         self.members_ = members
         return self
 

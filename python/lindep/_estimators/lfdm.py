@@ -133,10 +133,10 @@ class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
             Rows of one group stay together in any folds.
         """
         started = monotonic()
-        job, targets = self._new_job(X, y, sample_weight, groups, self.views)
+        job, targets, layout = self._new_job(X, y, sample_weight, groups, self.views)
         set_selection(job, self.max_features, targets.groups)
         self._set_fusion(job, targets, self.cv)
-        self.model_ = self._solve(job, targets, started)
+        self.model_ = self._solve(job, targets, started, date_orders=layout.date_orders)
         return self
 
     def explain(self, X: Any) -> Explanation:

@@ -14,7 +14,7 @@ from lindep._input.features import Features
 from lindep._input.parameters import set_densities
 from lindep._input.samples import check_paired
 from lindep._input.targets import Targets
-from lindep._input.views import Views
+from lindep._input.views import Layout, Views
 from lindep._runtime.calls import control
 
 
@@ -31,7 +31,7 @@ class WithDensities(OnFeatures):
 
     def _new_job(
         self, X: Any, y: Any, sample_weight: Any, groups: Any = None, views: Views = None
-    ) -> tuple[_core.Job, Targets]:
+    ) -> tuple[_core.Job, Targets, Layout]:
         check_paired(X, y, sample_weight=sample_weight, groups=groups)
         features = Features.of(X, views).with_levels()
         if isinstance(self, Selecting):
@@ -42,7 +42,7 @@ class WithDensities(OnFeatures):
         layout = core_layout(targets.classes, features.layout, columns)
         job = _core.Job(matrix, layout, targets.labels, targets.sample_weight)
         set_densities(job, self, (targets.n_classes, features.layout.n_used))
-        return job, targets
+        return job, targets, features.layout
 
 
 class KDEPosteriors(WithDensities, ScoreTransformer):
@@ -124,8 +124,8 @@ class KDEPosteriors(WithDensities, ScoreTransformer):
         return self.model_.core.n_fallbacks
 
     def _fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, posteriors: bool) -> Any:
-        job, targets = self._new_job(X, y, sample_weight)
+        job, targets, layout = self._new_job(X, y, sample_weight)
         with control(self.n_threads) as running:
             core, scores = job.fit_posteriors(running, posteriors)
-        self.model_ = Handle.of(core, targets.classes)
+        self.model_ = Handle.of(core, targets.classes, date_orders=layout.date_orders)
         return scores

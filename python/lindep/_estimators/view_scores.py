@@ -107,7 +107,8 @@ class ViewScores(WithMembers, ScoreTransformer):
         with serial_blas, control(self.n_threads, verbose=self.verbose) as running:
             core, scores = training.job.fit_members(running)
         items = list(training.features.items) or None
-        self.model_ = Handle.of(core, training.targets.classes, item_views=items)
+        notes = {"item_views": items, "date_orders": training.features.layout.date_orders}
+        self.model_ = Handle.of(core, training.targets.classes, **notes)
         self.members_ = members
         return scores
 

@@ -11,6 +11,7 @@ from lindep._input.items import Items, item_views, set_aside
 from lindep._input.levels import among, encode, find_codings
 from lindep._input.stored import Stored
 from lindep._input.tables import Table, as_table, join, join_frames, take_columns, take_rows
+from lindep._input.times import ORDERS
 from lindep._input.views import Layout, Views, is_views, positions, read_views
 
 
@@ -149,9 +150,10 @@ class Features:
             own_levels, own_times = find_codings(table, what)
             levels |= {int(at[j]): each for j, each in own_levels.items()}
             times |= {int(at[j]): each for j, each in own_times.items()}
-        return replace(
-            self, layout=replace(self.layout, levels=levels or None, times=times or None)
-        )
+        orders = {j: each for j, each in times.items() if each in ORDERS} or None
+        times |= dict.fromkeys(orders or (), "date")
+        layout = replace(self.layout, levels=levels or None, times=times or None)
+        return replace(self, layout=replace(layout, date_orders=orders))
 
     def view(self, name: str) -> Table | Items:
         """A view as it came. A data frame stays one."""
@@ -163,7 +165,7 @@ class Features:
 
     def numeric_views(self) -> dict[str, Table]:
         """Each view as a matrix, with dates and durations in seconds. Words are refused."""
-        times = self.layout.times or {}
+        times = (self.layout.times or {}) | (self.layout.date_orders or {})
         return {
             name: encode(self.view(name), among(times, at), f"view {name!r}")
             for name, at in self.layout.views.items()

@@ -5,6 +5,7 @@ is its place among the column's sorted levels. All work is done once for each di
 """
 
 import math
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
@@ -31,10 +32,10 @@ from lindep._input.tables import (
     take_columns,
     time_array,
 )
-from lindep._input.times import CellError, array_seconds, seconds, time_kind
+from lindep._input.times import ORDERS, CellError, array_seconds, seconds, shown_order, time_kind
 
 Levels: TypeAlias = Mapping[int, list[str]]  # by the column's position
-# How a column becomes numbers: by each level's code, or as a "date" or a "duration".
+# How a column becomes numbers: by each level's code, or as the kind of time that `seconds` takes.
 Coding: TypeAlias = Mapping[str, int] | str
 T = TypeVar("T")
 
@@ -66,15 +67,21 @@ def text_kind(counts: Mapping[Any, int]) -> str:
     words = {cell: count for cell, count in counts.items() if not is_number(str(cell))}
     if not words:
         return "number"
-    times = Counter[str | None]()
-    for cell, count in words.items():
-        times[time_kind(cell)] += count
-    if (kind := max(times, key=times.__getitem__)) and 2 * times[kind] > total:
-        return kind
-    in_words = sum(words.values())
-    rare = in_words <= max(2, RARELY * total) and 2 * in_words < total
-    # Grades such as 1, 2 and 3+ are levels.
-    if rare or len(counts) - len(words) > max(FEW, len(words) / 3):
+
+    def are_typos(others: Mapping[Any, int]) -> bool:
+        """Otherwise all are levels, as are the grades 1, 2 and 3+, or "3 days" and "control"."""
+        n = sum(others.values())
+        rare = n <= max(2, RARELY * total) and 2 * n < total
+        return rare or len(counts) - len(others) > max(FEW, len(others) / 3)
+
+    kinds = {cell: time_kind(cell) for cell in words}
+    kind = Counter(filter(None, kinds.values())).most_common(1)
+    are_ratios = all(re.fullmatch(r"\d:\d\d", str(cell)) for cell in words)  # such as 1:20
+    if kind and not are_ratios:
+        others = {cell: count for cell, count in counts.items() if kinds.get(cell) != kind[0][0]}
+        if 2 * sum(others.values()) < total and are_typos(others):
+            return kind[0][0]
+    if are_typos(words):
         word = next(iter(words))
         raise CellError(f"it holds numbers, and also {word!r}", word, "word")
     if are_identifiers(counts):
@@ -84,7 +91,7 @@ def text_kind(counts: Mapping[Any, int]) -> str:
 
 
 def find_codings(table: Table, what: str) -> tuple[dict[int, list[str]], dict[int, str]]:
-    """The levels of each categorical column, and the kind of each column of dates or durations."""
+    """The levels of each categorical column, and the coding of each column of times."""
     levels: dict[int, list[str]] = {}
     times: dict[int, str] = {}
     if not is_frame(table) and table.dtype.kind in "biuf":
@@ -103,9 +110,10 @@ def find_codings(table: Table, what: str) -> tuple[dict[int, list[str]], dict[in
                 kind = text_kind({cell: count for cell, count in counts if as_level(cell)})
             except CellError as error:
                 raise _refusal(table, j, what, error) from error
+            kind = (kind == "date" and shown_order(values)) or kind
         if kind == "category":
             levels[j] = sorted(set(map(as_level, values)) - {""})
-        elif kind in ("date", "duration"):
+        elif kind in ("date", "duration", *ORDERS):
             times[j] = kind
     return levels, times
 
@@ -158,7 +166,7 @@ def _numbers(cells: Column, by: Coding) -> np.ndarray:
 
 
 def _seconds(cells: Column, kind: str) -> np.ndarray:
-    if (typed := time_array(cells, kind)) is not None:
+    if (typed := time_array(cells, "date" if kind in ORDERS else kind)) is not None:
         return array_seconds(typed)
     values, places = distinct(cells)
     present = [i for i, cell in enumerate(values) if not isinstance(cell, str) or cell.strip()]
@@ -183,7 +191,9 @@ def _look_up(values: list[Any], codes: Mapping[str, int]) -> list[int | None]:
 def level_codes(levels: list[str]) -> dict[str, int]:
     """Each level's code, under its own spelling and under the usual one."""
     own = {level: code for code, level in enumerate(levels)}
-    return own | {as_level(x): code for x, code in own.items() if as_level(x) not in own}
+    # Up to release 0.3.0, Arrow's categories of times were saved with a fraction of zeros.
+    usual = {as_level(re.sub(r"(?<=:\d\d)\.0+$", "", x)): code for x, code in own.items()}
+    return own | {x: code for x, code in usual.items() if x not in own}
 
 
 def with_indicators(matrix: Table, levels: Levels | None, *, may_be_sparse: bool = True) -> Table:

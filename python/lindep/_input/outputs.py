@@ -23,7 +23,7 @@ from lindep._input.tables import (
     take_columns,
 )
 from lindep._input.targets import Targets
-from lindep._input.views import default_names, is_views, read_views
+from lindep._input.views import by_name, default_names, is_views, read_views
 
 Columns = Mapping[str, list[str] | None]  # each source's column names in fit
 
@@ -43,8 +43,17 @@ class Outputs:
     names: Sequence[str] | None = None  # for that array's sources
 
     @classmethod
-    def of(cls, X: Any, names: Sequence[str] | None = None, n_sources: int = 0) -> "Outputs":
-        """Read X; if `n_sources` is given, as fit saw it, with these `names` or without any."""
+    def of(
+        cls, X: Any, names: Sequence[str] | None = None, n_sources: int = 0, y: Any = None
+    ) -> "Outputs":
+        """Read X; if `n_sources` is given, as fit saw it, with these `names` or without any.
+
+        A list of vectors has one for each row, unless the length of y or fit's own list shows that
+        it has one for each source.
+        """
+        if isinstance(X, list | tuple) and all(len(getattr(x, "shape", ())) == 1 for x in X):
+            fits_y = len(X) > 0 and np.shape(y)[:1] == X[0].shape != (len(X),)
+            X = by_name(X) if fits_y or names == default_names(len(X)) else X
         if (tables := _named_tables(X)) is not None:
             expected = names or default_names(n_sources) or None
             return cls(read_views(tables, expected), np.empty((0, 0, 0)))
@@ -153,7 +162,7 @@ def read_training(
     classes: ArrayLike | None = None,
 ) -> tuple[Outputs, Targets]:
     check_paired(X, y, sample_weight=sample_weight, groups=groups)
-    outputs = Outputs.of(X)
+    outputs = Outputs.of(X, y=y)
     targets = Targets.of(y, outputs.n_rows, sample_weight, groups, classes)
     if classes is None and outputs.widths != {targets.n_classes}:
         # A class without weight may still have a column, or be among a source's labels.

@@ -38,6 +38,7 @@ class Panel:
             named(whole.feature_names),
             moved(whole.levels),
             moved(whole.times),
+            moved(whole.date_orders),
         )
         # Fill its cache: two views may share a header, though only one kept that column.
         vars(layout)["headers"] = named(whole.headers)

@@ -48,8 +48,20 @@ def _frame(table: Table) -> nw.DataFrame[Any]:
     if is_pandas_dataframe(table):
         table = table.set_axis(range(table.shape[1]), axis=1)
     elif is_pyarrow_table(table):
-        table = table.rename_columns(list(map(str, range(table.shape[1]))))
+        table = _in_usual_types(table).rename_columns(list(map(str, range(table.shape[1]))))
     return nw.from_native(table, eager_only=True)
+
+
+def _in_usual_types(table: Table) -> Table:
+    """narwhals does not know Arrow's date64, and Arrow cannot take from its string views."""
+    pa = get_pyarrow()
+    usual = {pa.date64(): pa.date32(), pa.string_view(): pa.large_string()}
+    for own in set(table.schema.types):
+        if pa.types.is_dictionary(own) and own.value_type in usual:
+            usual[own] = pa.dictionary(pa.int32(), usual[own.value_type])
+    if usual.keys().isdisjoint(table.schema.types):
+        return table
+    return pa.table([c.cast(usual.get(c.type, c.type), False) for c in table], table.column_names)
 
 
 def _labels(table: Table) -> list[Any]:
@@ -133,10 +145,15 @@ def distinct(cells: Column) -> tuple[list[Any], np.ndarray]:
         occurs[cells.codes] = True
         used, places = np.flatnonzero(occurs[:-1]), np.append(occurs[:-1].cumsum() - 1, -1)
         return cells.categories.array.take(used).tolist(), places[cells.codes]
+    if len(cells.shape) == 1 and cells.dtype.name.startswith("dictionary"):
+        cells = get_pyarrow().table([cells], [""])  # pandas cannot mark a gap in unsigned codes.
     if len(cells.shape) == 1:
         places, values = cells.factorize()
         return values.tolist(), places
-    if is_frame(cells) and (series := _frame(cells)[:, 0]).dtype in _TEXTS:
+    # Arrow would spell times otherwise than Python does.
+    coded = getattr(cells[0].type, "value_type", "") if is_pyarrow_table(cells) else ""
+    are_times = str(coded).startswith("time")
+    if is_frame(cells) and not are_times and (series := _frame(cells)[:, 0]).dtype in _TEXTS:
         series = series.cast(nw.String)
         if texts := series.drop_nulls().unique(maintain_order=True).to_list():
             codes = series.replace_strict(texts, range(len(texts)), return_dtype=nw.Int64)
@@ -173,10 +190,8 @@ def is_missing(objects: np.ndarray) -> np.ndarray:
 def take_rows(table: Table, rows: Any) -> Table:
     if is_pandas_dataframe(table):
         return table.take(rows)
-    if is_pyarrow_table(table):  # Arrow cannot take from its string views.
-        pa = get_pyarrow()
-        plain = [c.cast(pa.large_string()) if c.type == pa.string_view() else c for c in table]
-        return pa.table(plain, table.column_names).take(pa.array(rows, pa.int64()))
+    if is_pyarrow_table(table):
+        return _in_usual_types(table).take(get_pyarrow().array(rows, "int64"))
     return _frame(table)[rows].to_native() if is_frame(table) else table[rows]
 
 

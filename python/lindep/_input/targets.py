@@ -92,8 +92,8 @@ def _read_labels(y: ArrayLike) -> np.ndarray:
     if np.ma.is_masked(y):
         raise ValueError("y has missing labels: some are masked.")
     labels = np.asarray(y)
-    if labels.dtype.kind == "S":
-        raise ValueError("y holds bytes: decode them with y.astype(str).")
+    if labels.dtype.kind in "OS" and any(isinstance(cell, bytes) for cell in labels.flat):
+        raise ValueError("y holds bytes: decode them, as in [label.decode() for label in y].")
     if labels.dtype.kind in "OTU":
         cells = np.asarray(y, dtype=object)  # NumPy would turn a NaN among text into "nan"
         if all(isinstance(cell, str) for cell in cells.flat):

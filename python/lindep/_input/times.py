@@ -10,19 +10,27 @@ from typing import Any
 
 import numpy as np
 
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"  # whatever the locale
 _DATE = re.compile(
     r"(?P<day>\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
     r"|\d\d\.\d\d\.\d\d|(\d\d?[-/ ]MONTH[-/ ]|MONTH \d\d?,? )(\d\d){1,2}"
     r"|\d\d?MONTH\d{4}|\d{4}-MONTH-\d\d?)"
     r"(,?[ T:](?P<clock>\d\d?:.*?) ?(?P<half>[AP]M)?( UTC)?)?".replace(
-        "MONTH", "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+        "MONTH", f"({_MONTHS})[a-z]*"
     ),
     re.IGNORECASE,
 )
-_DURATIONS = [  # as Python and pandas print them, and as ISO 8601 does
-    re.compile(r"(?=.)(?:(-?\d+) days?,? ?\+?)?(?:(\d+):(\d\d):(\d\d(?:\.\d+)?))?"),
-    re.compile(r"P(?=.*\d)(?:(-?\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?"),
+_DURATIONS = [  # as Python, pandas and databases print them; as ISO 8601 does; as a clock shows them
+    re.compile(form)
+    for form in (
+        r"(?=.)(?:(?P<d>-?\d+) days?,? ?\+?)?"
+        r"(?:(?P<clock_sign>-)?(?P<h>\d+):(?P<m>\d\d):(?P<s>\d\d(?:\.\d+)?))?",
+        r"(?P<sign>-)?P(?=.*\d)(?:(?P<d>-?\d+)D)?"
+        r"(?:T(?:(?P<h>-?\d+)H)?(?:(?P<m>-?\d+)M)?(?:(?P<s>-?\d+(?:\.\d+)?)S)?)?",
+        r"(?P<h>[01]?\d|2[0-4]):(?P<m>[0-5]\d)",
+    )
 ]
+ORDERS = "dmy", "mdy"  # of the day and the month. Either also stands for dates that are read so.
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -52,12 +60,12 @@ def array_seconds(values: Any) -> Any:
     return values / np.timedelta64(1, "s")
 
 
-def seconds(cells: Sequence[Any], kind: str, order: str | None = None) -> list[float]:
-    """Of objects or texts. `order` is "dmy" or "mdy", for dates that do not show theirs."""
+def seconds(cells: Sequence[Any], kind: str) -> list[float]:
+    """Of objects or texts, whose kind is "duration", "date" or one of the `ORDERS`."""
+    kind, order = ("date", kind) if kind in ORDERS else (kind, shown_order(cells))
     for cell in cells:
         if time_kind(cell) != kind:
             raise CellError(f"{cell!r} is not a {kind}, as this column needs", cell, "stray")
-    order = _order(cells, order) if kind == "date" else None
     return [_seconds(_parse(x, kind, order) if isinstance(x, str) else x) for x in cells]
 
 
@@ -74,25 +82,24 @@ def _seconds(cell: Any) -> float:
     return cell.total_seconds()
 
 
-def _order(cells: Sequence[Any], default: str | None) -> str | None:
+def shown_order(cells: Sequence[Any]) -> str | None:
     """Whether the day or the month comes first, by a number that can only be a day."""
-    doubtful = None
     for cell in cells:
         if isinstance(cell, str) and (found := re.match(r" *(\d\d?)[-/.](\d\d?)[-/.]", cell)):
             first, second = map(int, found.groups())
             if max(first, second) > 12:
                 return "dmy" if first > 12 else "mdy"
-            doubtful = doubtful or (cell if first != second else None)
-    if doubtful and not default:
-        raise CellError(f"{doubtful!r} could have the day or the month first", doubtful, "order")
-    return default
+    return None
 
 
 def _parse(text: str, kind: str, order: str | None) -> datetime | timedelta:
     if kind == "duration":
         found = next(filter(None, (form.fullmatch(text.strip()) for form in _DURATIONS)))
-        days, hours, minutes, rest = map(float, found.groups("0"))
-        return timedelta(days, rest, hours=hours, minutes=minutes)
+        given = found.groupdict()
+        days, hours, minutes, rest = (float(given.get(unit) or 0) for unit in "dhms")
+        clock = timedelta(hours=hours, minutes=minutes, seconds=rest)
+        span = timedelta(days) + (-clock if given.get("clock_sign") else clock)
+        return -span if given.get("sign") else span
     parts = _DATE.fullmatch(text.strip())
     assert parts
     fields = re.findall(r"\d+|[^\W\d]+", parts["day"])
@@ -104,10 +111,13 @@ def _parse(text: str, kind: str, order: str | None) -> datetime | timedelta:
         month, day, year = fields
     else:
         day, month, year = fields
+        if not order and month.isdecimal() and int(day) != int(month):
+            raise CellError(f"{text!r} could have the day or the month first", text, "order")
     hour, _, after = (parts["clock"] or "0:00").replace(" ", "").partition(":")
     hours = int(hour) % 12 + 12 * (parts["half"][0] in "Pp") if parts["half"] else int(hour)
+    number = int(month) if month.isdecimal() else _MONTHS.split("|").index(month[:3].lower()) + 1
     try:
-        number = int(month) if month.isdecimal() else datetime.strptime(month[:3], "%b").month
         return datetime.fromisoformat(f"{year}-{number:02}-{day:0>2}T{hours:02}:{after}")
     except ValueError as error:
-        raise CellError(f"{text!r} is not a valid date", text, "date") from error
+        read = f" in the order {order}" if order else ""
+        raise CellError(f"{text!r} is not a valid date{read}", text, "date") from error

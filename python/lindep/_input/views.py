@@ -89,6 +89,7 @@ class Layout:
     feature_names: list[str] | None = None  # One that two views share is "view: name" in each.
     levels: Levels | None = None  # of the categorical columns
     times: dict[int, str] | None = None  # "date" or "duration", by the column's position
+    date_orders: dict[int, str] | None = None  # "dmy" or "mdy", where fit's text showed that
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({"spans": state.get("views")} | state)
@@ -153,7 +154,7 @@ class Layout:
     def codings(self) -> dict[int, Coding]:
         """How each column that holds no plain numbers is turned into some."""
         codes = {j: level_codes(levels) for j, levels in (self.levels or {}).items()}
-        return {**codes, **(self.times or {})}
+        return {**codes, **(self.times or {}), **(self.date_orders or {})}
 
     @cached_property
     def used(self) -> np.ndarray:

@@ -106,6 +106,8 @@ def test_a_partly_missing_row_is_a_missing_source(name):
     [
         np.asarray,
         np.ndarray.tolist,
+        list,
+        lambda p: list(p.T),
         lambda p: pd.DataFrame(p, columns=list("abc")),
         lambda p: {"a": p[:, 0], "b": pd.Series(p[:, 1]), "c": np.c_[1 - p[:, 2], p[:, 2]]},
     ],

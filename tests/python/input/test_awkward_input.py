@@ -87,6 +87,7 @@ def test_labels_in_a_dtype_that_scikit_learn_refuses(labels):
         ({"y": ["a", "b", np.nan] * 20}, "y has missing labels"),
         ({"y": ["a", "b", 1] * 20}, "mixes their types"),
         ({"y": [b"a", b"b"] * 30}, "y holds bytes"),
+        ({"y": np.array([b"a", b"b"] * 30, object)}, "y holds bytes"),
         ({"y": np.ma.masked_equal(y, 2)}, "y has missing labels"),
         ({"y": sparse.csr_array(np.eye(3)[y])}, "y is a sparse matrix"),
         ({"y": y, "sample_weight": ["a"] * 60}, "sample_weight must be numbers"),

@@ -47,6 +47,7 @@ def read(table):
         *forms(STAMPS.dt.as_unit("ns")),
         *forms(ZONED),
         *forms(DATES),
+        pa.table({"t": pa.array(DATES, pa.date64())}),
         *forms(["1969-12-31T01:00+01:00", "", "2001-09-09"]),
         pd.DataFrame({"t": STAMPS.dt.to_period("D")}),
         pd.DataFrame({"t": ["31/12/1969", None, "9/9/2001"]}),
@@ -88,6 +89,40 @@ def test_durations(table):
 )
 def test_other_text_stays_levels(cells):
     assert read(pd.DataFrame({"t": cells}))[0] is None
+
+
+def test_a_few_times_beside_a_common_word_are_levels():
+    table = pd.DataFrame({"t": ["1 day", "5 days", "untreated"] * 5})
+    assert Features.of(table).with_levels().layout.levels == {0: ["1 day", "5 days", "untreated"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "minutes"),
+    [
+        ("-PT1H30M", -90),
+        ("PT-1H-30M", -90),
+        ("-P1DT1H", -1500),
+        ("-01:30:00", -90),
+        ("-1 days +22:30:00", -90),
+        ("-1 days -01:00:00", -1500),
+        ("09:05", 545),
+    ],
+)
+def test_signs_and_clock_times(text, minutes):
+    assert read(pd.DataFrame({"t": [text, "PT0S"]}))[1].tolist() == [60 * minutes, 0]
+
+
+def test_categories_of_times_agree_between_libraries():
+    frame = pd.DataFrame({"t": pd.Categorical(STAMPS)})
+    layout = Features.of(frame).with_levels().layout
+    assert_array_equal(Features.like(pa.table(frame), layout).matrix()[:, 0], [0, np.nan, 1])
+
+
+def test_categories_of_string_views_with_unsigned_codes():
+    codes, words = pa.array([1, None, 0], pa.uint32()), pa.array(["a", "b"], pa.string_view())
+    table = pa.table({"c": pa.DictionaryArray.from_arrays(codes, words)})
+    for form in table, table.to_pandas(types_mapper=pd.ArrowDtype):
+        assert_array_equal(read(form)[1], [1, np.nan, 0])
 
 
 def test_a_day_that_could_be_the_month_gets_a_message():
@@ -132,3 +167,19 @@ def test_mkl_and_dependence_count_seconds_too(as_text):
     found, expected = (MKLClassifier(views=[1, 1]).fit(X, y) for X in (table, ticks))
     assert_array_equal(found.decision_function(table), expected.decision_function(ticks))
     assert dependence(table, y, [1, 1]).overall == dependence(ticks, y, [1, 1]).overall
+
+
+@pytest.mark.parametrize("Classifier", [LFDMClassifier, LCDMClassifier])
+@pytest.mark.parametrize(
+    ("form", "other"), [("%d/%m/%Y", "01/20/2020"), ("%m/%d/%Y", "20/01/2020")]
+)
+def test_a_model_keeps_the_order_of_day_and_month(Classifier, form, other, tmp_path):
+    texts = TABLE.assign(seen=SEEN.strftime(form))
+    save(Classifier(max_features=1).fit(texts, y), tmp_path / "model")
+    model = load(tmp_path / "model")
+    for columns in ["seen", "stay"], ["seen"]:
+        assert_array_equal(
+            model.predict_proba(texts[columns][2:3]), model.predict_proba(TABLE[2:3])
+        )
+    with pytest.raises(ValueError, match="not a valid date in the order"):
+        model.predict(texts.assign(seen=other))
