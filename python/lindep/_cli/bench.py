@@ -55,13 +55,11 @@ def _generated(options: Namespace) -> tuple[Data, str]:
 
 
 def _given(options: Namespace) -> tuple[Data, str]:
-    from lindep._cli.commands import read_samples  # Generated features need no extra.
+    from lindep._cli.inputs import read_training  # Generated features need no extra.
 
     if given := [name for name in [*SIZES, "informative", "counts"] if getattr(options, name)]:
         raise ValueError(f"--{given[0]} is for generated data, not tables.")
-    if not options.target:
-        raise ValueError("Name the column of labels with --target.")
-    samples = read_samples(options)
+    samples = read_training(options)
     features = Features.of(samples.views).with_levels()
     X = with_indicators(features.matrix(), features.layout.levels)
     title = f"{X.shape[1]:,} features, {X.shape[0]:,} rows of which a quarter are held out"

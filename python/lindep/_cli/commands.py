@@ -1,9 +1,9 @@
 """What each subcommand does, given its parsed arguments."""
 
 import io
-import warnings
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -13,18 +13,16 @@ import numpy as np
 from sklearn.metrics import get_scorer_names
 
 from lindep import combiners, plot
-from lindep._cli.arrays import are_arrays, open_arrays, read_labelled
-from lindep._cli.flags import Flags, given_flags
-from lindep._cli.inputs import Samples, read_new, read_training
-from lindep._cli.readers import file_of
-from lindep._cli.sheet import folded
+from lindep._cli.fitted import read_new
+from lindep._cli.inputs import Training, read_training
+from lindep._cli.paths import companions, file_of
 from lindep._cli.summary import describe, features, sources
-from lindep._cli.writers import is_stream, write_bytes, write_table
+from lindep._cli.writers import check_suffix, is_stream, write_bytes, write_table
 from lindep._compare import trials
 from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
+from lindep._input.features import Features
 from lindep._input.text import listing
-from lindep._input.views import default_names
 from lindep._runtime.progress import on_terminal, stage
 from lindep._storage import load, save
 
@@ -33,10 +31,10 @@ _SHORT_LIST = 50  # So many features are shown whole.
 
 
 def fit(options: Namespace) -> None:
-    _check_outputs(options, options.output)
+    _check_outputs(options, other=options.output)
     if is_stream(options.output):
         raise ValueError(f"Cannot write {options.output}: a model needs a file of its own.")
-    samples = read_samples(options)
+    samples = read_training(options)
     model = _model(options, samples).set_params(
         class_weight="balanced" if options.balanced else None, max_time=options.max_time
     )
@@ -48,8 +46,10 @@ def fit(options: Namespace) -> None:
         model.fit(samples.views, samples.y, groups=samples.groups)
         model.set_params(n_threads=kept["n_threads"], verbose=kept["verbose"])
     seconds = perf_counter() - started
-    flags = given_flags(options) | {"saw_commas": samples.saw_commas}
-    model.model_ = model.model_.with_notes(command_line=flags)
+    flags, orders = samples.remembered, samples.date_orders or None
+    if alleles := samples.alleles:
+        flags["alleles"] = {k: alleles[k] for k in model.model_.columns.tolist() if k in alleles}
+    model.model_ = model.model_.with_notes(command_line=flags, date_orders=orders)
     save(model, options.output)
     print(f"Fitted {_counted(samples)} in {seconds:.2g} s, and saved {options.output}.")
 
@@ -57,12 +57,12 @@ def fit(options: Namespace) -> None:
 def predict(options: Namespace) -> None:
     _check_outputs(options, options.output)
     model = _load(options.model).set_params(n_threads=options.threads)
-    options.remembered = model.model_.note("command_line", {})
-    X, ids = _read_new(options, model)
+    samples = read_new(options, model)
     with stage("Predicting", options.quiet):
-        probabilities = model.predict_proba(X)
+        probabilities = model.predict_proba(samples.views)
     labels = model.classes_[probabilities.argmax(axis=1)]
-    columns = _identified(ids, options) | {"prediction": labels.tolist()}
+    columns: dict[str, Any] = {samples.id_heading: samples.ids} if samples.ids else {}
+    columns["prediction"] = labels.tolist()
     write_table(columns | _by_class(model.classes_, probabilities), options.output)
 
 
@@ -74,7 +74,7 @@ def compare(options: Namespace) -> None:
         import matplotlib  # noqa: F401  (Its absence should not cost the whole comparison.)
 
         Path(options.plots).mkdir(parents=True, exist_ok=True)
-    samples = read_samples(options)
+    samples = read_training(options)
     with stage("Comparing", options.quiet or on_terminal()):
         result = trials.compare(
             samples.views,
@@ -87,6 +87,8 @@ def compare(options: Namespace) -> None:
             verbose=not options.quiet and bool(options.verbose or on_terminal()),
             panel_sizes=options.panel_sizes,
         )
+    if options.panel_sizes and any(samples.views.columns.values()):
+        result = replace(result, chosen=_renamed(result.chosen, samples))
     n_folds = len(result.results["LCDM"].fold_scores)
     print(f"{_counted(samples)}, in {n_folds} folds\n\n{result}")
     if options.output:
@@ -98,7 +100,8 @@ def compare(options: Namespace) -> None:
         write_table(table, options.output)
     if options.predictions:
         method = METHODS[options.method]
-        columns = _identified(samples.ids and [samples.ids[i] for i in result.rows], options)
+        ids = samples.ids and [samples.ids[i] for i in result.rows]
+        columns: dict[str, Any] = {samples.id_heading: ids} if ids else {}
         columns |= {"label": result.y.tolist(), "prediction": result.predictions[method].tolist()}
         columns |= _by_class(result.classes, result.probabilities[method])
         write_table(columns, options.predictions)
@@ -117,7 +120,7 @@ def compare(options: Namespace) -> None:
 
 
 def show(options: Namespace) -> None:
-    _check_outputs(options, options.output, options.plot)
+    _check_outputs(options, options.output, other=options.plot)
     model = _load(options.model)
     has_features = hasattr(model, "views_")
     n_kept = int(model.get_support().sum()) if has_features else 0
@@ -130,37 +133,14 @@ def show(options: Namespace) -> None:
     print(describe(model, n_kept if options.all else top))
 
 
-def read_samples(options: Namespace) -> Samples:
-    return read_labelled(options) if are_arrays(options) else read_training(options)
+def _renamed(chosen: dict[str, dict[str, float]], samples: Training) -> dict[str, dict[str, float]]:
+    """The folds' matrices had no names, so their features were called by their places."""
+    named, unnamed = (Features.of(X).layout for X in (samples.views, dict(samples.views)))
+    names = dict(zip(unnamed.used_names(), named.used_names(), strict=True))
+    return {panel: {names[x]: share for x, share in own.items()} for panel, own in chosen.items()}
 
 
-def _read_new(options: Namespace, model: Any) -> tuple[Any, list[str] | None]:
-    """The model's input, and the samples' IDs."""
-    handle, shared, has_features = model.model_, bool(options.table), hasattr(model, "views_")
-    if has_features:
-        names = list((handle.panel or handle).layout.views)
-        # A view that was dropped whole needs no file, and one that it has is not opened.
-        dropped = set(map(folded, model.views_)) - set(map(folded, names))
-        options.view = [pair for pair in options.view if folded(pair[0]) not in dropped]
-        if dropped and not (options.view or shared):
-            raise ValueError(
-                f"Give a table, or a --view for what the model kept: {listing(names)}."
-            )
-    else:
-        names = model.source_names_ or default_names(model.n_features_in_)
-    if not are_arrays(options):
-        views, ids = read_new(options, model, names)
-    elif shared:
-        (array,) = open_arrays(options).values()
-        return array if has_features else {names[0]: array}, None
-    else:
-        views, ids = dict.fromkeys(getattr(model, "views_", names)) | open_arrays(options), None
-    if absent := [view for view in names if views[view] is None]:
-        warnings.warn(f"Predicting without {listing(absent)}, for lack of a file.", stacklevel=1)
-    return views, ids
-
-
-def _model(options: Namespace, samples: Samples) -> Any:
+def _model(options: Namespace, samples: Training) -> Any:
     if options.method != "blend":
         if options.kind or options.positive:
             raise ValueError("--kind and --positive need --method blend.")
@@ -181,12 +161,13 @@ def _load(path: str) -> Any:
         raise ValueError(f"{path}: {error}") from error
 
 
-def _check_outputs(options: Namespace, *paths: str | None) -> None:
+def _check_outputs(options: Namespace, *tables: str | None, other: str | None = None) -> None:
     """Fail before the work, and not after it."""
     given = [getattr(options, name, None) for name in ("table", "labels", "model")]
     given += [path for _, path in getattr(options, "view", [])]
     inputs = [Path(file_of(path)) for path in given if path]
-    outputs = [Path(path) for path in paths if path]
+    inputs += [beside for path in given if path for beside in companions(path)]
+    outputs = [Path(path) for path in [*tables, other] if path]
     for path in outputs:
         if path.is_dir():
             raise ValueError(f"Cannot write {path}: it is a folder.")
@@ -197,18 +178,15 @@ def _check_outputs(options: Namespace, *paths: str | None) -> None:
             raise ValueError(f"Cannot write {path}: it is one of the inputs.")
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise ValueError(f"Cannot write {outputs[0]}: two outputs would share it.")
+    for table in filter(None, tables):
+        check_suffix(table)
 
 
-def _counted(samples: Samples) -> str:
+def _counted(samples: Training) -> str:
     widths = [table.shape[1] for table in samples.views.values()]
     views = f" in {len(widths)} views" if len(widths) > 1 else ""
     rows = f"{len(samples.y):,} samples of {len(set(samples.y))} classes"
     return f"{rows}, with {sum(widths):,} columns{views}"
-
-
-def _identified(ids: Sequence[str] | None, options: Namespace) -> dict[str, Any]:
-    name = Flags.of(options)["id"] or "id"
-    return {} if ids is None else {name if name not in ("prediction", "label") else "id": ids}
 
 
 def _by_class(classes: np.ndarray, probabilities: np.ndarray) -> dict[str, list[float]]:

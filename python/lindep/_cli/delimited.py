@@ -1,145 +1,105 @@
-"""Delimited text as rows of cells. Python's csv module and Arrow do the splitting."""
+"""Delimited text as rows of cells. Python's csv module reads the quotes."""
 
 import csv
-import gzip
 import io
 import re
-import zlib
+import warnings
 from collections import Counter
-from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from operator import gt
-from pathlib import Path
-
-import pyarrow as pa
-import pyarrow.csv
+from itertools import islice
 
 from lindep._cli.flags import Flags
+from lindep._cli.gct import from_gct
+from lindep._cli.paths import blamed, unpacked
+from lindep._cli.rows import HEAD, PART, as_sheet
+from lindep._cli.sheet import Sheet
+from lindep._input.text import listing
 
-DELIMITERS = "\t;|,"  # Among equally regular ones the first wins, as commas may be decimal.
-BLOCK_BYTES = 1 << 28  # Arrow pays for each column in each block, so wide files need large ones.
-# Spark and R write a quote within a quoted cell as \". Here it cannot be the cell's end.
-_BACKSLASHED = re.compile(rf'(^|[ {DELIMITERS}])"[^"]*\\"([^"\r\n{DELIMITERS}]|"[\r\n])')
-_OTHER_FORMATS = {"ARFF": r"(?i)@relation\s", "libsvm": r"\S+( qid:\d+)?( \d+:[-+\d.eE]+){2,}\s*$"}
+# A space also parts words, and a date from its time, so it counts only between numbers or quotes.
+_DELIMITERS = {"\t": "\t", ";": ";", ",": ",", "|": r"\|", " ": r'^.{0,200}["\d] +(?!\d+:)["\d.-]'}
+_LIBSVM = re.compile(r"\S+( qid:\d+)?( \d+:[-+\d.eE]+){2,}\s*$")
+_unescaped = partial(re.compile(r'\\(")|\\(\\)').sub, r"\1\1\2")  # R and Spark write \" for "".
 
 
-def comment_marks(flags: Flags) -> tuple[str, ...]:
-    """How a comment begins. A spreadsheet may have put it in quotes."""
-    return (mark, f'"{mark}') if (mark := flags["comment"]) else ()
+def read_delimited(path: str, flags: Flags) -> Sheet:
+    lines = _read_lines(path, flags)
+    if is_gct := re.fullmatch(r"#1\.[23]\s*", "".join(lines[:1])):
+        flags = replace(flags, given=flags.given | {"header": "3", "delimiter": "tab"})
+    marks = (mark, f'"{mark}') if (mark := flags["comment"]) else ()  # Spreadsheets add quotes.
+    below = islice(lines, max(int(flags.given.get("header", 0)) - 1, 0), None)
+    head = list(islice((x for x in below if x.strip() and not x.startswith(marks)), HEAD))
+    if head and _LIBSVM.match(head[0]):
+        raise ValueError(f"{path} is in the libsvm format. Give it the suffix .libsvm.")
+    csv.field_size_limit(2**31 - 1)
+    delimiter = flags.given.get("delimiter") or _find_delimiter(head, flags)
+    delimiter = {"tab": "\t", "space": " "}.get(delimiter, delimiter)
+    sheet = as_sheet(path, _split(path, lines, delimiter, marks), flags, delimiter)
+    return from_gct(sheet, lines[1].split()) if is_gct else sheet
 
 
-def read_lines(path: str, flags: Flags) -> list[str]:
-    data = Path(path).read_bytes()
-    try:
-        data = gzip.decompress(data) if path.lower().endswith((".gz", ".bgz")) else data
-    except (EOFError, OSError, zlib.error) as error:
-        raise ValueError(f"{path} is not a whole gzip file: {error}") from error
+def _read_lines(path: str, flags: Flags) -> list[str]:
+    with blamed(path, "compressed"), unpacked(path) as file:
+        data = file.read()
     ending = "" if b"\r" in data else "\n"  # One kind of line end is found faster.
     for encoding in flags.given.get("encoding", "utf-8"), flags["encoding"] or "utf-8":
-        try:
+        with suppress(UnicodeError):
             lines = io.TextIOWrapper(io.BytesIO(data), encoding, newline=ending).readlines()
-        except LookupError as error:
-            raise ValueError(f"--encoding: {error}.") from error
-        except UnicodeError:
-            continue
-        if not any("\0" in line for line in lines):
-            break
-    else:
-        row = data.decode(encoding, "replace").partition("\ufffd")[0].partition("\0")[0].count("\n")
-        raise ValueError(
-            f"{path}, row {row + 1}: it is not {encoding} text. Save it as UTF-8, or give its "
-            "encoding, as in --encoding cp1252 or --encoding utf-16."
-        )
-    lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
-    comments = comment_marks(flags)
-    content = [line for line in lines if not line.startswith(comments)]
-    if b"\\" in data and any(map(_BACKSLASHED.search, content)):  # CSV proper doubles the quote.
-        lines = [re.sub(r'\\(")|\\(\\)', r"\1\1\2", line) for line in lines]
-    first = next((line for line in content if line.strip() and line[0] not in "%#"), "")
-    for name, pattern in _OTHER_FORMATS.items():
-        if re.match(pattern, first):
-            raise ValueError(f"{path} is in the {name} format. Convert it to CSV or Parquet.")
-    return lines
+            if not any(PART in line for line in lines):
+                return [line.removeprefix("\ufeff") for line in lines[:1]] + lines[1:]
+    row = data.decode(encoding, "replace").partition("\ufffd")[0].partition(PART)[0].count("\n")
+    raise ValueError(
+        f"{path}, row {row + 1}: it is not {encoding} text. Save it as UTF-8, or give its "
+        "encoding, as in --encoding cp1252 or --encoding utf-16."
+    )
 
 
-def find_delimiter(head: list[str]) -> str:
-    """The one that gives the most rows the same number of cells."""
+def _find_delimiter(head: list[str], flags: Flags) -> str:
+    """The one that gives the most rows the same number of cells, and then the most cells."""
 
-    def regularity(delimiter: str) -> tuple[int, int]:
-        widths = [len(row) for _, row in split(head, delimiter) if len(row) > 1]
-        width, count = Counter(widths or [0]).most_common(1)[0]
-        return count + (widths[:1] == [width - 1]) if widths else 0, width  # R's header is short.
+    def merit(mark: str) -> tuple[int, int]:
+        widths = [len(next(csv.reader([x], delimiter=mark, skipinitialspace=True))) for x in head]
+        width, count = Counter([n for n in widths if n > 1] or [0]).most_common(1)[0]
+        # R's header is one cell short, and decimal commas would give one cell more.
+        return count + (widths[0] == width - 1), (width + (mark in "\t;")) * (mark != " ")
 
-    marks = [mark for mark in DELIMITERS if any(mark in line for line in head)] or [","]
-    best = max(marks, key=lambda mark: regularity(mark)[0]) if marks[1:] else marks[0]
-    # Spaces also part words, so they count only between numbers or quotes.
-    if 2 * sum(bool(re.search(r'["\d] +["\d.-]', line[:200])) for line in head) >= len(head):
-        return " " if all(map(gt, regularity(" "), regularity(best))) else best
-    return best
-
-
-def split(
-    lines: list[str], delimiter: str, comments: tuple[str, ...] = ()
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row's cells, after the number of lines up to its end.
-
-    A quoted cell may span lines. But if each of those is a whole row, its quote was a stray one.
-    A comment gives an empty row. It can begin only where a row could, and not in a quoted cell.
-    """
-    reader = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
-
-    def alone(line: str) -> list[str]:
-        row = next(reader([line.rstrip("\r\n") + "\n"]), [])
-        if row and row[-1].endswith("\n"):  # The cell is still open.
-            rest = alone(row.pop())
-            row += ['"' + "".join(rest[:1]), *rest[1:]]
-        return row
-
-    csv.field_size_limit(2**31 - 1)
-    start = 0  # the first line of the row that is being read
-    rows = reader("\n" if i == start and x.startswith(comments) else x for i, x in enumerate(lines))
-    for row in rows:
-        found = [(rows.line_num, row)]
-        if rows.line_num > start + 1 or "".join(row[-1:]).endswith("\n"):
-            spanned = lines[start : rows.line_num]
-            # A line with a quote always counts, as it may be the one that closes the cell.
-            counted = (line for line in spanned if '"' in line or not line.startswith(comments))
-            widths = Counter(len(cells) for cells in map(alone, counted) if cells)
-            width, count = widths.most_common(1)[0]
-            # In prose a space follows each comma, though none follows the file's delimiters.
-            tight = re.compile(re.escape(delimiter) + "[^ ]").search
-            is_spaced = any(delimiter in cell for cell in row) and not any(map(tight, row))
-            is_prose = is_spaced and any(map(tight, spanned))
-            if width >= len(row) and count > 0.7 * widths.total() and not is_prose:
-                own = ([] if line.startswith(comments) else alone(line) for line in spanned)
-                found = list(enumerate(own, start + 1))
-        yield from found
-        start = rows.line_num
+    holders = {x: sum(bool(re.search(form, y)) for y in head) for x, form in _DELIMITERS.items()}
+    if flags["decimal"] == "," and "," not in "".join(head[:1]):  # The commas are within numbers.
+        del holders[","]
+    usual = [mark for mark, count in holders.items() if 2 * count >= len(head) > 0]
+    usual = usual or [flags.found.get("delimiter") or ("," if "," in holders else ";")]
+    return max(usual, key=merit) if usual[1:] else usual[0]
 
 
-def regular_columns(
-    lines: list[str], delimiter: str, width: int, gap: str
-) -> list[pa.Array] | None:
-    """The columns as text, with nulls for `gap`, if each line is one row of that width."""
-    if any('"' in line and f'{delimiter} "' in line for line in lines):  # Arrow keeps such quotes.
-        return None
-    if lines and lines[-1].count('"') % 2:  # Arrow would not notice that the last cell is open.
-        return None
-    keys, data = list(map(str, range(width))), io.BytesIO()
-    data.writelines(map(str.encode, lines))
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data.getbuffer()),
-            pyarrow.csv.ReadOptions(column_names=keys, block_size=BLOCK_BYTES, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(keys, pa.string()),
-                null_values=[gap],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
-    return columns if len(table) == len(lines) else None
+def _split(path: str, lines: list[str], mark: str, comments: tuple[str, ...]) -> dict[int, str]:
+    """The rows by their numbers, as a spreadsheet counts them, without the comments."""
+    rows, long_rows, start, number = {}, [], 0, 0
+    while start < len(lines):
+        line, length, number = lines[start], 1, number + 1
+        if not line.startswith(comments):
+            cells, length = _quoted(lines, start, mark) if '"' in line or mark == " " else ([], 1)
+            if not cells and '"' in line and mark != "\t":  # Between tabs, many quote nothing.
+                raise ValueError(
+                    f"{path}, row {number}: a quote opens a cell, but none ends it. Remove that "
+                    "quote, or see --delimiter and --comment."
+                )
+            rows[number] = PART.join(cells) if cells else line.rstrip("\r\n").replace(mark, PART)
+            long_rows += [number] * (length > 1 and rows[number].count(mark) >= len(cells) - 1)
+        start += length
+    if long_rows:
+        message = f"{path}: the rows {listing(long_rows)} go on over several lines, within quotes."
+        warnings.warn(message, stacklevel=1)
+    return rows
+
+
+def _quoted(lines: list[str], start: int, mark: str) -> tuple[list[str], int]:
+    """A row's cells, and how many lines they take. It is mended only if it is no strict CSV."""
+    for mend in str, _unescaped:
+        rest = (mend(lines[i]) for i in range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=mark, skipinitialspace=True, strict=True)
+        with suppress(csv.Error):
+            cells = next(reader)
+            if reader.line_num == 1 or "\t" not in mark or mark not in "".join(cells):
+                return cells, reader.line_num  # Tabs and line ends in one cell would be rows.
+    return [], 1

@@ -10,7 +10,11 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
-EXTRA = ("matplotlib", "openpyxl", "pyarrow")
+EXTRAS = {  # by the package that each brings
+    **dict.fromkeys(["matplotlib", "openpyxl", "pyarrow"], "cli"),
+    "anndata": "anndata",
+    "bed_reader": "plink",
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -65,11 +69,11 @@ def _say(text: str) -> None:
 def _explain(error: Exception) -> str:
     if isinstance(error, ImportError):
         missing = getattr(error.__cause__ or error, "name", None) or ""
-        if (package := missing.partition(".")[0]) in EXTRA:
-            return f"This needs {package}. Install it with: pip install 'lindep[cli]'"
+        if (package := missing.partition(".")[0]) in EXTRAS:
+            return f"This needs {package}. Install it with: pip install 'lindep[{EXTRAS[package]}]'"
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
-    if isinstance(error, ValueError | OSError | MemoryError):
+    if isinstance(error, ValueError | OSError | MemoryError) or type(error) is LookupError:
         return str(error) or "There is not enough memory."
     return f"{type(error).__name__}: {error} (-vv shows where)"
 
@@ -133,7 +137,7 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
 
     bench = command("bench", "time LFDM and its peers on generated features, or on your tables")
     _add_tables(bench)
-    _add_labels(bench, required=False)
+    _add_labels(bench)
     add = bench.add_argument
     add("--features", type=_positive, metavar="K", help="to generate; by default, 100000")
     add("--samples", type=_positive, metavar="N", help="by default, 1000")
@@ -155,9 +159,10 @@ _MANY: dict[str, Any] = {"action": "append", "default": []}
 
 def _add_tables(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
-        "tables (CSV or TSV, also .gz; Parquet; xlsx; npy)"
+        "files (CSV, TSV, GCT, Parquet, xlsx, npy, npz, mtx, libsvm, h5ad or PLINK's bed)"
     ).add_argument
-    parser.set_defaults(remembered={}, target=None, groups=None, method=None, categorical=[])
+    parser.set_defaults(remembered={}, headings=None)  # predict takes these from its model.
+    parser.set_defaults(target=None, groups=None, method=None, categorical=[])
     add("table", nargs="?", help="one file with all the features")
     add("--view", **_MANY, type=_pair, metavar="NAME=FILE", help="or, beside a table, NAME=PATTERN")
     turned: dict[str, Any] = {"dest": "turned", "default": []}  # "" stands for every file.
@@ -174,6 +179,7 @@ def _add_tables(parser: argparse.ArgumentParser) -> None:
     add("--delimiter", **_like("tab|space|[ -~\t]"), metavar="MARK", help="a sign, tab or space")
     add("--decimal", **_like("[.,]"), metavar="MARK", help=". or , if a file does not show it")
     add("--dates", **_like("dmy|mdy"), metavar="ORDER", help="dmy or mdy, likewise")
+    add("--base", **_like("[01]"), metavar="INDEX", help="a libsvm file's first index, 0 or 1")
     add("--encoding", **_MANY, metavar="NAME", help="by default, utf-8")
 
 
@@ -186,17 +192,18 @@ def _like(pattern: str) -> dict[str, Any]:
     return _MANY | {"type": valid}
 
 
-def _add_labels(parser: argparse.ArgumentParser, required: bool) -> Any:
+def _add_labels(parser: argparse.ArgumentParser) -> Any:
     add = parser.add_argument_group("training").add_argument
-    add("--target", required=required, metavar="COLUMN", help="the labels")
+    add("--target", metavar="COLUMN", help="the labels; a libsvm file has its own")
     add("--labels", metavar="FILE", help="the file that has them, if no view's does")
     add("--categorical", **_MANY, metavar="COLUMN", help="a name or pattern to read as levels")
+    add("--numeric", **_MANY, metavar="COLUMN", help="a name or pattern to read as numbers")
     add("--seed", type=int, metavar="N", help="shuffle the rows before they are split")
     return add
 
 
 def _add_training(parser: argparse.ArgumentParser) -> None:
-    add = _add_labels(parser, required=True)
+    add = _add_labels(parser)
     add("--groups", metavar="COLUMN", help="rows of one group stay together in folds")
     methods = "kernel classifiers fused (the default), features fused, or saved outputs blended"
     add("--method", choices=["lcdm", "lfdm", "blend"], default="lcdm", help=methods)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from lindep._cli.files import File
-from lindep._cli.sheet import folded
+from lindep._cli.names import folded, match_names
 from lindep._input.levels import as_level
 from lindep._input.text import listing
 
@@ -42,12 +42,12 @@ def read_source(file: File, columns: list[int], classes: list[Any]) -> pa.Table:
 
 def read_fitted_source(file: File, view: str, model: Any, options: Namespace) -> pa.Table:
     """The columns that a source had in fit or, in a file of its own, whatever it has."""
-    found = map(file.sheet.find, (model.source_columns_ or {}).get(view) or [])
-    columns = [j for j in found if j is not None]
+    names, spelling = file.sheet.names, match_names(options.headings, file.sheet.names)
+    fitted = (model.source_columns_ or {}).get(view) or []
+    columns = [names.index(spelling[name]) for name in fitted if name in spelling]
     if not columns and options.table:
         raise ValueError(f"{file.sheet.path} has none of the columns of the source {view!r}.")
-    own = [j for j in range(len(file.sheet.names)) if j not in file.ignored]
-    return read_source(file, columns or own, model.classes_.tolist())
+    return read_source(file, columns or file.own_columns(), model.classes_.tolist())
 
 
 def _single(file: File, j: int, classes: list[Any]) -> pa.Table:

@@ -1,12 +1,8 @@
 """A file's table before its cells have a meaning: named columns, and where each cell was."""
 
-import re
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -15,25 +11,25 @@ import pyarrow.compute as pc
 from lindep._input.levels import as_level
 from lindep._input.text import listing
 
-WORKBOOK_CELL = pa.struct({"text": pa.string(), "number": pa.float64()})
-
-
-def folded(name: str) -> str:
-    """What two spellings of a column's name have in common."""
-    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
+WORKBOOK = "cells"  # stands for the delimiter of a workbook
 
 
 @dataclass(frozen=True)
 class Sheet:
     path: str
     names: list[str]  # empty for a column without a heading
-    columns: list[pa.Array]  # text, workbook cells, or any of Parquet's types
+    columns: list[pa.Array]  # text, or any of Arrow's types
     row_numbers: np.ndarray  # as a spreadsheet counts them
     column_numbers: np.ndarray
-    header_number: int
     delimiter: str = ""  # none for a format with types
-    null_text: str = ""  # what the file has where a column is null
     transposed: bool = False  # if so, the rows here are the file's columns
+    must_turn: bool | None = None  # whether the features are in rows, if the format states that
+    annotations: Collection[str] = ()  # names that describe the samples, by the format's word
+    dropped: tuple[str, ...] = ()  # the names of the columns that were taken out
+
+    @classmethod
+    def of(cls, path: str, names: list[str], columns: list[pa.Array], n_rows: int) -> "Sheet":
+        return cls(path, names, columns, np.arange(n_rows) + 1, np.arange(len(names)) + 1)
 
     def place(self, j: int, i: int | None = None) -> str:
         """Where a column or one of its cells is, in the file's own directions."""
@@ -42,13 +38,19 @@ class Sheet:
         cell = "" if i is None else f"{row} {self.row_numbers[i]}, "
         return f"{self.path}, {cell}{column} {name}"
 
-    def text(self, j: int, without_numbers: bool = False) -> pa.Array:
-        """A column as text without spaces around it; empty for a gap, or a workbook's numbers."""
+    def lacks(self, name: str, purpose: str) -> ValueError:
+        line, flag = ("row", "--transpose-view") if self.transposed else ("column", "--delimiter")
+        names = get_close_matches(name, self.names[:1000]) or list(filter(None, self.names))
+        advice = f" If those are not its headings, see --header, --comment and {flag}."
+        return ValueError(
+            f"{self.path} has no {line} {name!r} {purpose}; it has {listing(names) or 'none'}."
+            + advice * bool(names and not self.annotations)
+        )
+
+    def text(self, j: int) -> pa.Array:
+        """A column as text without spaces around it, and empty for a gap."""
         cells = self.columns[j]
-        if cells.type == WORKBOOK_CELL:
-            text, number = cells.flatten()
-            cells = pc.if_else(number.is_null(), text, "") if without_numbers else text
-        elif pa.types.is_floating(cells.type):  # Arrow would write a long ID with an exponent.
+        if pa.types.is_floating(cells.type):  # Arrow would write a long ID with an exponent.
             values = cells.to_numpy(zero_copy_only=False)
             cells = pa.array(list(map(as_level, values)), mask=np.isnan(values))
         elif pa.types.is_decimal(cells.type):  # Arrow would write a database's 0 as 0E-10.
@@ -58,60 +60,32 @@ class Sheet:
         elif isinstance(cells.type, pa.BaseExtensionType):  # such as UUIDs
             cells = pa.array(map(as_level, cells.to_pylist()))
         try:
-            return pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(self.null_text))
+            return pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(""))
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:  # such as lists or bytes
             message = f"{self.place(j)}: it holds {cells.type}. Leave it out with --ignore."
             raise ValueError(message) from error
 
     def is_empty(self, j: int) -> np.ndarray:
-        if self.columns[j].type not in (pa.string(), WORKBOOK_CELL):
+        if self.columns[j].type != pa.string():
             return self.columns[j].is_null().to_numpy(zero_copy_only=False)
         return pc.equal(self.text(j), "").to_numpy(zero_copy_only=False)
 
-    @cached_property
-    def _positions(self) -> dict[str, list[int]]:
-        positions: dict[str, list[int]] = {}
-        for j, name in enumerate(self.names):
-            positions.setdefault(folded(name), []).append(j)
-        return positions
+    def empty_rows(self) -> np.ndarray:
+        empty = np.ones(len(self.row_numbers), bool)
+        for j in range(len(self.names)):
+            if not (empty := empty & self.is_empty(j)).any():
+                break
+        return empty
 
-    def find(self, name: str | None) -> int | None:
-        """A column's position. Letter case counts only where it tells two columns apart."""
-        alike = self._positions.get(folded(name), []) if name else []
-        found = [j for j in alike if self.names[j] == name] or alike
-        if len(found) > 1:
-            numbers = " and ".join(str(self.column_numbers[j]) for j in found[:2])
-            lines = "rows" if self.transposed else "columns"
-            raise ValueError(f"{self.path}: {lines} {numbers} are both named {name!r}. Rename one.")
-        return found[0] if found else None
-
-    def require(self, name: str, purpose: str) -> int:
-        if (j := self.find(name)) is None:
-            flag = "--transpose-view" if self.transposed else "--delimiter"
-            raise ValueError(
-                f"{self.path} has no {'row' if self.transposed else 'column'} {name!r} {purpose}; "
-                f"it has {listing(get_close_matches(name, self.names[:1000]) or self.names)}. If "
-                f"those are not its headings, see --header, --comment and {flag}."
-            )
-        return j
-
-    def select(self, patterns: Iterable[str]) -> set[int]:
-        """The columns that have one of the names, or match one as a pattern or a list of them."""
-        found: set[int] = set()
-        for pattern in patterns:
-            if exact := self._positions.get(wanted := folded(pattern)):
-                found.update([j for j in exact if self.names[j] == pattern] or exact)
-            elif "," in pattern:
-                found |= self.select(filter(None, pattern.split(",")))
-            elif re.search(r"[*?[]", pattern):
-                named = self._positions.items()
-                found.update(j for name, at in named if fnmatchcase(name, wanted) for j in at)
-        return found
-
-    def without(self, columns: set[int]) -> "Sheet":
+    def without(self, columns: Collection[int]) -> "Sheet":
         at = [j for j in range(len(self.names)) if j not in columns]
-        names, cells = [self.names[j] for j in at], [self.columns[j] for j in at]
-        return replace(self, names=names, columns=cells, column_numbers=self.column_numbers[at])
+        return replace(
+            self,
+            names=[self.names[j] for j in at],
+            columns=[self.columns[j] for j in at],
+            column_numbers=self.column_numbers[at],
+            dropped=(*self.dropped, *(self.names[j] for j in sorted(columns))),
+        )
 
     def only_rows(self, keep: np.ndarray) -> "Sheet":
         if keep.all():
@@ -128,9 +102,8 @@ class Sheet:
         kinds = {cells.type for cells in body}
         if all(pa.types.is_integer(kind) or pa.types.is_floating(kind) for kind in kinds):
             body = [cells.cast(pa.float64(), safe=False) for cells in body]
-        elif kinds != {WORKBOOK_CELL}:
-            is_small = sum(cells.nbytes for cells in body) < 1 << 29  # also as text
-            body = [cells.cast(pa.string() if is_small else pa.large_string()) for cells in body]
+        else:
+            body = [cells.cast(pa.large_string()) for cells in body]
         cells, starts = pa.concat_arrays(body), np.arange(len(body)) * n_rows
         rows = [cells.take(starts + i) for i in range(n_rows)]
         rows = [row.cast(pa.string()) for row in rows] if cells.type == pa.large_string() else rows
@@ -139,7 +112,6 @@ class Sheet:
             names=["", *self.text(0).to_pylist()],
             columns=[pa.array(self.names[1:]), *rows],
             row_numbers=self.column_numbers[1:],
-            column_numbers=np.r_[self.header_number, self.row_numbers],
-            header_number=self.column_numbers[0],
+            column_numbers=np.r_[[*self.row_numbers, 2][0] - 1, self.row_numbers],
             transposed=True,
         )

@@ -14,7 +14,7 @@ from typing import Any
 from lindep import _core
 from lindep._input.levels import is_number
 
-PARQUET_SUFFIXES = ".parquet", ".pq", ".parquet.gzip"
+_PARQUET_SUFFIXES = ".parquet", ".pq", ".parquet.gzip"
 _FORMULA = re.compile(r"'*[=+\-@].", re.DOTALL)
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -28,10 +28,21 @@ def unguarded(text: str) -> str:
     return text[1:] if text[:1] == "'" and guarded(text[1:]) == text else text
 
 
+def check_suffix(path: str) -> None:
+    """Refuse a name that promises another format than `write_table` would give it."""
+    name = Path(path).name.lower()
+    is_text = Path(name.removesuffix(".gz")).suffix in ("", ".csv", ".tsv", ".txt")
+    if not (is_text or name.endswith((".xlsx", *_PARQUET_SUFFIXES)) or is_stream(path)):
+        raise ValueError(
+            f"Cannot write {path}: a table's suffix is .csv or .tsv, also with .gz, or .parquet or "
+            ".xlsx."
+        )
+
+
 def write_table(columns: Mapping[str, Sequence[Any]], path: str | None) -> None:
     """Write in the format that the suffix names, by default CSV; without a path, print."""
     name = (path or "").lower()
-    if name.endswith(PARQUET_SUFFIXES):
+    if name.endswith(_PARQUET_SUFFIXES):
         data = _parquet(columns)
     elif name.endswith(".xlsx"):
         data = _workbook(columns)

@@ -12,7 +12,7 @@ from lindep._input.levels import among, encode, find_codings
 from lindep._input.stored import Stored
 from lindep._input.tables import Table, as_table, join, join_frames, take_columns, take_rows
 from lindep._input.times import ORDERS
-from lindep._input.views import Layout, Views, is_views, positions, read_views
+from lindep._input.views import Layout, NamedViews, Views, is_views, positions, read_views
 
 
 def stack_views(views: Mapping[Any, Table] | Sequence[Table]) -> tuple[Table, dict[str, slice]]:
@@ -76,7 +76,8 @@ class Features:
         if views is not None:
             raise ValueError("X is already a dict or list of views, so views must be None.")
         tables = read_views(X)
-        return cls(Layout.of_views(tables), None, tables, aside)
+        names = X.columns if isinstance(X, NamedViews) else {}
+        return cls(Layout.of_views(tables, names), None, tables, aside)
 
     @classmethod
     def like(

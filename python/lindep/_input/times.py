@@ -20,7 +20,7 @@ _DATE = re.compile(
     ),
     re.IGNORECASE,
 )
-_DURATIONS = [  # as Python, pandas and databases print them; as ISO 8601 does; as a clock shows them
+_DURATIONS = [  # as Python, pandas and databases print them, as ISO 8601 does, and as clocks do
     re.compile(form)
     for form in (
         r"(?=.)(?:(?P<d>-?\d+) days?,? ?\+?)?"

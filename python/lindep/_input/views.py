@@ -26,6 +26,12 @@ from lindep._input.tables import (
 Views: TypeAlias = Sequence[int] | Mapping[Any, Any] | None  # the `views` parameter
 
 
+class NamedViews(dict[str, Table]):
+    """A dict of views. `columns` names the columns of matrices, which cannot hold names."""
+
+    columns: Mapping[str, list[str] | None]
+
+
 def is_views(X: Any) -> bool:
     """Whether X holds one matrix per view. Nested lists are one matrix."""
     if isinstance(X, list | tuple):
@@ -116,13 +122,15 @@ class Layout:
         return _with_distinct_names(cls(width, _resolve(views, width, names), names))
 
     @classmethod
-    def of_views(cls, tables: Mapping[str, Table]) -> "Layout":
+    def of_views(cls, tables: Mapping[str, Table], given: Mapping[str, Any]) -> "Layout":
+        """`given` has the names of some matrices' columns."""
         widths, names = [table.shape[1] for table in tables.values()], None
-        if any(map(column_names, tables.values())):
+        own = {name: given.get(name) or column_names(table) for name, table in tables.items()}
+        if any(own.values()):
             names = [
                 column
                 for name, table in tables.items()
-                for column in column_names(table) or _numbered(name, table.shape[1])
+                for column in own[name] or _numbered(name, table.shape[1])
             ]
         return _with_distinct_names(cls(sum(widths), _runs(tables, widths), names))
 
