@@ -46,9 +46,9 @@ def _read_lines(path: str, flags: Flags) -> list[str]:
     for encoding in flags.given.get("encoding", "utf-8"), flags["encoding"] or "utf-8":
         with suppress(UnicodeError):
             lines = io.TextIOWrapper(io.BytesIO(data), encoding, newline=ending).readlines()
-            if not any(PART in line for line in lines):
+            if not any("\0" in line or PART in line for line in lines):
                 return [line.removeprefix("\ufeff") for line in lines[:1]] + lines[1:]
-    row = data.decode(encoding, "replace").partition("\ufffd")[0].partition(PART)[0].count("\n")
+    row = re.split(f"[\ufffd\0{PART}]", data.decode(encoding, "replace"), maxsplit=1)[0].count("\n")
     raise ValueError(
         f"{path}, row {row + 1}: it is not {encoding} text. Save it as UTF-8, or give its "
         "encoding, as in --encoding cp1252 or --encoding utf-16."

@@ -115,8 +115,6 @@ def _read(path: str, flags: Flags, options: Namespace) -> tuple[Sheet, Matrix | 
                 warnings.warn(message, stacklevel=1)
             return *matrix_files.READERS[kind](path, flags), flags
         sheet = _READERS.get(kind, read_delimited)(path, flags)
-    if not len(sheet.row_numbers):
-        raise ValueError(f"{path} has a header but no rows.")
     blank = {j for j, name in enumerate(sheet.names) if not name and sheet.is_empty(j).all()}
     return sheet.without(blank), None, flags
 
@@ -147,6 +145,8 @@ def _identify(sheet: Sheet, matrix: Matrix | None, flags: Flags, turn: bool) -> 
     elif not matrix and (empty := sheet.row_numbers[sheet.empty_rows()].tolist()):
         warnings.warn(f"{sheet.path}: the rows {listing(empty)} have no values.", stacklevel=1)
     ids = dict.fromkeys(range(1, len(sheet.row_numbers) + 1), "") if at is None else _ids(sheet, at)
+    if not ids:
+        raise ValueError(f"{sheet.path} has a header but no rows.")
     if has_row_names and at != 0:
         sheet, at = sheet.without({0}), at and at - 1
     asked = filter(None, [flags["id"], *flags.given["words"]])
@@ -187,6 +187,4 @@ def _ids(sheet: Sheet, j: int) -> dict[Any, str]:
             fault = f"{text!r} is repeated" if text else "is empty"
             raise ValueError(f"{sheet.place(j, i)}: the ID {fault}. Correct it, or see --id.")
         ids[sample] = text
-    if not ids:
-        raise ValueError(f"{sheet.path} has a header but no rows.")
     return ids

@@ -69,7 +69,7 @@ def by_sample(files: list[File], name: str, flag: str) -> tuple[dict[Any, Any], 
     marks = set()
     usual = cache(lambda value: first.setdefault(as_level(value), value))
     if not (holders := [file for file in files if name in file.sheet.names]):
-        raise files[0].sheet.lacks(name, f"for {flag}")
+        raise files[0].sheet.lacks(name, f"for {flag}" + " (see --labels)" * bool(files[0].matrix))
     for file in holders:
         j = file.sheet.names.index(name)
         cells = zip(file.ids, file.cells.labels(j), file.sheet.text(j).to_pylist(), strict=True)

@@ -1,13 +1,15 @@
 """The rows of a text file or a workbook as a sheet: which is the header, and which are samples."""
 
+import io
 import warnings
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+import pyarrow.csv
 
 from lindep._cli.cells import MISSING
 from lindep._cli.flags import Flags
@@ -16,7 +18,8 @@ from lindep._cli.sheet import Sheet
 from lindep._input.levels import is_number
 
 HEAD = 40  # the rows with content that tell a file's delimiter, header and width
-PART = "\0"  # stands between a row's cells, as no text holds it
+PART = "\x1f"  # ASCII's unit separator, which stands between a row's cells
+BLOCK_BYTES = 1 << 28  # Arrow pays for each column in each block, so wide files need large ones.
 _BLANKS = f"{PART} \t"
 
 
@@ -24,7 +27,7 @@ def as_sheet(path: str, rows: dict[int, str], flags: Flags, delimiter: str) -> S
     """`rows` are keyed by their numbers, and lack the comments."""
     filled = (i for i, row in rows.items() if row.strip(_BLANKS))
     count = HEAD + int(flags["header"] or 0)
-    head = {i: [cell.strip() for cell in rows[i].split(PART)] for i in islice(filled, count)}
+    head = {i: rows[i].split(PART) for i in islice(filled, count)}
     if not head and not (rows and flags["header"] == "0"):
         raise ValueError(f"{path} is empty.")
     if delimiter in ("\t", " ") and [*map(len, head.values())] == [1, 2, *[2] * (len(head) - 2)]:
@@ -32,7 +35,7 @@ def as_sheet(path: str, rows: dict[int, str], flags: Flags, delimiter: str) -> S
     top = _find_header(path, head, flags)
     if not top:  # A row alone may end in gaps, so the fit's width is kept.
         flags.found["width"] = max([flags["width"] or 1, *(_extent(rows[i]) for i in head)])
-    names = head[top] if top else [str(j + 1) for j in range(flags["width"])]
+    names = [*map(str.strip, head[top])] if top else [str(j + 1) for j in range(flags["width"])]
     widths = Counter(len(row) for i, row in head.items() if i > top)
     least = _extent(PART.join(names))
     width, body = max(max(widths, key=widths.__getitem__, default=1), least), {}
@@ -47,10 +50,12 @@ def as_sheet(path: str, rows: dict[int, str], flags: Flags, delimiter: str) -> S
                     "--comment and their first letters, or see --header and --delimiter."
                 )
             body[i] = row.rstrip(_BLANKS) + PART * (width - extent)
-    cells = pc.split_pattern(pa.array(body.values(), pa.large_string()), PART).flatten()
-    starts = np.arange(len(body)) * width
-    columns = [cells.take(starts + j).cast(pa.string()) for j in range(width)]
-    sheet = Sheet(path, names, columns, np.array([*body]), np.arange(width) + 1, delimiter)
+    if not body:
+        raise ValueError(f"{path} has a header but no rows.")
+    # Arrow finds one mark of a gap at no cost, and with only one the text can be restored.
+    gap = max("", "NA", key=lambda mark: sum(row.count(mark) for row in head.values()))
+    columns = _columns(body.values(), width, gap)
+    sheet = Sheet(path, names, columns, np.array([*body]), np.arange(width) + 1, delimiter, gap)
     if top and width == len(names) + 1 and (flags["row_names"] or not sheet.is_empty(-1).all()):
         flags.found["row_names"] = True  # R gives them no heading.
         names.insert(0, "")
@@ -58,6 +63,21 @@ def as_sheet(path: str, rows: dict[int, str], flags: Flags, delimiter: str) -> S
             message = f"{path}: the header is one cell short, so the first column names the rows."
             warnings.warn(f"{message} If it does not, add a last heading.", stacklevel=1)
     return replace(sheet, names=(names + [""] * width)[:width])
+
+
+def _columns(rows: Iterable[str], width: int, gap: str) -> list[pa.Array]:
+    keys, data = list(map(str, range(width))), io.BytesIO()
+    escaped = (x.replace("\x1b", "\x1b\x1b").replace("\r", "\x1b\r") for x in rows)
+    data.writelines(x.replace("\n", "\x1b\n").encode() + b"\n" for x in escaped)
+    texts = {"column_types": dict.fromkeys(keys, pa.string()), "strings_can_be_null": True}
+    lines = {"escape_char": "\x1b", "newlines_in_values": True, "ignore_empty_lines": False}
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(data.getbuffer()),
+        pyarrow.csv.ReadOptions(column_names=keys, block_size=BLOCK_BYTES, use_threads=False),
+        pyarrow.csv.ParseOptions(delimiter=PART, quote_char=False, **lines),
+        pyarrow.csv.ConvertOptions(null_values=[gap], check_utf8=False, **texts),
+    )
+    return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
 
 
 def _extent(row: str) -> int:
@@ -69,10 +89,10 @@ def _find_header(path: str, head: dict[int, list[str]], flags: Flags) -> int:
     """The number of the first row that is no mere title, or 0 if there is no header."""
     if (asked := int(flags["header"] or -1)) == 0:
         return 0
-    filled = {i: sum(map(bool, row[1:])) for i, row in head.items()}
+    filled = {i: len(row) - 1 - row[1:].count("") for i, row in head.items()}
     most = max(filled.values())
     top = next(i for i in head if 2 * filled[i] >= most or _are_numbers(head[i]))
-    names, is_first = list(filter(None, head[top])), top == min(head)
+    names, is_first = [*filter(None, map(str.strip, head[top]))], top == min(head)
     known = match_names(flags.headings, names) if flags.headings else {}
     if asked > 0 and ("header" in flags.given or not known):
         if asked not in head:
@@ -88,7 +108,7 @@ def _find_header(path: str, head: dict[int, list[str]], flags: Flags) -> int:
     if flags.are_outputs and is_first and not may_name:
         flags.found["header"] = "0"
         return 0
-    if not head[top][0] or (may_name and flags.are_outputs and flags.headings is None):
+    if not head[top][0].strip() or (may_name and flags.are_outputs and flags.headings is None):
         return top
     doubt = f"{path}, row {top}: it holds numbers. Add --header 0 if they are a sample's"
     if not may_name or numbers != [*range(max(len(numbers), 3))]:
@@ -98,5 +118,5 @@ def _find_header(path: str, head: dict[int, list[str]], flags: Flags) -> int:
 
 
 def _are_numbers(row: list[str]) -> bool:
-    cells = [cell for cell in row if cell and cell not in MISSING]
+    cells = set(map(str.strip, row)) - {"", *MISSING}
     return bool(cells) and all(is_number(cell.replace(",", ".")) for cell in cells)

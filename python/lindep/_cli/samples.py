@@ -27,7 +27,10 @@ def paired(files: list[File], labels: File | None = None) -> list[File]:
     """The files, where any that has no IDs has taken those of another, row by row."""
     named, bare = [x for x in files if x.has_ids], [x for x in files if not x.has_ids]
     for file in named if named[1:] else []:
-        if not file.id_name and [*file.ids][:2] in (["0", "1"], ["1", "2"]):
+        if not (file.id_name or file.sheet.transposed) and [*file.ids][:2] in (
+            ["0", "1"],
+            ["1", "2"],
+        ):
             message = f"{file.sheet.path}: its row numbers serve as IDs. Name any others with --id."
             warnings.warn(message, stacklevel=1)
     if not bare or len(files) < 2:

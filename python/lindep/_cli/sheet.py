@@ -22,6 +22,7 @@ class Sheet:
     row_numbers: np.ndarray  # as a spreadsheet counts them
     column_numbers: np.ndarray
     delimiter: str = ""  # none for a format with types
+    null_text: str = ""  # what the file has where a column is null
     transposed: bool = False  # if so, the rows here are the file's columns
     must_turn: bool | None = None  # whether the features are in rows, if the format states that
     annotations: Collection[str] = ()  # names that describe the samples, by the format's word
@@ -60,7 +61,7 @@ class Sheet:
         elif isinstance(cells.type, pa.BaseExtensionType):  # such as UUIDs
             cells = pa.array(map(as_level, cells.to_pylist()))
         try:
-            return pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(""))
+            return pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(self.null_text))
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:  # such as lists or bytes
             message = f"{self.place(j)}: it holds {cells.type}. Leave it out with --ignore."
             raise ValueError(message) from error
@@ -103,7 +104,8 @@ class Sheet:
         if all(pa.types.is_integer(kind) or pa.types.is_floating(kind) for kind in kinds):
             body = [cells.cast(pa.float64(), safe=False) for cells in body]
         else:
-            body = [cells.cast(pa.large_string()) for cells in body]
+            is_small = sum(cells.nbytes for cells in body) < 1 << 29  # also as text
+            body = [cells.cast(pa.string() if is_small else pa.large_string()) for cells in body]
         cells, starts = pa.concat_arrays(body), np.arange(len(body)) * n_rows
         rows = [cells.take(starts + i) for i in range(n_rows)]
         rows = [row.cast(pa.string()) for row in rows] if cells.type == pa.large_string() else rows

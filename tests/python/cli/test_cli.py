@@ -83,7 +83,7 @@ def test_a_carriage_return_in_an_id_survives_a_workbook(run):
     run("fit table.csv --target diagnosis -o model")
     RNA.rename(index={"P0": "P\r0"}).to_parquet("rna.parquet")
     run("predict model rna.parquet --id patient -o out.xlsx")
-    assert workbook.read_rows("out.xlsx", "")[3][0] == ("P\r0", None)
+    assert workbook.read_rows("out.xlsx", "", ".")[3][0] == "P\r0"
 
 
 def test_features_in_rows_beside_a_clinical_sheet(run):
@@ -128,15 +128,17 @@ def test_doubtful_numbers_are_read_as_in_fit_or_asked_about(run):
     table.to_csv("new.tsv", sep="\t", float_format="%.3f")
     table.to_csv("german.tsv", sep="\t", decimal=",")
     run("fit german.tsv --id patient --target diagnosis --method lfdm -o model")
-    assert "Say which mark is decimal" in run("predict model new.tsv", 1).err
+    table.to_csv("new.csv", float_format="%.3f")
+    assert "Say which mark is decimal" in run("predict model new.csv", 1).err
     run("fit new.tsv --id patient --target diagnosis --decimal , --method lfdm -o model")
     assert run("predict model new.tsv").out == run("predict model new.tsv --decimal ,").out
 
 
-def test_predict_finds_the_header_by_the_models_names(run):
-    run("fit table.csv --target diagnosis --method lfdm -o model")
-    Path("new.csv").write_text("u,v,w,x,y,z\n" + Path("table.csv").read_text())
-    assert run("predict model new.csv").out == run("predict model table.csv").out
+def test_the_fits_header_row_serves_unless_the_models_names_come_first(run):
+    Path("titled.csv").write_text("u,v,w,x,y,z\n" + Path("table.csv").read_text())
+    assert "--header" in run("fit titled.csv --target diagnosis -o model", 1).err
+    run("fit titled.csv --header 2 --target diagnosis --method lfdm -o model")
+    assert run("predict model titled.csv").out == run("predict model table.csv").out
 
 
 def test_a_name_that_only_the_new_file_repeats_is_announced(run):
@@ -372,16 +374,20 @@ def test_the_manuals_worked_example(run):
         ("fit table.csv --target a -o old", "they are no classes"),
         ("fit rna.csv --labels labels.csv --target diagnosis -o old", "with --id"),
         ("fit table.csv --target diagnosis --ignore z -o old", "No file has a column 'z'"),
-        ("fit table.csv --target diagnosis --view v=z* -o old", "that match 'z*'"),
+        ("fit table.csv --target diagnosis --view v=z* -o old", "No file has a column 'z*'"),
         ("fit table.csv --target diagnosis -o table.csv", "one of the inputs"),
         ("predict model old.xlsx#New -o old.xlsx", "one of the inputs"),
         ("compare table.csv --target diagnosis -o old --predictions ./old", "two outputs"),
         ("fit table.csv --target diagnosis -o none/old", "no folder none"),
-        ("fit numbered.csv --target diagnosis -o old", "'PatientID': it seems to hold IDs"),
+        ("fit numbered.csv --target diagnosis -o old", "'PatientID': it counts the rows"),
         ("compare table.csv --target diagnosis --metric luck", "no metric 'luck'"),
         ("predict model --view dna=rna.csv -o old", "no view 'dna'"),
         ("predict model clinic.tsv -o old", "lacks the features 'b', 'c'"),
         ("predict table.csv rna.csv -o old", "table.csv: "),
+        ("predict model rna.csv -o out.html", "a table's suffix is"),
+        ("show model -o out.xlsx.gz", "a table's suffix is"),
+        ("compare table.csv --target diagnosis --predictions p.json", "a table's suffix is"),
+        ("fit table.csv -o old", "with --target"),
     ],
 )
 def test_an_error_is_one_line_and_leaves_the_old_file(run, line, message):

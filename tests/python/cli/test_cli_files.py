@@ -1,10 +1,12 @@
 """A file as people save it reads as a clean one does, or gets a message with the place."""
 
+import bz2
 import csv
 import gzip
 import io
 import re
 import uuid
+import zipfile
 from datetime import datetime
 from decimal import Decimal
 
@@ -19,7 +21,7 @@ from lindep._cli.inputs import read_training
 from lindep._cli.main import parse
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore:.*(as categories|as dates|the columns .about|Just one|Left out)"
+    "ignore:.*(as categories|as dates|the columns .about|Just one|Left out|skipped|several|Took)"
 )
 
 rng = np.random.default_rng(0)
@@ -71,6 +73,7 @@ FORMS = {
     "clean.csv": CLEAN,
     "tabs.tsv": TABLE.to_csv(index=False, sep="\t", na_rep="NA"),
     "packed.tsv.gz": gzip.compress(TABLE.to_csv(index=False, sep="\t").encode()),
+    "packed.csv.bz2": bz2.compress(CLEAN.encode()),
     "packed.tsv.bgz": gzip.compress(CLEAN.encode()),
     "packed.parquet.gzip": TABLE.to_parquet(compression="gzip"),
     "two unnamed indexes.parquet": TABLE.set_index(
@@ -268,24 +271,51 @@ def test_a_short_header_over_a_sparse_last_column_is_announced(tmp_path):
 @pytest.mark.parametrize("mark", ["?", ".", "unknown"])
 def test_a_mark_of_gaps_that_makes_numbers_levels_is_announced(mark, tmp_path):
     path = write(tmp_path, "t.csv", added([1, 2, mark] * 8))
-    with pytest.warns(UserWarning, match="marks the gaps in 'more', add --missing"):
+    with pytest.warns(
+        UserWarning, match="'more' as categories. If .* marks the gaps, add --missing"
+    ):
         read(path)
     assert column(read(path, "--missing", mark), "more") == [1, 2, None] * 8
 
 
-def test_a_folder_of_parquet_parts_is_one_table(tmp_path):
+def test_a_folder_of_parquet_parts_is_one_table_in_their_order(tmp_path):
     (folder := tmp_path / "t.parquet").mkdir()
     (folder / "_SUCCESS").touch()
-    for i in 0, 12:
-        TABLE[i : i + 12].to_parquet(folder / f"part-{i:05}.snappy.parquet", index=False)
+    table = TABLE.astype({"site": object})  # A part with no site then has no type for it.
+    for i in range(24):
+        table[i : i + 1].to_parquet(folder / f"part.{i}.parquet", index=False)
     assert_clean(read(folder))
+
+
+def test_a_folders_keys_are_columns(tmp_path):
+    table = TABLE.assign(ward=["a b", None] * 12, week=np.arange(24) // 8 + 9)
+    table.to_parquet(tmp_path / "t.parquet", partition_cols=["week", "ward"], index=False)
+    samples = read(tmp_path / "t.parquet")
+    expected = table.set_index("patient").loc[samples.ids]
+    assert column(samples, "week") == sorted(table.week) == list(expected.week)
+    assert column(samples, "ward") == [x if x == "a b" else None for x in expected.ward]
+
+
+@pytest.mark.parametrize("flags", [[], ["--transpose", "--ignore", "symbol"]])
+def test_a_gct_file_is_read_as_its_second_line_says(flags, tmp_path):
+    rows = ["#1.3", "2 3 1 2", "id symbol p q r", "diagnosis -666 a -666 b", "batch -666 7 8 9"]
+    text = "\n".join([*rows, "g1 MYC 1 2 3", "g2 KIT -666 5 6"]).replace(" ", "\t")
+    samples = read(path := write(tmp_path, "t.gct", text), *flags)
+    assert (samples.ids, list(samples.y)) == (["p", "r"], ["a", "b"])
+    assert samples.views["t"].to_pydict() == {"g1": [1, 3], "g2": [-666, 6]}
+    assert column(read(path, *flags, "--numeric", "batch"), "batch") == [7, 9]
+    with pytest.raises(ValueError, match="not a whole GCT file: line 2 calls for"):
+        read(write(tmp_path, "t.gct", text.rpartition("\n")[0]), *flags)
 
 
 def test_a_workbooks_numbers_owe_nothing_to_its_text(tmp_path):
     rows = [["patient", "typed", "text", "mixed", "diagnosis"]]
     rows += [["a", 2.125, "1,5", 2.125, "NA"], ["b", "#DIV/0!", "NA", "2,5", "EU"]]
     for table, flags in (rows, []), (zip(*rows, strict=True), ["--transpose"]):
-        samples = read(write(tmp_path, "t.xlsx", workbook(table)), *flags)
+        path = write(tmp_path, "t.xlsx", workbook(table))
+        with pytest.raises(ValueError, match=r"'1,5' is not a number .* --decimal"):
+            read(path, *flags)
+        samples = read(path, *flags, "--decimal", ",")
         expected = {"typed": [2.125, None], "text": [1.5, None], "mixed": [2.125, 2.5]}
         assert (samples.views["t"].to_pydict(), list(samples.y)) == (expected, ["NA", "EU"])
 
@@ -303,19 +333,39 @@ def test_a_formula_without_a_saved_value_is_announced(tmp_path):
         assert_clean(read(write(tmp_path, "t.xlsx", workbook(rows))))
 
 
-def test_a_summary_beside_a_table_is_left_out_but_a_column_is_not(tmp_path):
-    summary = {0: ["mean", "sd"], 1: [5.1, 2.2]}
-    rows = [[*row, None, *summary.get(i, [])] for i, row in enumerate(ROWS)]
-    with pytest.warns(UserWarning, match="stray cells in the columns 8, 9"):
-        assert_clean(read(write(tmp_path, "t.xlsx", workbook(rows))))
-    rows[20].append(7.5)
-    assert column(read(write(tmp_path, "t.xlsx", workbook(rows))), "mean")[19] == 7.5
-
-
-def test_cells_beside_a_table_are_left_out(tmp_path):
+def test_cells_beside_a_table_are_left_out_on_request(tmp_path):
     rows = [[*row, None, *{5: [3], 9: [None, "see me"]}.get(i, [])] for i, row in enumerate(ROWS)]
-    with pytest.warns(UserWarning, match="stray cells in the columns 8, 9"):
-        assert_clean(read(write(tmp_path, "t.xlsx", workbook(rows))))
+    path = write(tmp_path, "t.xlsx", workbook(rows))
+    with pytest.raises(ValueError, match=r"column 8: it has values but no heading.*--ignore ''"):
+        read(path)
+    assert_clean(read(path, "--ignore", ""))
+
+
+def rewritten(content, change):
+    with (
+        zipfile.ZipFile(io.BytesIO(content)) as old,
+        zipfile.ZipFile(data := io.BytesIO(), "w") as new,
+    ):
+        for name in old.namelist():
+            new.writestr(name, change(name, old.read(name).decode()))
+    return data.getvalue()
+
+
+def test_a_sheets_xml_may_have_a_prefix(tmp_path):
+    def change(name, text):
+        text = re.sub("<(/?)(?=[a-z])", r"<\1s:", text) if "sheet1" in name else text
+        return text.replace("xmlns=", "xmlns:s=") if "sheet1" in name else text
+
+    content = rewritten(workbook([ROWS[0], ["000", "=D2", *ROWS[1][2:]], *ROWS[2:]]), change)
+    with pytest.warns(UserWarning, match="formulas in 'B2'"):
+        assert_clean(read(write(tmp_path, "t.xlsx", content)))
+
+
+def test_a_strict_workbook_is_named(tmp_path):
+    usual = r"schemas.openxmlformats.org/(\w+)/2006/(?=main|relationships[/\"])(?<!package/2006/)"
+    content = rewritten(workbook(ROWS), lambda _, x: re.sub(usual, r"purl.oclc.org/ooxml/\1/", x))
+    with pytest.raises(ValueError, match=r"t\.xlsx shows no sheet.*Strict"):
+        read(write(tmp_path, "t.xlsx", content))
 
 
 @pytest.mark.parametrize(
@@ -403,12 +453,15 @@ def test_the_order_of_day_and_month_follows_the_flag(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "cells"),
-    [("line", range(1, 25)), *((x, rng.permutation(24)) for x in ("Unnamed: 0", "...1", "_c0"))],
+    [("line", range(1, 25)), ("_c0", rng.permutation(24)), ("kept", np.r_[:9, 12:27])],
 )
-def test_a_row_counter_is_no_feature(name, cells, tmp_path):
+def test_a_row_counter_is_a_feature_only_on_request(name, cells, tmp_path):
     path = write(tmp_path, "t.csv", TABLE.assign(**{name: cells}).to_csv(index=False))
-    with pytest.warns(UserWarning, match=f"left out '{name}'"):
-        assert_clean(read(path))
+    with pytest.raises(ValueError, match=f"'{name}': it counts the rows.*--numeric"):
+        read(path)
+    assert_clean(read(path, "--ignore", name))
+    for flags in ("--numeric", name), ("--view", f"v=dose,{name}"):
+        assert column(read(path, *flags), name) == list(cells)
 
 
 @pytest.mark.parametrize(
@@ -446,7 +499,7 @@ FAULTS = {
     "row 10, column 'count': '<5' is not": "Title\n\n,,\n" + changed("count", 5, "<5"),
     "row 7, column 'dose': '1,5' is not": changed("dose", 5, "1,5"),
     "row 7, column 'dose': 'inf' is not": changed("dose", 5, "inf"),
-    "row 7, column 'patient': the ID '001' is repeated from row 3": changed("patient", 5, "001"),
+    "row 7, column 'patient': the ID '001' is repeated": changed("patient", 5, "001"),
     "row 7, column 'patient': the ID is empty": changed("patient", 5, None),
     "row 26: it has 1 cells, but the table has 6": CLEAN + "Source: the ward\n",
     "row 2: it is not utf-8 text.*--encoding": CLEAN.encode("cp1252"),
@@ -455,14 +508,14 @@ FAULTS = {
     "row 3, column 'more': '31/02/2024' is not a valid": added(["13/02/2024", "31/02/2024"] * 12),
     "row 25, column 'more': 'soon' is not a date": added(["2024-01-31"] * 23 + ["soon"]),
     "'1/31/65' does not show its century": added(["1/31/65"] * 24),
-    "is in the ARFF format": "% a remark\n@RELATION trial\n@data\n1,2\n",
+    "row 7: a quote opens a cell": changed("site", 5, "CELL").replace("CELL", '"Thun'),
     "is in the libsvm format": "1 3:0.5 7:1\n0 2:1 9:4\n",
-    "'more': its numbers have units": added([f"{i // 2} kg" for i in range(24)]),
-    "row 3, column 'more': its numbers have units or signs": added(
+    "'more': '0 kg' is a number with a unit": added([f"{i // 2} kg" for i in range(24)]),
+    "row 3, column 'more': '.1.' is not a number": added(
         [f"({i})" if i % 2 else i for i in range(24)]
     ),
     "'more': '1,5' is not a number if the decimal mark is '.'": added(["1,5", "2,5"] * 12),
-    "columns 2 and 6 are both named 'diagnosis'": CLEAN.replace("dose", "diagnosis"),
+    "has more than one 'diagnosis'": CLEAN.replace("dose", "diagnosis"),
     "column 2: it has values but no heading": CLEAN.replace("dose", ""),
     "no column 'diagnosis' for --target; it has 'diagnoses'": CLEAN.replace("osis", "oses"),
     "no column 'patient' of IDs.*--transpose": TURNED.to_csv(index_label="gene"),

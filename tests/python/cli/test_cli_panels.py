@@ -91,7 +91,7 @@ def test_npy_views_with_groups_and_unlabelled_rows(run):
         np.save(name, view)
     pd.DataFrame({"y": ["", "NA", "", "?", *y[4:]], "ward": groups}).to_csv("labels.csv")
     flags = "--view a=a.npy --view b=b.npy"
-    assert "4 rows" in run(f"fit {flags} {LABELS} --groups ward -o model").err
+    assert "4 of 120 samples" in run(f"fit {flags} {LABELS} --groups ward -o model").err
     model = lindep.LCDMClassifier(views=[1100, 100]).fit(X[known], y[known], groups=groups[known])
     for new in flags, "x.npy":
         assert_allclose(
@@ -116,8 +116,8 @@ def test_npy_outputs_are_blended(run):
         (f"fit x.npy {LABELS} --method blend --max-features 3 -o m", 1, "does not apply"),
         ("fit x.npy --target y -o m", 1, "--labels"),
         (f"fit x.npy {LABELS} --transpose -o m", 1, "1200 rows"),
-        (f"fit x.npy {LABELS} --ignore g1 -o m", 1, "no names"),
-        (f"fit --view a=x.npy --view b=table.csv {LABELS} -o m", 1, "cannot be matched"),
+        (f"fit x.npy {LABELS} --ignore g1 -o m", 1, "No file has a column"),
+        (f"fit --view a=x.npy --view b=table.csv {LABELS} -o m", 1, "table.csv with --id"),
         (f"fit flat.npy {LABELS} -o m", 1, "matrix of numbers"),
         (f"fit objects.npy {LABELS} -o m", 1, "not a whole .npy"),
         (f"fit cut.npy {LABELS} -o m", 1, "not a whole .npy"),
