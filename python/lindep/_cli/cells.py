@@ -77,7 +77,12 @@ class Cells:
             raise self._refusal(j, error) from error
 
     def levels(self, j: int, known: Collection[str] = ()) -> pa.Array:
-        return pa.array(self._words(j, as_level, known), pa.string()).dictionary_encode()
+        def spell(text: str) -> str:
+            """A `known` level 1 is also 1,0, as it is 1.0."""
+            whole = re.sub(r",00?$", "", level := as_level(text))
+            return whole if level not in known and whole in known else level
+
+        return pa.array(self._words(j, spell, known), pa.string()).dictionary_encode()
 
     def labels(self, j: int, known: Collection[str] = ()) -> list[str | None]:
         """None where there is no label."""
@@ -156,7 +161,8 @@ class Cells:
         flags, delimiter = self._flags, self.sheet.delimiter
         mark = flags.settled("decimal")
         # The fit's holds for files of its kind. In another, 1.234 is in doubt again.
-        if "decimal" not in flags.given and not (mark and flags.found["delimiter"] == delimiter):
+        is_alike = flags.found.get("delimiter", delimiter) == delimiter
+        if "decimal" not in flags.given and not (mark and is_alike):
             mark = self._shown_mark()
         if mark:
             flags.found.update(decimal=mark, delimiter=delimiter)

@@ -21,6 +21,7 @@ from lindep._input.text import listing
 _DELIMITERS = {"\t": "\t", ";": ";", ",": ",", "|": r"\|", " ": r'^.{0,200}["\d] +(?!\d+:)["\d.-]'}
 _LIBSVM = re.compile(r"\S+( qid:\d+)?( \d+:[-+\d.eE]+){2,}\s*$")
 _unescaped = partial(re.compile(r'\\(")|\\(\\)').sub, r"\1\1\2")  # R and Spark write \" for "".
+_trimmed = partial(re.compile(r'" +(?=[\t;,|\r\n]|$)').sub, '"')  # spaces after a quoted cell
 
 
 def read_delimited(path: str, flags: Flags) -> Sheet:
@@ -68,8 +69,9 @@ def _find_delimiter(head: list[str], flags: Flags) -> str:
     if flags["decimal"] == "," and "," not in "".join(head[:1]):  # The commas are within numbers.
         del holders[","]
     usual = [mark for mark, count in holders.items() if 2 * count >= len(head) > 0]
-    usual = usual or [flags.found.get("delimiter") or ("," if "," in holders else ";")]
-    return max(usual, key=merit) if usual[1:] else usual[0]
+    if not usual and flags.found.get("delimiter") in ("\t", ";"):  # One column shows none.
+        return flags.found["delimiter"]
+    return max(usual, key=merit) if usual[1:] else [*usual, "," if "," in holders else ";"][0]
 
 
 def _split(path: str, lines: list[str], mark: str, comments: tuple[str, ...]) -> dict[int, str]:
@@ -95,7 +97,7 @@ def _split(path: str, lines: list[str], mark: str, comments: tuple[str, ...]) ->
 
 def _quoted(lines: list[str], start: int, mark: str) -> tuple[list[str], int]:
     """A row's cells, and how many lines they take. It is mended only if it is no strict CSV."""
-    for mend in str, _unescaped:
+    for mend in str, _unescaped, _trimmed:
         rest = (mend(lines[i]) for i in range(start, len(lines)))
         reader = csv.reader(rest, delimiter=mark, skipinitialspace=True, strict=True)
         with suppress(csv.Error):

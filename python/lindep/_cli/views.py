@@ -1,5 +1,6 @@
 """Which columns of a file are a fit's features, and the views that they make."""
 
+import re
 import warnings
 from argparse import Namespace
 from typing import Any
@@ -100,11 +101,15 @@ def _features(
                 warnings.warn(message, stacklevel=1)
         elif pa.types.is_temporal(array.type):
             note = "read {} as dates or durations"
-        elif not (sheet.transposed or j in kinds or name in named) and _counts_rows(array):
+        elif sheet.transposed or j in kinds or name in named:
+            continue
+        elif _counts_rows(array):
             raise ValueError(
                 f"{sheet.place(j)}: it counts the rows, as IDs do. Name it with --id, leave it out "
                 "with --ignore, or make it a feature with --numeric."
             )
+        elif re.search(r"(?i:(^|[\W_])id)$|[a-z]I[Dd]$", name):
+            note = "read {} as numbers. If they are IDs, see --id and --ignore"
         notes.setdefault(note, []).append(name)
     for note in filter(None, notes):
         warnings.warn(f"{sheet.path}: {note.replace('{}', listing(notes[note]), 1)}.", stacklevel=1)

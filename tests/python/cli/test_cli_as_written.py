@@ -87,6 +87,17 @@ def test_no_column_is_dropped_for_its_name(run, name):
     assert name in features(run, TABLE.assign(**{name: np.sort(rng.choice(9999, 40, False))}))
 
 
+def test_numbers_under_the_name_of_ids_are_announced(run):
+    TABLE.assign(patientID=rng.choice(9999, 40, False)).to_csv("t.csv", index=False)
+    assert "read 'patientID' as numbers" in run(FIT).err
+
+
+def test_a_level_is_known_with_a_decimal_comma(run):
+    features(run, table := TABLE.assign(ward=ILL + 1), "--categorical ward")
+    table.astype({"ward": float}).to_csv("new.csv", sep=";", decimal=",", index=False)
+    assert run("predict model new.csv") == run("predict model t.csv")
+
+
 def test_row_names_do_not_pass_for_a_column_called_id(run):
     TABLE.assign(id=rng.choice(9999, 40, False)).to_csv("t.csv")
     run(f"{FIT} --ignore id")
@@ -177,3 +188,12 @@ def test_numbers_in_the_first_row_are_not_lost_in_silence(run):
     pd.DataFrame(counts).to_csv("new.csv", index=False)
     out, notes = run("predict model new.csv")
     assert (out, len(out.splitlines()), "--header 0" in notes) == (expected, 41, True)
+
+
+@pytest.mark.parametrize("scale", [1, 8])
+def test_a_row_alone_keeps_the_kind_of_a_saved_output(run, scale):
+    chance = np.r_[1, 0, np.nan, 0.1, 1 / (1 + np.exp(1.5 - X.a[4:]))]
+    pd.DataFrame({"p_1": scale * chance}).to_csv("p.csv", index=False)
+    pd.DataFrame({"y": ILL}).to_csv("y.csv", index=False)
+    run("fit --method blend --view p=p.csv --labels y.csv --target y -o model")
+    assert_rows_alone_agree(run, "p.csv", "--view p=")

@@ -103,6 +103,7 @@ FORMS = {
     "spaces before quotes.csv": TABLE.to_csv(index=False, sep="|", quoting=csv.QUOTE_ALL).replace(
         "|", ", "
     ),
+    "spaces after quotes.csv": CLEAN.replace('",', '" ,'),
     "some trailing tabs.tsv": TABLE.to_csv(index=False, sep="\t").replace("mild\n", "mild\t\n"),
     "spellings.csv": CLEAN.replace("Zürich", "Zu\u0308rich", 3).replace(", old", ",\xa0old", 2),
     "errors.csv": CLEAN.replace("000,,", "000,#VALUE!,"),

@@ -37,10 +37,11 @@ def files(tmp_path, monkeypatch):
     CLINIC[::-1].to_csv("clinic.csv", index_label="id")
 
 
-def write_h5ad(path, values, genes=GENES, ids=IDS):
-    with pd.option_context("future.infer_string", False):  # which older anndata cannot write
-        obs = pd.DataFrame({"y": y, "age": CLINIC.age.tolist(), "ward": CLINIC.ward.tolist()}, ids)
-        anndata.AnnData(values, obs, pd.DataFrame(index=list(genes))).write_h5ad(path)
+def write_h5ad(path, values, genes=GENES):
+    """Text is held as objects, since not every anndata writes pandas' own type for it."""
+    wards = pd.Categorical.from_codes(np.arange(60) % 3, pd.Index(list("uvw"), object))
+    obs = pd.DataFrame({"y": y, "age": CLINIC.age.tolist(), "ward": wards}, pd.Index(IDS, object))
+    anndata.AnnData(values, obs, pd.DataFrame(index=pd.Index(genes, object))).write_h5ad(path)
 
 
 def write_10x(prefix, values, genes=GENES, packed=".gz"):
