@@ -143,9 +143,7 @@ class Cells:
             raise _not_a_number(words[0])
         if kind == "category":
             if len(counts) > FEW and all(map(_QUANTITY.fullmatch, words)):
-                raise CellError(
-                    f"{words[0]!r} is a number with a unit or a sign", words[0], "stray"
-                )
+                raise CellError(f"{words[0]!r} has a unit or a sign", words[0], "stray")
             return self.levels(j)
         if kind != "duration":
             shown = kind if kind in ORDERS else shown_order([*counts])

@@ -36,12 +36,6 @@ class Matrix:
 
     def counting(self, fitted: list[str | None]) -> "Matrix":
         """With each variant's count made that of the allele which fit counted."""
-
-        def agree(ours: list[str], theirs: list[str]) -> bool:
-            return all(
-                a == b or a in _UNSEEN or b in _UNSEEN for a, b in zip(ours, theirs, strict=True)
-            )
-
         swapped = []
         for j, (pair, theirs) in enumerate(zip(self.alleles or [], fitted, strict=True)):
             if not pair or pair == theirs:
@@ -51,14 +45,14 @@ class Matrix:
                     f"{self.path}: the model was not fitted on a .bed file, so it does not tell "
                     "which allele it counts. Give the counts as a table."
                 )
-            if not agree(pair.split(), theirs.split()):
-                if not agree(pair.split()[::-1], theirs.split()):
-                    raise ValueError(
-                        f"{self.path}: the variant {(self.names or [])[j]!r} has the alleles "
-                        f"{pair}, but in fit it had {theirs}. Flip its strand, or remove it "
-                        "and add --allow-missing-columns."
-                    )
-                swapped.append(j)
+            kept, turned = (_agreement(pair.split()[::step], theirs.split()) for step in (1, -1))
+            if max(kept, turned) < 0:
+                raise ValueError(
+                    f"{self.path}: the variant {(self.names or [])[j]!r} has the alleles {pair}, "
+                    f"but in fit it had {theirs}. Flip its strand, or remove it and add "
+                    "--allow-missing-columns."
+                )
+            swapped += [j] * (turned > kept)
         if swapped:
             message = f"{self.path}: {len(swapped)} variants list their alleles the other way round"
             warnings.warn(f"{message}, and are counted as in fit.", stacklevel=1)
@@ -75,9 +69,8 @@ class Matrix:
         columns = np.arange(values.shape[1]) if columns is None else columns
         stored = Stored.of(values, self.path)[rows.clip(0), columns.clip(0)]
         is_plain = min(rows.min(), columns.min()) >= 0 and not len(self.swapped)
-        signs = np.where(
-            columns < 0, np.nan, np.where(np.isin(range(len(columns)), self.swapped), -1, 1)
-        )
+        signs = np.where(columns < 0, np.nan, 1)
+        signs[self.swapped] = -1
         chosen = stored if is_plain else _Patched(stored, rows < 0, signs)
         return chosen[:, :] if type(values) is np.ndarray and not is_plain else chosen
 
@@ -126,6 +119,12 @@ class _Patched:
         return block
 
 
+def _agreement(ours: list[str], theirs: list[str]) -> int:
+    """How many alleles are known to be the same, or -1 if one is known to differ."""
+    known = [a == b for a, b in zip(ours, theirs, strict=True) if {a, b}.isdisjoint(_UNSEEN)]
+    return len(known) if all(known) else -1
+
+
 def holds_vectors(cells: pa.Array) -> bool:
     return isinstance(cells, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray)
 
@@ -139,9 +138,7 @@ def vectors(sheet: Sheet, j: int, width: int = 0) -> Matrix:
         raise ValueError(f"{sheet.place(j)}: it holds no lists, as it did in fit.")
     lengths, flat = pc.list_value_length(cells).drop_null().unique().to_pylist(), cells.flatten()
     (width, *others), kind = lengths or [0], flat.type
-    is_numeric = (
-        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
-    )
+    is_numeric = str(kind).startswith(("int", "uint", "halffloat", "float", "double", "bool"))
     if others or not width or not is_numeric:
         raise ValueError(
             f"{sheet.place(j)}: a view needs equally long lists of numbers, but these hold {kind} "

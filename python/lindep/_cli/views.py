@@ -67,9 +67,7 @@ def views_of(
 def _chosen(file: File, matrix: Matrix, pattern: str | None, options: Namespace) -> Matrix | None:
     names, known = matrix.names or [], file.known
     if forced := select(options.categorical, names, known):
-        raise ValueError(
-            f"{matrix.path}: {names[min(forced)]!r} is in a matrix, which has no levels."
-        )
+        raise ValueError(f"{matrix.path}: {names[min(forced)]!r} is in a matrix, so has no levels.")
     if not (pattern or (names and options.ignore)):
         return matrix
     wanted = select([pattern], names, known) if pattern else set(range(len(names)))

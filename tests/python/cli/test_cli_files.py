@@ -511,7 +511,7 @@ FAULTS = {
     "'1/31/65' does not show its century": added(["1/31/65"] * 24),
     "row 7: a quote opens a cell": changed("site", 5, "CELL").replace("CELL", '"Thun'),
     "is in the libsvm format": "1 3:0.5 7:1\n0 2:1 9:4\n",
-    "'more': '0 kg' is a number with a unit": added([f"{i // 2} kg" for i in range(24)]),
+    "'more': '0 kg' has a unit": added([f"{i // 2} kg" for i in range(24)]),
     "row 3, column 'more': '.1.' is not a number": added(
         [f"({i})" if i % 2 else i for i in range(24)]
     ),

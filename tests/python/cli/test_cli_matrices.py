@@ -181,6 +181,10 @@ def test_alleles_are_counted_as_in_fit(run):
     assert_predicts(run, "new.bed", expected)
     write_bed("new", CALLS, alleles=["T C"] * 30)
     assert "'g0' has the alleles T C, but in fit it had A G" in run("predict model new.bed", 1).err
+    write_bed("x", CALLS, alleles=["0 G"] * 30)
+    run(f"fit x.bed --target phenotype --max-features none {LFDM}")
+    write_bed("new", 2 - CALLS, alleles=["G 0"] * 30)
+    assert_predicts(run, "new.bed", expected)
     lindep.save(lindep.LFDMClassifier().fit(CALLS, y), "model")
     assert "which allele it counts" in run("predict model x.bed", 1).err
 
