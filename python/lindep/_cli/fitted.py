@@ -60,11 +60,15 @@ def _has_values(part: pa.Table | Matrix) -> bool:
 
 def _fitted_view(file: File, view: str, lists: str, model: Any, options: Namespace) -> Any:
     """The columns that a model kept, each as it saw it in fit. Others are ignored."""
-    matrix = file.matrix
+    matrix, handle = file.matrix, model.model_
     if file.flags.are_outputs:
-        matrix = matrix or _vectors(file, view, lists, len(model.classes_))
+        is_shared = bool(options.table) and model.n_features_in_ > 1
+        if matrix and is_shared:
+            raise ValueError(f"{matrix.path} is one source. Say which with --view NAME=FILE.")
+        if not matrix and (lists or not (model.source_columns_ or {}).get(view)):
+            matrix = _vectors(file, view, lists, len(model.classes_), is_shared)
         return matrix or read_fitted_source(file, view, model, options)
-    layout, kept = model.layout_, model.model_.columns
+    layout, kept = handle.layout, handle.columns
     span = layout.spans[view]
     if isinstance(span, range):  # It may be far too wide to list.
         places = kept[(span.start <= kept) & (kept < span.stop)] - span.start
@@ -73,6 +77,7 @@ def _fitted_view(file: File, view: str, lists: str, model: Any, options: Namespa
         at = span[places := np.flatnonzero(np.isin(span, kept))].astype(int)
     names = [layout.feature_names[k] for k in at.tolist()] if layout.feature_names else []
     is_joint = options.table and len(layout.spans) > 1
+    is_shared = is_joint and len((handle.panel or handle).layout.spans) > 1  # by views that count
     if names and names != [f"{view}[{i}]" for i in places] and (not matrix or matrix.names):
         apart = numbered_apart([layout.headers[k] for k in span])
         headers = [apart[i] for i in places.tolist()]
@@ -81,10 +86,10 @@ def _fitted_view(file: File, view: str, lists: str, model: Any, options: Namespa
         columns = _by_name(matrix or file.sheet, names, headers, apart, options)
     elif matrix and not matrix.has_width:
         columns = at if is_joint else places
-    elif not matrix and (matrix := _vectors(file, view, lists, len(span))):
+    elif not matrix and (matrix := _vectors(file, view, lists, len(span), is_shared)):
         columns = _by_position(file, matrix, {len(span): places})
     else:  # A file may have all the columns or the kept ones, of the view or of the whole model.
-        of_view = {len(at): np.arange(len(at)), len(span): places}
+        of_view = {} if is_shared else {len(at): np.arange(len(at)), len(span): places}
         of_all = {len(kept): np.searchsorted(kept, at), layout.n_features: at}
         columns = _by_position(file, matrix, of_view | of_all if is_joint else of_all | of_view)
     if matrix:
@@ -95,7 +100,7 @@ def _fitted_view(file: File, view: str, lists: str, model: Any, options: Namespa
     return pa.table(arrays, names or list(map(str, at)))
 
 
-def _vectors(file: File, view: str, lists: str, width: int) -> Matrix | None:
+def _vectors(file: File, view: str, lists: str, width: int, is_shared: bool) -> Matrix | None:
     """The column of lists that the fit read, or else one with the view's name, or the only one."""
     sheet = file.sheet
     held = {j for j, cells in enumerate(sheet.columns) if holds_vectors(cells)}
@@ -103,7 +108,7 @@ def _vectors(file: File, view: str, lists: str, width: int) -> Matrix | None:
     name = match_names([lists or view], sheet.names if lists else names).get(lists or view)
     if lists and not name:
         raise sheet.lacks(lists, f"of lists, for the view {view!r}")
-    name = name or (names[0] if len(names) == 1 else None)
+    name = name or (names[0] if len(names) == 1 and not is_shared else None)
     return vectors(sheet, sheet.names.index(name), width) if name else None
 
 

@@ -67,7 +67,7 @@ def _single(file: File, j: int, classes: list[Any], kind: str, width: int) -> pa
             f"{file.sheet.place(j, unknown[0])}: {texts[unknown[0]]!r} is none of the classes."
         )
     values = file.cells.feature(j, "number").to_numpy(zero_copy_only=False)
-    are_probabilities = width == 2 if width else not np.any((values < 0) | (values > 1))
+    are_probabilities = width != 1 and not np.any((values < 0) | (values > 1))
     for own, other in list(by_text), list(by_text)[::-1]:
         parts = re.fullmatch(_PROBABILITY_OF.format(re.escape(own)), name)
         if parts and are_probabilities:  # The heading says whose probability it is.

@@ -291,3 +291,20 @@ def test_refusals(run, line, message):
 def test_a_missing_library_is_named_with_its_extra(run, monkeypatch, name, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
     assert f"pip install 'lindep[{extra}]'" in run(f"fit {name} {LABELS} -o m", 1).err
+
+
+@pytest.mark.parametrize("method", ["lfdm", "blend"])
+def test_one_matrix_does_not_stand_for_two_views(run, method):
+    np.save("a.npy", COUNTS[:, 1:3])
+    np.save("b.npy", COUNTS[:, 7:9])
+    run(f"fit --view a=a.npy --view b=b.npy {LABELS} --method {method} -o model")
+    assert run("predict model a.npy", 1).err.startswith("lindep: error: a.npy ")
+
+
+def test_a_blend_of_lists_beside_plain_outputs(run):
+    sources = {"score": COUNTS[:, 8] - COUNTS[:, 7], "logits": COUNTS[:, 1:3]}
+    table = pa.table({name: cells.tolist() for name, cells in sources.items()} | {"y": y})
+    parquet.write_table(table, "t.parquet")
+    run("fit t.parquet --target y --method blend -o model")
+    expected = lindep.combiners.Blend().fit(sources, y).predict_proba(sources)
+    assert_predicts(run, "t.parquet", expected)
