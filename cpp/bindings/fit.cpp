@@ -174,7 +174,9 @@ class Job {
     py::list figures;
     for (const Validation& v : result.validations)
       figures.append(py::make_tuple(v.accuracy, v.accuracy_deviation, v.log_loss));
-    return py::make_tuple(std::move(model), figures, name_of(result.status_of_folds));
+    const Index n = data_.samples.n_classes;
+    return py::make_tuple(std::move(model), figures, name_of(result.status_of_folds),
+                          to_array(result.held_out, {ssize(result.held_out) / n, n}));
   }
 
   // For tests and benchmarks. Folds walk a path too, but keep no model.

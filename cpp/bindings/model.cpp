@@ -18,15 +18,17 @@ namespace {
 using py::literals::operator""_a;
 
 // A method that writes an array of `shape(rows)`.
-template <class T, class Shape>
-auto prediction(void (Predictor::*method)(const Input&, T*, Team&) const, Shape shape) {
+template <class T = double, class... Settings>
+auto prediction(auto method, auto shape) {
   return [=](const Predictor& model, const py::object& x, const py::object& outside,
-             const Control& control) {
+             const Control& control, Settings... settings) {
     const Matrix features(x);
     const Matrix logits(outside);
     Array<T> result = new_array<T>(shape(model.model(), features.view().rows));
     T* out = result.mutable_data();
-    control.run([&](Team& team) { (model.*method)({features.view(), logits.view()}, out, team); });
+    control.run([&](Team& team) {
+      (model.*method)({features.view(), logits.view()}, settings..., out, team);
+    });
     return result;
   };
 }
@@ -118,7 +120,7 @@ py::list outputs_of(const Predictor& model) {
   return all;
 }
 
-py::list members_of(const Predictor& model) {
+py::list described_members(const Predictor& model) {
   py::list all;
   for (const auto& member : describe_members(model.fusion()))
     all.append(py::make_tuple(member.view, member.temperature));
@@ -226,7 +228,10 @@ void bind_model(py::module_& module) {
       .def("combiner", [](const Predictor& self) { return Predictor(combiner_of(self.model())); })
       .def("scores", prediction(&Predictor::scores, by_class))
       .def("probabilities", prediction(&Predictor::probabilities, by_class))
-      .def("labels", prediction(&Predictor::labels, by_row))
+      .def("labels", prediction<std::int32_t>(&Predictor::labels, by_row))
+      .def("prediction_sets",
+           prediction<std::uint8_t, double>(&Predictor::prediction_sets, by_class))
+      .def("novelty", prediction(&Predictor::novelty, by_row))
       .def("log_likelihood_ratios", prediction(&Predictor::log_likelihood_ratios, by_row))
       .def("source_probabilities", prediction(&Predictor::source_probabilities, by_source))
       .def("explain", explain<Predictor::Owner::view>)
@@ -246,7 +251,7 @@ void bind_model(py::module_& module) {
                              [](const Predictor& self) { return self.fusion().n_sources(); })
       .def_property_readonly("methods", methods)
       .def_property_readonly("outputs", outputs_of)
-      .def_property_readonly("members", members_of)
+      .def_property_readonly("members", described_members)
       .def_property_readonly("weights",
                              [](const Predictor& self) {
                                return by_class_first(self, weights_by_column(self.model()));

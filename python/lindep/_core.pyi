@@ -80,7 +80,7 @@ class Model:
     members: list[tuple[int, float]]  # the view, or -1 for all, and the temperature
     n_sources: int
     has_votes: bool
-    dense_columns: NDArray[np.int32]  # among those that a model with votes reads
+    dense_columns: NDArray[np.int32]  # those that a model with votes reads in another way
     weights: Floats
     source_weights: list[float]
     intercept: Floats
@@ -98,6 +98,10 @@ class Model:
     probabilities: Prediction
     labels: Prediction
     log_likelihood_ratios: Prediction
+    novelty: Prediction
+    def prediction_sets(
+        self, X: Matrix, outside: Floats | None, control: Control, coverage: float, /
+    ) -> NDArray[np.uint8]: ...
     source_probabilities: Prediction
     explain: Prediction  # the terms by source, and by view
     explain_columns: Prediction  # by source, and by each column that is read
@@ -161,8 +165,11 @@ class Job:
     def set_priors(self, priors: str, /) -> None: ...
     def check(self, control: Control, /) -> None: ...
     def check_outputs(self, control: Control, /) -> None: ...
-    def fit(self, control: Control, /) -> tuple[Model, list[tuple[float, float, float]], str]:
-        """Also each setting's accuracy, its deviation and its log loss, and the folds' status."""
+    def fit(
+        self, control: Control, /
+    ) -> tuple[Model, list[tuple[float, float, float]], str, Floats]:
+        """Also each setting's accuracy, deviation and log loss; the folds' status; and any held-out
+        probabilities."""
     def fit_path(self, control: Control, vertex: bool, /) -> list[Model]: ...
     def fit_posteriors(self, control: Control, wants_posteriors: bool, /) -> tuple[Model, Any]: ...
     def fit_members(self, control: Control, /) -> tuple[Model, Floats]: ...

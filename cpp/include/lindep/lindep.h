@@ -114,6 +114,17 @@ LINDEP_API LindepStatus lindep_scores(const LindepModel* model, LindepRows rows,
 LINDEP_API LindepStatus lindep_probabilities(const LindepModel* model, LindepRows rows, double* out,
                                              LindepScratch* scratch);
 
+/* Writes 0 or 1 for each row and class. A row's set holds its class about as often as `coverage`
+ * says, and may be empty. The fit must have had held-out scores, and enough of them. */
+LINDEP_API LindepStatus lindep_prediction_sets(const LindepModel* model, LindepRows rows,
+                                               double coverage, uint8_t* out,
+                                               LindepScratch* scratch);
+
+/* For the default model, writes each row's share of the held-out training rows that look less
+ * strange. */
+LINDEP_API LindepStatus lindep_novelty(const LindepModel* model, LindepRows rows, double* out,
+                                       LindepScratch* scratch);
+
 /* For two classes, writes each row's log odds of the second, without the training priors. If
  * Python's pos_label is the first class, its ratios have the opposite sign. */
 LINDEP_API LindepStatus lindep_log_likelihood_ratios(const LindepModel* model, LindepRows rows,

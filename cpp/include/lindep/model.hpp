@@ -42,6 +42,15 @@ class LINDEP_API Model {
   /// Likewise for the softmax of those scores, at the fitted temperature.
   void probabilities(const MatrixView& x, double* out, const Control& control = {}) const;
 
+  /// Writes `x.rows * n_classes()` flags. A row's set holds its class about as often as `coverage`
+  /// says, and may be empty. The fit must have had held-out scores, and enough of them.
+  void prediction_sets(const MatrixView& x, double coverage, std::uint8_t* out,
+                       const Control& control = {}) const;
+
+  /// For the default model, writes each row's share of the held-out training rows that look less
+  /// strange.
+  void novelty(const MatrixView& x, double* out, const Control& control = {}) const;
+
   /// For two classes, writes each row's log odds of the second, without the training priors.
   void log_likelihood_ratios(const MatrixView& x, double* out, const Control& control = {}) const;
 
@@ -87,7 +96,7 @@ class LINDEP_API Model {
 };
 
 /// Working memory for one thread. Given that of its model as `Control::scratch`, one dense or CSR
-/// row gets its label, scores, probabilities or likelihood ratio without an allocation or a lock.
+/// row gets any result but its contributions without an allocation or a lock.
 class LINDEP_API Scratch {
  public:
   explicit Scratch(const Model& model);

@@ -308,6 +308,10 @@ constexpr double kWildDeviations = 10;
 constexpr double kBeyondBulk = 0.05;
 constexpr double kMostDeviations = 10;
 
+/// A row may lack this share more of a kernel's weights than nearly all the training rows did. With
+/// more, segment would lose 30 points to a refit.
+constexpr double kToleratedGaps = 0.1;
+
 /// A column that is observed in less than this share of its view's rows counts less in proportion.
 /// Forty such columns of noise would otherwise cost ten points.
 constexpr double kUsuallyObserved = 0.6;

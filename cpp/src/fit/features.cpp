@@ -64,6 +64,11 @@ FitResult fit_selected(const ColumnSelection& selection, Team& team) {
   if (chosen.path.size() > 1 && chosen.path[0].max_deviation)
     chosen.path = {{model.fusion.nu, model.fusion.max_deviation}};
   std::ranges::move(FeaturePlan(part, regimes, chosen).notes, std::back_inserter(result.notes));
+  double& usual = model.fusion.fallback.usual;
+  for (Index c = 0; const Index k : model.importances.columns)
+    usual += model.importances.shares[c++] * part.profile.columns[k].n_missing /
+             static_cast<double>(samples.size());
+  usual = std::min(usual, 0.99);
   model.layout = part.data.layout;
   model.importances = model.importances.among(model.layout);
   describe_features(part, model, team, regimes.votes);

@@ -4,12 +4,12 @@
 #include "fit/defaults.hpp"
 #include "fit/densities/lfdm.hpp"
 #include "fit/features.hpp"
+#include "fit/held_out.hpp"
 #include "fit/members/hold_outs.hpp"
 #include "fit/members/members.hpp"
 #include "fit/outputs/combiners.hpp"
 #include "fit/ranges.hpp"
 #include "fit/selection/offered.hpp"
-#include "model/predictor.hpp"
 
 namespace lindep {
 namespace {
@@ -72,7 +72,14 @@ FitResult fit_combiner(const Part& part, Team& team) {
   const auto fit = [&](Index, const Samples& some, const FusionOptions& options, Team& own) {
     return FoldModels{part.data.x, fit_combiner_path(part, some, options, own)};
   };
-  return fit_validated(part, {}, fit, team);
+  FitResult result = fit_validated(part, {}, fit, team);
+  const Vector lines = std::move(result.model.held_out_lines);
+  if (lines.empty() || !result.held_out.empty()) return result;
+  const Index n = part.data.samples.n_classes;
+  result.held_out.assign(part.data.x.rows * n, NAN);
+  for (Index j = 0; const Index row : part.data.samples.rows)
+    std::copy_n(&lines[n * j++], n, &result.held_out[row * n]);
+  return result;
 }
 
 // The settings for fusing some members' probabilities.
@@ -94,20 +101,19 @@ void require_room(const MemberTraining& members, const Part& part) {
                                        combiner_settings(part.settings, members.size())));
 }
 
-double summed_loss(const FittedModel& model, const MatrixView& x, const Samples& samples,
-                   Team& team) {
-  Vector probabilities(x.rows * samples.n_classes);
-  Predictor(model).probabilities({x}, probabilities.data(), team);
+// Infinite if the fit has no held-out probabilities.
+double summed_loss(const FitResult& result, const Samples& samples) {
+  if (result.held_out.empty()) return HUGE_VAL;
   double loss = 0;
-  for (Index j = 0; j < samples.size(); ++j)
-    loss -=
-        samples.weights[j] *
-        std::log(probabilities[samples.rows[j] * samples.n_classes + samples.labels[j]] + 1e-12);
+  for (Index j = 0; j < samples.size(); ++j) {
+    const double own = result.held_out[samples.rows[j] * samples.n_classes + samples.labels[j]];
+    loss -= std::isnan(own) ? 0 : samples.weights[j] * std::log(own + 1e-12);
+  }
   return loss * effective_size(samples.weights) /
          std::reduce(samples.weights.begin(), samples.weights.end());
 }
 
-FitResult fit_and_fuse_members(const Part& offered, bool wants_loss, Team& team) {
+FitResult fit_and_fuse_members(const Part& offered, Team& team) {
   const ColumnSelection selection(offered, offered.data.splits, team);
   const Part& part = selection.kept();
   const TrainingData& data = part.data;
@@ -126,13 +132,18 @@ FitResult fit_and_fuse_members(const Part& offered, bool wants_loss, Team& team)
   require(scored.has_two_classes(),
           "the members have held-out scores for fewer than two classes' rows");
   const MatrixView x = row_major(probabilities.data(), data.x.rows, row_size);
-  const Part combining{{.x = x, .layout = {}, .samples = scored, .folds = data.folds},
-                       combiner_settings(part.settings, members.size()),
-                       part.related};
+  Part combining{{.x = x, .layout = {}, .samples = scored, .folds = data.folds},
+                 combiner_settings(part.settings, members.size()),
+                 part.related};
+  if (auto* blend = std::get_if<BlendSettings>(&combining.settings.method);
+      blend != nullptr && data.groups.empty())
+    blend->copies =
+        static_cast<double>(data.samples.size()) / static_cast<double>(part.related.n_sets);
   FitResult result = fit_combiner(combining, team);
 
   FittedModel& model = result.model;
-  if (wants_loss) result.held_out_loss = summed_loss(model, x, scored, team);
+  if (!result.held_out.empty())
+    add_strangeness(result.held_out, members.distances(), scored, model.held_out);
   model.importances = members.importances(model.fusion, x, scored, team);
   model.fusion = with_members(std::move(model.fusion), members.sets());
   model.layout = data.layout;
@@ -158,16 +169,17 @@ FitResult fit_members(Part offered, Team& team) {
   const bool may_refit = !offered.settings.max_features &&
                          Cut::may_pay(offered.data.samples, n_columns) && n_rows >= 2 * n_columns &&
                          2 * n_rows * n_columns <= defaults::kSampledCells;
-  FitResult result = fit_and_fuse_members(offered, may_refit, team);
-  const double to_beat =
-      defaults::kClearlyLowerLoss * result.held_out_loss - 3 * defaults::kGainByChance;
-  if (ssize(result.model.layout.columns) == n_columns || to_beat <= 0 || team.out_of_time() ||
+  FitResult result = fit_and_fuse_members(offered, team);
+  if (!may_refit || ssize(result.model.layout.columns) == n_columns || team.out_of_time() ||
       !rule("undo a cut of a table"))
     return result;
+  const double to_beat = defaults::kClearlyLowerLoss * summed_loss(result, offered.data.samples) -
+                         3 * defaults::kGainByChance;
+  if (to_beat <= 0) return result;
   offered.settings.max_features = kAllFeatures;
   team.attempt([&] {
-    FitResult uncut = fit_and_fuse_members(offered, true, team);
-    if (uncut.held_out_loss >= to_beat) return;
+    FitResult uncut = fit_and_fuse_members(offered, team);
+    if (summed_loss(uncut, offered.data.samples) >= to_beat) return;
     result = std::move(uncut);
     result.notes.push_back(
         {Note::kWholeFit, "A cut of the columns was undone, since it raised the held-out loss."});
@@ -194,7 +206,13 @@ FitResult fit(const TrainingData& data, const FitSettings& settings, Team& team)
                      : settings.as<MemberSettings>() != nullptr ? fit_members(part, team)
                                                                 : fit_combiner(part, team);
   FittedModel& model = result.model;
+  if (!result.held_out.empty())
+    model.held_out.own_probabilities = own_probabilities(result.held_out, part.data.samples);
   if (settings.reads_features()) {
+    // Levels can be people's names. The caller's members may read those that the model does not.
+    for (auto& [input, levels] : model.layout.names.levels) {
+      if (index_of(input, model.layout.columns) < 0 && data.outside_members.empty()) levels.clear();
+    }
     model.fusion.report.n_features = data.layout.columns.empty() && data.x.columns > 0
                                          ? data.layout.columns_in_views().size()
                                          : data.x.columns;

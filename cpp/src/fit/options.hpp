@@ -78,6 +78,7 @@ struct BlendSettings {
   std::optional<Index> max_sources{};
   /// Members' scores come from leaving rows out, which a negative weight could turn into a leak.
   bool allows_negative_weights = true;
+  double copies = 1;  ///< The rows for each distinct one.
 };
 
 /// The paper's LCDM, on saved probabilities.

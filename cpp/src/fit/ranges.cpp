@@ -1,6 +1,7 @@
 #include "fit/ranges.hpp"
 
 #include "base/matrix_copy.hpp"
+#include "fit/defaults.hpp"
 #include "fit/selection/speaks_for.hpp"
 #include "model/votes/by_column.hpp"
 
@@ -41,6 +42,13 @@ Ranges measure_ranges(const Part& part, const std::vector<bool>& skipped) {
     ranges.lows.push_back(low_is_far ? next_lows[c] : low);
     ranges.highs.push_back(high_is_far ? next_highs[c] : high);
     ranges.extremes.push_back(low_is_far ? low : high_is_far ? high : NAN);
+  }
+  ranges.find_views(data.layout);
+  ranges.least_sizes.assign(ranges.views.size(), 1);
+  for (const Index i : data.samples.thinned(defaults::kSampledRows).rows) {
+    read_cells(x, i, ranges.columns, row.data());
+    for (Index v = 0; double& least : ranges.least_sizes)
+      least = std::fmin(least, ranges.size_of(row, ranges.views[v++]));
   }
   return ranges;
 }

@@ -26,6 +26,7 @@ FitResult fit_validated(const Part& part, std::span<const Split> own_folds, cons
   if (!only_calibrates) result.model = fit_all_rows();
   if (settings.calibrate || !own_folds.empty()) tried.calibrate(result.model.fusion);
   if (settings.runs_folds()) result.validations = tried.validations();
+  result.held_out = tried.probabilities(part.data.x.rows, result.model.fusion.log_priors);
   result.status_of_folds = tried.status();
   if (settings.fusion.path.size() > 1)
     result.notes.push_back(

@@ -11,8 +11,8 @@ struct FitResult {
   std::vector<Validation>
       validations{};  ///< For each setting of the path, if folds were asked for.
   Status status_of_folds = Status::optimal;
-  /// The summed log loss of fused members, where it decides whether dropping columns has paid.
-  double held_out_loss = 0;
+  /// The (rows of X, classes) held-out probabilities, with NaN for a row that has none; or empty.
+  Vector held_out{};
   Notes notes{};
 };
 

@@ -111,14 +111,12 @@ MatrixView view_of(const LindepRows& rows) {
   return rows.value_type == LINDEP_FLOAT ? matrix_of<float>(rows) : matrix_of<double>(rows);
 }
 
-template <class T>
-LindepStatus predict(void (Model::*method)(const MatrixView&, T*, const Control&) const,
-                     const LindepModel* handle, const LindepRows& rows, T* out,
-                     LindepScratch* scratch) {
+LindepStatus predict(auto method, const LindepModel* handle, const LindepRows& rows,
+                     LindepScratch* scratch, auto... arguments) {
   return guarded([&] {
     Control control;
     if (scratch != nullptr) control.scratch = &scratch->scratch;
-    (model_of(handle).*method)(view_of(rows), out, control);
+    (model_of(handle).*method)(view_of(rows), arguments..., control);
   });
 }
 
@@ -205,26 +203,36 @@ void lindep_free_scratch(LindepScratch* scratch) { delete scratch; }
 
 LindepStatus lindep_labels(const LindepModel* model, LindepRows rows, int32_t* out,
                            LindepScratch* scratch) {
-  return predict(&Model::label_positions, model, rows, out, scratch);
+  return predict(&Model::label_positions, model, rows, scratch, out);
 }
 
 LindepStatus lindep_scores(const LindepModel* model, LindepRows rows, double* out,
                            LindepScratch* scratch) {
-  return predict(&Model::scores, model, rows, out, scratch);
+  return predict(&Model::scores, model, rows, scratch, out);
 }
 
 LindepStatus lindep_probabilities(const LindepModel* model, LindepRows rows, double* out,
                                   LindepScratch* scratch) {
-  return predict(&Model::probabilities, model, rows, out, scratch);
+  return predict(&Model::probabilities, model, rows, scratch, out);
+}
+
+LindepStatus lindep_prediction_sets(const LindepModel* model, LindepRows rows, double coverage,
+                                    uint8_t* out, LindepScratch* scratch) {
+  return predict(&Model::prediction_sets, model, rows, scratch, coverage, out);
+}
+
+LindepStatus lindep_novelty(const LindepModel* model, LindepRows rows, double* out,
+                            LindepScratch* scratch) {
+  return predict(&Model::novelty, model, rows, scratch, out);
 }
 
 LindepStatus lindep_log_likelihood_ratios(const LindepModel* model, LindepRows rows, double* out,
                                           LindepScratch* scratch) {
-  return predict(&Model::log_likelihood_ratios, model, rows, out, scratch);
+  return predict(&Model::log_likelihood_ratios, model, rows, scratch, out);
 }
 
 LindepStatus lindep_contributions(const LindepModel* model, LindepRows rows, double* out) {
-  return predict(&Model::contributions, model, rows, out, nullptr);
+  return predict(&Model::contributions, model, rows, nullptr, out);
 }
 
 LindepStatus lindep_intercepts(const LindepModel* model, double* out) {

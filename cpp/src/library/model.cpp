@@ -76,15 +76,14 @@ struct Model::Parts {
     return all_weights;
   }
 
-  template <class T>
-  void predict(void (Predictor::*method)(const Input&, T*, Team&) const, const MatrixView& x,
-               T* out, const Control& control) const {
+  void predict(auto method, const MatrixView& x, auto* out, const Control& control,
+               auto... settings) const {
     require(out != nullptr || x.rows == 0, "the output buffer is null");
     check_features(x);
     const auto run = [&](std::span<std::byte> memory) {
       Arena arena(memory);
       Team team(control, &arena);
-      (predictor.*method)({x}, out, team);
+      (predictor.*method)({x}, settings..., out, team);
     };
     if (control.scratch == nullptr) return with_stack_memory(run);
     run(std::as_writable_bytes(std::span(control.scratch->lines_)));
@@ -96,19 +95,25 @@ struct Model::Parts {
   mutable Vector all_weights;
 };
 
-// What a row takes from the arena depends on its storage but not on its values, so a trial of each
-// storage measures it. The margin is for the line of scores that a label or a ratio comes from, and
-// for the copy of a sparse row without the columns that are not read.
+// What a row takes from the arena depends on its storage, and on its values only in that gaps take
+// more. So a trial of each storage measures it. The margin is for the line of scores that a label
+// or a ratio comes from, and for the copy of a sparse row without the columns that are not read.
 Scratch::Scratch(const Model& model) {
   const Predictor& predictor = model.parts_->predictor;
   Arena arena;
   Team team({}, &arena);
   Vector scores(model.n_classes());
   const double missing = NAN;
-  predictor.scores({{1, model.n_inputs(), Dense<double>{&missing, 0, 0}}}, scores.data(), team);
-  if (const Indices starts{0, 0}; predictor.reads_features()) {
-    predictor.scores({csr(&missing, starts.data(), starts.data(), 1, model.n_inputs())},
-                     scores.data(), team);
+  const auto try_row = [&](const MatrixView& row) {
+    predictor.scores({row}, scores.data(), team);
+    if (!predictor.model().held_out.strangeness.empty())
+      predictor.novelty({row}, scores.data(), team);
+  };
+  try_row({1, model.n_inputs(), Dense<double>{&missing, 0, 0}});
+  if (const Indices& columns = model.columns_read(); predictor.reads_features()) {
+    const Vector gaps(columns.size(), NAN);
+    const Indices starts{0, static_cast<std::int32_t>(columns.size())};
+    try_row(csr(gaps.data(), columns.data(), starts.data(), 1, model.n_inputs()));
   }
   const Index n_read = ssize(model.columns_read());
   const Index n_numbers = ssize(scores) + (n_read < model.n_inputs() ? 2 * n_read + 16 : 0);
@@ -145,6 +150,15 @@ void Model::scores(const MatrixView& x, double* out, const Control& control) con
 
 void Model::probabilities(const MatrixView& x, double* out, const Control& control) const {
   parts_->predict(&Predictor::probabilities, x, out, control);
+}
+
+void Model::prediction_sets(const MatrixView& x, double coverage, std::uint8_t* out,
+                            const Control& control) const {
+  parts_->predict(&Predictor::prediction_sets, x, out, control, coverage);
+}
+
+void Model::novelty(const MatrixView& x, double* out, const Control& control) const {
+  parts_->predict(&Predictor::novelty, x, out, control);
 }
 
 void Model::log_likelihood_ratios(const MatrixView& x, double* out, const Control& control) const {

@@ -35,6 +35,8 @@ void FittedModel::check() const {
           fusion.n_sources(), " sources");
   require(ranges.columns.empty() || ranges.columns.back() < ssize(layout.columns),
           "there are ranges for columns that are not read");
+  require(ranges.least_sizes.empty() || ssize(ranges.least_sizes) == layout.n_views(),
+          "the ranges are of other views");
   const Index n_names = ssize(layout.names.sources);
   require(n_names == 0 || n_names == n_sources, "there are ", n_names, " names for ", n_sources,
           " sources");

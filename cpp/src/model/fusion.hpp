@@ -9,6 +9,8 @@
 #include <map>
 
 #include "lindep/options.hpp"
+#include "model/held_out.hpp"
+#include "model/outputs/reweighting.hpp"
 #include "model/ranges.hpp"
 #include "model/sources.hpp"
 
@@ -28,6 +30,14 @@ struct Fusion {
   double max_deviation = 0;
   bool signed_weights = false;
   Report report;
+
+  // What a row gets that lacks sources. Without them, as before version 4, the rest keep their
+  // weights.
+  Reweighting reweighting;  ///< For a blend.
+  struct Fallback {
+    double weight = 0;  ///< Of every feature, under the calibrated sum rule.
+    double usual = 0;   ///< The share of the importance that the training rows lacked.
+  } fallback;           ///< For LFDM's densities.
 
   /// With equal weights and priors, for sources that are wanted for their own probabilities.
   static Fusion sum_rule(std::vector<std::shared_ptr<const Sources>> sources, Index n_classes) {
@@ -74,7 +84,7 @@ struct Fusion {
 /// Text by key, which prediction never reads.
 using Metadata = std::map<std::string, std::string>;
 
-/// Each input's share, without those that have none. They change no score.
+/// Each input's share, without those that have none.
 struct Importances {
   /// From a share for each input.
   static Importances of(Values all);
@@ -96,6 +106,8 @@ struct FittedModel {
   Importances importances{};
   Metadata metadata{};
   Ranges ranges{};
+  HeldOutQuantiles held_out{};
+  Vector held_out_lines{};  ///< During a blend's fit, its samples' held-out probabilities.
 
   /// Throws unless the parts agree with each other.
   void check() const;

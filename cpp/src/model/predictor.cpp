@@ -3,20 +3,31 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/members/members.hpp"
+#include "model/gaps.hpp"
 
 namespace lindep {
 
-Predictor::Predictor(FittedModel model)
-    : model_(std::move(model)), read_({}), intercepts_(fusion().intercepts()) {
+namespace {
+
+// Every later fit records its plan.
+bool is_before_version_4(const FittedModel& model) { return !model.metadata.contains("plan"); }
+
+void require_held_out(const FittedModel& model, const std::vector<float>& quantiles) {
+  require(!quantiles.empty(), "The model has no held-out scores. ",
+          is_before_version_4(model) ? "It is from before release 0.4.0, and needs a refit."
+                                     : "Fit it with calibrate=True.");
+}
+
+}  // namespace
+
+Predictor::Predictor(FittedModel model) : model_(std::move(model)), read_({}) {
   model_.check();
   if (ssize(model_.layout.columns) < model_.layout.n_inputs)
     read_ = ColumnIndex(model_.layout.columns);
-  for (Index first = 0; const auto& sources : fusion().sources) {
-    const Index width = line_width(fusion().n_classes);
-    sums_.push_back(sources->weighted(fusion().factors(first, sources->size(), width)));
-    first += sources->size();
-  }
+  if (!model_.ranges.columns.empty()) model_.ranges.find_views(model_.layout);
+  members_ = members_of(fusion());
+  sum_ = members_.empty() && reads_features() ? FusedSum::of_features(model_)
+                                              : FusedSum::of_outputs(model_);
 }
 
 bool Predictor::reads_features() const { return fusion().sources_as<Outputs>() == nullptr; }
@@ -33,10 +44,9 @@ void Predictor::for_each_block(const Input& input, Index values_per_row, Team& t
   team.announce("predict", 0);
   const auto use = [&](const Input& block, Index first) {
     if (team.warns() && first == 0) model_.ranges.warn(block.x, layout, team);
+    if (team.warns()) warn_of_gaps(block, first, team);
     visit(block, first);
   };
-  if (team.warns() && fusion().sources_as<MemberSources>() != nullptr)
-    warn_of_abstentions(input, team);
   if (const auto* outputs = fusion().sources_as<Outputs>(); team.warns() && outputs != nullptr)
     outputs->warn_of_scale(input.x, layout.names.sources, team);
 
@@ -55,22 +65,27 @@ void Predictor::for_each_block(const Input& input, Index values_per_row, Team& t
   }
 }
 
-void Predictor::score_block(const Input& block, double* out, Team& team) const {
-  for (Index i = 0; i < block.x.rows; ++i)
-    std::ranges::copy(intercepts_, out + i * fusion().n_classes);
-  for (const auto& sum : sums_) sum->add(block, out, team);
+void Predictor::warn_of_gaps(const Input& block, Index first_row, Team& team) const {
+  const bool has_dropped = ssize(model_.layout.columns) < model_.layout.n_inputs;
+  if ((!members_.empty() || has_dropped) && warn_of_abstentions(block, first_row, team)) return;
+  if (!is_before_version_4(model_) || !has_gaps(block.x) || !stored_by_rows(block.x)) return;
+  for (Index i = 0; i < block.x.rows; ++i) {
+    if (!sum_->is_unreliable(block, i)) continue;
+    return team.warn(message("Row ", first_row + i,
+                             " lacks much of what this model relies on, and a model "
+                             "from before release 0.4.0 cannot make up for that. Fit it again."));
+  }
 }
 
 void Predictor::scores(const Input& input, double* out, Team& team) const {
   for_each_block(input, 0, team, [&](const Input& block, Index first) {
-    score_block(block, out + first * fusion().n_classes, team);
+    sum_->write(block, out + first * fusion().n_classes, team);
   });
 }
 
-void Predictor::probabilities(const Input& input, double* out, Team& team) const {
-  scores(input, out, team);
-  for (Index i = 0; i < input.x.rows; ++i) {
-    const std::span row(out + i * fusion().n_classes, fusion().n_classes);
+void Predictor::to_softmax(double* scores, Index n_rows) const {
+  for (Index i = 0; i < n_rows; ++i) {
+    const std::span row(scores + i * fusion().n_classes, fusion().n_classes);
     const double top = std::ranges::max(row);
     double total = 0;
     for (double& value : row) total += value = std::exp((value - top) / fusion().temperature);
@@ -78,11 +93,47 @@ void Predictor::probabilities(const Input& input, double* out, Team& team) const
   }
 }
 
+void Predictor::probabilities(const Input& input, double* out, Team& team) const {
+  scores(input, out, team);
+  to_softmax(out, input.x.rows);
+}
+
+void Predictor::prediction_sets(const Input& input, double coverage, std::uint8_t* out,
+                                Team& team) const {
+  require_held_out(model_, model_.held_out.own_probabilities);
+  const double least = model_.held_out.least_probability(coverage);
+  const Index n = fusion().n_classes;
+  for_each_block(input, n, team, [&](const Input& block, Index first) {
+    auto* lines = team.arena(0).take<double>(block.x.rows * n);
+    sum_->write(block, lines, team);
+    to_softmax(lines, block.x.rows);
+    for (Index e = 0; e < block.x.rows * n; ++e) out[first * n + e] = lines[e] >= least ? 1 : 0;
+  });
+}
+
+void Predictor::novelty(const Input& input, double* out, Team& team) const {
+  require(!members_.empty(), "only a model with members, such as the default, measures novelty");
+  require_held_out(model_, model_.held_out.strangeness);
+  const Index n = fusion().n_classes;
+  for_each_block(input, n, team, [&](const Input& block, Index first) {
+    auto* lines = team.arena(0).take<double>(block.x.rows * n);
+    sum_->write(block, lines, team);
+    to_softmax(lines, block.x.rows);
+    std::fill_n(out + first, block.x.rows, NAN);
+    for (const auto& set : members_) write_distances(*set, block, out + first, team);
+    for (Index i = 0; i < block.x.rows; ++i) {
+      const Values line(lines + i * n, n);
+      out[first + i] =
+          model_.held_out.novelty(model_.held_out.strangeness_of(line, out[first + i]));
+    }
+  });
+}
+
 void Predictor::labels(const Input& input, std::int32_t* out, Team& team) const {
   const Index n = fusion().n_classes;
   for_each_block(input, n, team, [&](const Input& block, Index first) {
     auto* lines = team.arena(0).take<double>(block.x.rows * n);
-    score_block(block, lines, team);
+    sum_->write(block, lines, team);
     for (Index i = 0; i < block.x.rows; ++i) {
       const double* line = &lines[i * n];
       out[first + i] = static_cast<std::int32_t>(std::max_element(line, line + n) - line);
@@ -96,7 +147,7 @@ void Predictor::log_likelihood_ratios(const Input& input, double* out, Team& tea
   const double prior = fusion().log_priors[1] - fusion().log_priors[0];
   for_each_block(input, 2, team, [&](const Input& block, Index first) {
     auto* both = team.arena(0).take<double>(2 * block.x.rows);
-    score_block(block, both, team);
+    sum_->write(block, both, team);
     for (Index i = 0; i < block.x.rows; ++i)
       out[first + i] = (both[2 * i + 1] - both[2 * i]) / fusion().temperature - prior;
   });
@@ -135,12 +186,21 @@ void Predictor::explain(const Input& input, double* by_source, Owner owner, doub
   const auto views = owner == Owner::view ? model_.layout.views() : std::vector<Indices>();
   const Index row_size = (owner == Owner::view ? ssize(views) : ssize(model_.layout.columns)) * n;
   std::fill_n(sums, input.x.rows * row_size, 0.0);
+  std::vector<Vector> by_row;  // The factors of a block's rows, where they are not the fusion's.
   const auto write = [&](const Sources& sources, Index first, const Input& block, Index row,
                          double* terms) {
+    if (first == 0) {
+      Arena arena;
+      by_row.assign(block.x.rows, {});
+      sum_->for_each_reweighted(
+          {by_rows(block.x, arena), block.outside}, fusion(),
+          [&](Index i, Values own) { by_row[i].assign(own.begin(), own.end()); });
+    }
     sources.write_scores(block, terms, team);
     const Vector factors = fusion().factors(first, sources.size(), n);
     for (Index i = 0; i < block.x.rows; ++i) {
-      for (Index e = 0; e < ssize(factors); ++e) terms[i * ssize(factors) + e] *= factors[e];
+      const double* own = by_row[i].empty() ? factors.data() : &by_row[i][first * n];
+      for (Index e = 0; e < ssize(factors); ++e) terms[i * ssize(factors) + e] *= own[e];
     }
     sources.share_out(block, {terms, factors, views, sums + row * row_size}, team);
   };

@@ -5,7 +5,8 @@
 // blocks of rows, so a call needs little more memory than its answer.
 #pragma once
 
-#include "model/fusion.hpp"
+#include "model/fused_sum.hpp"
+#include "model/members/members.hpp"
 
 namespace lindep {
 
@@ -28,6 +29,12 @@ class Predictor {
   /// Writes the position of each row's largest score.
   void labels(const Input& input, std::int32_t* out, Team& team) const;
 
+  /// Writes (rows, classes) flags: those of a row hold its class about as often as `coverage` says.
+  void prediction_sets(const Input& input, double coverage, std::uint8_t* out, Team& team) const;
+
+  /// Writes each row's share of the held-out training rows that look less strange.
+  void novelty(const Input& input, double* out, Team& team) const;
+
   /// For two classes, writes each row's log odds of the second, less those of the priors.
   void log_likelihood_ratios(const Input& input, double* out, Team& team) const;
 
@@ -49,7 +56,8 @@ class Predictor {
   /// The visitor needs `values_per_row` of scratch space.
   void for_each_block(const Input& input, Index values_per_row, Team& team,
                       Callback<const Input&, Index> visit) const;
-  void score_block(const Input& block, double* out, Team& team) const;
+  void to_softmax(double* scores, Index n_rows) const;
+  void warn_of_gaps(const Input& block, Index first_row, Team& team) const;
 
   /// Fills any (rows, sources, classes) tensor `out` by `write(sources, first_source, block, row,
   /// part)`.
@@ -58,8 +66,8 @@ class Predictor {
 
   FittedModel model_;
   ColumnIndex read_;  // Of the columns that are read, unless all are.
-  Vector intercepts_;
-  std::vector<std::shared_ptr<const WeightedSum>> sums_;  // One for each set of sources.
+  MemberSets members_;
+  std::shared_ptr<const FusedSum> sum_;
 };
 
 }  // namespace lindep

@@ -7,6 +7,17 @@
 
 namespace lindep {
 
+double Ranges::size_of(Values row, Positions some) const {
+  double sum = 0;
+  Index n_seen = 0;
+  for (const Index c : some) {
+    if (std::isnan(row[c])) continue;
+    ++n_seen;
+    sum += lows[c] < highs[c] ? std::min(std::abs(row[c]) / std::max(-lows[c], highs[c]), 1.0) : 0;
+  }
+  return 2 * n_seen > ssize(some) ? sum / static_cast<double>(n_seen) : NAN;
+}
+
 void Ranges::warn(const MatrixView& x, const Layout& layout, Team& team) const {
   constexpr Index kMostRows = 64;
   constexpr double kLeastCells = 20;
@@ -18,8 +29,11 @@ void Ranges::warn(const MatrixView& x, const Layout& layout, Team& team) const {
   const Arena::Scope scope(team.arena(0));
   const MatrixView rows = by_rows(x, team.arena(0));
   Vector row(n), n_seen(n), n_outside(n), n_far(n);
+  Indices n_small(least_sizes.size());
   for (Index i = 0; i < count; ++i) {
     read_cells(rows, i * x.rows / count, columns, row.data());
+    for (Index v = 0; v < ssize(n_small); ++v)
+      n_small[v] += size_of(row, views[v]) < least_sizes[v] / 2 ? 1 : 0;
     for (Index c = 0; c < n; ++c) {
       if (std::isnan(row[c]) || is_sentinel(row[c], extremes[c]) || !(lows[c] < highs[c])) continue;
       ++n_seen[c];
@@ -27,29 +41,27 @@ void Ranges::warn(const MatrixView& x, const Layout& layout, Team& team) const {
       n_far[c] += std::max(lows[c] - row[c], row[c] - highs[c]) > highs[c] - lows[c] ? 1 : 0;
     }
   }
-  if (std::ranges::equal(n_outside, n_seen,
-                         [&](double outside, double seen) { return outside <= most * seen; }))
-    return;
 
   std::string names;
-  for (Index v = 0; const Indices& view : layout.views()) {
+  for (Index v = 0; const Indices& view : views) {
     double seen = 0;
     double outside = 0;
     double in_other_units = 0;
-    for (const Index k : view) {
-      if (const Index c = index_of(k, columns); c >= 0) {
-        seen += n_seen[c];
-        outside += n_outside[c];
-        in_other_units += n_far[c] > 0.9 * n_seen[c] ? n_seen[c] : 0;
-      }
+    for (const Index c : view) {
+      seen += n_seen[c];
+      outside += n_outside[c];
+      in_other_units += n_far[c] > 0.9 * n_seen[c] ? n_seen[c] : 0;
     }
-    if (seen >= kLeastCells && (outside > most * seen || in_other_units >= 0.1 * seen))
+    const bool has_shrunk = v < ssize(n_small) && 10 * n_small[v] > 9 * count;
+    if (seen >= kLeastCells &&
+        (outside > most * seen || in_other_units >= 0.1 * seen || has_shrunk))
       names += message(names.empty() ? "'" : ", '", layout.view_name(v), "'");
     ++v;
   }
   if (names.empty()) return;
   team.warn(message("The values of the views ", names,
-                    " lie mostly outside their training range, in all or in some columns, so the ",
+                    " lie mostly outside their training range, in all or in some columns, or are "
+                    "all far smaller, so the ",
                     "predictions are unreliable. ",
                     "Are they on another scale, such as standardised or not logged?"));
 }

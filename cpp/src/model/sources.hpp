@@ -58,8 +58,11 @@ class Sources : Interface {
   virtual void write_scores(const Input& input, double* out, Team& team) const = 0;
   virtual void write_probabilities(const Input& input, double* out, Team& team) const = 0;
 
-  /// `weights` has a padded line for each source. The result refers to this object.
-  [[nodiscard]] virtual std::unique_ptr<WeightedSum> weighted(Vector weights) const = 0;
+  /// `weights` has a padded line for each source. The result refers to this object. Members have
+  /// none, since their combiner sums them.
+  [[nodiscard]] virtual std::unique_ptr<WeightedSum> weighted(Vector /*weights*/) const {
+    return {};
+  }
 
   virtual void share_out(const Input& input, const Terms& part, Team& team) const = 0;
 

@@ -38,14 +38,14 @@ class Compiled(BaseEstimator):
         """Check X, and return its rows in one block or more."""
         raise NotImplementedError
 
-    def _call(self, method: str, X: Any) -> Any:
+    def _call(self, method: str, X: Any, *settings: float) -> Any:
         """Run one of the core's methods on X."""
         check_is_fitted(self)
         parts, first = [], 0
         for matrix, logits in self._blocks(X):
             where = f"Counting from row {first}: " if first else ""
             with control(self.n_threads, where=where) as running:
-                parts.append(getattr(self.model_.core, method)(matrix, logits, running))
+                parts.append(getattr(self.model_.core, method)(matrix, logits, running, *settings))
             first += matrix.shape[0]
         if len(parts) > 1 and isinstance(parts[0], tuple):
             return tuple(map(np.concatenate, zip(*parts, strict=True)))

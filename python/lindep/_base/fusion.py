@@ -64,6 +64,15 @@ class FusedClassifier(Compiled, ScoringClassifier):
             raise AttributeError("The fit ran no folds, so it has no cv_results_.")
         return results
 
+    @property
+    def held_out_proba_(self) -> np.ndarray:
+        held_out = vars(self).get("_held_out")
+        if held_out is None:
+            raise AttributeError("Only a fit gives held_out_proba_, so this model needs a refit.")
+        if not held_out.size:
+            raise AttributeError("This fit held no rows out. Fit it with calibrate=True.")
+        return held_out
+
     def _class_scores(self, X: Any) -> np.ndarray:
         return self._call("scores", X)
 
@@ -75,6 +84,15 @@ class FusedClassifier(Compiled, ScoringClassifier):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return probabilities of shape (n_samples, n_classes), in the order of ``classes_``."""
         return self._call("probabilities", X)
+
+    def predict_set(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+        """Return each row's plausible classes, as booleans of shape (n_samples, n_classes).
+
+        A set holds its row's class about as often as ``coverage`` says, on average over rows like
+        the training rows. That is approximate, since it rests on their held-out probabilities and
+        not on rows set aside. A set is empty if no class is plausible enough.
+        """
+        return self._call("prediction_sets", X, number(coverage, "coverage")).view(bool)
 
     def _set_fusion(self, job: _core.Job, targets: Targets, cv: Any) -> None:
         balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
@@ -95,7 +113,7 @@ class FusedClassifier(Compiled, ScoringClassifier):
         """Run the fit in what is left of max_time, and warn if it stops short."""
         limit = self.max_time and max(self.max_time - (monotonic() - started), 1e-9)
         with serial_blas, control(self.n_threads, limit, self.verbose or 0) as running:
-            core, figures, status_of_folds = job.fit(running)
+            core, figures, status_of_folds, held_out = job.fit(running)
         report = Report(**core.report)
         short = f"short of tol={report.tolerance:g}, with the best weights found"
         if not report.converged and report.gap <= report.tolerance:
@@ -105,6 +123,7 @@ class FusedClassifier(Compiled, ScoringClassifier):
         elif status_of_folds != "optimal":
             _warn(f"Some fits of the cross-validation stopped, {short}", status_of_folds)
         results = self._tabulate(core, figures) if figures else None
+        self._held_out = held_out
         return Handle.of(core, targets.classes, cv_results=results, **notes)
 
     def _path(self) -> list[tuple[float | None, float | None]]:

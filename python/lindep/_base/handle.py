@@ -112,7 +112,7 @@ class Handle:
         """New rows, of all the columns or of the kept ones alone, and where the kept ones are."""
         if self.panel and (found := self.panel.find(X)) is not None:
             return Features.like(found, self.panel.layout), self.panel.layout.used
-        return Features.like(X, self.layout, dense=self.marks_of_absence), self.columns
+        return Features.like(X, self.layout, marked=self.marks_of_absence), self.columns
 
     @property
     def importances(self) -> np.ndarray:

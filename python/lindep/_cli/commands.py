@@ -14,6 +14,7 @@ from sklearn.metrics import get_scorer_names
 
 from lindep import combiners, plot
 from lindep._cli.fitted import read_new
+from lindep._cli.held_out import accuracy_line, suspects
 from lindep._cli.inputs import Training, read_training
 from lindep._cli.paths import companions, file_of
 from lindep._cli.summary import describe, features, sources
@@ -31,13 +32,15 @@ _SHORT_LIST = 50  # So many features are shown whole.
 
 
 def fit(options: Namespace) -> None:
-    _check_outputs(options, other=options.output)
+    _check_outputs(options, options.suspects, other=options.output)
     if is_stream(options.output):
         raise ValueError(f"Cannot write {options.output}: a model needs a file of its own.")
     samples = read_training(options)
     model = _model(options, samples).set_params(
         class_weight="balanced" if options.balanced else None, max_time=options.max_time
     )
+    if options.method == "lfdm" and options.suspects:
+        model.set_params(calibrate=True)
     with stage("Fitting", options.quiet or on_terminal()):
         started, kept = perf_counter(), model.get_params()
         model.set_params(
@@ -52,18 +55,31 @@ def fit(options: Namespace) -> None:
     model.model_ = model.model_.with_notes(command_line=flags, date_orders=orders)
     save(model, options.output)
     print(f"Fitted {_counted(samples)} in {seconds:.2g} s, and saved {options.output}.")
+    if hasattr(model, "held_out_proba_"):
+        print(accuracy_line(model, samples))
+    if options.suspects:
+        write_table(suspects(model, samples), options.suspects)
 
 
 def predict(options: Namespace) -> None:
     _check_outputs(options, options.output)
     model = _load(options.model).set_params(n_threads=options.threads)
+    if options.novelty and not hasattr(model, "novelty"):
+        raise ValueError("--novelty needs a model from the default --method.")
     samples = read_new(options, model)
+    extra: dict[str, Any] = {}
     with stage("Predicting", options.quiet):
         probabilities = model.predict_proba(samples.views)
+        if options.coverage is not None:
+            sets = model.predict_set(samples.views, options.coverage)
+            extra |= {"set_size": sets.sum(axis=1).tolist()}
+            extra |= _by_class(model.classes_, sets.astype(int), "in_set")
+        if options.novelty:
+            extra["novelty"] = model.novelty(samples.views).tolist()
     labels = model.classes_[probabilities.argmax(axis=1)]
     columns: dict[str, Any] = {samples.id_heading: samples.ids} if samples.ids else {}
     columns["prediction"] = labels.tolist()
-    write_table(columns | _by_class(model.classes_, probabilities), options.output)
+    write_table(columns | _by_class(model.classes_, probabilities) | extra, options.output)
 
 
 def compare(options: Namespace) -> None:
@@ -189,8 +205,8 @@ def _counted(samples: Training) -> str:
     return f"{rows}, with {sum(widths):,} columns{views}"
 
 
-def _by_class(classes: np.ndarray, probabilities: np.ndarray) -> dict[str, list[float]]:
-    return {f"p_{x}": p for x, p in zip(classes.tolist(), probabilities.T.tolist(), strict=True)}
+def _by_class(classes: np.ndarray, values: np.ndarray, prefix: str = "p") -> dict[str, list[Any]]:
+    return {f"{prefix}_{x}": p for x, p in zip(classes.tolist(), values.T.tolist(), strict=True)}
 
 
 def _scorer(name: str, y: np.ndarray) -> str:

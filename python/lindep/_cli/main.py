@@ -97,6 +97,7 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     _add_tables(fit)
     _add_training(fit)
     fit.add_argument("-o", "--output", required=True, metavar="FILE", help="the model file")
+    fit.add_argument("--suspects", metavar="FILE", help="list the rows whose labels look wrong")
     fit.add_argument("--balanced", action="store_true", help="count every class equally")
     fit.add_argument("--max-time", type=float, metavar="SECONDS", help="a limit for the fit")
     most = "auto (the default) drops noise, none keeps all, and N keeps at most so many"
@@ -112,6 +113,9 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     predict.add_argument("-o", "--output", metavar="FILE", help="by default, CSV is printed")
     lacking = "take the features that a file lacks as missing"
     predict.add_argument("--allow-missing-columns", action="store_true", help=lacking)
+    sets = "add sets of classes that hold the true one so often, such as 0.9"
+    predict.add_argument("--coverage", type=float, metavar="SHARE", help=sets)
+    predict.add_argument("--novelty", action="store_true", help="add how strange each row looks")
 
     compare = command("compare", "cross-validate each view alone and each way of fusing them")
     _add_tables(compare)

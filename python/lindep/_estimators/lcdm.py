@@ -62,6 +62,8 @@ class LCDMClassifier(WithMembers, FusedClassifier):
         Each source's weight before the LP, by name.
     feature_importances_ : array of shape (n_features_in_,)
         How far the decisions on the training rows depend on each column. The shares sum to 1.
+    held_out_proba_ : array of shape (n_samples, n_classes)
+        Each training row's probabilities, from members that have not seen it or its group.
     source_names_ : list of str
         The members' names.
     weights_ : array of shape (n_classes, n_sources)
@@ -124,6 +126,14 @@ class LCDMClassifier(WithMembers, FusedClassifier):
         self.model_ = self._solve(training.job, training.targets, started, **notes)
         self.members_ = members
         return self
+
+    def novelty(self, X: Any) -> np.ndarray:
+        """Return each row's share of the held-out training rows that look less strange.
+
+        A row is strange if it lies far from every training row, or if no class is likely. Of rows
+        like the training rows, about one in twenty gets more than 0.95.
+        """
+        return self._call("novelty", X)
 
     def explain(self, X: Any, *, columns: bool = False) -> Explanation:
         """Return each view's and each source's exact contribution to the class scores of X.

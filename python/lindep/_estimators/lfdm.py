@@ -73,7 +73,7 @@ class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
     views_ : dict of arrays
         Each view's column positions.
     classes_, plan_, intercept_, margin_, temperature_, nu_, max_deviation_, link_, report_
-        As in `combiners.LCDM`, and so is ``cv_results_``.
+        As in `combiners.LCDM`, and so are ``cv_results_`` and ``held_out_proba_``.
 
     Examples
     --------

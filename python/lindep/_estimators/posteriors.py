@@ -34,11 +34,12 @@ class WithDensities(OnFeatures):
     ) -> tuple[_core.Job, Targets, Layout]:
         check_paired(X, y, sample_weight=sample_weight, groups=groups)
         features = Features.of(X, views).with_levels()
+        targets = Targets.of(y, features.n_rows, sample_weight, groups)
+        features = features.with_levels_of(targets.weights)
         if isinstance(self, Selecting):
             matrix, columns = offered(features)
         else:
             matrix, columns = features.matrix(), features.layout.used
-        targets = Targets.of(y, features.n_rows, sample_weight, groups)
         layout = core_layout(targets.classes, features.layout, columns)
         job = _core.Job(matrix, layout, targets.labels, targets.sample_weight)
         set_densities(job, self, (targets.n_classes, features.layout.n_used))

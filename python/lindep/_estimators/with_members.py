@@ -53,8 +53,9 @@ class WithMembers(Selecting, MemberParameters):
         if items := [view for view in pooled if view in features.items]:
             raise ValueError(f'"auto" takes only tables: give view {items[0]!r} a classifier.')
         features = features.with_levels(pooled)
-        matrix, columns = offered(features, pooled)
         targets = Targets.of(y, features.n_rows, sample_weight, groups)
+        features = features.with_levels_of(targets.weights)
+        matrix, columns = offered(features, pooled)
         layout = core_layout(targets.classes, features.layout, columns, [m.name for m in members])
         job = _core.Job(matrix, layout, targets.labels, targets.sample_weight)
 

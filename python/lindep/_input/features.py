@@ -10,9 +10,17 @@ from scipy import sparse
 from lindep._input.items import Items, item_views, set_aside
 from lindep._input.levels import among, encode, find_codings
 from lindep._input.stored import Stored
-from lindep._input.tables import Table, as_table, join, join_frames, take_columns, take_rows
+from lindep._input.tables import Table, as_table, dense, join, join_frames, take_columns, take_rows
 from lindep._input.times import ORDERS
-from lindep._input.views import Layout, NamedViews, Views, is_views, positions, read_views
+from lindep._input.views import (
+    Layout,
+    NamedViews,
+    StackedViews,
+    Views,
+    is_views,
+    positions,
+    read_views,
+)
 
 
 def stack_views(views: Mapping[Any, Table] | Sequence[Table]) -> tuple[Table, dict[str, slice]]:
@@ -29,7 +37,8 @@ def stack_views(views: Mapping[Any, Table] | Sequence[Table]) -> tuple[Table, di
     -------
     X : array, sparse matrix or data frame of shape (n_samples, n_features)
         Sparse if any view is. Otherwise a data frame, with the columns' names and types, if any
-        view has names.
+        view has names. No matrix holds sparse views beside levels or dates. X is then an object
+        whose rows can be chosen, and which only lindep's estimators read.
     views : dict of slices
 
     Examples
@@ -42,19 +51,23 @@ def stack_views(views: Mapping[Any, Table] | Sequence[Table]) -> tuple[Table, di
         raise ValueError("views must be a dict or a list of two-dimensional matrices.")
     features = Features.of(views)
     tables, names = list(features.tables.values()), features.layout.feature_names
-    runs = {name: slice(int(at[0]), int(at[-1]) + 1) for name, at in features.layout.spans.items()}
-    if names and not any(map(sparse.issparse, tables)):
-        return join_frames(tables, names), runs
-    return features.matrix(), runs
+    runs, has_sparse = _slices(features.layout), any(map(sparse.issparse, tables))
+    if has_sparse and features.with_levels().layout.codings:
+        return StackedViews(features.tables), runs
+    return join_frames(tables, names) if names and not has_sparse else features.matrix(), runs
 
 
-def _absent(n_rows: int, span: range | np.ndarray, dense: np.ndarray | None) -> Table:
-    if dense is None:
+def _slices(layout: Layout) -> dict[str, slice]:
+    return {name: slice(int(at[0]), int(at[-1]) + 1) for name, at in layout.spans.items()}
+
+
+def _absent(n_rows: int, span: range | np.ndarray, marked: np.ndarray | None) -> Table:
+    if marked is None:
         return np.full((n_rows, len(span)), np.nan)
     if isinstance(span, range):
-        own = dense[(span.start <= dense) & (dense < span.stop)] - span.start
+        own = marked[(span.start <= marked) & (marked < span.stop)] - span.start
     else:
-        own = np.flatnonzero(np.isin(span, dense))
+        own = np.flatnonzero(np.isin(span, marked))
     cells = np.full(n_rows * len(own), np.nan), np.tile(own, n_rows)
     return sparse.csr_array((*cells, len(own) * np.arange(n_rows + 1)), (n_rows, len(span)))
 
@@ -69,23 +82,25 @@ class Features:
     @classmethod
     def of(cls, X: Any, views: Views = None, *, items: bool = False) -> "Features":
         """Read training input. If `items` is set, a view may hold texts or other objects."""
+        is_stacked = isinstance(X, StackedViews)
         X, aside = set_aside(X, item_views(X) if items else [])
         if not is_views(X):
             whole = as_table(X, "X")
             return cls(Layout.of_table(whole, views), whole, {}, aside)
-        if views is not None:
-            raise ValueError("X is already a dict or list of views, so views must be None.")
         tables = read_views(X)
         names = X.columns if isinstance(X, NamedViews) else {}
-        return cls(Layout.of_views(tables, names), None, tables, aside)
+        layout = Layout.of_views(tables, names)
+        if views is not None and not (is_stacked and views == _slices(layout)):
+            raise ValueError("X is already a dict or list of views, so views must be None.")
+        return cls(layout, None, tables, aside)
 
     @classmethod
     def like(
-        cls, X: Any, layout: Layout, items: Collection[str] = (), dense: np.ndarray | None = None
+        cls, X: Any, layout: Layout, items: Collection[str] = (), marked: np.ndarray | None = None
     ) -> "Features":
         """Read new rows, matched to fit's views and columns by name.
 
-        An absent view is NaN: in every column, or if `dense` is given only in those, and sparse.
+        An absent view is NaN: in every column, or if `marked` is given only in those, and sparse.
         """
         X, aside = set_aside(X, items)
         if not is_views(X):
@@ -93,7 +108,7 @@ class Features:
         given = read_views(X, list(layout.spans))
         n_rows = next(table.shape[0] for table in given.values() if table is not None)
         tables = {
-            name: _absent(n_rows, layout.spans[name], dense)
+            name: _absent(n_rows, layout.spans[name], marked)
             if table is None
             else layout.match(table, name)
             for name, table in given.items()
@@ -155,6 +170,18 @@ class Features:
         times |= dict.fromkeys(orders or (), "date")
         layout = replace(self.layout, levels=levels or None, times=times or None)
         return replace(self, layout=replace(layout, date_orders=orders))
+
+    def with_levels_of(self, weights: np.ndarray) -> "Features":
+        """Without the levels that only rows of no weight have, which a model must not record."""
+        if not self.layout.levels or weights.all():
+            return self
+        columns = sorted(self.layout.levels)
+        codes = dense(self.matrix(np.array(columns)))[weights > 0]
+        levels = {
+            j: [self.layout.levels[j][int(code)] for code in np.unique(own[~np.isnan(own)])]
+            for j, own in zip(columns, codes.T, strict=True)
+        }
+        return replace(self, layout=replace(self.layout, levels=levels))
 
     def view(self, name: str) -> Table | Items:
         """A view as it came. A data frame stays one."""

@@ -88,7 +88,9 @@ def text_kind(counts: Mapping[Any, int]) -> str:
         word = next(iter(words))
         raise CellError(f"it holds numbers, and also {word!r}", word, "word")
     if are_sentences(counts):
-        problem = f"it holds free text, such as {str(max(counts, key=lambda x: len(str(x))))[:40]!r}"
+        problem = (
+            f"it holds free text, such as {str(max(counts, key=lambda x: len(str(x))))[:40]!r}"
+        )
         raise CellError(problem, None, "text")
     if are_identifiers(counts):
         problem = f"{len(counts)} of its {total} values are distinct, as in IDs or free text"

@@ -21,6 +21,7 @@ from lindep._input.tables import (
     is_frame,
     match_columns,
     mismatch,
+    take_rows,
 )
 
 Views: TypeAlias = Sequence[int] | Mapping[Any, Any] | None  # the `views` parameter
@@ -32,8 +33,32 @@ class NamedViews(dict[str, Table]):
     columns: Mapping[str, list[str] | None]
 
 
+@dataclass(frozen=True)
+class StackedViews:
+    """Views that no one matrix can hold. scikit-learn can choose its rows as it does a matrix's."""
+
+    tables: dict[str, Table]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        shapes = [table.shape for table in self.tables.values()]
+        return shapes[0][0], sum(width for _, width in shapes)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, key: Any) -> "StackedViews":
+        rows, *columns = key if isinstance(key, tuple) else (key,)
+        if any(each is not ... and each != slice(None) for each in columns):
+            raise IndexError("Only the rows of stacked views can be chosen.")
+        rows = np.atleast_1d(np.arange(len(self))[rows])
+        return StackedViews({name: take_rows(x, rows) for name, x in self.tables.items()})
+
+
 def is_views(X: Any) -> bool:
     """Whether X holds one matrix per view. Nested lists are one matrix."""
+    if isinstance(X, StackedViews):
+        return True
     if isinstance(X, list | tuple):
         return any(len(getattr(x, "shape", ())) >= 2 for x in X)
     return isinstance(X, Mapping) and not sparse.issparse(X)  # a DOK matrix is a dict
@@ -67,8 +92,10 @@ def read_views(X: Any, expected: Sequence[str] | None = None) -> dict[str, Table
     return {name: tables.get(name) for name in given}
 
 
-def by_name(views: Mapping[Any, Any] | Sequence[Any]) -> dict[str, Any]:
+def by_name(views: Mapping[Any, Any] | Sequence[Any] | StackedViews) -> dict[str, Any]:
     """A dict with its keys as text, or a list under the default names."""
+    if isinstance(views, StackedViews):
+        return dict(views.tables)
     if not isinstance(views, Mapping):
         return dict(zip(default_names(len(views)), views, strict=True))
     named = {str(name): value for name, value in views.items()}

@@ -19,7 +19,8 @@ class Blend(FusedCombiner):
 
     One weight for each source and one offset for each class are fitted by log loss. LCDM's LP then
     lets each class move the weighted sources' shares, as far as ``max_deviation`` allows. The class
-    priors come from ``y``, whatever priors the sources hold. An absent source adds nothing.
+    priors come from ``y``, whatever priors the sources hold. Where a source is absent, the others
+    are weighted anew to make up for it.
 
     ``solver``, ``tol``, ``max_time``, ``class_weight``, ``cv``, ``calibrate``, ``n_threads``,
     ``random_state`` and ``verbose`` are as in `LCDM`. ``max_time`` does not cut the fit of the
@@ -53,6 +54,8 @@ class Blend(FusedCombiner):
         The LP's further factors, which average 1.
     intercept_ : array of shape (n_classes,)
         The effect of the class priors. The offsets are part of the sources' contributions.
+    held_out_proba_ : array of shape (n_samples, n_classes)
+        The training rows' blended probabilities. With ``calibrate=True`` they come from folds.
     classes_, plan_, margin_, temperature_, nu_, max_deviation_, report_, cv_results_, source_names_
         As in `LCDM`.
 

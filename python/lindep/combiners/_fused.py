@@ -43,9 +43,9 @@ class FusedCombiner(FusedClassifier, OnOutputs):
         with _naming(lambda: list(outputs.tables)):
             return self._solve(job, targets, monotonic(), source_columns=outputs.columns)
 
-    def _call(self, method: str, X: Any) -> Any:
+    def _call(self, method: str, X: Any, *settings: float) -> Any:
         with _naming(lambda: self._names):
-            return super()._call(method, X)
+            return super()._call(method, X, *settings)
 
 
 @contextmanager

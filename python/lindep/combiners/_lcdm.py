@@ -76,6 +76,9 @@ class LCDM(FusedCombiner, Combiner):  # type: ignore[override]
         If folds were run: each candidate's ``param_nu``, ``param_max_deviation``, ``param_link``,
         ``mean_test_score`` (accuracy), ``std_test_score`` and ``mean_test_log_loss``. Each fold
         resolves ``"auto"`` anew, and the table shows the model's value.
+    held_out_proba_ : array of shape (n_samples, n_classes)
+        If folds were run, each training row's probabilities from those that held it out, or NaN.
+        A model file does not keep them.
     source_names_ : list of str or None
         None if the fit was given one array.
 

@@ -5,7 +5,7 @@ dropped are left out, and names of over 40 letters are cut in the middle. Curves
 matplotlib's current style, if it has enough.
 """
 
-from lindep.plot._models import explanation, importances, nu_path, posteriors, weights
+from lindep.plot._models import explanation, importances, nu_path, posteriors, set_sizes, weights
 from lindep.plot._results import comparison, dependence, det, panels, roc
 
 __all__ = [
@@ -18,5 +18,6 @@ __all__ = [
     "panels",
     "posteriors",
     "roc",
+    "set_sizes",
     "weights",
 ]

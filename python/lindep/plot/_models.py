@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,6 +32,20 @@ from lindep.plot._drawing import (
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+def set_sizes(model: Any, X: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw the mean size of the prediction sets of X against their coverage, from 50% up."""
+    coverages = [0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.925, 0.95, 0.975, 0.99]
+    sizes = [model.predict_set(X, coverages[0]).sum(axis=1).mean()]
+    with suppress(ValueError):  # The training rows are too few for the higher ones.
+        for coverage in coverages[1:]:
+            sizes.append(model.predict_set(X, coverage).sum(axis=1).mean())
+    ax = new_axes(ax)
+    ax.plot(coverages[: len(sizes)], sizes, "o-", color=FOR)
+    ax.axhline(1, color=NEUTRAL, linestyle=":")
+    ax.set(xlabel="Coverage", ylabel="Classes in a row's set", ylim=(0, None))
+    return ax
 
 
 def weights(model: Any, *, ax: Axes | None = None) -> Axes:

@@ -61,14 +61,15 @@ void calibrate_features(Values fused, Values summed, const Outcomes& outcomes, I
                 fit_temperature(ClassScores::by_class(fused, ssize(outcomes.costs)), outcomes);
 
   double sharpness = of_fused;
+  const StandardScores plain(summed, outcomes.costs);
+  const double of_sum = plain.varies() ? fit(plain, {}).weights[0] : 0;
   if (freedom > 0.01 && rule("discounted sharpness")) {
-    const StandardScores plain(summed, outcomes.costs);
-    const double of_sum = plain.varies() ? fit(plain, {}).weights[0] : 0;
     const double discounted = std::max(std::pow(of_fused, trust) * std::pow(of_sum, 1 - trust),
                                        std::min(of_fused, defaults::kSpreadAtChance));
     sharpness *= std::pow(discounted / of_fused, std::min(freedom, 1.0));
   }
   fusion.temperature = scores.spread / sharpness;
+  if (of_sum > 0) fusion.fallback.weight = fusion.temperature * of_sum / plain.spread;
   if (!with_offsets) return;
   fusion.offsets = fit(scores, {sharpness, HUGE_VAL}).offsets;
   for (Index l = 0; l < fusion.n_classes; ++l)

@@ -18,8 +18,8 @@ namespace lindep {
 /// Of the prior on the offsets.
 double offset_precision(const Outcomes& outcomes, Index n_weights);
 
-/// Sets the temperature, and the offsets if asked. Both sets of scores are classes by samples.
-/// `trust` is the weight of the fused ones in the geometric mean.
+/// Sets the temperature, the fallback's weight, and the offsets if asked. Both sets of scores are
+/// classes by samples. `trust` is the weight of the fused ones in the geometric mean.
 void calibrate_features(Values fused, Values summed, const Outcomes& outcomes, Index n_weights,
                         double trust, bool with_offsets, Fusion& fusion, Team& team);
 

@@ -3,6 +3,9 @@
 #include <cmath>
 
 #include "fit/defaults.hpp"
+#include "fit/fusion/reweighting.hpp"
+#include "model/members/members.hpp"
+#include "numeric/elementary.hpp"
 
 namespace lindep {
 namespace {
@@ -45,6 +48,10 @@ Vector fused_leads(std::span<const HeldOutSource> sources, const Fusion& fusion)
   const Index n = ssize(sum) / (n_classes - 1);
   for (Index m = 0; m < ssize(sources); ++m) {
     const double* leads = sources[m].leads.data();
+    if (fusion.max_deviation == 0) {
+      add_scaled(fusion.source_weights[m], leads, sum.data(), ssize(sum));
+      continue;
+    }
     Vector means(n);
     for (Index l = 1; l < n_classes; ++l)
       add_scaled(1 / static_cast<double>(n_classes), leads + (l - 1) * n, means.data(), n);
@@ -99,6 +106,32 @@ Vector log_shares(const Samples& samples, const Vector& costs) {
   return shares;
 }
 
+// The samples' lines. The sources' scores are held out, but the weights have seen each row, which
+// by Akaike's argument takes their freedom off the summed log loss. Leaving a row out would lower
+// its own class's score in proportion to its error, so all are lowered until they give that back.
+Vector held_out_probabilities(const Vector& leads, const Fusion& fusion, const Samples& samples,
+                              double freedom) {
+  const Index n = samples.n_classes;
+  const Vector intercepts = fusion.intercepts();
+  Vector lines(samples.size() * n);
+  double squared_errors = 1e-300;
+  for (Index j = 0; j < samples.size(); ++j) {
+    double* line = &lines[j * n];
+    for (Index l = 0; l < n; ++l)
+      line[l] = intercepts[l] + (l > 0 ? leads[(l - 1) * samples.size() + j] : 0);
+    to_probabilities(intercepts, fusion.temperature, line);
+    squared_errors += square(1 - line[samples.labels[j]]);
+  }
+  const double leverage = std::min(freedom / squared_errors, 2.0);
+  for (Index j = 0; j < samples.size(); ++j) {
+    double& own = lines[j * n + samples.labels[j]];
+    const double lost = own * (1 - exp_negative(-leverage * (1 - own)));
+    own -= lost;
+    for (double& p : std::span(&lines[j * n], n)) p /= 1 - lost;
+  }
+  return lines;
+}
+
 }  // namespace
 
 Vector share_out_offsets(std::span<const HeldOutSource> sources, Fusion& fusion) {
@@ -117,12 +150,12 @@ Vector share_out_offsets(std::span<const HeldOutSource> sources, Fusion& fusion)
   return shares;
 }
 
-std::vector<Fusion> blend(const std::vector<HeldOutSource>& sources, const Samples& samples,
-                          const Fuser& fuser, Index max_sources, Team& team) {
+std::vector<FittedModel> blend(const std::vector<HeldOutSource>& sources, const Samples& samples,
+                               const Fuser& fuser, Index max_sources, double copies, Team& team) {
   const Vector costs = tempered_costs(samples.labels, samples.weights, samples.n_classes);
   const Vector shares = log_shares(samples, costs);
   const Indices shuffled = samples.shuffled();
-  const Outcomes outcomes{samples.labels, costs, shares, shuffled};
+  const Outcomes outcomes{samples.labels, costs, shares, shuffled, copies};
   const LogLossFit weighed = fit_source_weights(sources, outcomes, max_sources, team);
   const bool has_pins = std::ranges::any_of(sources, &HeldOutSource::is_pinned_in);
 
@@ -152,11 +185,13 @@ std::vector<Fusion> blend(const std::vector<HeldOutSource>& sources, const Sampl
       samples.n_classes * (ssize(sources) - std::ranges::count(weighed.weights, 0.0)));
   Setting setting = automatic_setting(samples);
   std::vector<Fusion> fusions;
+  double gain_of_lp = fuser.chooses_deviation() ? 0 : n_weights / 4;
   for (double least = weighed.loss;
        setting.max_deviation > 0 && fuser.chooses_deviation() && !has_pins;
        setting.max_deviation *= 3) {
     auto [freer, loss] = solve(setting);
     const double gain = std::exchange(least, loss) - loss;
+    gain_of_lp += std::max(gain, 0.0);
     if (gain > 0 || (team.out_of_time() && fusions.empty())) fusions = std::move(freer);
     if (!(gain > 2 * n_weights) || setting.max_deviation >= defaults::kMostDeviation ||
         team.out_of_time())
@@ -171,7 +206,17 @@ std::vector<Fusion> blend(const std::vector<HeldOutSource>& sources, const Sampl
     for (Fusion& fusion : fusions)
       recalibrate(fusion, {samples.labels, samples.weights, true_shares});
   }
-  return fusions;
+  std::vector<FittedModel> models;
+  for (Fusion& fusion : fusions) {
+    fusion.reweighting = fit_reweighting(sources, weighed, fusion.temperature, samples);
+    const double freedom =
+        weighed.freedom + (fusion.max_deviation > 0 ? std::min(2 * gain_of_lp, n_weights) : 0);
+    Vector held_out =
+        held_out_probabilities(fused_leads(sources, fusion), fusion, samples, freedom);
+    models.push_back(
+        {.fusion = std::move(fusion), .layout = {}, .held_out_lines = std::move(held_out)});
+  }
+  return models;
 }
 
 }  // namespace lindep

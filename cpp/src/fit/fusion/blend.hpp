@@ -6,9 +6,10 @@
 
 namespace lindep {
 
-/// One fusion for each setting of the fuser's path; their sources are for the caller to set.
-std::vector<Fusion> blend(const std::vector<HeldOutSource>& sources, const Samples& samples,
-                          const Fuser& fuser, Index max_sources, Team& team);
+/// One model for each setting of the fuser's path, with its held-out probabilities. Their sources
+/// and layouts are for the caller to set.
+std::vector<FittedModel> blend(const std::vector<HeldOutSource>& sources, const Samples& samples,
+                               const Fuser& fuser, Index max_sources, double copies, Team& team);
 
 /// The offsets correct the sources, so a row should get them only as far as it has sources. This
 /// takes them out of `fusion`, and returns the line that each source must add to its scores

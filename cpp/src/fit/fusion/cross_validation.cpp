@@ -86,11 +86,29 @@ double CrossValidation::calibrated_loss(const Vector& log_priors) const {
       .loss;
 }
 
+double CrossValidation::temperature(const Vector& log_priors) const {
+  return fit_temperature(
+      ClassScores::by_row(scores_[best()], samples_.n_classes),
+      {gather(samples_.labels, held_out_), gather(costs_, held_out_), log_priors});
+}
+
+Vector CrossValidation::probabilities(Index n_rows, const Vector& log_priors) const {
+  const Index n = samples_.n_classes;
+  const double sharpness = 1 / temperature(log_priors);
+  Vector sums(n_rows * n), counts(n_rows);
+  for (Index i = 0; i < ssize(held_out_); ++i) {
+    Vector line = log_priors;
+    add_scaled(sharpness, &scores_[best()][i * n], line.data(), n);
+    to_probabilities(log_priors, 1, line.data());
+    add_scaled(1, line.data(), &sums[samples_.rows[held_out_[i]] * n], n);
+    ++counts[samples_.rows[held_out_[i]]];
+  }
+  for (Index e = 0; e < ssize(sums); ++e) sums[e] /= counts[e / n];
+  return sums;
+}
+
 void CrossValidation::calibrate(Fusion& fusion) const {
-  const double before = fusion.temperature;
-  fusion.temperature = fit_temperature(
-      ClassScores::by_row(scores_[best()], fusion.n_classes),
-      {gather(samples_.labels, held_out_), gather(costs_, held_out_), fusion.log_priors});
+  const double before = std::exchange(fusion.temperature, temperature(fusion.log_priors));
   // The offsets belong to the scores, and are scaled with them.
   for (double& offset : fusion.offsets) offset *= before / fusion.temperature;
 }

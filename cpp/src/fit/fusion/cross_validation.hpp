@@ -40,10 +40,15 @@ class CrossValidation {
   /// The best setting's summed log loss, at the temperature that suits its held-out scores.
   [[nodiscard]] double calibrated_loss(const Vector& log_priors) const;
 
+  /// The best setting's (rows of X, classes) probabilities at that temperature; NaN if never
+  /// tested.
+  [[nodiscard]] Vector probabilities(Index n_rows, const Vector& log_priors) const;
+
   /// Gives a fusion the temperature that suits the best setting's held-out scores.
   void calibrate(Fusion& fusion) const;
 
  private:
+  [[nodiscard]] double temperature(const Vector& log_priors) const;
   void score(std::vector<FittedModel> models, const MatrixView& x, Positions test, Team& team);
 
   const Samples& samples_;

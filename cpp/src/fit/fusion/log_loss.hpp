@@ -33,6 +33,7 @@ struct Outcomes {
   Values costs;
   Values log_priors;
   Positions shuffled{};  ///< The rows in the order in which to sample them, if it is not their own.
+  double copies = 1;     ///< The rows for each distinct one. Chance gains as many times more.
 };
 
 /// The loss with no scores and no offsets.

@@ -29,6 +29,9 @@ struct LogLossFit {
   Vector weights;
   Vector offsets;
   double loss = 0;  ///< Summed over the rows, with the offsets' penalty but not the weights'.
+  // Only for source weights.
+  Vector alone{};      ///< Each source's factor by itself, or zero if it is useless.
+  double freedom = 0;  ///< Their effective number, which is how much the loss flatters them.
 };
 
 class Newton {

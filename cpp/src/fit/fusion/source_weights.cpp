@@ -36,7 +36,9 @@ class PilotRows {
     for (Index i = 0; i < ssize(rows_); ++i) costs_[i] *= wanted[labels_[i]] / found[labels_[i]];
   }
 
-  [[nodiscard]] Outcomes outcomes() const { return {labels_, costs_, all_.log_priors}; }
+  [[nodiscard]] Outcomes outcomes() const {
+    return {labels_, costs_, all_.log_priors, {}, all_.copies};
+  }
 
   [[nodiscard]] Vector take(Leads leads) const {
     Vector some;
@@ -61,7 +63,8 @@ bool beats_chance_together(std::span<const HeldOutSource> sources, const PilotRo
     add_scaled(1 / source.spread, pilot.take(source.leads).data(), sum.data(), ssize(sum));
   const LogLossFit fit =
       calibrate(sum, pilot.outcomes(), 1 / static_cast<double>(sources.size()), team);
-  return loss_of_priors(pilot.outcomes()) - fit.loss > defaults::kGainByChance / 2;
+  return loss_of_priors(pilot.outcomes()) - fit.loss >
+         pilot.outcomes().copies * defaults::kGainByChance / 2;
 }
 
 // A source that is useless alone may yet cancel the best one's errors. This is then the size of its
@@ -91,7 +94,7 @@ Vector factors_alone(const std::vector<HeldOutSource>& sources, const Outcomes& 
     const LogLossFit alone =
         calibrate(pilot.take(sources[m].leads), pilot.outcomes(), 1 / sources[m].spread, team);
     factors[m] = alone.weights[0];
-    gains[m] = baseline - alone.loss;
+    gains[m] = (baseline - alone.loss) / outcomes.copies;
   }
   const double by_luck =
       std::log(static_cast<double>(sources.size())) + defaults::kGainByChance / 2;
@@ -188,7 +191,14 @@ class JointFit {
       signs_ = Signs::allowed;
   }
 
-  LogLossFit fit() { return newton_.minimise(priors(signs_), 1e-4); }
+  // A weight that the rows hardly move from its prior adds little volume, and little freedom.
+  LogLossFit fit() {
+    LogLossFit fit = newton_.minimise(priors(signs_), 1e-4);
+    fit.freedom =
+        std::min(static_cast<double>(ssize(sources_) - std::ranges::count(fit.weights, 0.0)),
+                 2 * newton_.forecast(priors(Signs::all)).volume);
+    return fit;
+  }
   Indices best_sources(Index count) { return newton_.best_sources(priors(signs_), count); }
 
  private:
@@ -292,6 +302,9 @@ LogLossFit fit_source_weights(const std::vector<HeldOutSource>& sources, const O
     }
     const Vector of_kept = std::exchange(fit.weights, Vector(sources.size()));
     scatter(of_kept, kept, fit.weights);
+    fit.alone = factors;
+    // Those that were dropped show about how many were kept by luck, each with half a freedom.
+    fit.freedom += static_cast<double>(std::min(ssize(sources) - ssize(kept), ssize(kept))) / 2;
     return fit;
   }
 }

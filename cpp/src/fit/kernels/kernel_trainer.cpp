@@ -57,6 +57,7 @@ TrainedPool KernelTrainer::train_in_time(Team& team) {
 std::shared_ptr<const Members> KernelTrainer::train(const HeldOut& held_out, Team& team) {
   TrainedPool trained = train_in_time(team);
   pool_ = std::make_shared<Pool>(std::move(trained.pool));
+  distances_ = std::move(trained.distances);
   const Samples& samples = plan_.samples;
   const Index n = held_out.n_classes;
   team.run(size(), static_cast<double>(50 * size() * samples.size() * n), [&](Index k, int) {

@@ -19,6 +19,7 @@ class KernelTrainer final : public MemberTrainer {
   void scale_temperature(Index member, double factor) override {
     pool_->members[member].temperature *= factor;
   }
+  [[nodiscard]] Values distances() const override { return distances_; }
   [[nodiscard]] bool was_cut_short() const override {
     return plan_.samples.size() < data_.samples.size();
   }
@@ -37,6 +38,7 @@ class KernelTrainer final : public MemberTrainer {
   MatrixView x_;
   PoolPlan plan_;
   std::shared_ptr<Pool> pool_;
+  Vector distances_;
 };
 
 }  // namespace lindep

@@ -6,6 +6,8 @@
 #include "fit/kernels/ridge.hpp"
 #include "fit/kernels/sharp.hpp"
 #include "fit/kernels/view_kernels.hpp"
+#include "model/gaps.hpp"
+#include "numeric/moments.hpp"
 #include "numeric/vectors.hpp"
 
 namespace lindep {
@@ -71,6 +73,33 @@ double skill_of(const Vector& held_out, const Samples& samples) {
   return std::max(square(covariance) / variances - defaults::kSkillByChance / n_values, 0.0);
 }
 
+// The members were fitted to the training rows' gaps, and so suit as many, and a few more.
+void tolerate_usual_gaps(Pool& pool, const MatrixView& x, const Samples& samples) {
+  const Index count = std::min(samples.size(), defaults::kPilotRows);
+  std::vector shares(pool.views.size() + 1, Vector(count));
+  Vector cells(x.columns), lacking(pool.views.size());
+  for (Index j = 0; j < count; ++j) {
+    if (!has_gaps(x, samples.rows[j])) continue;
+    for (Index v = 0; v < ssize(lacking); ++v) {
+      lacking[v] = pool.views[v].lacking(x, samples.rows[j], cells.data());
+      shares[v][j] =
+          lacking[v] < 1 - 1e-9 ? lacking[v] : 0;  // An absent view has no member to suit.
+    }
+    shares.back()[j] = pool.joint_lacking(lacking.data());
+  }
+  const auto tolerated = [&](Vector& own) {
+    std::ranges::sort(own);
+    return own[count - 1 - count / 20] + (rule("refit for gaps") ? defaults::kToleratedGaps : 1);
+  };
+  Index n_centres = 0;
+  for (Index v = 0; Pool::View& view : pool.views) {
+    view.tolerated = tolerated(shares[v++]);
+    n_centres = std::max(n_centres, view.centres->size());
+  }
+  pool.joint_tolerated = tolerated(shares.back());
+  pool.labels.assign(samples.labels.begin(), samples.labels.begin() + n_centres);
+}
+
 template <class Real>
 class PoolTraining {
  public:
@@ -106,8 +135,10 @@ class PoolTraining {
       if (plan_.members[k].shape == Shape::sharp_gaussian)
         train_sharp_member(k, count_centres(n, plan_.max_centres));
     }
+    measure_distances();
     drop_unused_centres();
     trained_.pool.prepare();
+    tolerate_usual_gaps(trained_.pool, x_, samples_);
     return std::move(trained_);
   }
 
@@ -370,6 +401,42 @@ class PoolTraining {
     }
   }
 
+  // Of the first entries, from the nearest centre outside their set.
+  void measure_distances() {
+    const Index count = std::min(ssize(sets_.samples), defaults::kPilotRows / 2);
+    Vector sums(count), masses(count);
+    for (Index v = 0; v < ssize(points_); ++v) {
+      Pool::View& view = trained_.pool.views[v];
+      const auto [kernel, m] = trained_.pool.nearness(v);
+      if (m == 0) continue;
+      const Arena::Scope scope(arena_);
+      Real* lines = arena_.zeros<Real>(count * m);
+      products_[v]->add(kernel, 1, Positions(sets_.samples).first(count),
+                        kernel.metric == Pool::kFocused ? 0 : -1, 0, m, lines, m, arena_);
+      Vector distances(count, NAN);
+      for (Index e = 0, s = 0; e < count; ++e) {
+        while (sets_.starts[s + 1] <= e) ++s;
+        const std::span line(lines + e * m, m);
+        for (const Index j : sets_.set(s)) {
+          if (j < m) line[j] = 0;
+        }
+        if (const double most = std::ranges::max(line); most > 0)
+          distances[e] = Pool::distance_of(kernel, most);
+      }
+      std::tie(view.usual_distance, view.distance_deviation) = mean_and_deviation(distances);
+      view.distance_deviation += 0.01;  // In a table of few levels, nearly every row has a copy.
+      for (Index e = 0; e < count; ++e) {
+        if (std::isnan(distances[e])) continue;
+        masses[e] += view.joint_weight;
+        sums[e] +=
+            view.joint_weight * (distances[e] - view.usual_distance) / view.distance_deviation;
+      }
+    }
+    trained_.distances.assign(x_.rows, NAN);
+    for (Index e = 0; e < count; ++e)
+      trained_.distances[samples_.rows[sets_.samples[e]]] = sums[e] / masses[e];
+  }
+
   void drop_unused_centres() {
     products_.clear();
     for (Index v = 0; Pool::View& view : trained_.pool.views) {
@@ -378,7 +445,10 @@ class PoolTraining {
         if (member.view == v || (member.view == Pool::kJoint && view.joint_weight > 0))
           count = std::max(count, member.n_centres());
       }
-      if (count < view.centres->size())
+      // A narrow table's take little room, and serve the rows with gaps.
+      const bool is_narrow = view.embedding->form() == Embedding::Form::numbers &&
+                             view.centres->n_dims() <= 2 * defaults::kMostLearntColumns;
+      if (count < view.centres->size() && !is_narrow)
         view.centres = std::make_shared<Centres>(points_[v].slice(0, count), *view.embedding,
                                                  view.centres->metrics(), view.centres->step());
       ++v;

@@ -24,6 +24,7 @@ struct TrainedPool {
   Pool pool;  ///< Its temperatures are still 1.
   /// Each member's (samples, classes) scores; NaN where it has none.
   std::vector<Vector> held_out;
+  Vector distances;  ///< By row of X, as in `Pool::distances`. NaN for all but a few hundred.
 };
 
 TrainedPool train_pool(const MatrixView& x, const Part& part, const PoolPlan& plan, Team& team);

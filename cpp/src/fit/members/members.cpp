@@ -160,6 +160,13 @@ void MemberTraining::hold_out_selection(const ColumnSelection& selection, Vector
   }
 }
 
+Values MemberTraining::distances() const {
+  for (const auto& trainer : trainers_) {
+    if (!trainer->distances().empty()) return trainer->distances();
+  }
+  return {};
+}
+
 bool MemberTraining::was_cut_short() const {
   return folds_cut_short_ || std::ranges::any_of(trainers_, &MemberTrainer::was_cut_short);
 }

@@ -27,6 +27,7 @@ class MemberTraining {
 
   [[nodiscard]] const MemberSets& sets() const { return sets_; }
   [[nodiscard]] bool was_cut_short() const;
+  [[nodiscard]] Values distances() const;
 
   /// `combiner` fuses the held-out probabilities, which are `x`.
   [[nodiscard]] Importances importances(const Fusion& combiner, const MatrixView& x,

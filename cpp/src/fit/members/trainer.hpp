@@ -42,6 +42,9 @@ class MemberTrainer : Interface {
 
   virtual void scale_temperature(Index member, double factor) = 0;
 
+  /// The held-out rows' `Members::distances`, by row of X and NaN where unknown; or none.
+  [[nodiscard]] virtual Values distances() const { return {}; }
+
   /// Whether max_time left them with less than all the rows.
   [[nodiscard]] virtual bool was_cut_short() const { return false; }
 

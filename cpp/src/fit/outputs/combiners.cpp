@@ -6,6 +6,7 @@
 #include "fit/outputs/column_order.hpp"
 #include "fit/outputs/evidence.hpp"
 #include "fit/outputs/output_scores.hpp"
+#include "fit/outputs/reading.hpp"
 #include "fit/outputs/source_priors.hpp"
 #include "linalg/dense.hpp"
 #include "lp/finish/assemble.hpp"
@@ -61,6 +62,7 @@ void check_outputs(const TrainingData& data, FitSettings& settings, Team& team) 
   std::vector<Output>& outputs = blend != nullptr ? blend->outputs : posteriors;
   for (const Index m : check_column_order(data.x, data.samples, outputs, data.layout.names, team))
     outputs[m].weight = outputs[m].weight.value_or(0);
+  if (blend != nullptr) warn_of_codes(data, outputs, team);
 }
 
 Notes notes_on_outputs(const FitSettings& settings, const Fusion& fusion) {
@@ -115,8 +117,10 @@ std::vector<FittedModel> fit_blend(const MatrixView& x, const Samples& samples,
         !may_be_match_score(outputs[m], evidence.readings[m], samples.n_classes);
     ++m;
   }
-  std::vector<FittedModel> models;
-  for (Fusion& fusion : blend(evidence.sources, samples, fuser, max_sources, team)) {
+  std::vector<FittedModel> models =
+      blend(evidence.sources, samples, fuser, max_sources, settings.copies, team);
+  for (FittedModel& model : models) {
+    Fusion& fusion = model.fusion;
     Vector centres = evidence.centres;
     add_scaled(-1, share_out_offsets(evidence.sources, fusion).data(), centres.data(),
                ssize(centres));
@@ -126,7 +130,7 @@ std::vector<FittedModel> fit_blend(const MatrixView& x, const Samples& samples,
     }
     fusion.sources = {
         std::make_shared<Outputs>(std::move(readings), std::move(centres), samples.n_classes)};
-    models.push_back({std::move(fusion), Layout::unnamed(x.columns, samples.n_classes)});
+    model.layout = Layout::unnamed(x.columns, samples.n_classes);
   }
   return models;
 }

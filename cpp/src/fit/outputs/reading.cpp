@@ -63,6 +63,37 @@ std::vector<Outputs::Source> lay_out_outputs(const MatrixView& x, std::span<cons
   return placed.sources();
 }
 
+void warn_of_codes(const TrainingData& data, std::span<const Output> outputs, Team& team) {
+  const Indices rows = data.samples.thinned(defaults::kSampledRows).rows;
+  for (Index m = 0;
+       const Outputs::Source& source : lay_out_outputs(data.x, outputs, data.samples.n_classes)) {
+    const Index number = m++;
+    if (source.kind != OutputKind::automatic) continue;
+    Vector cells(rows.size() * source.n_columns);
+    source.read(data.x, rows, source.n_columns, cells.data());
+    std::optional<double> code;
+    Index n_coded = 0, n_fractions = 0;
+    for (Index e = 0; e < ssize(cells) && n_coded >= 0; e += source.n_columns) {
+      const Extent row(&cells[e], source.n_columns);
+      if (row.absent()) continue;
+      if (row.is_probabilities()) {
+        n_fractions += row.high > 0 && row.high < 1 ? 1 : 0;
+        continue;
+      }
+      const bool is_code = row.low == row.high && row.low == std::round(row.low) &&
+                           row.low == code.value_or(row.low);
+      n_coded = is_code ? n_coded + 1 : -1;
+      code = row.low;
+    }
+    if (code && n_coded > 0 && n_fractions > 0)
+      team.warn(
+          message("The source ", source_name(data.layout.names.sources, number),
+                  " lies between 0 and 1 but for the value ", *code,
+                  ", so it is read as raw scores. If that value marks a failure, replace it by "
+                  "NaN. Otherwise state the source's kind."));
+  }
+}
+
 // Raw scores and logits look alike, and both do well as scores. Only logits can be infinite.
 OutputKind guess_kind(Values lines, Index n_columns, Index stride) {
   bool probabilities = true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/samples.hpp"
+#include "fit/options.hpp"
 #include "model/outputs/outputs.hpp"
 
 namespace lindep {
@@ -18,5 +19,9 @@ OutputKind guess_kind(Values lines, Index n_columns, Index stride);
 /// class.
 void choose_reading(Outputs::Source& source, Index number, Values lines, const Samples& samples,
                     Positions pilot);
+
+/// Warns of each source of an automatic kind that would hold probabilities but for one repeated
+/// value, such as -1 for a failure.
+void warn_of_codes(const TrainingData& data, std::span<const Output> outputs, Team& team);
 
 }  // namespace lindep

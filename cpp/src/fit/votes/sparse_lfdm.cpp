@@ -69,6 +69,7 @@ FittedModel weigh_votes(const SummedVotes& summed, Setting setting, const Fusion
     votes.sum_all(stacking.rows(), solution.weights, lines.data(), team);
     calibrate_features(stacking.split(lines)[0], summed.sums, outcomes, votes.n_pairs(),
                        defaults::kVoteTrust, true, fusion, team);
+    fusion.fallback = {};  // The weights of votes stay near 1.
   }
   Importances importances = normalised(votes.leads(solution.weights, leaving.costs));
   fusion.report.seconds.posteriors = clock.seconds();

@@ -166,6 +166,7 @@ void write(Writer& out, const Ranges& ranges) {
   out.array(ranges.lows);
   out.array(ranges.highs);
   out.array(ranges.extremes);
+  out.list(ranges.least_sizes);
 }
 
 Ranges read_ranges(Reader& in) {
@@ -175,6 +176,7 @@ Ranges read_ranges(Reader& in) {
   ranges.lows = in.array<double>(ssize(ranges.columns));
   ranges.highs = in.array<double>(ssize(ranges.columns));
   ranges.extremes = in.array<double>(ssize(ranges.columns));
+  if (in.version() > 3) ranges.least_sizes = in.list(0, 1, "a row's size");
   return ranges;
 }
 

@@ -95,6 +95,13 @@ FittedModel read_sections(Reader& file, Size size) {
       model.importances = read_importances(in, model.layout.n_inputs);
     } else if (tag == "ranges" && file.version() > 2) {
       model.ranges = read_ranges(in);
+    } else if (tag == "reweighting" && file.version() > 3) {
+      model.fusion.reweighting = Reweighting::read(in, size.n_sources);
+    } else if (tag == "fallback" && file.version() > 3) {
+      model.fusion.fallback = {in.within(1, 0, kLargestWeight, "the fallback's weight")[0],
+                               in.within(1, 0, 0.999, "the usual missing share")[0]};
+    } else if (tag == "held out" && file.version() > 3) {
+      model.held_out = HeldOutQuantiles::read(in);
     } else if (tag == "report") {
       model.fusion.report = read_report(in);
     } else if (tag == "metadata") {
@@ -141,6 +148,13 @@ std::string encode(const FittedModel& model, const Metadata& metadata) {
     section("levels", Need::needed, [&] { write(out, model.layout.names.levels); });
   if (!model.importances.empty())
     section("importances", Need::optional, [&] { write(out, model.importances); });
+  if (fusion.reweighting.ridge > 0)
+    section("reweighting", Need::needed, [&] { fusion.reweighting.write(out); });
+  if (fusion.fallback.weight > 0)
+    section("fallback", Need::needed,
+            [&] { out.array(Vector{fusion.fallback.weight, fusion.fallback.usual}); });
+  if (!model.held_out.own_probabilities.empty())
+    section("held out", Need::optional, [&] { model.held_out.write(out); });
   if (!model.ranges.columns.empty())
     section("ranges", Need::optional, [&] { write(out, model.ranges); });
   section("report", Need::optional, [&] { write(out, model.fusion.report); });

@@ -92,9 +92,7 @@ Points Centres::points(Index count, Arena& arena) const {
   std::copy_n(present_.begin(), count, all.present);
   if (dims_.empty()) {
     for (Index j = 0; j < count; ++j)
-      all.for_each(j, [&](Index k, Index at) {
-        all.values[at] = step_ > 0 ? short_panels_(j, k) : panels_(j, k);
-      });
+      all.for_each(j, [&](Index k, Index at) { all.values[at] = coordinate(j, k); });
     return all;
   }
   for (const Entry entry : entries_) ++all.starts[entry.centre + 2];

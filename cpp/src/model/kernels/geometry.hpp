@@ -75,6 +75,16 @@ class Centres {
   [[nodiscard]] float step() const { return step_; }
   [[nodiscard]] const std::vector<Metric>& metrics() const { return metrics_; }
 
+  [[nodiscard]] bool has(Index centre) const { return present_[centre] > 0; }
+
+  /// Of dense points. The second writes whole panels.
+  [[nodiscard]] float coordinate(Index centre, Index k) const {
+    return step_ > 0 ? short_panels_(centre, k) : panels_(centre, k);
+  }
+  void read_dimension(Index k, float* out) const {
+    step_ > 0 ? short_panels_.read_row(k, size(), out) : panels_.read_row(k, size(), out);
+  }
+
   /// The first `count` of them, as they were given.
   [[nodiscard]] Points points(Index count, Arena& arena) const;
 

@@ -1,7 +1,9 @@
 #include "model/kernels/pool.hpp"
 
 #include "base/choices.hpp"
+#include "model/gaps.hpp"
 #include "model/kernels/evaluation.hpp"
+#include "model/kernels/local_ridge.hpp"
 
 namespace lindep {
 namespace {
@@ -12,6 +14,30 @@ Index n_dense_dims(const Pool& pool) {
   Index n = 1;
   for (const Pool::View& view : pool.views) n += view.centres->n_dense_dims();
   return n;
+}
+
+void replace_for_gaps(const Pool& pool, const MatrixView& x, double* logits, Arena& arena) {
+  const Arena::Scope scope(arena);
+  const Index n = pool.n_classes();
+  auto* cells = arena.take<double>(pool.n_inputs);
+  auto* lacking = arena.take<double>(ssize(pool.views));
+  LocalRidge local(pool, arena);
+  for (Index i = 0; i < x.rows; ++i) {
+    if (!has_gaps(x, i)) continue;
+    for (Index v = 0; v < ssize(pool.views); ++v) lacking[v] = pool.views[v].lacking(x, i, cells);
+    for (Index k = 0; k < pool.size(); ++k) {
+      const Pool::Member& member = pool.members[k];
+      const bool is_joint = member.view == Pool::kJoint;
+      double* line = logits + (i * pool.size() + k) * n;
+      if (std::isnan(*line) ||
+          (is_joint ? pool.joint_lacking(lacking) <= pool.joint_tolerated
+                    : lacking[member.view] <= pool.views[member.view].tolerated))
+        continue;
+      !is_joint&& pool.views[member.view].embedding->form() == Form::numbers
+          ? local.write_logits(member, x, i, line)
+          : void(std::fill_n(line, n, NAN));
+    }
+  }
 }
 
 }  // namespace
@@ -25,6 +51,35 @@ void Pool::prepare() {
     }
   };
   is_single ? fill(std::get<0>(prepared)) : fill(std::get<1>(prepared));
+  for (View& view : views) {
+    if (dynamic_cast<const SparseEmbedding*>(view.embedding.get()) != nullptr) continue;
+    const Vector& weights = view.centres->metrics()[kFocused].weights;
+    const double total = std::reduce(weights.begin(), weights.end()) + 1e-300;
+    view.slot_shares.assign(view.columns.size(), 0);
+    for (Index k = 0; const Index slot : view.embedding->slots_of_dims())
+      view.slot_shares[slot] += weights[k++] / total;
+  }
+}
+
+double Pool::View::lacking(const MatrixView& x, Index row, double* cells) const {
+  if (slot_shares.empty()) {
+    bool has_gap = false, has_value = false;
+    columns.for_each_nonzero(x, row, cells, [&](Index, double value) {
+      (std::isnan(value) ? has_gap : has_value) = true;
+    });
+    return has_gap && !has_value ? 1 : 0;
+  }
+  columns.read(x, row, cells);
+  double share = 0;
+  for (Index slot = 0; slot < columns.size(); ++slot)
+    share += std::isnan(cells[slot]) ? slot_shares[slot] : 0;
+  return std::min(share, 1.0);
+}
+
+double Pool::joint_lacking(const double* by_view) const {
+  double share = 0;
+  for (const View& view : views) share += view.joint_weight * *by_view++;
+  return std::min(share, 1.0);
 }
 
 // Few enough rows for their lines to stay in the cache; or, if the centres do not, many.
@@ -72,19 +127,76 @@ void Pool::probabilities(const Input& block, double* out, Arena& arena) const {
       }
     });
     for (Index k = 0; k < ssize(members); ++k) {
-      if (sums[k] != nullptr) at.write_scores(k, sums[k], out + k * n, row_size);
+      if (sums[k] == nullptr) continue;
+      at.write_scores(k, sums[k], out + k * n, row_size);
       for (Index i = 0; i < block.x.rows; ++i) {
-        double* line = out + i * row_size + k * n;
-        const double factor = sums[k] != nullptr ? at.joint_factor(i) : 1;
-        const bool abstains = std::isnan(line[0] * factor);
-        for (Index l = 0; l < n; ++l)
-          line[l] = members[k].has_seen[l] != 0 ? line[l] * factor : NAN;
-        to_probabilities(priors, members[k].temperature, line);
-        // A member that has seen no class gives the priors.
-        if (!abstains && std::isnan(line[0])) std::ranges::copy(priors, line);
+        for (double& logit : std::span(out + i * row_size + k * n, n)) logit *= at.joint_factor(i);
       }
     }
   });
+  if (!labels.empty() && has_gaps(block.x)) replace_for_gaps(*this, block.x, out, arena);
+  for (Index e = 0; e < block.x.rows * ssize(members); ++e) {
+    const Member& member = members[e % ssize(members)];
+    double* line = out + e * n;
+    const bool abstains = std::isnan(line[0]);
+    for (Index l = 0; l < n; ++l) line[l] = member.has_seen[l] != 0 ? line[l] : NAN;
+    to_probabilities(priors, member.temperature, line);
+    // A member that has seen no class gives the priors.
+    if (!abstains && std::isnan(line[0])) std::ranges::copy(priors, line);
+  }
+}
+
+// Numbers are compared without their labels' weights, which could hide what is new. Words are
+// compared by their cosine, so that a row without any known word is far from all.
+std::pair<Pool::Member, Index> Pool::nearness(Index view) const {
+  const bool are_numbers = views[view].embedding->form() == Form::numbers;
+  const Member own{view, are_numbers ? kBroad : kFocused,
+                   are_numbers ? Shape::cauchy : Shape::linear};
+  Index count = 0;
+  for (const Member& member : members) {
+    if (member.metric == own.metric && views[view].joint_weight > 0 &&
+        (member.view == view || member.view == kJoint))
+      count = std::max(count, member.n_centres());
+  }
+  return {own, count};
+}
+
+double Pool::distance_of(const Member& nearness, double kernel) {
+  return nearness.shape == Shape::linear ? -kernel
+                                         : std::sqrt(std::max(1 / (kernel + 1e-9) - 1, 0.0));
+}
+
+void Pool::distances(const Input& block, double* out, Arena& arena) const {
+  const Index n_rows = block.x.rows;
+  const Arena::Scope scope(arena);
+  auto* rows = arena.take<std::int32_t>(n_rows);
+  std::iota(rows, rows + n_rows, 0);
+  auto* sums = arena.zeros<double>(n_rows);
+  auto* masses = arena.zeros<double>(n_rows);
+  const auto add_view = [&]<class Real>(Real, Index v) {
+    const View& view = views[v];
+    const auto [kernel, m] = nearness(v);
+    if (view.distance_deviation == 0 || m == 0) return;
+    const Arena::Scope of_view(arena);
+    const Points points =
+        view.embedding->embed(block.x, view.columns, Positions(rows, n_rows), arena);
+    const auto queries =
+        view.centres->weigh<Real>(points, Positions(rows, n_rows), kernel.metric, arena);
+    const Index stride = round_up(m, kPanelWidth);
+    const Centres::Block<Real> products{arena.take<Real>(n_rows * stride), stride, 0, m};
+    view.centres->products<Real>(queries, products, arena);
+    Real* lines = arena.zeros<Real>(n_rows * stride);
+    view.centres->add_kernel(queries, kernel.metric, products, kernel.shape, 1, lines, stride);
+    for (Index i = 0; i < n_rows; ++i) {
+      const double distance =
+          distance_of(kernel, *std::max_element(lines + i * stride, lines + i * stride + m));
+      masses[i] += view.joint_weight * points.present[i];
+      sums[i] += view.joint_weight * points.present[i] * (distance - view.usual_distance) /
+                 view.distance_deviation;
+    }
+  };
+  for (Index v = 0; v < ssize(views); ++v) is_single ? add_view(0.F, v) : add_view(0.0, v);
+  for (Index i = 0; i < n_rows; ++i) out[i] = masses[i] > 0 ? sums[i] / masses[i] : NAN;
 }
 
 }  // namespace lindep

@@ -4,6 +4,9 @@
 // embedded view, or is joint: its kernel is then a weighted mean over the views that the two rows
 // have. Its probabilities are the softmax of those scores at its temperature, and NaN if the row
 // lacks all that it reads. A class that it never saw keeps its prior.
+//
+// The coefficients do not suit a row that lacks far more of its cells than the training rows did. A
+// member of one table is then fitted anew around that row, and any other abstains.
 #pragma once
 
 #include "model/kernels/geometry.hpp"
@@ -25,6 +28,15 @@ struct Pool final : Members {
     std::shared_ptr<const Embedding> embedding;
     std::shared_ptr<const Centres> centres{};  ///< The first training rows, in one order for all.
     double joint_weight = 0;                   ///< They sum to 1.
+
+    /// The share of the focused weights that a row may lack before the kernels are of no use.
+    double tolerated = 1;
+    /// Of the held-out rows' distances from their nearest centres. Zero if they are unknown.
+    double usual_distance = 0, distance_deviation = 0;
+    Vector slot_shares{};  ///< Of those weights, by `prepare`. Words have none.
+
+    /// That share for a row. `cells` has room for one of each column.
+    [[nodiscard]] double lacking(const MatrixView& x, Index row, double* cells) const;
   };
 
   struct Member {
@@ -44,18 +56,31 @@ struct Pool final : Members {
   Vector priors;
   std::vector<View> views;
   std::vector<Member> members;
+  double joint_tolerated = 1;  ///< As for a view, by the joint weights.
+  Indices labels;              ///< Of the centres. A pool that tolerates every row needs none.
 
   /// Lays the coefficients out for prediction, once they are final.
   void prepare();
 
   [[nodiscard]] Index n_classes() const { return ssize(priors); }
 
+  [[nodiscard]] Index size() const override { return ssize(members); }
   [[nodiscard]] std::vector<Description> describe() const override;
   [[nodiscard]] bool reads(Index n_columns) const override { return n_columns == n_inputs; }
   void check(const Input& input, Positions columns) const override { validate(input.x, columns); }
   [[nodiscard]] Index block_rows() const override;
   [[nodiscard]] double row_operations() const override;
   void probabilities(const Input& block, double* out, Arena& arena) const override;
+
+  /// Over the views, the mean of each one's by its joint weight.
+  void distances(const Input& block, double* out, Arena& arena) const override;
+
+  /// The kernel by which a view's nearest centre is found, and how many centres it has.
+  [[nodiscard]] std::pair<Member, Index> nearness(Index view) const;
+  static double distance_of(const Member& nearness, double kernel);
+
+  /// The share of the joint weights that a row lacks, given each view's.
+  [[nodiscard]] double joint_lacking(const double* by_view) const;
 
   /// A joint member's logits are a sum over the views. What remains of its terms, such as its
   /// offsets, goes to the views by their weights.

@@ -218,7 +218,10 @@ void Pool::write(Writer& out) const {
     out.choice(view.embedding->form());
     view.embedding->write(out);
     write_centres(out, *view.centres);
+    out.array(Vector{view.tolerated, view.usual_distance, view.distance_deviation});
   }
+  out.number<double>(joint_tolerated);
+  out.list(labels);
   for (const Member& member : members) {
     out.number<std::int32_t>(static_cast<std::int32_t>(member.view));
     out.choice(member.metric);
@@ -258,6 +261,18 @@ std::shared_ptr<const Pool> Pool::read(Reader& in, format::Size size) {
         "a view has no centres or no columns, or repeats one");
     view.embedding = read_embedding(in, ssize(columns));
     view.centres = read_centres(in, *view.embedding, n_centres, pool->is_single);
+    if (in.version() < 4) continue;
+    view.tolerated = in.within(1, 0, 2, "a tolerated share")[0];
+    view.usual_distance = in.within(1, -kLargestFactor, kLargestFactor, "a distance")[0];
+    view.distance_deviation = in.within(1, 0, kLargestFactor, "a distance")[0];
+  }
+  if (in.version() > 3) {
+    pool->joint_tolerated = in.within(1, 0, 2, "a tolerated share")[0];
+    pool->labels =
+        in.list<std::int32_t>(0, static_cast<double>(size.n_classes - 1), "a centre's class");
+    for (const View& view : pool->views)
+      expect(pool->labels.empty() || view.centres->size() <= ssize(pool->labels),
+             "a centre has no class");
   }
   for (Index k = 0; k < size.n_sources; ++k) pool->members.push_back(read_member(in, *pool));
   pool->prepare();

@@ -19,22 +19,6 @@ void in_blocks(const Members& members, const Input& input, Team& team,
                   });
 }
 
-class WeightedMembers final : public WeightedSum {
- public:
-  WeightedMembers(const MemberSources& sources, Vector weights)
-      : sources_(sources), sum_(sources.reader().weighted(std::move(weights))) {}
-
-  void add(const Input& input, double* out, Team& team) const override {
-    sources_.for_each_block(input, team, [&](const Input& probabilities, Index row, Team& serial) {
-      sum_->add(probabilities, out + row * sources_.reader().n_classes(), serial);
-    });
-  }
-
- private:
-  const MemberSources& sources_;
-  std::unique_ptr<WeightedSum> sum_;
-};
-
 bool is_all_missing(const MatrixView& x, Index row) {
   bool missing = is_dense(x);
   if (!missing) return false;
@@ -96,25 +80,33 @@ void write_probabilities(const Members& members, const Input& input, Index row_s
   });
 }
 
-void warn_of_abstentions(const Input& input, Team& team) {
+void write_distances(const Members& members, const Input& input, double* out, Team& team) {
+  in_blocks(members, input, team, [&](const Input& block, Index row, Arena& arena) {
+    members.distances(block, out + row, arena);
+  });
+}
+
+bool warn_of_abstentions(const Input& input, Index first_row, Team& team) {
   Index count = 0;
   Index first = 0;
   for (Index i = input.x.rows; i-- > 0;) {
     if (!is_all_missing(input.x, i) || !is_all_missing(input.outside, i)) continue;
     ++count;
-    first = i;
+    first = first_row + i;
   }
-  if (count == 0) return;
-  team.warn(message("Every source abstains on ", count, " of ", input.x.rows,
-                    " rows, first on row ", first, ", whose cells are missing. Only the priors ",
-                    "are left to decide them. Use a classifier that accepts NaN, or a pipeline ",
-                    "with an imputer."));
+  if (count == 0) return false;
+  team.warn(
+      message("Every source abstains on ", count, " of ", input.x.rows, " rows, first on row ",
+              first, ", whose cells are missing. Only the priors ",
+              "are left to decide them. Refit with max_features=None if they have columns that ",
+              "were dropped, or use a classifier that accepts NaN."));
+  return true;
 }
 
 MemberSources::MemberSources(std::shared_ptr<const Members> members,
                              std::shared_ptr<const Outputs> reader)
     : members_(std::move(members)), reader_(std::move(reader)) {
-  require(ssize(members_->describe()) == size() && reader_->reads(size() * reader_->n_classes()),
+  require(members_->size() == size() && reader_->reads(size() * reader_->n_classes()),
           "the combiner does not match the members");
 }
 
@@ -122,29 +114,36 @@ void MemberSources::check(const Input& input, Positions columns) const {
   members_->check(input, columns);
 }
 
-void MemberSources::for_each_block(const Input& input, Team& team,
-                                   Callback<const Input&, Index, Team&> use) const {
-  const Index row_size = size() * reader_->n_classes();
-  in_blocks(*members_, input, team, [&](const Input& block, Index row, Arena& arena) {
-    auto* probabilities = arena.take<double>(block.x.rows * row_size);
-    members_->probabilities(block, probabilities, arena);
+void for_each_block(std::span<const std::shared_ptr<const Members>> sets, const Input& input,
+                    Index row_size, Team& team, Callback<const MatrixView&, Index, Team&> use) {
+  const auto& costliest = *std::ranges::max_element(sets, {}, &Members::row_operations);
+  Index n_members = 0;
+  for (const auto& set : sets) n_members += set->size();
+  in_blocks(*costliest, input, team, [&](const Input& block, Index row, Arena& arena) {
+    auto* all = arena.take<double>(block.x.rows * row_size);
+    for (Index first = 0; const auto& set : sets) {
+      const Arena::Scope scope(arena);
+      const Index size = set->size() * row_size / n_members;
+      auto* own = sets.size() == 1 ? all : arena.take<double>(block.x.rows * size);
+      set->probabilities(block, own, arena);
+      for (Index i = 0; i < block.x.rows && own != all; ++i)
+        std::copy_n(own + i * size, size, all + i * row_size + first);
+      first += size;
+    }
     Team serial({}, &arena);
-    use({row_major(probabilities, block.x.rows, row_size)}, row, serial);
+    use(row_major(all, block.x.rows, row_size), row, serial);
   });
 }
 
 void MemberSources::write_scores(const Input& input, double* out, Team& team) const {
-  for_each_block(input, team, [&](const Input& probabilities, Index row, Team& serial) {
-    reader_->write_scores(probabilities, out + row * probabilities.x.columns, serial);
-  });
+  for_each_block({&members_, 1}, input, size() * reader_->n_classes(), team,
+                 [&](const MatrixView& x, Index row, Team& serial) {
+                   reader_->write_scores({x}, out + row * x.columns, serial);
+                 });
 }
 
 void MemberSources::write_probabilities(const Input& input, double* out, Team& team) const {
   lindep::write_probabilities(*members_, input, size() * reader_->n_classes(), out, team);
-}
-
-std::unique_ptr<WeightedSum> MemberSources::weighted(Vector weights) const {
-  return std::make_unique<WeightedMembers>(*this, std::move(weights));
 }
 
 void MemberSources::share_out(const Input& input, const Terms& part, Team& team) const {
@@ -171,7 +170,7 @@ Fusion with_members(Fusion combiner, const MemberSets& sets) {
   require(all != nullptr && combiner.sources.size() == 1, "the members have no combiner");
   std::vector<std::shared_ptr<const Sources>> sources;
   for (Index first = 0; const auto& members : sets) {
-    const Index count = ssize(members->describe());
+    const Index count = members->size();
     require(first + count <= all->size(), "the combiner does not match the members");
     sources.push_back(
         std::make_shared<MemberSources>(members, std::make_shared<Outputs>(*all, first, count)));
@@ -184,34 +183,44 @@ Fusion with_members(Fusion combiner, const MemberSets& sets) {
 FittedModel members_alone(const MemberSets& sets, Layout layout) {
   const Index n_classes = ssize(layout.names.labels);
   Index n_members = 0;
-  for (const auto& members : sets) n_members += ssize(members->describe());
+  for (const auto& members : sets) n_members += members->size();
   const auto reader = std::make_shared<Outputs>(n_members, n_classes, Link::linear);
   FittedModel model{with_members(Fusion::sum_rule({reader}, n_classes), sets), std::move(layout)};
   name_members(model);
   return model;
 }
 
-FittedModel combiner_of(const FittedModel& model) {
-  const Fusion& fusion = model.fusion;
-  const Outputs& first = as_members(*fusion.sources.front()).reader();
-  const auto all = std::make_shared<Outputs>(first, 0, 0);
+Fusion combiner_of(Fusion fusion) {
+  const auto all = std::make_shared<Outputs>(as_members(*fusion.sources.front()).reader(), 0, 0);
   for (const auto& sources : fusion.sources)
     all->append(as_members(*sources).reader(), 0, sources->size());
-  FittedModel combiner{fusion,
-                       Layout::unnamed(all->size() * fusion.n_classes, fusion.n_classes),
+  fusion.sources = {all};
+  return fusion;
+}
+
+FittedModel combiner_of(const FittedModel& model) {
+  const Index n = model.fusion.n_classes;
+  FittedModel combiner{combiner_of(model.fusion),
+                       Layout::unnamed(model.fusion.n_sources() * n, n),
                        {},
                        model.metadata};
-  combiner.fusion.sources = {all};
   combiner.layout.names.labels = model.layout.names.labels;
   combiner.layout.names.sources = model.layout.names.sources;
+  combiner.held_out.own_probabilities = model.held_out.own_probabilities;
   return combiner;
+}
+
+MemberSets members_of(const Fusion& fusion) {
+  MemberSets sets;
+  if (fusion.sources_as<MemberSources>() == nullptr) return sets;
+  for (const auto& sources : fusion.sources) sets.push_back(as_members(*sources).members());
+  return sets;
 }
 
 std::vector<Members::Description> describe_members(const Fusion& fusion) {
   std::vector<Members::Description> all;
-  if (fusion.sources_as<MemberSources>() == nullptr) return all;
-  for (const auto& sources : fusion.sources)
-    std::ranges::copy(as_members(*sources).members()->describe(), std::back_inserter(all));
+  for (const auto& set : members_of(fusion))
+    std::ranges::copy(set->describe(), std::back_inserter(all));
   return all;
 }
 

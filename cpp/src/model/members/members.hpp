@@ -24,6 +24,7 @@ class Members : Interface {
     }
   };
 
+  [[nodiscard]] virtual Index size() const = 0;
   [[nodiscard]] virtual std::vector<Description> describe() const = 0;
 
   /// As for Sources.
@@ -39,6 +40,9 @@ class Members : Interface {
   /// Writes (rows, members, classes), with NaN where a member abstains.
   virtual void probabilities(const Input& block, double* out, Arena& arena) const = 0;
 
+  /// Overwrites each row's standardised distance from the training rows, if these members know it.
+  virtual void distances(const Input& /*block*/, double* /*out*/, Arena& /*arena*/) const {}
+
   /// By default a member's terms go to its view, or equally to all.
   virtual void sum_by_view(const Input& block, const Terms& part, Arena& arena) const;
   virtual void sum_by_column(const Input& block, const Terms& part, Arena& arena) const = 0;
@@ -52,8 +56,10 @@ void to_probabilities(Values priors, double temperature, double* line);
 void write_probabilities(const Members& members, const Input& input, Index row_size, double* out,
                          Team& team);
 
-/// Warns of the rows in which every cell and every outside logit is missing.
-void warn_of_abstentions(const Input& input, Team& team);
+void write_distances(const Members& members, const Input& input, double* out, Team& team);
+
+/// Warns of the rows in which every cell and every outside logit is missing, if there are any.
+bool warn_of_abstentions(const Input& input, Index first_row, Team& team);
 
 class MemberSources final : public Sources {
  public:
@@ -68,14 +74,10 @@ class MemberSources final : public Sources {
   void check(const Input& input, Positions columns) const override;
   void write_scores(const Input& input, double* out, Team& team) const override;
   void write_probabilities(const Input& input, double* out, Team& team) const override;
-  [[nodiscard]] std::unique_ptr<WeightedSum> weighted(Vector weights) const override;
+
   void share_out(const Input& input, const Terms& part, Team& team) const override;
   [[nodiscard]] std::string_view tag() const override { return members_->tag(); }
   void write(format::Writer& out) const override;
-
-  /// Calls `use(probabilities, first_row, team)` on blocks of rows, with a team of one thread.
-  void for_each_block(const Input& input, Team& team,
-                      Callback<const Input&, Index, Team&> use) const;
 
  private:
   std::shared_ptr<const Members> members_;
@@ -83,6 +85,14 @@ class MemberSources final : public Sources {
 };
 
 using MemberSets = std::vector<std::shared_ptr<const Members>>;
+
+/// Those of a fusion; none if its sources are of another kind.
+MemberSets members_of(const Fusion& fusion);
+
+/// Calls `use(probabilities, first_row, team)` on blocks of rows, with a team of one thread. A row
+/// has `row_size` probabilities, set after set.
+void for_each_block(std::span<const std::shared_ptr<const Members>> sets, const Input& input,
+                    Index row_size, Team& team, Callback<const MatrixView&, Index, Team&> use);
 
 /// From a fusion of the members' probabilities, set after set, to one that runs the members itself.
 Fusion with_members(Fusion combiner, const MemberSets& sets);
@@ -92,6 +102,7 @@ FittedModel members_alone(const MemberSets& sets, Layout layout);
 
 /// The reverse of `with_members`: the model that fuses the probabilities of this one's members.
 FittedModel combiner_of(const FittedModel& model);
+Fusion combiner_of(Fusion fusion);
 
 /// The members of a fusion, set after set; none if its sources are of another kind.
 std::vector<Members::Description> describe_members(const Fusion& fusion);

@@ -12,6 +12,7 @@ struct OutsideMembers final : Members {
   Vector temperatures;
   Vector priors;  ///< The classes' shares of the training rows.
 
+  [[nodiscard]] Index size() const override { return ssize(views); }
   [[nodiscard]] std::vector<Description> describe() const override;
   [[nodiscard]] bool reads(Index /*n_columns*/) const override { return true; }
   void check(const Input& input, Positions columns) const override;

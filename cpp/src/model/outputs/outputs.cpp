@@ -14,8 +14,9 @@ using Source = Outputs::Source;
 bool suits(const Extent& row, const Source& source, Index n_classes) {
   switch (source.kind) {
     case OutputKind::probabilities:
-      // One column may be a similarity that was taken for a probability. That can stray a little.
-      return source.n_columns == 1 ? row.low >= -1 && row.high <= 2 : row.is_probabilities();
+      // One column may be a similarity that was taken for a probability. That can stray a little,
+      // but -1 is a code.
+      return source.n_columns == 1 ? row.low > -1 && row.high < 2 : row.is_probabilities();
     case OutputKind::labels:
       return row.sum >= 0 && row.sum < static_cast<double>(n_classes) &&
              row.sum == std::floor(row.sum);
@@ -241,6 +242,10 @@ void Outputs::warn_of_scale(const MatrixView& x, std::span<const std::string> na
   team.warn(message("The sources [", unlike,
                     "] seem to be on another scale than in the fit, such as ",
                     "probabilities in place of logits, so the predictions are unreliable."));
+}
+
+bool Outputs::is_absent(const MatrixView& x, Index row, Index source) const {
+  return extent_of(x, row, sources_[source]).absent();
 }
 
 void Outputs::read_scores(const MatrixView& x, Positions rows, Index source, double* out) const {

@@ -64,6 +64,8 @@ class Outputs final : public Sources {
   [[nodiscard]] Link link() const { return link_; }
   [[nodiscard]] const std::vector<Source>& sources() const { return sources_; }
 
+  [[nodiscard]] bool is_absent(const MatrixView& x, Index row, Index source) const;
+
   /// Writes one source's scores for some rows, as padded lines. A row that has any NaN gets zeros.
   void read_scores(const MatrixView& x, Positions rows, Index source, double* out) const;
 

@@ -48,10 +48,8 @@ std::vector<const Densities*> densities_of(const Fusion& fusion) {
 std::vector<const Votes*> votes_of(const Fusion& fusion) {
   if (const auto* votes = fusion.sources_as<Votes>()) return {votes};
   std::vector<const Votes*> all;
-  for (const auto& sources : fusion.sources) {
-    const auto* members = dynamic_cast<const MemberSources*>(sources.get());
-    if (members == nullptr) break;
-    if (const auto* set = dynamic_cast<const VoteMembers*>(members->members().get())) {
+  for (const auto& members : members_of(fusion)) {
+    if (const auto* set = dynamic_cast<const VoteMembers*>(members.get())) {
       for (const VoteMembers::Member& member : set->members) all.push_back(&member.votes);
     }
   }

@@ -1,10 +1,12 @@
 #include "model/votes/members.hpp"
 
+#include "model/gaps.hpp"
 #include "numeric/vectors.hpp"
 
 namespace lindep {
 
 bool VoteMembers::Member::is_absent(const MatrixView& x, Index row) const {
+  if (!has_gaps(x, row)) return false;
   bool has_gap = false;
   bool has_value = false;
   for_each_nonzero(x, row, row + 1, [&](Index, Index k, double value) {
@@ -33,9 +35,23 @@ bool VoteMembers::reads(Index n_columns) const {
 }
 
 void VoteMembers::probabilities(const Input& block, double* out, Arena& arena) const {
+  const Arena::Scope scope(arena);
+  const Index width = is_dense(block.x) ? block.x.columns : 0;
+  auto* values = arena.take<double>(width);
+  auto* columns = arena.take<std::int32_t>(width);
   for (Index i = 0; i < block.x.rows; ++i) {
+    MatrixView row = slice_rows(block.x, i, i + 1);
+    std::array<std::int32_t, 2> ends{};
+    if (width > 0) {  // Every member passes over the row twice, so its zeros are skipped once.
+      read_row(row, 0, 0, std::span(values, width));
+      for (std::int32_t k = 0; k < width; ++k) {
+        std::tie(values[ends[1]], columns[ends[1]]) = std::pair(+values[k], k);
+        ends[1] += static_cast<int>(values[k] != 0);
+      }
+      row = csr(values, columns, ends.data(), 1, width);
+    }
     for (const Member& member : members) {
-      member.write_logits(block.x, i, out, arena);
+      member.write_logits(row, 0, out, arena);
       to_probabilities(priors, member.temperature, out);
       out += priors.size();
     }

@@ -23,6 +23,7 @@ struct VoteMembers final : Members {
   Vector priors;
   std::vector<Member> members;
 
+  [[nodiscard]] Index size() const override { return ssize(members); }
   [[nodiscard]] std::vector<Description> describe() const override;
   [[nodiscard]] bool reads(Index n_columns) const override;
   void check(const Input& input, Positions columns) const override { validate(input.x, columns); }
