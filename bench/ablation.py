@@ -75,9 +75,10 @@ def judge(model, splits, rule: str = "") -> tuple[float, float, set[str]]:
     return *np.mean(runs, axis=0).tolist(), _core.ablate("")
 
 
-def effects(title: str, model, splits) -> dict[str, tuple[str, float, float]]:
+def effects(title: str, model, splits, wanted: re.Pattern) -> dict[str, tuple[str, float, float]]:
     """Without each rule that a fit meets, the change in accuracy and the factor on the loss."""
-    right, loss, rules = judge(model, splits)
+    right, loss, met = judge(model, splits)
+    rules = list(filter(wanted.search, met))
     without = map(partial(judge, model, splits), rules)
     return {
         x: (title, own[0] - right, own[1] / loss) for x, own in zip(rules, without, strict=True)
@@ -104,13 +105,14 @@ def main(argv: list[str]) -> None:
     parser = _report.options(__doc__)
     parser.add_argument("--sets", type=re.compile, default="", help="a pattern of the sets' names")
     parser.add_argument("--skip", type=re.compile, default="^$", help="a pattern of 'SET, MODEL'")
+    parser.add_argument("--rules", type=re.compile, default="", help="a pattern of the rules")
     parser.add_argument("--jobs", type=int, default=-1, help="the sets to fit at once")
     arguments = parser.parse_args(argv)
     if not hasattr(_core, "ablate"):
         parser.error(__doc__.splitlines()[-1])
     wanted = re.compile("^digit$") if arguments.quick else arguments.sets
     work = (
-        delayed(effects)(title, model, splits[: 1 if arguments.quick else None])
+        delayed(effects)(title, model, splits[: 1 if arguments.quick else None], arguments.rules)
         for name, models, splits in cases(arguments.data, wanted)
         for model in models
         if not arguments.skip.search(

@@ -99,7 +99,7 @@ Array<double> by_class_first(const Predictor& model, const Vector& values) {
 py::tuple explain_cells(const Predictor& model, const py::object& x, const Control& control) {
   const Matrix features(x);
   const CellTerms cells =
-      control.run([&](Team& team) { return cell_terms(model.model(), features.view(), team); });
+      control.run([&](Team& team) { return cell_terms(model, features.view(), team); });
   return py::make_tuple(to_array(cells.rows), to_array(cells.columns),
                         to_array(cells.lines, {ssize(cells.rows), model.fusion().n_classes}));
 }

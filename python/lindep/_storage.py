@@ -29,7 +29,7 @@ def save(model: Saveable, path: str | os.PathLike[str]) -> None:
     """Write a fitted model to a file that Python and C++ can both load.
 
     If saving fails, any file that was at the path stays whole. The file of an `LCDMClassifier`
-    holds training rows, and that of either classifier holds the text of every category's levels.
+    holds training rows, and that of either classifier holds the levels of the columns it reads.
 
     Parameters
     ----------

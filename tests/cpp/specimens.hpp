@@ -69,6 +69,7 @@ inline std::vector<Specimen> specimens() {
   options.views = {{"table", {0, 1, 2, 3}}, {"words", std::vector<std::int32_t>(24)}};
   std::iota(options.views[1].columns.begin(), options.views[1].columns.end(), 4);
   add("pool", fit_views, table(120, 24), options);
+  add("pool-votes", fit_views, words(0, 60, 200), {});
 
   const Data given = outputs();
   const std::vector<Output> kinds{{OutputKind::probabilities},

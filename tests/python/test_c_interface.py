@@ -182,6 +182,17 @@ def test_threads_share_a_model(served):
     assert_array_equal(found, served.predict("scores", X, 2))
 
 
+def test_sets_and_novelty_are_pythons(tmp_path):
+    served = Served(lindep.LCDMClassifier(views=FRAME_VIEWS).fit(FRAME, y), tmp_path / "model")
+    X, sets = served.numbers(TEXTS), np.empty((len(y), 2), bool)
+    out = c_void_p(sets.ctypes.data)
+    call("prediction_sets", served.handle, Rows.of(X), c_double(0.95), out, None)
+    assert_array_equal(sets, served.model.predict_set(FRAME, 0.95))
+    assert_allclose(served.predict("novelty", X), served.model.novelty(FRAME), atol=0.01)
+    with pytest.raises(ValueError, match="coverage must lie"):
+        call("prediction_sets", served.handle, Rows.of(X), c_double(95), out, None)
+
+
 def test_a_blend_is_explained_by_its_sources_and_gives_likelihood_ratios(tmp_path):
     scores, labels = posteriors()
     given = {"face": scores[:, 0, 0], "voice": scores[:, 1, 0]}

@@ -43,7 +43,7 @@ def test_a_copy_gives_the_same_bits(duplicate, exact):
 @pytest.mark.parametrize("Classifier", [LFDMClassifier, LCDMClassifier])
 def test_a_pickle_is_the_parameters_and_the_model_files_bytes(Classifier, tmp_path):
     model = Classifier().fit(*features(0))
-    fitted = vars(model).keys() - model.get_params().keys() - {"members_"}
+    fitted = vars(model).keys() - model.get_params().keys() - {"members_", "_held_out"}
     assert fitted == {"model_"}
     (tmp_path / "model").write_bytes(model.model_.__getstate__())
     assert (tmp_path / "model").read_bytes() in pickle.dumps(model)

@@ -42,7 +42,7 @@ def assert_same(loaded, model, X):
     assert type(loaded) is type(model)
     assert repr(loaded) == repr(model)
     assert loaded.report_ == model.report_
-    assert vars(loaded).keys() == vars(model).keys()
+    assert vars(loaded).keys() == vars(model).keys() - {"_held_out"}
     np.testing.assert_array_equal(loaded.weights_, model.weights_, strict=True)
     for method in ("predict", "decision_function", "predict_proba"):
         found, expected = getattr(loaded, method)(X), getattr(model, method)(X)

@@ -234,6 +234,10 @@ constexpr double kMostVoteDeviation = 0.2;
 /// probabilities of weak words would be fourteen points too sure.
 constexpr double kVoteTrust = 0.25;
 
+/// Where LFDM's words or its table are absent, the other gets this share of its weight by itself,
+/// which then grows. It would otherwise leave phospholipidosis to the offsets.
+constexpr double kLeastFallback = 0.35;
+
 // Kernel members.
 
 enum class Reads : std::uint8_t { one_view, all_views, ranks, strongest };

@@ -45,10 +45,21 @@ Ranges measure_ranges(const Part& part, const std::vector<bool>& skipped) {
   }
   ranges.find_views(data.layout);
   ranges.least_sizes.assign(ranges.views.size(), 1);
-  for (const Index i : data.samples.thinned(defaults::kSampledRows).rows) {
-    read_cells(x, i, ranges.columns, row.data());
-    for (Index v = 0; double& least : ranges.least_sizes)
-      least = std::fmin(least, ranges.size_of(row, ranges.views[v++]));
+  const Samples some = data.samples.thinned(defaults::kSampledRows);
+  std::vector sizes(ranges.views.size(), std::vector<Vector>(some.n_classes));
+  for (Index j = 0; j < some.size(); ++j) {
+    read_cells(x, some.rows[j], ranges.columns, row.data());
+    for (Index v = 0; v < ssize(sizes); ++v) {
+      if (const double size = ranges.size_of(row, ranges.views[v]); !std::isnan(size))
+        sizes[v][some.labels[j]].push_back(size);
+    }
+  }
+  for (Index v = 0; v < ssize(sizes); ++v) {
+    for (Vector& own : sizes[v]) {
+      std::ranges::sort(own);
+      if (!own.empty())
+        ranges.least_sizes[v] = std::min(ranges.least_sizes[v], own[own.size() / 2]);
+    }
   }
   return ranges;
 }

@@ -27,11 +27,11 @@ class FusedOutputs final : public FusedSum {
   }
 
   void for_each_reweighted(const Input& input, const Fusion& /*fusion*/,
-                           Callback<Index, Values> use) const override {
+                           Callback<Index, Reweighted> use) const override {
     const auto visit = [&](const MatrixView& x, Index first, Team& team) {
       Vector factors(outputs_.size() * n_);
       for (Index i = 0; i < x.rows; ++i) {
-        if (write_factors(x, i, factors.data(), team.arena(0))) use(first + i, factors);
+        if (write_factors(x, i, factors.data(), team.arena(0))) use(first + i, {factors});
       }
     };
     Team serial;

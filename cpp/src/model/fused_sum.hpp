@@ -6,6 +6,15 @@
 
 namespace lindep {
 
+/// What stands in for the fusion in one row.
+struct Reweighted {
+  Vector factors{};  ///< A line for each source.
+  Vector rest{};     ///< Any line that is added besides, if some source has a score.
+
+  /// Shares that line equally among those of a row's terms that are not zero.
+  void share_rest(std::span<double* const> lines) const;
+};
+
 class FusedSum : Interface {
  public:
   /// For saved outputs and members, and for features. The result does not refer to the model.
@@ -15,10 +24,9 @@ class FusedSum : Interface {
   /// Writes the (rows, classes) scores, with the intercepts.
   virtual void write(const Input& input, double* out, Team& team) const = 0;
 
-  /// Calls `use(row, factors)` for each row that does not get the fusion's, with a line for each
-  /// source. `x` is stored by rows.
+  /// Calls `use` for each row that does not get the fusion's weights. `x` is stored by rows.
   virtual void for_each_reweighted(const Input& input, const Fusion& fusion,
-                                   Callback<Index, Values> use) const = 0;
+                                   Callback<Index, Reweighted> use) const = 0;
 
   /// Whether a row lacks so much that the fusion's own weights are unreliable.
   /// `x` is stored by rows.

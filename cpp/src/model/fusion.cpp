@@ -35,6 +35,9 @@ void FittedModel::check() const {
           fusion.n_sources(), " sources");
   require(ranges.columns.empty() || ranges.columns.back() < ssize(layout.columns),
           "there are ranges for columns that are not read");
+  require(
+      fusion.fallback.weights.empty() || fusion.fallback.weights.size() == fusion.sources.size(),
+      "the fallback is of other sources");
   require(ranges.least_sizes.empty() || ssize(ranges.least_sizes) == layout.n_views(),
           "the ranges are of other views");
   const Index n_names = ssize(layout.names.sources);

@@ -35,9 +35,9 @@ struct Fusion {
   // weights.
   Reweighting reweighting;  ///< For a blend.
   struct Fallback {
-    double weight = 0;  ///< Of every feature, under the calibrated sum rule.
-    double usual = 0;   ///< The share of the importance that the training rows lacked.
-  } fallback;           ///< For LFDM's densities.
+    Vector weights{};  ///< By set of sources: each one's under the calibrated sum rule.
+    double usual = 0;  ///< The share of the importance that the training rows lacked.
+  } fallback;          ///< For LFDM.
 
   /// With equal weights and priors, for sources that are wanted for their own probabilities.
   static Fusion sum_rule(std::vector<std::shared_ptr<const Sources>> sources, Index n_classes) {

@@ -186,25 +186,38 @@ void Predictor::explain(const Input& input, double* by_source, Owner owner, doub
   const auto views = owner == Owner::view ? model_.layout.views() : std::vector<Indices>();
   const Index row_size = (owner == Owner::view ? ssize(views) : ssize(model_.layout.columns)) * n;
   std::fill_n(sums, input.x.rows * row_size, 0.0);
-  std::vector<Vector> by_row;  // The factors of a block's rows, where they are not the fusion's.
+  std::vector<Reweighted> by_row;
   const auto write = [&](const Sources& sources, Index first, const Input& block, Index row,
                          double* terms) {
-    if (first == 0) {
-      Arena arena;
-      by_row.assign(block.x.rows, {});
-      sum_->for_each_reweighted(
-          {by_rows(block.x, arena), block.outside}, fusion(),
-          [&](Index i, Values own) { by_row[i].assign(own.begin(), own.end()); });
-    }
+    if (first == 0) by_row = reweighted(block);
     sources.write_scores(block, terms, team);
-    const Vector factors = fusion().factors(first, sources.size(), n);
-    for (Index i = 0; i < block.x.rows; ++i) {
-      const double* own = by_row[i].empty() ? factors.data() : &by_row[i][first * n];
-      for (Index e = 0; e < ssize(factors); ++e) terms[i * ssize(factors) + e] *= own[e];
+    const Vector usual = fusion().factors(first, sources.size(), n);
+    const Index size = ssize(usual);
+    for (Index i = 0, end = 1; i < block.x.rows; i = end++) {  // Over rows of the same factors.
+      const bool is_usual = by_row[i].factors.empty();
+      while (is_usual && end < block.x.rows && by_row[end].factors.empty()) ++end;
+      const Values factors =
+          is_usual ? Values(usual) : Values(by_row[i].factors).subspan(first * n, size);
+      for (Index j = i; j < end; ++j) {
+        for (Index e = 0; e < size; ++e) terms[j * size + e] *= factors[e];
+      }
+      double* own = sums + (row + i) * row_size;
+      sources.share_out(block.slice(i, end), {terms + i * size, factors, views, own}, team);
+      if (by_row[i].rest.empty() || first + sources.size() < fusion().n_sources()) continue;
+      std::vector<double*> lines;
+      for (Index e = 0; e < row_size; e += n) lines.push_back(own + e);
+      by_row[i].share_rest(lines);
     }
-    sources.share_out(block, {terms, factors, views, sums + row * row_size}, team);
   };
   write_tensor(input, by_source, team, write);
+}
+
+std::vector<Reweighted> Predictor::reweighted(const Input& block) const {
+  std::vector<Reweighted> by_row(block.x.rows);
+  Arena arena;
+  sum_->for_each_reweighted({by_rows(block.x, arena), block.outside}, fusion(),
+                            [&](Index i, Reweighted own) { by_row[i] = std::move(own); });
+  return by_row;
 }
 
 void Predictor::contributions(const Input& input, double* out, Team& team) const {

@@ -51,6 +51,9 @@ class Predictor {
   /// Writes the sums by view; or the terms themselves, if the model fuses outputs.
   void contributions(const Input& input, double* out, Team& team) const;
 
+  /// For each row of the columns that are read. It is empty if the row gets the fusion's weights.
+  [[nodiscard]] std::vector<Reweighted> reweighted(const Input& block) const;
+
  private:
   /// Checks the input, and calls `visit(block, first_row)` on blocks of the columns that are read.
   /// The visitor needs `values_per_row` of scratch space.

@@ -12,7 +12,7 @@ struct Ranges {
   Vector extremes{};  ///< NaN, or a training value beyond those, such as -999.
   Index n_rows = 0;
   std::vector<Indices> views{};  ///< Each one's positions among those, by `find_views`.
-  Vector least_sizes{};          ///< By view, or none: the least `size_of` any training row.
+  Vector least_sizes{};          ///< By view, or none: the least class's median `size_of`.
 
   void find_views(const Layout& layout) {
     views = layout.views();
@@ -24,8 +24,8 @@ struct Ranges {
   [[nodiscard]] double size_of(Values row, Positions some) const;
 
   /// Warns of the views in which most of the cells of some rows of `x` lie outside, or a tenth of
-  /// the columns lie far outside, or most rows are far smaller than any was. `x` has the columns
-  /// that are read.
+  /// the columns lie far outside, or most rows are far smaller than any class's were. `x` has the
+  /// columns that are read.
   void warn(const MatrixView& x, const Layout& layout, Team& team) const;
 };
 

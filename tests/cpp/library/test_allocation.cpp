@@ -65,6 +65,28 @@ TEST_CASE("a lone row allocates nothing, and gets the bits that it has in a batc
   }
 }
 
+TEST_CASE("a row's set and novelty allocate nothing, with or without gaps") {
+  for (const auto& [name, model, data, reads_features] : specimens()) {
+    if (!name.starts_with("pool")) continue;
+    INFO(name);
+    Scratch scratch(model);
+    Control control;
+    control.scratch = &scratch;
+    Data row{{data.values.begin(), data.values.begin() + data.columns}, {0}, data.columns};
+    std::vector<std::uint8_t> set(model.n_classes());
+    for (const Index n_gaps : {0, 2}) {
+      std::fill_n(row.values.begin(), n_gaps, NAN);
+      double novelty = NAN;
+      allocated = 0;
+      model.prediction_sets(row.x(), 0.98, set.data(), control);
+      model.novelty(row.x(), &novelty, control);
+      CHECK(allocated == 0);
+      CHECK(set[data.labels[0]] == 1);
+      CHECK(novelty <= 1);
+    }
+  }
+}
+
 TEST_CASE("scratch space serves a model that the stack is too small for") {
   const Data data = features(0, 12, 12'000);
   FitOptions options;

@@ -95,10 +95,11 @@ TEST_CASE("a fit records its options as JSON, for Python") {
 TEST_CASE("files of every version open, and score as they did") {
   const fs::path folder = LINDEP_TEST_DATA;
   for (const std::string name :
-       {"version1/tables", "version1/exact", "version1/lcdm", "version2/pool", "version2/ranks",
-        "version2/blend", "version2/lcdm", "version3/pool", "version3/single", "version3/table",
-        "version3/tall", "version3/words", "version3/votes", "version3/signature", "version3/blend",
-        "version3/lcdm", "version4/pool"}) {
+       {"version1/tables", "version1/exact",     "version1/lcdm",  "version2/pool",
+        "version2/ranks",  "version2/blend",     "version2/lcdm",  "version3/pool",
+        "version3/single", "version3/table",     "version3/tall",  "version3/words",
+        "version3/votes",  "version3/signature", "version3/blend", "version3/lcdm",
+        "version4/pool",   "version4/words",     "version4/lfdm",  "version4/blend"}) {
     const Model model = Model::load(folder / (name + ".lindep"));
     const Vector rows = read_numbers(folder / (name + ".rows.txt"));
     const MatrixView x = row_major(rows.data(), ssize(rows) / model.n_inputs(), model.n_inputs());

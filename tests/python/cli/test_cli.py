@@ -443,3 +443,24 @@ def test_without_its_extra_the_command_says_what_to_install():
     done = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True)
     assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
     assert b"pip install 'lindep[cli]'" in done.stderr
+
+
+@pytest.mark.parametrize("method", ["lcdm", "lfdm"])
+def test_fit_gives_its_accuracy_and_the_labels_that_look_wrong(run, method):
+    clear = pd.DataFrame(rng.normal(6 * np.eye(3)[np.arange(60) % 3]), IDS, list("abc"))
+    clear.join(y.mask(IDS == "P0", "mild")).to_csv("clear.csv")
+    flags = f"--id patient --target diagnosis --method {method}"
+    said = run(f"fit clear.csv {flags} --suspects suspects.csv -o model").out
+    assert "Held-out accuracy: 98.3% (95% interval 91.1% to 99.7%)" in said
+    found = pd.read_csv("suspects.csv")[["patient", "label", "prediction"]]
+    assert found.to_numpy().tolist() == [["P0", "mild", "well"]]
+
+
+def test_predict_adds_sets_and_novelty(run):
+    run("fit table.csv --target diagnosis -o model")
+    run("predict model table.csv --coverage 0.95 --novelty -o out.csv")
+    found, model = pd.read_csv("out.csv"), lindep.load("model")
+    assert_array_equal(found.filter(like="in_set_"), model.predict_set(RNA, 0.95))
+    assert_array_equal(found["set_size"], found.filter(like="in_set_").sum(axis=1))
+    assert_allclose(found["novelty"], model.novelty(RNA))
+    assert "at most 0.98" in run("predict model table.csv --coverage 0.999", 1).err

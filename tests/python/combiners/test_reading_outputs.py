@@ -54,7 +54,7 @@ def test_evidence_keeps_rising_far_beyond_the_training_rows():
         (np.positive, lambda z: 100 * z),
         (lambda z: 50 + z, np.positive),
         (lambda z: 100 * expit(z), lambda z: 2 * expit(z)),
-        (expit, lambda z: np.clip(z, -1, 2)),
+        (expit, lambda z: np.clip(z, -0.9, 1.9)),
     ],
 )
 def test_another_scale_is_noticed(at_fit, later, tmp_path):

@@ -267,8 +267,7 @@ def test_a_missing_cell_or_view_gives_no_vote():
     assert_allclose(fit(holed, y).predict_proba(holed), fit(zeroed, y).predict_proba(zeroed))
     views = {"a": sparse.csr_array(X[:, :400]), "b": sparse.csr_array(X[:, 400:])}
     model = fit(views, y)
-    absent, empty = (model.predict_proba(views | {"b": b}) for b in (None, 0 * X[:, 400:]))
-    assert_array_equal(absent, empty)
+    assert_array_equal(model.explain(views | {"b": None}).by_view[:, 1], 0)
 
 
 def test_a_row_without_weight_leaves_no_trace():

@@ -130,9 +130,8 @@ def test_a_subset_of_centres_approximates_them_all(group_size):
     assert errors[:, 3].max() < 1e-5  # The subset spans the linear kernel.
 
 
-def test_words_are_compared_by_their_cosine_with_rare_ones_counting_more():
-    rarity = 1 + np.log(91 / (1 + np.count_nonzero(WORDS, axis=0)))
-    points = normalize(np.sqrt(WORDS) * rarity)
+def test_words_are_compared_by_their_cosine():
+    points = normalize(np.sqrt(WORDS))
     distances = cdist(points, points, "sqeuclidean")
     kernel = 1 / (1 + distances / distances.mean())
     expected = kernel @ np.linalg.solve(kernel + 0.03 * np.eye(90), np.eye(3)[y] - 1 / 3)

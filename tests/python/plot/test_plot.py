@@ -208,3 +208,10 @@ def test_roc_of_a_comparison_averages_the_classes(ax):
     assert {f"{NAMES[0]} alone", "LCDM", "LFDM"} <= set(names)
     expected = [roc_auc_score(Y, result.probabilities[x], multi_class="ovr") for x in names]
     assert_allclose(areas(ax), expected)
+
+
+def test_set_sizes_stop_at_the_coverage_that_the_rows_support(ax):
+    model = LCDMClassifier().fit(X[:30], Y[:30])
+    coverages, sizes = plot.set_sizes(model, X, ax=ax).lines[0].get_data()
+    assert coverages[-1] == 0.95
+    assert sizes[-1] == model.predict_set(X, 0.95).sum(axis=1).mean() > sizes[0]

@@ -69,7 +69,7 @@ void calibrate_features(Values fused, Values summed, const Outcomes& outcomes, I
     sharpness *= std::pow(discounted / of_fused, std::min(freedom, 1.0));
   }
   fusion.temperature = scores.spread / sharpness;
-  if (of_sum > 0) fusion.fallback.weight = fusion.temperature * of_sum / plain.spread;
+  if (of_sum > 0) fusion.fallback.weights = {fusion.temperature * of_sum / plain.spread};
   if (!with_offsets) return;
   fusion.offsets = fit(scores, {sharpness, HUGE_VAL}).offsets;
   for (Index l = 0; l < fusion.n_classes; ++l)

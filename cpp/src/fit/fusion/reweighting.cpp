@@ -85,7 +85,7 @@ Reweighting fit_reweighting(const std::vector<HeldOutSource>& sources, const Log
     const double expected = own.signals[m] / own.covariance[m * n + m] / of_all;
     const double found = weighed.alone[own.sources[m]] * temperature;
     if (expected > 0 && found > 0)
-      own.corrections[m] = std::clamp(std::log(found / expected), -1.0, 1.0);
+      own.corrections[m] = std::clamp(std::log(found / expected), -4.0, 4.0);
   }
   own.ridge = static_cast<double>(n + 1) / static_cast<double>(ssize(rows) * (n_classes - 1));
   return own;

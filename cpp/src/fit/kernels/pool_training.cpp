@@ -91,13 +91,8 @@ void tolerate_usual_gaps(Pool& pool, const MatrixView& x, const Samples& samples
     std::ranges::sort(own);
     return own[count - 1 - count / 20] + (rule("refit for gaps") ? defaults::kToleratedGaps : 1);
   };
-  Index n_centres = 0;
-  for (Index v = 0; Pool::View& view : pool.views) {
-    view.tolerated = tolerated(shares[v++]);
-    n_centres = std::max(n_centres, view.centres->size());
-  }
+  for (Index v = 0; Pool::View& view : pool.views) view.tolerated = tolerated(shares[v++]);
   pool.joint_tolerated = tolerated(shares.back());
-  pool.labels.assign(samples.labels.begin(), samples.labels.begin() + n_centres);
 }
 
 template <class Real>
@@ -137,6 +132,10 @@ class PoolTraining {
     }
     measure_distances();
     drop_unused_centres();
+    Index n_centres = 0;
+    for (const Pool::View& view : trained_.pool.views)
+      n_centres = std::max(n_centres, view.centres->size());
+    trained_.pool.labels.assign(samples_.labels.begin(), samples_.labels.begin() + n_centres);
     trained_.pool.prepare();
     tolerate_usual_gaps(trained_.pool, x_, samples_);
     return std::move(trained_);
@@ -170,7 +169,7 @@ class PoolTraining {
       if (std::ranges::any_of(plan_.members, [&](const Pool::Member& member) {
             return member.metric == Pool::kBroad && plan_.reads(member, v);
           }))
-        metrics.push_back(scaled_metric(broad_weights(points, is_cosine), points, is_cosine));
+        metrics.push_back(scaled_metric(Vector(points.n_dims, 1), points, is_cosine));
     }
     view.centres = std::make_shared<Centres>(points.slice(0, plan_.most_centres()), *view.embedding,
                                              std::move(metrics), step);

@@ -167,13 +167,4 @@ Queries<Real> Relevance::weigh_held_out(const HoldOuts& sets, Arena& arena, Team
 template Queries<float> Relevance::weigh_held_out(const HoldOuts&, Arena&, Team&) const;
 template Queries<double> Relevance::weigh_held_out(const HoldOuts&, Arena&, Team&) const;
 
-Vector broad_weights(const Points& points, bool are_words) {
-  Vector weights(points.n_dims, 1);
-  if (!are_words || !rule("inverse document frequency")) return weights;
-  for (Index at = 0; at < points.start(points.size); ++at) ++weights[points.dims[at]];
-  const double n = std::reduce(points.present, points.present + points.size, 1.0);
-  for (double& weight : weights) weight = square(1 + std::log(n / weight));
-  return weights;
-}
-
 }  // namespace lindep

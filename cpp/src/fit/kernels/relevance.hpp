@@ -46,7 +46,4 @@ class Relevance {
   Sums all_;
 };
 
-/// Weights that need no labels: a word's squared inverse document frequency, and otherwise 1.
-Vector broad_weights(const Points& points, bool are_words);
-
 }  // namespace lindep

@@ -50,7 +50,8 @@ void ColumnSelection::select(const std::vector<Indices>& views, std::span<const 
     parts_.clear();
     Indices columns = add_parts(cut, statistics, {&data_.samples, 1}, team);
     const bool is_whole = ssize(columns) == data_.x.columns && offered_.profile.n_rows > 0;
-    is_whole ? void(parts_[0].profile = offered_.profile) : parts_[0].take_profile(team);
+    if (is_whole) parts_[0].profile = offered_.profile;
+    if (!is_whole) parts_[0].take_profile(team);
     return columns;
   };
   Indices columns = keep();

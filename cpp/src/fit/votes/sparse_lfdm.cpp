@@ -69,7 +69,7 @@ FittedModel weigh_votes(const SummedVotes& summed, Setting setting, const Fusion
     votes.sum_all(stacking.rows(), solution.weights, lines.data(), team);
     calibrate_features(stacking.split(lines)[0], summed.sums, outcomes, votes.n_pairs(),
                        defaults::kVoteTrust, true, fusion, team);
-    fusion.fallback = {};  // The weights of votes stay near 1.
+    fusion.fallback.weights = {1};  // Votes include their weights, which stay near 1.
   }
   Importances importances = normalised(votes.leads(solution.weights, leaving.costs));
   fusion.report.seconds.posteriors = clock.seconds();
@@ -95,6 +95,8 @@ std::vector<Calibrated> fit_dense_columns(const Part& part, const FeaturePlan::B
        rule("no LP for weak dense columns")) ||
       team.out_of_time()) {
     summed.fusion.temperature = 1 / std::max(joint.weights[1], 1e-12);
+    summed.fusion.fallback.weights = {summed.fusion.temperature *
+                                      stacking.fit(std::span(sets).last(1), {}, team).weights[0]};
     Vector logits = logits_of(sets[1], summed.fusion.temperature, {});
     return std::vector(options.path.size(), Calibrated{std::move(summed), std::move(logits)});
   }
@@ -148,6 +150,14 @@ void add_dense_columns(Calibrated& whole, const Calibrated& dense, Positions pos
   for (double& weight : fusion.source_weights) weight *= joint.weights[0] / fusion.temperature;
   fusion.source_weights.resize(fusion.n_sources() + added.n_sources(),
                                joint.weights[1] / added.temperature);
+  if (Vector& fallbacks = fusion.fallback.weights; !fallbacks.empty()) {
+    // A set that the others make needless must still be able to stand in for them.
+    if (fallbacks.size() == 1) fallbacks[0] = defaults::kLeastFallback / fusion.temperature;
+    fallbacks[0] = std::max(fallbacks[0], fusion.source_weights[0]);
+    for (const double weight : added.fallback.weights)
+      fallbacks.push_back(defaults::kLeastFallback * weight / added.temperature);
+    fallbacks.resize(fusion.sources.size() + 1);
+  }
   fusion.sources.push_back(std::make_shared<DenseColumns>(
       positions, std::static_pointer_cast<const FeatureSources>(added.sources[0])));
   fusion.weights = std::move(weights);

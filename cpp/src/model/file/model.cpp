@@ -98,7 +98,7 @@ FittedModel read_sections(Reader& file, Size size) {
     } else if (tag == "reweighting" && file.version() > 3) {
       model.fusion.reweighting = Reweighting::read(in, size.n_sources);
     } else if (tag == "fallback" && file.version() > 3) {
-      model.fusion.fallback = {in.within(1, 0, kLargestWeight, "the fallback's weight")[0],
+      model.fusion.fallback = {in.list(0, kLargestWeight, "a fallback's weight"),
                                in.within(1, 0, 0.999, "the usual missing share")[0]};
     } else if (tag == "held out" && file.version() > 3) {
       model.held_out = HeldOutQuantiles::read(in);
@@ -150,9 +150,12 @@ std::string encode(const FittedModel& model, const Metadata& metadata) {
     section("importances", Need::optional, [&] { write(out, model.importances); });
   if (fusion.reweighting.ridge > 0)
     section("reweighting", Need::needed, [&] { fusion.reweighting.write(out); });
-  if (fusion.fallback.weight > 0)
-    section("fallback", Need::needed,
-            [&] { out.array(Vector{fusion.fallback.weight, fusion.fallback.usual}); });
+  if (!fusion.fallback.weights.empty()) {
+    section("fallback", Need::needed, [&] {
+      out.list(fusion.fallback.weights);
+      out.number<double>(fusion.fallback.usual);
+    });
+  }
   if (!model.held_out.own_probabilities.empty())
     section("held out", Need::optional, [&] { model.held_out.write(out); });
   if (!model.ranges.columns.empty())

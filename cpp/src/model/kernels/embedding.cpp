@@ -79,6 +79,13 @@ bool NumberEmbedding::read_raw(const MatrixView& x, const ColumnSet& columns, In
   return has_sentinel;
 }
 
+void NumberEmbedding::read_point(const MatrixView& x, const ColumnSet& columns, Index row,
+                                 double* point) const {
+  read_raw(x, columns, row, point);
+  for (Index k = 0; k < ssize(means); ++k)
+    point[k] = std::clamp((point[k] - means[k]) * scales[k], lows[k], highs[k]);
+}
+
 Points NumberEmbedding::embed(const MatrixView& x, const ColumnSet& columns, Positions rows,
                               Arena& arena) const {
   const Points points = Points::dense(ssize(rows), ssize(means), arena);

@@ -97,6 +97,9 @@ struct NumberEmbedding final : Embedding {
   /// The first step, which leaves NaN where a cell is missing. True if it met a sentinel.
   bool read_raw(const MatrixView& x, const ColumnSet& columns, Index row, double* point) const;
 
+  /// One row's coordinates, likewise.
+  void read_point(const MatrixView& x, const ColumnSet& columns, Index row, double* point) const;
+
   /// That of some ascending numbers alone.
   [[nodiscard]] NumberEmbedding of_numbers(Positions slots) const;
 

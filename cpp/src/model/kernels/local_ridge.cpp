@@ -101,11 +101,7 @@ void LocalRidge::write_logits(const Pool::Member& member, const MatrixView& x, I
   const Pool::View& view = pool_.views[member.view];
   const Centres& centres = *view.centres;
   const Vector& weights = centres.metrics()[member.metric].weights;
-  const auto& embedding = static_cast<const NumberEmbedding&>(*view.embedding);
-  embedding.read_raw(x, view.columns, row, point_);
-  for (Index k = 0; k < centres.n_dims(); ++k)
-    point_[k] = std::clamp((point_[k] - embedding.means[k]) * embedding.scales[k],
-                           embedding.lows[k], embedding.highs[k]);
+  view.numbers().read_point(x, view.columns, row, point_);
   std::fill_n(line, pool_.n_classes(), NAN);
   const double scale = find_neighbours(centres, weights);
   if (scale == 0) return;

@@ -21,6 +21,7 @@ void replace_for_gaps(const Pool& pool, const MatrixView& x, double* logits, Are
   const Index n = pool.n_classes();
   auto* cells = arena.take<double>(pool.n_inputs);
   auto* lacking = arena.take<double>(ssize(pool.views));
+  auto* scratch = arena.take<double>(pool.partial_linear.scratch_size());
   LocalRidge local(pool, arena);
   for (Index i = 0; i < x.rows; ++i) {
     if (!has_gaps(x, i)) continue;
@@ -33,9 +34,13 @@ void replace_for_gaps(const Pool& pool, const MatrixView& x, double* logits, Are
           (is_joint ? pool.joint_lacking(lacking) <= pool.joint_tolerated
                     : lacking[member.view] <= pool.views[member.view].tolerated))
         continue;
-      !is_joint&& pool.views[member.view].embedding->form() == Form::numbers
-          ? local.write_logits(member, x, i, line)
-          : void(std::fill_n(line, n, NAN));
+      if (!is_joint && pool.views[member.view].embedding->form() == Form::numbers) {
+        local.write_logits(member, x, i, line);
+      } else if (pool.partial_linear.serves(k)) {
+        pool.partial_linear.write_logits(pool, x, i, scratch, line);
+      } else {
+        std::fill_n(line, n, NAN);
+      }
     }
   }
 }
@@ -59,6 +64,7 @@ void Pool::prepare() {
     for (Index k = 0; const Index slot : view.embedding->slots_of_dims())
       view.slot_shares[slot] += weights[k++] / total;
   }
+  partial_linear = PartialLinear(*this);
 }
 
 double Pool::View::lacking(const MatrixView& x, Index row, double* cells) const {

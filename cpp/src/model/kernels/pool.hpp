@@ -6,10 +6,12 @@
 // lacks all that it reads. A class that it never saw keeps its prior.
 //
 // The coefficients do not suit a row that lacks far more of its cells than the training rows did. A
-// member of one table is then fitted anew around that row, and any other abstains.
+// member of one table is then fitted anew around that row, the linear member of a narrow table
+// estimates what is missing, and any other abstains.
 #pragma once
 
 #include "model/kernels/geometry.hpp"
+#include "model/kernels/partial_linear.hpp"
 #include "model/members/members.hpp"
 #include "numeric/fixed_lines.hpp"
 
@@ -34,6 +36,10 @@ struct Pool final : Members {
     /// Of the held-out rows' distances from their nearest centres. Zero if they are unknown.
     double usual_distance = 0, distance_deviation = 0;
     Vector slot_shares{};  ///< Of those weights, by `prepare`. Words have none.
+
+    [[nodiscard]] const NumberEmbedding& numbers() const {
+      return dynamic_cast<const NumberEmbedding&>(*embedding);
+    }
 
     /// That share for a row. `cells` has room for one of each column.
     [[nodiscard]] double lacking(const MatrixView& x, Index row, double* cells) const;
@@ -101,6 +107,7 @@ struct Pool final : Members {
 
   /// Each member's coefficients, in the pool's precision.
   std::tuple<std::vector<FixedLines<float>>, std::vector<FixedLines<double>>> prepared;
+  PartialLinear partial_linear;
 };
 
 }  // namespace lindep

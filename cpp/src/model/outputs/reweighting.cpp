@@ -73,7 +73,7 @@ Reweighting Reweighting::read(format::Reader& in, Index n_sources) {
   format::expect(n == 0 || own.sources.back() < n_sources, "a reweighted source is unknown");
   own.signals = in.within(n, -1e101, 1e101, "a source's signal");
   own.covariance = in.within(n * n, -1e203, 1e203, "a covariance");
-  own.corrections = in.within(n, -1, 1, "a correction");
+  own.corrections = in.within(n, -4, 4, "a correction");
   own.ridge = in.within(1, 1e-12, 1e12, "a ridge")[0];
   return own;
 }

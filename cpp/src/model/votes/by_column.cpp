@@ -1,5 +1,6 @@
 #include "model/votes/by_column.hpp"
 
+#include "model/predictor.hpp"
 #include "model/votes/dense_columns.hpp"
 #include "model/votes/members.hpp"
 
@@ -98,7 +99,8 @@ Vector bandwidths_by_column(const FittedModel& model) {
   return table;
 }
 
-CellTerms cell_terms(const FittedModel& model, const MatrixView& given, Team& team) {
+CellTerms cell_terms(const Predictor& predictor, const MatrixView& given, Team& team) {
+  const FittedModel& model = predictor.model();
   const Fusion& fusion = model.fusion;
   const Layout& layout = model.layout;
   const auto* votes = fusion.sources_as<Votes>();
@@ -112,11 +114,15 @@ CellTerms cell_terms(const FittedModel& model, const MatrixView& given, Team& te
       has_others ? take_columns(given, layout.columns, arena) : by_rows(given, arena);
 
   const Index n = fusion.n_classes;
+  const std::vector<Reweighted> by_row = predictor.reweighted({x});
   CellTerms cells;
   const auto add_cell = [&](Index row, Index column, Index source, const double* scores) {
     cells.rows.push_back(static_cast<std::int32_t>(row));
     cells.columns.push_back(layout.columns[column]);
-    for (Index l = 0; l < n; ++l) cells.lines.push_back(fusion.factor(l, source) * scores[l]);
+    const Vector& own = by_row[row].factors;
+    for (Index l = 0; l < n; ++l)
+      cells.lines.push_back((own.empty() ? fusion.factor(l, source) : own[source * n + l]) *
+                            scores[l]);
   };
   Vector scores;
   for (Index i = 0; i < x.rows; ++i) {
@@ -133,6 +139,12 @@ CellTerms cell_terms(const FittedModel& model, const MatrixView& given, Team& te
     for (Index e = 0; e < x.rows * width; ++e)
       add_cell(e / width, dense.positions()[e % width], first + e % width, &scores[e * n]);
   });
+  std::vector<std::vector<double*>> lines(x.rows);
+  for (Index c = 0; const Index i : cells.rows) {
+    if (!by_row[i].rest.empty()) lines[i].push_back(&cells.lines[c * n]);
+    ++c;
+  }
+  for (Index i = 0; i < x.rows; ++i) by_row[i].share_rest(lines[i]);
   return cells;
 }
 

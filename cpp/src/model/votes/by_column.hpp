@@ -5,6 +5,8 @@
 
 namespace lindep {
 
+class Predictor;
+
 struct Densities;
 class Votes;
 
@@ -30,7 +32,7 @@ struct CellTerms {
 };
 
 /// For a model with votes. `x` has every input, or the columns that are read.
-CellTerms cell_terms(const FittedModel& model, const MatrixView& x, Team& team);
+CellTerms cell_terms(const Predictor& predictor, const MatrixView& x, Team& team);
 
 /// The classes for which a column of votes speaks most, the first most. None for any other column.
 Indices favoured_classes(const Fusion& fusion, Index column);

@@ -6,13 +6,7 @@
 namespace lindep {
 
 bool VoteMembers::Member::is_absent(const MatrixView& x, Index row) const {
-  if (!has_gaps(x, row)) return false;
-  bool has_gap = false;
-  bool has_value = false;
-  for_each_nonzero(x, row, row + 1, [&](Index, Index k, double value) {
-    if (!has_value && votes.has_votes(k)) (std::isnan(value) ? has_gap : has_value) = true;
-  });
-  return has_gap && !has_value;
+  return lindep::is_absent(x, row, [&](Index k) { return votes.has_votes(k); });
 }
 
 void VoteMembers::Member::write_logits(const MatrixView& x, Index row, double* line,
@@ -45,8 +39,10 @@ void VoteMembers::probabilities(const Input& block, double* out, Arena& arena) c
     if (width > 0) {  // Every member passes over the row twice, so its zeros are skipped once.
       read_row(row, 0, 0, std::span(values, width));
       for (std::int32_t k = 0; k < width; ++k) {
-        std::tie(values[ends[1]], columns[ends[1]]) = std::pair(+values[k], k);
-        ends[1] += static_cast<int>(values[k] != 0);
+        const double value = values[k];
+        values[ends[1]] = value;
+        columns[ends[1]] = k;
+        ends[1] += static_cast<int>(value != 0);
       }
       row = csr(values, columns, ends.data(), 1, width);
     }
