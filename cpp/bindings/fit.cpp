@@ -5,7 +5,9 @@
 
 #include "base/ablation.hpp"
 #include "convert.hpp"
+#include "fit/defaults.hpp"
 #include "fit/outputs/combiners.hpp"
+#include "fit/votes/filled_cells.hpp"
 #include "model/densities/feature_sources.hpp"
 
 namespace lindep::bindings {
@@ -37,7 +39,10 @@ class PythonStore final : public ColumnStore {
                                       samples.n_classes, to_array(samples.weights),
                                       Labels(ssize(groups), groups.data())));
     }
-    const py::cpp_function progress([&team](double done) { team.announce("select", done); });
+    const py::cpp_function progress([&team](double done) {
+      team.announce("select", done);
+      return team.out_of_time();
+    });
     const auto values = columns_.attr("measure")(described, progress).cast<Array<float>>();
     std::vector<Statistics> all(screens.size(), Statistics(values.shape(1)));
     for (Index s = 0; s < ssize(all); ++s)
@@ -153,6 +158,11 @@ class Job {
     data_.groups = to_vector(groups);
   }
 
+  void set_sums(Index n_rows) {
+    require(data_.x.rows > data_.samples.n_classes, "X lacks the classes' sums");
+    data_.n_summed = n_rows;
+  }
+
   void set_priors(std::string_view priors) {
     settings_.method = PosteriorSettings{parse<SourcePriors>("source_priors", priors)};
   }
@@ -239,7 +249,10 @@ class Job {
 
 void bind_fit(py::module_& module) {
   module.attr("all_features") = kAllFeatures;
+  module.attr("sparse_fill") = defaults::kSparseFill;
   module.def("measure", measure_block);
+  module.def("cell_mass", py::vectorize(cell_mass));
+  module.def("require_memory", require_memory);
 #ifdef LINDEP_ABLATION
   // Turns off one rule, and returns those that the fits since the last call have met.
   module.def("ablate", [](std::string name) {
@@ -258,6 +271,7 @@ void bind_fit(py::module_& module) {
            "splits"_a, "combiner"_a, "max_centres"_a = 0)
       .def("set_outside", &Job::set_outside)
       .def("set_outputs", &Job::set_outputs)
+      .def("set_sums", &Job::set_sums)
       .def("set_priors", &Job::set_priors)
       .def("check", &Job::check)
       .def("check_outputs", &Job::check_outputs)

@@ -67,6 +67,7 @@ struct Report {
   Index n_kept = 0;
 
   double tolerance = 0;  ///< The gap that the fit had to reach. Files of 0.3.0 and before have 0.
+  Index n_summed = 0;    ///< The rows that only added to the votes, and that the LP did not see.
 };
 
 /// The work would need more memory than the process can have, or passes a limit of size.

@@ -20,11 +20,12 @@ double available_bytes() {
   const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
   double mapped = 0;
   double resident = 0;
-  std::ifstream("/proc/self/statm") >> mapped >> resident;
+  double of_files = 0;  // The kernel takes those pages back when it needs them.
+  std::ifstream("/proc/self/statm") >> mapped >> resident >> of_files;
 
   const double limit =
       std::min(page * static_cast<double>(sysconf(_SC_PHYS_PAGES)), cgroup_limits().bytes);
-  double available = limit - page * resident;
+  double available = limit - page * (resident - of_files);
   if (rlimit cap{}; getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY) {
     available = std::min(available, static_cast<double>(cap.rlim_cur) - page * mapped);
   }

@@ -216,6 +216,7 @@ FitResult fit(const TrainingData& data, const FitSettings& settings, Team& team)
     model.fusion.report.n_features = data.layout.columns.empty() && data.x.columns > 0
                                          ? data.layout.columns_in_views().size()
                                          : data.x.columns;
+    model.fusion.report.n_summed = data.n_summed;
     model.fusion.report.n_kept = ssize(model.layout.columns);
     note_dropped_columns(data.layout, part.data.layout, model.layout,
                          settings.max_features.has_value(), result.notes);

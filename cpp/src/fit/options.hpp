@@ -39,6 +39,12 @@ struct TrainingData {
   std::vector<OutsideMember> outside_members{};
   MatrixView outside{};          ///< Their held-out logits, as in model/members/outside.hpp.
   ColumnStore* store = nullptr;  ///< If there is one, `x` has only its shape.
+
+  /// LFDM's votes also count so many rows that `x` lacks. Its last rows, one for each class and
+  /// without weight, then hold the sums of their cells' `cell_mass`.
+  Index n_summed = 0;
+
+  [[nodiscard]] Index first_sum() const { return x.rows - (n_summed > 0 ? samples.n_classes : 0); }
 };
 
 struct FusionOptions {

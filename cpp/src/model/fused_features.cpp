@@ -145,7 +145,7 @@ void Reweighted::share_rest(std::span<double* const> lines) const {
 }
 
 Importances importances_read(const FittedModel& model) {
-  const auto& [n_inputs, inputs, shares] = model.importances;
+  const Indices& inputs = model.importances.columns;
   const Indices& read = model.layout.columns;
   Importances own{ssize(read)};
   auto next = read.begin();
@@ -153,7 +153,7 @@ Importances importances_read(const FittedModel& model) {
     next = std::find_if(next, read.end(), [&](Index input) { return input >= inputs[c]; });
     if (next == read.end() || *next != inputs[c]) continue;
     own.columns.push_back(static_cast<std::int32_t>(next - read.begin()));
-    own.shares.push_back(shares[c]);
+    own.shares.push_back(model.importances.shares[c]);
   }
   return own;
 }

@@ -29,6 +29,7 @@ void for_each_figure(auto& report, const auto& visit) {
   visit("status", report.status);
   visit("finished_by", report.finished_by);
   visit("tolerance", report.tolerance);
+  visit("n_summed", report.n_summed);
 }
 
 }  // namespace lindep

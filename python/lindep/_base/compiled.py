@@ -9,15 +9,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lindep._base.handle import Handle
-from lindep._input.stored import BLOCK_CELLS
 from lindep._input.tables import Table
 from lindep._input.views import Layout, LayoutMixin
 from lindep._runtime.calls import control
 
 # The matrix that the core reads, and the logits of any of the user's own members.
 Block: TypeAlias = tuple[Table, np.ndarray | None]
-
-_LEAST_ROWS = 256  # in a block of stored input, since each block may read the same chunks again
 
 
 class Compiled(BaseEstimator):
@@ -62,11 +59,11 @@ class OnFeatures(LayoutMixin, Compiled):
     def _blocks(self, X: Any) -> Iterable[Block]:
         features, columns = self.model_.read(X)
         is_cheap = features.whole is not None or self.model_.core.has_votes
-        if is_cheap and features.is_sparse and features.layout is self.layout_:
-            return [(features.all_columns(), None)]  # The core skips the columns that it dropped.
-        size = max(BLOCK_CELLS // len(columns), _LEAST_ROWS)
-        blocks = features.blocks(size) if features.is_stored else [features]
-        return ((block.matrix(columns), None) for block in blocks)
+        for block in features.blocks(len(columns)) if features.is_stored else [features]:
+            if is_cheap and block.is_sparse and block.layout is self.layout_:
+                yield block.all_columns(), None  # The core skips the columns that it dropped.
+            else:
+                yield block.matrix(columns), None
 
     def _spread(self, values: np.ndarray, axis: int) -> np.ndarray:
         """Values for the kept columns, among zeros for the other columns of the views."""

@@ -13,8 +13,16 @@ from lindep._base.compiled import Compiled
 from lindep._base.estimator import ScoringClassifier
 from lindep._base.handle import Handle
 from lindep._base.report import ADVICE, Report
-from lindep._input.folds import make_folds
-from lindep._input.parameters import candidates, class_factors, flag, is_auto, number, text
+from lindep._input.folds import Folds, make_folds
+from lindep._input.parameters import (
+    candidates,
+    class_factors,
+    flag,
+    is_auto,
+    number,
+    text,
+    time_limit,
+)
 from lindep._input.targets import Targets
 from lindep._runtime.calls import control, serial_blas
 
@@ -94,10 +102,21 @@ class FusedClassifier(Compiled, ScoringClassifier):
         """
         return self._call("prediction_sets", X, number(coverage, "coverage")).view(bool)
 
-    def _set_fusion(self, job: _core.Job, targets: Targets, cv: Any) -> None:
+    def _set_fusion(
+        self, job: _core.Job, targets: Targets, cv: Any, rows: np.ndarray | None = None
+    ) -> None:
+        """If the job has only some of X's rows, `rows` lists them."""
+
+        def folds() -> Folds:
+            made = make_folds(cv, targets, self.random_state)
+            return (
+                made
+                if rows is None
+                else [(rows.searchsorted(a), rows.searchsorted(b)) for a, b in made]
+            )
+
         balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
-        if self.max_time is not None and not number(self.max_time, "max_time") > 0:
-            raise ValueError(f"max_time must be positive; got {self.max_time}.")
+        time_limit(self)
         job.set_fusion(
             path=self._path(),
             link=text(self.link, "link"),
@@ -106,7 +125,7 @@ class FusedClassifier(Compiled, ScoringClassifier):
             class_weight=None if balanced else class_factors(self.class_weight, targets),
             balanced=balanced,
             calibrate=flag(self.calibrate, "calibrate"),
-            make_folds=lambda: make_folds(cv, targets, self.random_state),
+            make_folds=folds,
         )
 
     def _solve(self, job: _core.Job, targets: Targets, started: float, **notes: Any) -> Handle:

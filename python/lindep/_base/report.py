@@ -35,6 +35,8 @@ class Report(_Fields):
         The columns that the fit chose among, and how many it kept. Both are 0 for a combiner.
     tolerance : float
         The gap that the fit had to reach. It is 0 for a model of release 0.3.0 or before.
+    n_summed : int
+        The rows of a stored sparse X that only added to the votes. The LP saw the others.
     """
 
 

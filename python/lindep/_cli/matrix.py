@@ -67,8 +67,11 @@ class Matrix:
         if sparse.issparse(values):
             return self._take_sparse(rows)
         columns = np.arange(values.shape[1]) if columns is None else columns
-        stored = Stored.of(values, self.path)[rows.clip(0), columns.clip(0)]
+        whole = Stored.of(values, self.path)
+        stored = whole[rows.clip(0), columns.clip(0)]
         is_plain = min(rows.min(), columns.min()) >= 0 and not len(self.swapped)
+        if whole.is_sparse and not is_plain:
+            return replace(self, values=whole.load())._take_sparse(rows)
         signs = np.where(columns < 0, np.nan, 1)
         signs[self.swapped] = -1
         chosen = stored if is_plain else _Patched(stored, rows < 0, signs)
@@ -111,6 +114,10 @@ class _Patched:
     @property
     def dtype(self) -> np.dtype:
         return np.dtype("f4" if self.stored.dtype == "f4" else "f8")
+
+    @property
+    def chunks(self) -> tuple[int, int] | None:
+        return (self.stored.storage.chunk[0], self.shape[1]) if self.stored.is_by_rows else None
 
     def __getitem__(self, key: tuple[slice, slice]) -> np.ndarray:
         signs = self.signs[key[1]].astype(self.dtype)

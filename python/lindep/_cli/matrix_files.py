@@ -98,7 +98,7 @@ def _read_anndata(path: str, flags: Flags) -> tuple[Sheet, Matrix]:
         data = anndata.read_h5ad(path, backed="r")
         if "X" not in data.file:
             raise ValueError("it has no matrix X.")
-        values = data.X.to_memory() if hasattr(data.X, "to_memory") else data.X
+        values = data.X
     about = {"": data.obs_names.tolist()} | {str(x): cells.array for x, cells in data.obs.items()}
     return _described(Matrix(path, values, list(map(str, data.var_names))), about)
 

@@ -1,5 +1,6 @@
 """Linear feature dependency modelling: every feature's posteriors, weighted by the LP."""
 
+import warnings
 from collections.abc import Iterator
 from functools import partial
 from time import monotonic
@@ -8,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,11 +17,15 @@ from lindep._base.compiled import Selecting
 from lindep._base.explanation import Cells, Explanation, SparseExplanation
 from lindep._base.fusion import FusedClassifier
 from lindep._base.handle import Handle
+from lindep._base.report import ADVICE
 from lindep._estimators.posteriors import WithDensities
-from lindep._input.parameters import Choice, set_selection
-from lindep._input.stored import BLOCK_CELLS
+from lindep._input.column_store import offered, with_sparse_read
+from lindep._input.parameters import Choice, set_selection, time_limit
+from lindep._input.storage import BLOCK_CELLS
+from lindep._input.summed_rows import sum_rows
 from lindep._input.views import Views
 from lindep._runtime.calls import control
+from lindep._runtime.progress import reading
 
 
 class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
@@ -133,10 +139,26 @@ class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
             Rows of one group stay together in any folds.
         """
         started = monotonic()
-        job, targets, layout = self._new_job(X, y, sample_weight, groups, self.views)
-        set_selection(job, self.max_features, targets.groups)
-        self._set_fusion(job, targets, self.cv)
+        features, targets = self._read(X, y, sample_weight, groups, self.views)
+        with reading(self.verbose or 0, time_limit(self)) as tick:
+            features, tables = with_sparse_read(features, tick, may_sum=True)
+            summed = sum_rows(features, tables, targets, tick) if tables else None
+        layout = features.layout
+        if summed is None:
+            job = self._new_job(*offered(features), layout, targets)
+            set_selection(job, self.max_features, targets.groups)
+            self._set_fusion(job, targets, self.cv)
+        else:
+            job = self._new_job(summed.matrix, np.empty(0, int), layout, summed.own_targets)
+            job.set_sums(summed.n_summed)
+            set_selection(job, self.max_features, summed.own_targets.groups)
+            self._set_fusion(job, summed.targets, self.cv, summed.rows)
         self.model_ = self._solve(job, targets, started, date_orders=layout.date_orders)
+        if summed is not None:
+            self._held_out = summed.by_row(self._held_out)
+            if summed.n_unread:
+                message = f"{summed.n_unread:,} rows were not read. {ADVICE['time_limit']}"
+                warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
     def explain(self, X: Any) -> Explanation:

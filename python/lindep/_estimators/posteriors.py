@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lindep import _core
-from lindep._base.compiled import OnFeatures, Selecting
+from lindep._base.compiled import OnFeatures
 from lindep._base.estimator import ScoreTransformer
 from lindep._base.handle import Handle, core_layout
-from lindep._input.column_store import offered
 from lindep._input.features import Features
 from lindep._input.parameters import set_densities
 from lindep._input.samples import check_paired
@@ -29,21 +28,21 @@ class WithDensities(OnFeatures):
     def ranks_(self) -> bool:
         return self.model_.core.on_ranks
 
-    def _new_job(
+    def _read(
         self, X: Any, y: Any, sample_weight: Any, groups: Any = None, views: Views = None
-    ) -> tuple[_core.Job, Targets, Layout]:
+    ) -> tuple[Features, Targets]:
         check_paired(X, y, sample_weight=sample_weight, groups=groups)
         features = Features.of(X, views).with_levels()
         targets = Targets.of(y, features.n_rows, sample_weight, groups)
-        features = features.with_levels_of(targets.weights)
-        if isinstance(self, Selecting):
-            matrix, columns = offered(features)
-        else:
-            matrix, columns = features.matrix(), features.layout.used
-        layout = core_layout(targets.classes, features.layout, columns)
-        job = _core.Job(matrix, layout, targets.labels, targets.sample_weight)
-        set_densities(job, self, (targets.n_classes, features.layout.n_used))
-        return job, targets, features.layout
+        return features.with_levels_of(targets.weights), targets
+
+    def _new_job(
+        self, matrix: Any, columns: np.ndarray, layout: Layout, targets: Targets
+    ) -> _core.Job:
+        own = core_layout(targets.classes, layout, columns)
+        job = _core.Job(matrix, own, targets.labels, targets.sample_weight)
+        set_densities(job, self, (targets.n_classes, layout.n_used))
+        return job
 
 
 class KDEPosteriors(WithDensities, ScoreTransformer):
@@ -125,7 +124,9 @@ class KDEPosteriors(WithDensities, ScoreTransformer):
         return self.model_.core.n_fallbacks
 
     def _fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, posteriors: bool) -> Any:
-        job, targets, layout = self._new_job(X, y, sample_weight)
+        features, targets = self._read(X, y, sample_weight)
+        layout = features.layout
+        job = self._new_job(features.matrix(), layout.used, layout, targets)
         with control(self.n_threads) as running:
             core, scores = job.fit_posteriors(running, posteriors)
         self.model_ = Handle.of(core, targets.classes, date_orders=layout.date_orders)

@@ -11,11 +11,11 @@ from sklearn.utils import Tags
 from lindep import _core
 from lindep._base.compiled import Block, Selecting
 from lindep._base.handle import core_layout
-from lindep._input.column_store import offered
+from lindep._input.column_store import offered, with_sparse_read
 from lindep._input.features import Features
 from lindep._input.folds import Folds, check_fold_count, held_out_folds
 from lindep._input.panel import Panel
-from lindep._input.parameters import is_auto, set_selection, text
+from lindep._input.parameters import is_auto, set_selection, text, time_limit
 from lindep._input.samples import check_paired
 from lindep._input.targets import Targets
 from lindep._members import own
@@ -23,6 +23,7 @@ from lindep._members.importances import column_shares
 from lindep._members.member import Member
 from lindep._members.parameters import MemberParameters, member_paths
 from lindep._members.wrappers import is_pairwise
+from lindep._runtime.progress import reading
 
 _BLOCK_LOGITS = 1 << 24  # The user's members are asked for about this many at a time.
 
@@ -55,6 +56,8 @@ class WithMembers(Selecting, MemberParameters):
         features = features.with_levels(pooled)
         targets = Targets.of(y, features.n_rows, sample_weight, groups)
         features = features.with_levels_of(targets.weights)
+        with reading(getattr(self, "verbose", 0) or 0, time_limit(self)) as tick:
+            features = with_sparse_read(features, tick)[0]
         matrix, columns = offered(features, pooled)
         layout = core_layout(targets.classes, features.layout, columns, [m.name for m in members])
         job = _core.Job(matrix, layout, targets.labels, targets.sample_weight)
@@ -101,7 +104,7 @@ class WithMembers(Selecting, MemberParameters):
             return
         features = self._read_whole(X)
         size = max(_BLOCK_LOGITS // (len(self.members_) * len(self.classes_)), 1)
-        for block in features.blocks(size):
+        for block in features.blocks(features.layout.n_used, size):
             logits = own.logits_of(self.members_, block, self.classes_)
             yield block.matrix(self.model_.columns), logits
 

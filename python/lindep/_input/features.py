@@ -120,8 +120,19 @@ class Features:
         return (next(iter(self.tables.values())) if self.whole is None else self.whole).shape[0]
 
     @property
+    def by_name(self) -> dict[str | None, Table]:
+        """The views' tables, or else the whole of X under None."""
+        return dict(self.tables.items()) if self.whole is None else {None: self.whole}
+
+    def with_tables(self, tables: Mapping[Any, Table]) -> "Features":
+        """With some of those replaced."""
+        if None in tables:
+            return replace(self, whole=tables[None])
+        return replace(self, tables={**self.tables, **tables})
+
+    @property
     def is_stored(self) -> bool:
-        return any(isinstance(table, Stored) for table in [self.whole, *self.tables.values()])
+        return any(isinstance(table, Stored) for table in self.by_name.values())
 
     @property
     def is_sparse(self) -> bool:
@@ -189,7 +200,7 @@ class Features:
             view = self.items.get(name, self.tables[name])
         else:
             view = take_columns(self.whole, self.layout.views[name])
-        return np.asarray(view) if isinstance(view, Stored) else view
+        return view.load() if isinstance(view, Stored) else view
 
     def numeric_views(self) -> dict[str, Table]:
         """Each view as a matrix, with dates and durations in seconds. Words are refused."""
@@ -215,11 +226,16 @@ class Features:
             return stacked
         return take_columns(stacked, np.argsort(np.concatenate([at for *_, at in parts])))
 
-    def blocks(self, size: int) -> Iterator["Features"]:
-        """The rows, `size` at a time."""
+    def blocks(self, n_columns: int, most_rows: int = 0) -> Iterator["Features"]:
+        """The rows, in blocks that suit reading so many columns. Sparse tables are loaded."""
+        stored = {name: x for name, x in self.by_name.items() if isinstance(x, Stored)}
+        size = max((x.rows_at_once(n_columns) for x in stored.values()), default=self.n_rows)
+        size = min(size, most_rows or size)
         for first in range(0, self.n_rows, size):
             rows = np.arange(first, min(first + size, self.n_rows))
-            yield self if len(rows) == self.n_rows else self.take(rows)
+            block = self if len(rows) == self.n_rows else self.take(rows)
+            loaded = {name: block.by_name[name].load() for name, x in stored.items() if x.is_sparse}
+            yield block.with_tables(loaded) if loaded else block
 
     def take(self, rows: np.ndarray) -> "Features":
         return Features(

@@ -26,6 +26,7 @@ from lindep._input.tables import (
     dense,
     distinct,
     first_row,
+    in_order,
     is_frame,
     join,
     single_columns,
@@ -137,16 +138,16 @@ def encode(
         with suppress(CellError, TypeError, OverflowError):  # The columns will tell what is wrong.
             return np.array([_encode_row(table, codings)], float)
     table = np.asarray(table) if isinstance(table, Stored) else table
-    matrix = np.empty(table.shape, order="F")
-    if len(others := np.delete(np.arange(table.shape[1]), list(codings))):
-        numbers = as_matrix(take_columns(table, others), what, check_finite=check_finite)
-        matrix[:, others] = dense(numbers)
-    for (j, by), cells in zip(codings.items(), single_columns(table, [*codings]), strict=True):
+    parts, coded = [], np.empty((n_rows, len(codings)), order="F")
+    if len(others := np.delete(np.arange(width), list(codings))):
+        parts.append(as_matrix(take_columns(table, others), what, check_finite=check_finite))
+    columns = zip(codings.items(), single_columns(table, [*codings]), strict=True)
+    for i, ((j, by), cells) in enumerate(columns):
         try:
-            matrix[:, j] = _numbers(cells, by)
+            coded[:, i] = _numbers(cells, by)
         except (CellError, TypeError) as error:
             raise _refusal(table, j, what, error) from error
-    return matrix
+    return in_order([*parts, coded], [others, np.array([*codings])])
 
 
 def _encode_row(frame: Table, codings: Mapping[int, Coding]) -> list[float | None]:

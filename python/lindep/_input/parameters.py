@@ -104,3 +104,11 @@ def class_factors(class_weight: Any, targets: Targets) -> np.ndarray | None:
     if unknown and any(label not in class_weight for label in labels):
         raise ValueError(f"class_weight names {unknown}, but the classes are {labels}.")
     return np.array([number(class_weight.get(label, 1), "class_weight") for label in labels])
+
+
+def time_limit(estimator: Any) -> float | None:
+    """Its max_time, if it has one."""
+    limit = getattr(estimator, "max_time", None)
+    if limit is not None and not number(limit, "max_time") > 0:
+        raise ValueError(f"max_time must be positive; got {limit}.")
+    return limit

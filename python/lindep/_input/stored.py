@@ -1,15 +1,21 @@
-"""Arrays that are read a block at a time: memory-mapped, Zarr, HDF5 or Dask ones."""
+"""Arrays that are read a block at a time: memory-mapped, Zarr, HDF5, AnnData's or Dask ones."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import partial
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-BLOCK_CELLS = 1 << 22
-_DASK_ROUNDS = 20  # A pass over a Dask array runs in rounds, and reports its progress after each.
-_LEAST_ROUND = 64  # A round has at least this many blocks, to keep a cluster busy.
+from lindep import _core
+from lindep._input import storage
+from lindep._input.storage import Storage, Tile, as_run, rounds
+
+# It is told the share of a pass that is done, and returns the share of max_time that is spent.
+Tick: TypeAlias = Callable[[float], float]
+
+_LEAST_ROWS = 256  # in a block of a prediction
 
 
 def is_stored(table: Any) -> bool:
@@ -19,23 +25,29 @@ def is_stored(table: Any) -> bool:
         return False
     if isinstance(table, np.ndarray):
         is_copied = isinstance(table, np.memmap) or dtype not in ("f4", "f8")
-        return is_copied and table.size > BLOCK_CELLS
+        return is_copied and table.size > storage.BLOCK_CELLS
     return not sparse.issparse(table) and 0 not in table.shape
+
+
+def out_of_time() -> TimeoutError:
+    return TimeoutError("max_time ran out while X was being read. Raise it, or use less of X.")
 
 
 @dataclass(frozen=True, eq=False)
 class Stored:
     """Some rows and columns of such an array. Indexing it reads nothing."""
 
-    array: Any
+    storage: Storage
     rows: np.ndarray
     columns: np.ndarray
+    is_sparse: bool
 
     @classmethod
     def of(cls, array: Any, what: str) -> Self:
         if np.isnan(array.shape).any():
             raise ValueError(f"The shape of {what} is unknown. Call its compute_chunk_sizes().")
-        return cls(array, *(np.arange(size, dtype=np.int32) for size in array.shape))
+        rows, columns = (np.arange(size, dtype=np.int32) for size in array.shape)
+        return cls(whole := Storage(array), rows, columns, whole.is_sparse)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -43,23 +55,70 @@ class Stored:
 
     @property
     def dtype(self) -> np.dtype:
-        return self.array.dtype
+        return self.storage.array.dtype
+
+    @property
+    def is_by_rows(self) -> bool:
+        """Whether whole columns can be had only by reading the same chunks again and again."""
+        height, width = self.storage.chunk
+        is_large = self._height * width > 4 * storage.BLOCK_CELLS
+        return is_large and height < self._height and width > 1
 
     def __getitem__(self, key: Any) -> Self:
         rows, columns = key if isinstance(key, tuple) else (key, slice(None))
         return replace(self, rows=self.rows[rows], columns=self.columns[columns])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        if self._is_dask:
-            return np.asarray(_floats(self._lazy.compute()), dtype)
-        at = _as_run(self.rows), _as_run(self.columns)
-        is_mapped = isinstance(self.array, np.memmap) and self.dtype in ("f4", "f8")
-        if is_mapped and not copy and all(isinstance(each, slice) for each in at):
-            return np.asarray(self.array[at], dtype)
+        cells = replace(self, is_sparse=False).load()
+        return np.array(cells, dtype, copy=copy or None)
+
+    def load(self, tick: Tick = lambda done: 0) -> Any:
+        """The cells as floats, dense or sparse."""
+        array, at = self.storage.array, (as_run(self.rows), as_run(self.columns))
+        is_mapped = isinstance(array, np.memmap) and self.dtype in ("f4", "f8")
+        if is_mapped and all(isinstance(each, slice) for each in at):
+            return np.asarray(array[at])
+        if self.is_sparse:
+            return assembled([*self.read(sparse.csr_array, tick)], self.shape)
         cells = np.empty(self.shape, "f4" if self.dtype == "f4" else "f8")
-        for places, block in self._blocks():
-            cells[:, places] = block
-        return np.asarray(cells, dtype)
+        for tile, block in self.read(floats, tick):
+            rows, columns = as_run(tile.row_places), as_run(tile.column_places)
+            are_lists = not isinstance(rows, slice) and not isinstance(columns, slice)
+            cells[(tile.row_places[:, None] if are_lists else rows), columns] = block
+        return cells
+
+    def read(self, function: Callable[[Any], Any], tick: Tick) -> Iterator[tuple[Tile, Any]]:
+        """Yield what `function` makes of each tile. Every chunk is read once."""
+        tiles = [tile for band in self.bands() for tile in band]
+        largest = max(len(tile.rows) * len(tile.columns) for tile in tiles)
+        most = 0 if self.is_sparse else max(4 * storage.BLOCK_CELLS // largest, 1)
+        for i, result in enumerate(self.storage.map_tiles(lambda _: function, tiles, most), 1):
+            yield result
+            if tick(i / len(tiles)) >= 1 and i < len(tiles):
+                raise out_of_time()
+
+    def bands(self) -> list[list[Tile]]:
+        """Tiles of about a block's size that follow the chunks, with whole columns if they can."""
+        whole = self.storage
+        if self.is_sparse:
+            return whole.tiles(self.rows, self.columns, whole.sparse_chunk)
+        height, width = whole.chunk
+        by_rows = self.is_by_rows
+        is_scattered = whole.is_chunked and len(self.columns) * width < whole.shape[1]
+        if not is_scattered:
+            count = storage.BLOCK_CELLS // ((height if by_rows else self._height) * width)
+            width = min(width * max(count, 1), whole.shape[1])
+        height *= max(storage.BLOCK_CELLS // (height * width), 1)
+        return whole.tiles(self.rows, self.columns, (height if by_rows else whole.shape[0], width))
+
+    def rows_at_once(self, n_columns: int) -> int:
+        """For predictions that read so many columns: whole chunks, unless those are too large."""
+        if self.is_sparse:
+            return max(self.storage.sparse_chunk[0], _LEAST_ROWS)
+        height, width = self.storage.chunk
+        wanted = max(storage.BLOCK_CELLS // n_columns, _LEAST_ROWS)
+        most = max(16 * storage.BLOCK_CELLS, height * width) // n_columns
+        return max(wanted // height * height, min(height, max(most, wanted)))
 
     def map_columns(
         self, function: Callable[[np.ndarray], np.ndarray], size: int
@@ -67,57 +126,47 @@ class Stored:
         """Yield the places of some columns and their results, until all are done.
 
         `function` turns whole columns into `size` rows of float32. For a Dask array it runs where
-        the blocks are.
+        the blocks are. The array must not be stored by rows.
         """
-        if not self._is_dask:
-            yield from ((places, function(block)) for places, block in self._blocks())
+        if not self.storage.is_dask:
+            for tile, block in self.storage.map_tiles(lambda _: floats, self.bands()[0]):
+                yield tile.column_places, function(block[as_run(np.argsort(tile.row_places))])
             return
-        lazy = self._lazy
-        width = min(max(lazy.chunks[1]), max(4 * BLOCK_CELLS // len(self.rows), 1))
+        width = max(4 * storage.BLOCK_CELLS // len(self.rows), 1)
+        lazy = self.storage.array[as_run(self.rows)][:, as_run(self.columns)]
+        if self.storage.is_sparse:
+            lazy = lazy.map_blocks(floats, meta=np.empty((0, 0), "f4"))
         if lazy.numblocks[0] > 1 or max(lazy.chunks[1]) > width:
-            lazy = lazy.rechunk((-1, width))
+            lazy = lazy.rechunk((-1, min(max(lazy.chunks[1]), width)))
         meta, ends = np.empty((0, 0), "f4"), np.cumsum([0, *lazy.chunks[1]])
-        results = lazy.map_blocks(_apply, function, chunks=((size,), lazy.chunks[1]), meta=meta)
-        step = max(len(ends) // _DASK_ROUNDS, _LEAST_ROUND)
-        for first in range(0, len(ends) - 1, step):
-            part = results.blocks[:, first : first + step].compute()
-            yield slice(ends[first], ends[first] + part.shape[1]), part
+        apply = partial(_apply, function)
+        results = lazy.map_blocks(apply, chunks=((size,), lazy.chunks[1]), meta=meta, token="apply")
+        for some in rounds(len(ends) - 1):
+            yield slice(ends[some.start], ends[some.stop]), results.blocks[:, some].compute()
 
     @property
-    def _is_dask(self) -> bool:
-        return hasattr(self.array, "numblocks")
-
-    @property
-    def _lazy(self) -> Any:
-        return self.array[_as_run(self.rows)][:, _as_run(self.columns)]
-
-    def _blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Whole columns, with their places. A chunk that holds none of them is not read."""
-        top, bottom = int(self.rows.min()), int(self.rows.max()) + 1
-        width = max(BLOCK_CELLS // (bottom - top), 1)
-        chunks = getattr(self.array, "chunks", None)
-        if isinstance(chunks, tuple) and isinstance(chunks[1], int) and chunks[1] <= 4 * width:
-            is_scattered = len(self.columns) * chunks[1] < self.array.shape[1]
-            width = chunks[1] * (1 if is_scattered else max(width // chunks[1], 1))
-        rows = _as_run(self.rows - top)
-        order = np.argsort(self.columns, kind="stable").astype(np.int32)
-        for places in np.split(order, np.flatnonzero(np.diff(self.columns[order] // width)) + 1):
-            columns = self.columns[places]
-            block = np.asanyarray(self.array[top:bottom, int(columns[0]) : int(columns[-1]) + 1])
-            yield places, _floats(block[:, _as_run(columns - columns[0])][rows])
+    def _height(self) -> int:
+        return int(np.ptp(self.rows)) + 1
 
 
-def _as_run(positions: np.ndarray) -> slice | np.ndarray:
-    is_run = (np.diff(positions) == 1).all()
-    return slice(int(positions[0]), int(positions[-1]) + 1) if is_run else positions
+def assembled(blocks: list[tuple[Tile, Any]], shape: tuple[int, int]) -> sparse.csr_array:
+    """One matrix from sparse tiles."""
+    n_cells = sum(block.nnz for _, block in blocks)
+    remedy = "Use fewer rows, or LFDMClassifier, which sums them as it reads."
+    _core.require_memory(32.0 * n_cells, "Joining the blocks of sparse X", remedy)
+    cells = [(tile, block.tocoo()) for tile, block in blocks]
+    rows = np.concatenate([tile.row_places[own.row] for tile, own in cells])
+    columns = np.concatenate([tile.column_places[own.col] for tile, own in cells])
+    values = floats(np.concatenate([own.data for _, own in cells]))
+    return sparse.csr_array((values, (rows, columns)), shape)
 
 
-def _floats(block: Any) -> np.ndarray:
+def floats(block: Any) -> np.ndarray:
     """A masked cell is a missing one."""
     block = block.toarray() if sparse.issparse(block) else block
     block = block.astype("f4" if block.dtype == "f4" else "f8", copy=False)
     return np.asarray(np.ma.filled(block, np.nan))
 
 
-def _apply(block: Any, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    return function(_floats(block))
+def _apply(function: Callable[[np.ndarray], np.ndarray], block: Any) -> np.ndarray:
+    return function(floats(block))

@@ -280,16 +280,26 @@ def _refuse_times(kinds: Iterable[str | None]) -> None:
         raise ValueError("it holds dates or times, where numbers are needed.")
 
 
+def _is_sparse_type(dtype: Any) -> bool:
+    """Whether it is one of pandas' that omits zeros."""
+    if not isinstance(dtype, get_pandas().SparseDtype) or dtype.kind not in "biuf":
+        return False
+    return get_pandas().notna(dtype.fill_value) and dtype.fill_value == 0
+
+
 def _cells(table: Table) -> Table:
     """The cells in a form that scikit-learn converts, with NaN for every mark of a missing one."""
     if isinstance(table, Stored):
-        return np.asarray(table)
+        return table.load()
     if is_pandas_dataframe(table):
         dtypes = set(table.dtypes.tolist())
         _refuse_times(_KINDS.get(dtype.kind) for dtype in dtypes)
-        if all(isinstance(dtype, get_pandas().SparseDtype) for dtype in dtypes):
-            fills = _cells(np.array([dtype.fill_value for dtype in dtypes]))
-            return table.sparse.to_coo() if not fills.any() else _cells(table.sparse.to_dense())
+        if any(map(_is_sparse_type, dtypes)):
+            is_sparse = np.array([*map(_is_sparse_type, table.dtypes)])
+            parts = [table.iloc[:, is_sparse].sparse.to_coo().tocsc()]
+            if not is_sparse.all():
+                parts.append(sparse.csc_array(_check(table.iloc[:, ~is_sparse], False)))
+            return in_order(parts, [np.flatnonzero(is_sparse), np.flatnonzero(~is_sparse)])
         if all(dtype.kind in "biuf" for dtype in dtypes):
             plain = all(isinstance(dtype, np.dtype) for dtype in dtypes)
             table = table.to_numpy() if plain else table.to_numpy(float, na_value=np.nan)
@@ -339,6 +349,11 @@ def join(matrices: Sequence[Table]) -> Table:
     if any(map(sparse.issparse, matrices)):
         return sparse.hstack([sparse.csr_array(matrix) for matrix in matrices], format="csr")
     return np.hstack(matrices)
+
+
+def in_order(parts: Sequence[Table], places: Sequence[np.ndarray]) -> Table:
+    """Join matrices whose columns have these places."""
+    return take_columns(join(parts), np.argsort(np.concatenate(places)))
 
 
 def join_frames(tables: Sequence[Table], names: list[str]) -> Table:

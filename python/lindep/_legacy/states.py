@@ -64,7 +64,7 @@ def _add_ending(state: State) -> None:
     ran = (finisher for stage, finisher in stages.items() if state["seconds"][stage] > 0)
     state.setdefault("status", "optimal" if state["converged"] else "time_limit")
     state.setdefault("finished_by", next(ran, "sum-rule"))
-    state |= {"n_features": 0, "n_kept": 0, "tolerance": 0.0} | state
+    state |= {"n_features": 0, "n_kept": 0, "tolerance": 0.0, "n_summed": 0} | state
 
 
 @migrates(Comparison)

@@ -3,7 +3,7 @@
 import multiprocessing
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
 from typing import Self
@@ -50,6 +50,19 @@ class Progress:
     def __exit__(self, *exception: object) -> None:
         if self._bar is not None:
             self._bar.close()
+
+
+@contextmanager
+def reading(verbose: int, max_time: float | None) -> Iterator[Callable[[float], float]]:
+    """Yield a function that shows a pass's progress, and returns the share of max_time spent."""
+    started = monotonic()
+
+    def tick(done: float) -> float:
+        progress("read", done)
+        return (monotonic() - started) / max_time if max_time else 0
+
+    with Progress(verbose, stays=False) as progress:
+        yield tick
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from sklearn.svm import LinearSVC
 
 import lindep
 from lindep._benchmark import METHODS, Counts, Planted
-from lindep._input import stored
+from lindep._input import storage
 from planted import planted
 
 X, codes, INFORMATIVE = planted(120, 1200, effect=2)
@@ -30,7 +30,7 @@ LABELS = "--labels labels.csv --target y"
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(stored, "BLOCK_CELLS", 20_000)
+    monkeypatch.setattr(storage, "BLOCK_CELLS", 20_000)
     FRAME.assign(y=y).to_csv("table.csv", index=False)
     pd.DataFrame({"y": y}).to_csv("labels.csv")
     np.save("x.npy", X)

@@ -4,6 +4,7 @@ import os
 import signal
 import time
 import tracemalloc
+from types import SimpleNamespace
 
 import dask
 import dask.array as da
@@ -19,8 +20,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import lindep
 from lindep import KDEPosteriors, LCDMClassifier, LFDMClassifier, MKLClassifier
-from lindep._base import compiled
-from lindep._input import stored
+from lindep._input import storage, stored
 from lindep._runtime.progress import Progress
 from planted import planted
 
@@ -31,9 +31,8 @@ BLOCK = 30_000
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(stored, "BLOCK_CELLS", BLOCK)
-    monkeypatch.setattr(compiled, "BLOCK_CELLS", 1)
-    monkeypatch.setattr(compiled, "_LEAST_ROWS", 100)
+    monkeypatch.setattr(storage, "BLOCK_CELLS", BLOCK)
+    monkeypatch.setattr(stored, "_LEAST_ROWS", 100)
     with dask.config.set(scheduler="synchronous"):
         yield
 
@@ -169,6 +168,32 @@ def test_it_is_never_read_whole_and_prediction_reads_only_the_kept_chunks(Classi
     assert sum(map(len, array.reads)) < (n_screens + 0.1) * 3000
     model.predict(array := Recorded())
     assert set(np.concatenate(array.reads) // 10) == set(model.get_support(indices=True) // 10)
+
+
+@pytest.mark.parametrize("chunks", [(10, 3000), (30, 1000)])
+def test_chunks_of_rows_are_read_at_most_twice_in_any_order(Classifier, chunks):
+    (array := Recorded()).chunks, order = chunks, np.random.default_rng(0).permutation(150)
+    model = Classifier().fit(stored.Stored.of(array, "X")[order], y[order])
+    assert len(array.reads) <= 2 * 15
+    assert_array_equal(model.get_support(), Classifier().fit(X, y).get_support())
+
+
+def test_a_copy_that_the_disk_cannot_hold_is_refused(monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1000))
+    with pytest.raises(OSError, match="TMPDIR"):
+        LFDMClassifier().fit(da.from_array(X, (10, -1)), y)
+
+
+def test_max_time_stops_the_pass(Classifier):
+    with pytest.raises(TimeoutError, match="max_time"):
+        Classifier(max_time=1e-9).fit(array := Recorded(), y)
+    assert sum(map(len, array.reads)) < 600
+
+
+def test_prediction_reads_a_tall_chunk_once():
+    (array := Recorded()).chunks = X.shape
+    LFDMClassifier(max_features=None).fit(X, y).predict(array)
+    assert len(array.reads) == 1
 
 
 def test_ctrl_c_stops_the_pass(Classifier):

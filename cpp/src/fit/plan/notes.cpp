@@ -58,6 +58,9 @@ std::string plan_text(const Part& part, const FittedModel& model, Notes notes) {
   if (0 < n_sets && n_sets < n_rows)
     text +=
         message("\n  They are ", n_sets, " independent sets, counting groups and exact copies.");
+  if (part.data.n_summed > 0)
+    text += message("\n  They are a sample. Another ", counted(part.data.n_summed, "row"),
+                    " only added to the votes' counts.");
   note_members(model, notes);
   if (fusion.report.finished_by != Finisher::sum_rule || fusion.max_deviation > 0)
     notes.push_back({Note::kWholeFit,

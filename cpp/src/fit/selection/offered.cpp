@@ -11,11 +11,14 @@ namespace {
 
 // The ascending columns in which some sample has a number other than zero, or a gap if those count.
 // There are none if many of all the cells are filled. It takes no time or memory for the others.
-Indices filled_columns_if_sparse(const MatrixView& x, const Samples& samples, bool gaps_count) {
+Indices filled_columns_if_sparse(const TrainingData& data, bool gaps_count) {
+  const MatrixView& x = data.x;
+  const Samples& samples = data.samples;
   const double limit = defaults::kSparseFill * static_cast<double>(samples.size() * x.columns);
   if (count_nonzeros(x, samples.rows, limit) > limit) return {};
   std::vector<char> is_sample(x.rows);
   for (const Index row : samples.rows) is_sample[row] = 1;
+  std::fill(is_sample.begin() + data.first_sum(), is_sample.end(), 1);
   const auto for_each_filled = [&](const auto& visit) {
     for_each_nonzero(x, [&](Index row, Index k, double value) {
       if (is_sample[row] != 0 && (gaps_count || !std::isnan(value)))
@@ -54,9 +57,8 @@ Part offered_features(Part part, Arena& arena) {
   const bool has_every_input = layout.columns.empty();
   const bool is_lfdm = part.settings.as<FeatureSettings>() != nullptr;
   // Densities that were asked for have a weight for every column, and spend little on empty ones.
-  Indices columns = !may_vote(part.settings)
-                        ? Indices()
-                        : filled_columns_if_sparse(x, part.data.samples, !is_lfdm);
+  Indices columns =
+      !may_vote(part.settings) ? Indices() : filled_columns_if_sparse(part.data, !is_lfdm);
   if (has_every_input) columns = inputs_in_views(layout, columns);
   const bool is_sparse = !columns.empty();
   if (is_sparse) {  // Level 0 is a level like any other.

@@ -26,28 +26,42 @@ double halving_value(Vector& values) {
 
 }  // namespace
 
-FilledCells::FilledCells(const MatrixView& given, const Samples& of, std::span<const Indices> views)
-    : views(views), starts(given.columns + 2), lengths(of.size() * views.size()) {
+FilledCells::FilledCells(const MatrixView& given, const Samples& of, std::span<const Indices> views,
+                         Index first_sum)
+    : views(views),
+      starts(given.columns + 2),
+      lengths(of.size() * views.size()),
+      labels(of.labels),
+      sums(of.n_classes * views.size()) {
   require_memory(bytes(static_cast<double>(is_dense(given) ? 0 : n_stored(given)), given.columns),
                  "Counting the votes", "Use fewer rows or features.");
+  Indices rows = of.rows;
+  for (std::int32_t l = 0; l < given.rows - first_sum; ++l) {
+    rows.push_back(static_cast<std::int32_t>(first_sum + l));
+    labels.push_back(l);
+  }
   Arena arena;
   const MatrixView x = by_rows(given, arena);
   Indices view_of(x.columns, -1);
   for (std::int32_t v = 0; v < ssize(views); ++v) {
     for (const Index k : views[v]) view_of[k] = v;
   }
-  Indices order = up_to(of.size());
-  std::ranges::stable_sort(order, {}, [&](Index j) { return of.labels[j]; });
+  Indices order = up_to(ssize(rows));
+  std::ranges::stable_sort(order, {}, [&](Index j) { return labels[j]; });
   const auto for_each_cell = [&](const auto& visit) {
     for (const std::int32_t j : order) {
-      for_each_nonzero(x, of.rows[j], of.rows[j] + 1, [&](Index, Index k, double value) {
+      for_each_nonzero(x, rows[j], rows[j] + 1, [&](Index, Index k, double value) {
         if (view_of[k] >= 0 && !std::isnan(value)) visit(j, k, value);
       });
     }
   };
-  for_each_cell([&](Index j, Index k, double) {
+  for_each_cell([&](Index j, Index k, double value) {
     ++starts[k + 2];
-    ++lengths[j * ssize(views) + view_of[k]];
+    if (j < of.size()) {
+      ++lengths[j * ssize(views) + view_of[k]];
+    } else {
+      sums[labels[j] * ssize(views) + view_of[k]] += value;
+    }
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   samples = Buffer<std::int32_t>(starts.back());

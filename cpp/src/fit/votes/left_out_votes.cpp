@@ -17,7 +17,8 @@ LeftOutVotes::LeftOutVotes(const FilledCells& filled, const Samples& samples, Po
       samples_(samples),
       folds_(folds.begin(), folds.end()),
       n_folds_(folds.empty() ? 0 : std::ranges::max(folds) + 1),
-      n_cells_(filled.starts.back()),
+      n_cells_(std::reduce(filled.lengths.begin(), filled.lengths.end(), Index{0})),
+      scales_(filled.sums.size()),
       cells_(n_cells_) {
   shape_ = {samples.size(), 0, samples.n_classes};
   model_.n_classes = samples.n_classes;
@@ -44,7 +45,7 @@ void LeftOutVotes::find_pairs(const FilledCells& filled) {
   model_.starts.reserve(filled.starts.size());
   for (Index k = 0; k < filled.n_columns(); ++k) {
     for (Index e = filled.starts[k], last = -1; e < filled.starts[k + 1]; ++e) {
-      const Index label = samples_.labels[filled.samples[e]];
+      const Index label = filled.labels[filled.samples[e]];
       if (label != std::exchange(last, label))
         model_.classes.push_back(static_cast<std::uint16_t>(label));
     }
@@ -77,7 +78,8 @@ Vector LeftOutVotes::find_units(const FilledCells& filled) {
   Vector restores;
   for (Index v = 0; v < n_views; ++v) {
     const auto mass = [&](Index j) {
-      return samples_.weights[j] * std::sqrt(filled.lengths[j * n_views + v]);
+      const double length = filled.lengths[j * n_views + v];
+      return length * cell_mass(samples_.weights[j], length);
     };
     Vector totals(n_classes);
     Vector by_fold(n_folds_ * n_classes);
@@ -87,14 +89,19 @@ Vector LeftOutVotes::find_units(const FilledCells& filled) {
       if (n_folds_ > 0) by_fold[folds_[j] * n_classes + samples_.labels[j]] += mass(j);
       n_cells += filled.lengths[j * n_views + v];
     }
+    const double of_samples = std::reduce(totals.begin(), totals.end());
+    for (Index l = 0; l < n_classes; ++l) totals[l] += filled.sums[l * n_views + v];
+    if (of_samples > 0) n_cells *= std::reduce(totals.begin(), totals.end()) / of_samples;
     const double common_total =
         n_cells / static_cast<double>(n_classes - std::ranges::count(totals, 0.0));
+    for (Index l = 0; l < n_classes; ++l)
+      scales_[l * n_views + v] = totals[l] > 0 ? common_total / totals[l] : 0;
     for (Index j = 0; j < samples_.size(); ++j) {
       if (mass(j) == 0) continue;
-      const double total = totals[samples_.labels[j]];
+      const Index l = samples_.labels[j];
       segments_[j * n_views + v].unit =
-          common_total * mass(j) / total / filled.lengths[j * n_views + v];
-      segments_[j * n_views + v].restore = restore(total, mass(j));
+          scales_[l * n_views + v] * mass(j) / filled.lengths[j * n_views + v];
+      segments_[j * n_views + v].restore = restore(totals[l], mass(j));
     }
     for (Index e = 0; e < ssize(by_fold); ++e)
       restores.push_back(restore(totals[e % n_classes], by_fold[e]));
@@ -115,21 +122,25 @@ void LeftOutVotes::count_column(const FilledCells& filled, Index column, Index v
   const auto for_each_filled_cell = [&](const auto& visit) {
     for (Index e = filled.starts[column], own = 0; e < filled.starts[column + 1]; ++e) {
       const Index j = filled.samples[e];
-      own = size == samples_.n_classes
-                ? samples_.labels[j]
-                : own + (model_.classes[first + own] != samples_.labels[j] ? 1 : 0);
+      const Index label = filled.labels[j];
+      own =
+          size == samples_.n_classes ? label : own + (model_.classes[first + own] != label ? 1 : 0);
       const bool is_high = n_halves > 1 && filled.values[e] > model_.thresholds[column];
-      visit(j, segments_[j * model_.n_views + view], own, Index{is_high});
+      visit(e, j, own, Index{is_high});
     }
   };
 
   sums.assign((1 + n_folds_) * n_halves * (size + 1), 0.0);
-  for_each_filled_cell([&](Index j, const Segment& row, Index own, Index half) {
-    line(0, half)[own] += row.unit;
+  for_each_filled_cell([&](Index e, Index j, Index own, Index half) {
+    const Index label = filled.labels[j];
+    const bool is_sum = j >= samples_.size();
+    const double unit = is_sum ? filled.values[e] * scales_[label * model_.n_views + view]
+                               : segments_[j * model_.n_views + view].unit;
+    line(0, half)[own] += unit;
     for (Index f = 0; f < n_folds_; ++f) {
-      if (f != folds_[j])
+      if (is_sum || f != folds_[j])
         line(1 + f, half)[own] +=
-            row.unit * restores[(view * n_folds_ + f) * samples_.n_classes + samples_.labels[j]];
+            unit * restores[(view * n_folds_ + f) * samples_.n_classes + label];
     }
   });
   for (Index table = 0; table <= n_folds_; ++table) {
@@ -152,7 +163,9 @@ void LeftOutVotes::count_column(const FilledCells& filled, Index column, Index v
   shape_.operations +=
       static_cast<double>(n_cells * (10 + size)) / static_cast<double>(samples_.size());
   if (n_cells < 2) return;
-  for_each_filled_cell([&](Index j, Segment& row, Index own, Index half) {
+  for_each_filled_cell([&](Index, Index j, Index own, Index half) {
+    if (j >= samples_.size()) return;
+    Segment& row = segments_[j * model_.n_views + view];
     const Index table = n_folds_ > 0 ? 1 + folds_[j] : 0;
     if (line(table, 0)[size] + line(table, n_halves - 1)[size] == 0) return;
     const double* counts = line(table, half);

@@ -94,6 +94,7 @@ class LeftOutVotes final : public SparseScores {
   std::vector<float> totals_;      // Of all the rows, by half and column.
   std::vector<Count> shared_;      // While a column is counted: its least, by table and half.
   std::vector<Segment> segments_;  // Samples by views.
+  Vector scales_;                  // Classes by views: from a cell's mass to what it adds.
   Buffer<Cell> cells_;
 };
 

@@ -43,7 +43,7 @@ SummedVotes::SummedVotes(const Part& part, const Samples& samples, std::span<con
                          const FusionOptions& options, bool tries_sizes, Team& team)
     : leaving(part, samples, Fuser(samples, options).costs()),
       stacking(samples, leaving.costs, Fuser(samples, options).log_priors()) {
-  const FilledCells filled(part.data.x, samples, views);
+  FilledCells filled(part.data.x, samples, views, part.data.first_sum());
   const auto try_with = [&](Vector thresholds) {
     try_votes(
         std::make_unique<LeftOutVotes>(filled, samples, leaving.folds, std::move(thresholds), team),
@@ -51,6 +51,8 @@ SummedVotes::SummedVotes(const Part& part, const Samples& samples, std::span<con
   };
   try_with({});
   if (team.out_of_time() || !rule("votes by size") || !tries_sizes) return;
+  // The sums know no sizes, so those must win with the sample alone.
+  if (part.data.n_summed > 0) filled = {part.data.x, samples, views, part.data.x.rows};
   if (Vector thresholds = filled.thresholds(); !thresholds.empty()) try_with(std::move(thresholds));
 }
 
