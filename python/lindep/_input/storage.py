@@ -23,7 +23,7 @@ class Tile(NamedTuple):
 
 
 class _Compressed:
-    """AnnData's backed sparse matrix. Its own slicing fails in some releases, beside newer SciPy."""
+    """AnnData's backed sparse matrix. Some releases cannot slice it beside a newer SciPy."""
 
     def __init__(self, backed: Any) -> None:
         self.shape, self.dtype, self.format = backed.shape, backed.dtype, backed.format
@@ -41,7 +41,7 @@ class _Compressed:
 
 class Storage:
     def __init__(self, array: Any) -> None:
-        self.array = _Compressed(array) if hasattr(array, "group") else array
+        self.array: Any = _Compressed(array) if hasattr(array, "group") else array
         self.shape = array.shape
         self.is_dask = hasattr(array, "numblocks")
         self.is_chunked = isinstance(getattr(array, "chunks", None), tuple)
