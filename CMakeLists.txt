@@ -1,4 +1,10 @@
 cmake_minimum_required(VERSION 3.21)
+string(CONCAT lindep_windows_advice
+  "lindep cannot be built by MSVC or clang-cl, since it uses GCC's vector extensions. Install one of "
+  "its wheels, or put MinGW-w64's GCC 12 or later on the PATH and set CMAKE_GENERATOR=Ninja.")
+if(CMAKE_GENERATOR MATCHES "^(Visual Studio|NMake)")
+  message(FATAL_ERROR "${lindep_windows_advice}")
+endif()
 project(lindep VERSION 0.4.0 LANGUAGES CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -48,10 +54,11 @@ if(LINDEP_SANITIZE)
   add_link_options(-fsanitize=${LINDEP_SANITIZE})
 endif()
 
+include(cmake/platform.cmake)
 include(cmake/sources.cmake)
 
 # The core leaves out the public classes and the choice of BLAS, since the extension uses SciPy's.
-lindep_add_sources(lindep_model HOT cpp/src/base cpp/src/numeric cpp/src/model)
+lindep_add_sources(lindep_model HOT cpp/src/base cpp/src/numeric cpp/src/model ${platform_files})
 if(NOT LINDEP_RUNTIME_ONLY)
   lindep_add_sources(lindep_solver HOT cpp/src/linalg cpp/src/lp cpp/src/rivals)
   lindep_add_sources(lindep_fit HOT cpp/src/fit)
@@ -62,12 +69,16 @@ elseif(LINDEP_PYTHON OR LINDEP_HIGHS)
 endif()
 
 if(LINDEP_PYTHON)
-  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  if(NOT CMAKE_CROSSCOMPILING)
+    set(interpreter Interpreter)
+  endif()
+  find_package(Python REQUIRED COMPONENTS ${interpreter} Development.Module)
   find_package(pybind11 CONFIG REQUIRED)
   lindep_add_sources(lindep_bindings COLD cpp/bindings)
   target_link_libraries(lindep_bindings PRIVATE pybind11::module)
   pybind11_add_module(_core NO_EXTRAS $<TARGET_OBJECTS:lindep_bindings> ${core_objects})
   target_link_libraries(_core PRIVATE Threads::Threads)
+  target_link_options(_core PRIVATE ${module_link_options})
   install(TARGETS _core DESTINATION lindep)
 endif()
 if(BUILD_TESTING OR NOT LINDEP_PYTHON)

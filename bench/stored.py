@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 
 from bench import _report
 from lindep import LCDMClassifier, LFDMClassifier
-from lindep._benchmark.trials import peak_bytes
+from lindep._platform import peak_bytes
 
 N_CLASSES, N_INFORMATIVE, CHUNK = 10, 100, 4000
 CLASSIFIERS = {"lfdm": LFDMClassifier, "lcdm": LCDMClassifier}

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from bench import _report
 from lindep import LFDMClassifier
-from lindep._benchmark.trials import peak_bytes
+from lindep._platform import peak_bytes
 
 N_CLASSES, N_WORDS, CHUNK = 10, 125, 10_000
 

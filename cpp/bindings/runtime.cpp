@@ -1,9 +1,9 @@
 // What the core needs from its host: threads, BLAS, an instruction set and an LP solver.
-#include "base/cgroup.hpp"
 #include "convert.hpp"
 #include "linalg/blas.hpp"
 #include "lindep/options.hpp"
 #include "numeric/simd.hpp"
+#include "platform/cgroup.hpp"
 
 namespace lindep {
 namespace {

@@ -17,7 +17,7 @@ int main(int argc, char** argv) try {
 
   std::vector<long> labels;
   std::vector<double> values;
-  for (long label = 0; std::cin >> label;) {
+  for (long long label = 0; std::cin >> label;) {
     labels.push_back(label);
     for (std::string word; values.size() < labels.size() * n_columns;
          values.push_back(std::stod(word))) {

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import train_test_split
 
-from lindep import LCDMClassifier, LFDMClassifier
+from lindep import LCDMClassifier, LFDMClassifier, _core
 from lindep._cli import main as command
 from lindep.datasets import load_digit_views
 
@@ -45,6 +45,7 @@ def main() -> None:
     show("LCDM", lcdm.predict(X_test), lcdm_fit)
     show("LFDM", lfdm.predict(X_test), lfdm_fit)
     print("\nThe first three share their kernel members. LCDM is the default model.")
+    print(f"Vector kernels: {_core.instruction_sets()[-1]}")
 
 
 if __name__ == "__main__":

@@ -21,3 +21,11 @@ def test_only_a_required_component_can_be_missed(components, is_found, tmp_path)
     (tmp_path / "CMakeLists.txt").write_text("\n".join(lines))
     done = subprocess.run(["cmake", "-B", "out"], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode == 0, "RUNTIME_ONLY" in done.stderr) == (is_found, not is_found)
+
+
+@pytest.mark.skipif(not shutil.which("cmake"), reason="needs CMake")
+def test_a_build_with_msvc_stops_and_says_what_to_use(tmp_path):
+    command = ["cmake", "-S", Path(__file__).parents[2], "-B", tmp_path, "-DMSVC=ON"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode != 0
+    assert "MinGW-w64" in done.stderr

@@ -10,11 +10,11 @@ ROOT = Path(__file__).parents[2]
 PACKAGE, CORE = ROOT / "python" / "lindep", ROOT / "cpp" / "src"
 
 PYTHON_LAYERS = """
-    _core _input _runtime _base datasets metrics lp combiners _members _estimators _diagnostics
-    _storage _compare plot _benchmark _cli _legacy pickling __init__ __main__
+    _core _platform _input _runtime _base datasets metrics lp combiners _members _estimators
+    _diagnostics _storage _compare plot _benchmark _cli _legacy pickling __init__ __main__
 """.split()  # noqa: SIM905
 CPP_LAYERS = """
-    base numeric model linalg
+    platform base numeric model linalg
     lp/tuning lp/log lp/problem lp/quantized lp/screen lp/sift lp/refine lp/finish lp
     fit rivals library
 """.split()  # noqa: SIM905
@@ -84,3 +84,21 @@ def test_no_two_headers_define_one_name():
     definition = re.compile(r"^(?:class|struct|enum class) (\w+)[^;<]*?\{", re.MULTILINE)
     names = [name for header in headers for name in set(definition.findall(header.read_text()))]
     assert [name for name in set(names) if names.count(name) > 1] == []
+
+
+@pytest.mark.parametrize(
+    ("root", "pattern", "asks"),
+    [
+        (
+            PACKAGE,
+            "*.py",
+            r"sys\.platform|os\.name|import resource|_at_fork|forkserver|SIG(?!INT|_)",
+        ),
+        (ROOT / "cpp", "*.?pp", r"_WIN32|__APPLE__|__linux__|<(sys/\w+|unistd|windows|dlfcn)\.h>"),
+    ],
+    ids=["Python", "C++"],
+)
+def test_only_the_platform_layer_knows_the_system(root, pattern, asks):
+    files = [file for file in root.rglob(pattern) if re.search(asks, file.read_text("utf-8"))]
+    assert files
+    assert [x for x in files if "platform" not in str(x.relative_to(root))] == []

@@ -2,10 +2,12 @@
 #ifndef LINDEP_EXPORT_H
 #define LINDEP_EXPORT_H
 
-#ifdef LINDEP_BUILDING_SHARED
-#define LINDEP_API __attribute__((visibility("default")))
-#else
+#ifndef LINDEP_BUILDING_SHARED
 #define LINDEP_API
+#elif defined(_WIN32)
+#define LINDEP_API __declspec(dllexport)
+#else
+#define LINDEP_API __attribute__((visibility("default")))
 #endif
 
 #endif

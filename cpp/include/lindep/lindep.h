@@ -35,7 +35,8 @@ LINDEP_API const char* lindep_version(void);
 
 typedef struct LindepModel LindepModel;
 
-/* Each sets *model, which is NULL after a failure. The bytes are not needed after the call. */
+/* Each sets *model, which is NULL after a failure. On Windows the path is UTF-8. The bytes are not
+ * needed after the call. */
 LINDEP_API LindepStatus lindep_load(const char* path, LindepModel** model);
 LINDEP_API LindepStatus lindep_from_bytes(const void* bytes, size_t size, LindepModel** model);
 

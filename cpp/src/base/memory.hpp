@@ -1,11 +1,11 @@
 // Large allocations: the check before them, and storage that is not zeroed first.
 #pragma once
 
-#include <cstdlib>
 #include <memory>
 #include <string_view>
 
 #include "base/support.hpp"
+#include "platform/platform.hpp"
 
 namespace lindep {
 
@@ -26,7 +26,7 @@ class Buffer {
 
  private:
   struct Free {
-    void operator()(T* data) const { std::free(data); }
+    void operator()(T* data) const { platform::release(data); }
   };
   std::unique_ptr<T, Free> data_;
 };

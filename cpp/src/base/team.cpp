@@ -14,15 +14,6 @@ constexpr double kParallelOperations = 1e5;
 
 struct Overdue : std::exception {};
 
-// A solver's loops follow each other within microseconds, and waking a sleeper takes fifty.
-// Yielding rather than spinning leaves the core to any other process that wants it.
-void await_change(const std::atomic<unsigned>& value, unsigned old) {
-  for (const Stopwatch waited; waited.seconds() < 2e-3; std::this_thread::yield()) {
-    if (value.load() != old) return;
-  }
-  value.wait(old);
-}
-
 }  // namespace
 
 Team::Team(Control control, Arena* scratch)
@@ -37,7 +28,7 @@ Team::~Team() {
   if (threads_.empty()) return;
   task_ = nullptr;
   ++generation_;
-  generation_.notify_all();
+  wake();
   for (std::thread& thread : threads_) thread.join();
 }
 
@@ -59,10 +50,26 @@ void Team::run(Index n_tasks, double operations, const Task& task) {
   next_task_ = 0;
   busy_ = threads_.size();
   ++generation_;
-  generation_.notify_all();
+  wake();
   work(0);
-  while (const unsigned busy = busy_.load()) await_change(busy_, busy);
+  await([&] { return busy_ == 0; });
   if (failed_.exchange(false)) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+// A solver's loops follow each other within microseconds, and waking a sleeper takes fifty.
+// Yielding rather than spinning leaves the core to any other process that wants it. An atomic's own
+// wait would be shorter, but MinGW's can miss its signal.
+void Team::await(const auto& is_ready) {
+  for (const Stopwatch waited; waited.seconds() < 2e-3; std::this_thread::yield()) {
+    if (is_ready()) return;
+  }
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, is_ready);
+}
+
+void Team::wake() {
+  const std::scoped_lock lock(mutex_);
+  changed_.notify_all();
 }
 
 void Team::work(int worker) {
@@ -78,11 +85,10 @@ void Team::work(int worker) {
 
 void Team::serve(int worker, unsigned seen) {
   for (;; ++seen) {
-    await_change(generation_, seen);
+    await([&] { return generation_ != seen; });
     if (task_ == nullptr) return;
     work(worker);
-    --busy_;
-    busy_.notify_one();
+    if (--busy_ == 0) wake();
   }
 }
 

@@ -7,7 +7,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <exception>
+#include <mutex>
 #include <string_view>
 #include <thread>
 
@@ -77,6 +79,8 @@ class Team {
   void poll();
 
  private:
+  void await(const auto& is_ready);
+  void wake();
   void work(int worker);
   void serve(int worker, unsigned seen);
 
@@ -101,6 +105,8 @@ class Team {
   std::atomic<unsigned> busy_ = 0;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
 };
 
 }  // namespace lindep

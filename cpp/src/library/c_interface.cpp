@@ -131,7 +131,7 @@ const char* lindep_version(void) { return LINDEP_VERSION; }
 LindepStatus lindep_load(const char* path, LindepModel** model) {
   return guarded([&] {
     *given(model, "model") = nullptr;
-    *model = new LindepModel(Model::load(given(path, "path")));
+    *model = new LindepModel(Model::load(reinterpret_cast<const char8_t*>(given(path, "path"))));
   });
 }
 

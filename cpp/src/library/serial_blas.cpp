@@ -1,24 +1,22 @@
 #include "library/serial_blas.hpp"
 
-#include <dlfcn.h>
-#include <pthread.h>
-
 #include <mutex>
+
+#include "platform/process.hpp"
 
 namespace lindep {
 namespace {
 
 template <class Function>
 Function* loaded(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+  return reinterpret_cast<Function*>(platform::loaded_function(name));
 }
 
 std::mutex mutex;
 
 // A fork waits for the mutex, or its child could inherit it locked by a thread that it lacks.
 [[gnu::constructor]] void lock_across_forks() {
-  const auto unlock = [] { mutex.unlock(); };
-  pthread_atfork([] { mutex.lock(); }, unlock, unlock);
+  platform::around_forks([] { mutex.lock(); }, [] { mutex.unlock(); });
 }
 
 void count_guards(int change) {

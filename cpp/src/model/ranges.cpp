@@ -32,8 +32,10 @@ void Ranges::warn(const MatrixView& x, const Layout& layout, Team& team) const {
   Indices n_small(least_sizes.size());
   for (Index i = 0; i < count; ++i) {
     read_cells(rows, i * x.rows / count, columns, row.data());
-    for (Index v = 0; v < ssize(n_small); ++v)
-      n_small[v] += size_of(row, views[v]) < least_sizes[v] / 2 ? 1 : 0;
+    for (Index v = 0; v < ssize(n_small); ++v) {
+      const double size = size_of(row, views[v]);
+      n_small[v] += 0 < size && size < least_sizes[v] / 2 ? 1 : 0;
+    }
     for (Index c = 0; c < n; ++c) {
       if (std::isnan(row[c]) || is_sentinel(row[c], extremes[c]) || !(lows[c] < highs[c])) continue;
       ++n_seen[c];

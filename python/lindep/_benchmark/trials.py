@@ -1,9 +1,6 @@
 """Runs each method in a process of its own, which gives it a peak memory and a time limit."""
 
-import multiprocessing
-import resource
 import signal
-import sys
 import tempfile
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from lindep._benchmark.data import Data, Given
 from lindep._benchmark.methods import DEFAULT_METHODS, METHODS
+from lindep._platform import KILLED, fresh_processes, peak_bytes
 
 
 @dataclass(frozen=True)
@@ -68,12 +66,6 @@ def table(results: Iterable[Result]) -> list[dict[str, str]]:
     ]
 
 
-def peak_bytes() -> int:
-    """The most memory that this process has held."""
-    unit = 1 if sys.platform == "darwin" else 1024
-    return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-
-
 class _Stored:
     """Data in files. A pipe would leave a second copy, and the held-out rows, in the peak."""
 
@@ -87,32 +79,31 @@ class _Stored:
 
 
 def _isolated(data: Data, name: str, n_threads: int, time_limit: float) -> Result:
-    # A process that is spawned from this one would inherit its peak memory.
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__])
+    context = fresh_processes(__name__)
     receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=_report, args=(sender, data, name, n_threads, time_limit))
+    process = context.Process(target=_report, args=(sender, data, name, n_threads))
     process.start()
     sender.close()
     with receiver:
         try:
-            return receiver.recv()
-        except EOFError:
+            while not isinstance(message := receiver.recv(), Result):
+                if message == "fitting" and not receiver.poll(time_limit):
+                    return Result(name, note=f"stopped after {time_limit:g} s")
+            return message
+        except (EOFError, BrokenPipeError):
             process.join()
         finally:
             process.kill()
             process.join()
-    causes: dict[int | None, str] = {
-        -signal.SIGALRM: f"stopped after {time_limit:g} s",
-        -signal.SIGKILL: "killed, probably for lack of memory",
-    }
-    return Result(name, note=causes.get(process.exitcode, f"exit code {process.exitcode}"))
+    if process.exitcode == KILLED:
+        return Result(name, note="killed, probably for lack of memory")
+    return Result(name, note=f"exit code {process.exitcode}")
 
 
-def _report(sender: Connection, data: Data, name: str, n_threads: int, time_limit: float) -> None:
+def _report(sender: Connection, data: Data, name: str, n_threads: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends this process.
     try:
-        result = _trial(data, name, n_threads, time_limit)
+        result = _trial(sender, data, name, n_threads)
     except ModuleNotFoundError as error:
         result = Result(name, note=f"needs `pip install {error.name}`")
     except MemoryError:
@@ -122,16 +113,16 @@ def _report(sender: Connection, data: Data, name: str, n_threads: int, time_limi
     sender.send(result)
 
 
-def _trial(data: Data, name: str, n_threads: int, time_limit: float) -> Result:
+def _trial(sender: Connection, data: Data, name: str, n_threads: int) -> Result:
     X, y = data.rows(False)
     model = METHODS[name].make(X, n_threads)
     with threadpool_limits(n_threads), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        signal.setitimer(signal.ITIMER_REAL, time_limit)
+        sender.send("fitting")
         start = perf_counter()
         model.fit(X, y)
         seconds, peak = perf_counter() - start, peak_bytes()
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        sender.send("fitted")
         del X
         accuracy = float(model.score(*data.rows(True)))
     note = ""

@@ -18,12 +18,13 @@ from lindep._cli.held_out import accuracy_line, suspects
 from lindep._cli.inputs import Training, read_training
 from lindep._cli.paths import companions, file_of
 from lindep._cli.summary import describe, features, sources
-from lindep._cli.writers import check_suffix, is_stream, write_bytes, write_table
+from lindep._cli.writers import check_suffix, write_bytes, write_table
 from lindep._compare import trials
 from lindep._estimators.lcdm import LCDMClassifier
 from lindep._estimators.lfdm import LFDMClassifier
 from lindep._input.features import Features
 from lindep._input.text import listing
+from lindep._platform import is_stream
 from lindep._runtime.progress import on_terminal, stage
 from lindep._storage import load, save
 

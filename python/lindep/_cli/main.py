@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
+from lindep._platform import is_closed_pipe
+
 EXTRAS = {  # by the package that each brings
     **dict.fromkeys(["matplotlib", "openpyxl", "pyarrow"], "cli"),
     "anndata": "anndata",
@@ -36,10 +38,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         _say("interrupted")
         return 130
-    except BrokenPipeError:  # The reader, such as head, has closed the pipe.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
     except Exception as error:
+        if is_closed_pipe(error):  # by its reader, such as head
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
         if options.verbose > 1:
             raise
         _say(f"error: {_explain(error)}")

@@ -13,6 +13,7 @@ from typing import Any
 
 from lindep import _core
 from lindep._input.levels import is_number
+from lindep._platform import is_stream
 
 _PARQUET_SUFFIXES = ".parquet", ".pq", ".parquet.gzip"
 _FORMULA = re.compile(r"'*[=+\-@].", re.DOTALL)
@@ -49,12 +50,6 @@ def write_table(columns: Mapping[str, Sequence[Any]], path: str | None) -> None:
     else:
         data = _delimited(columns, "\t" if name.endswith((".tsv", ".tsv.gz")) else ",").encode()
     write_bytes(gzip.compress(data, mtime=0) if name.endswith(".gz") else data, path)
-
-
-def is_stream(path: str | Path) -> bool:
-    """A pipe, a device, or a file that the shell has opened. None of these may be replaced."""
-    is_open = re.fullmatch(r"/dev/std\w+|/(dev|proc/\w+)/fd/\d+", os.path.abspath(path))
-    return bool(is_open) or (Path(path).exists() and not Path(path).is_file())
 
 
 def write_bytes(data: bytes, path: str | Path | None) -> None:

@@ -1,6 +1,5 @@
 """Threads for the libraries that keep state for each thread: HiGHS and BLAS."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -9,6 +8,8 @@ from functools import partial
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
+
+from lindep._platform import after_fork
 
 
 @contextmanager
@@ -53,7 +54,7 @@ class SerialBlas:
         self.limit_worker = partial(by_thread.limit, limits=1) if by_thread.info() else None
         self._caller = threading.local()
         self._reset()
-        os.register_at_fork(after_in_child=self._reset)
+        after_fork(self._reset)
 
     def _reset(self) -> None:
         self._lock = threading.Lock()

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <fstream>
 
-#include "base/cgroup.hpp"
 #include "library/integer_width.hpp"
+#include "platform/cgroup.hpp"
 #include "toy.hpp"
 
 namespace lindep::host_tests {

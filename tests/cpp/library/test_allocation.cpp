@@ -66,9 +66,10 @@ TEST_CASE("a lone row allocates nothing, and gets the bits that it has in a batc
 }
 
 TEST_CASE("a row's set and novelty allocate nothing, with or without gaps") {
-  for (const auto& [name, model, data, reads_features] : specimens()) {
+  for (const Specimen& specimen : specimens()) {
+    const auto& [name, model, data, reads_features] = specimen;
     if (!name.starts_with("pool")) continue;
-    INFO(name);
+    INFO(specimen.name);
     Scratch scratch(model);
     Control control;
     control.scratch = &scratch;

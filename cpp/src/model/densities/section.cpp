@@ -191,8 +191,7 @@ void write_densities(Writer& out, const Densities& densities) {
 Densities read_densities(Reader& in, Size size) {
   Densities densities;
   densities.n_classes = size.n_classes;
-  densities.n_fallbacks = in.number<std::int64_t>();
-  expect(densities.n_fallbacks >= 0, "the count of fall-backs is negative");
+  densities.n_fallbacks = in.size(0, PTRDIFF_MAX, "a count of fall-backs");
   const Tables tables =
       in.version() > 1
           ? in.choice(in.version() > 2 ? Tables::both : Tables::ranked, "the densities' layout")

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include "base/support.hpp"
 
@@ -101,11 +102,18 @@ class Reader {
     return value;
   }
 
+  /// A 64-bit number from `least` to `most`.
+  Index size(Index least, Index most, std::string_view what) {
+    const auto n = number<std::uint64_t>();
+    expect(std::cmp_less_equal(least, n) && std::cmp_less_equal(n, most), what, " of ", n,
+           n < static_cast<std::uint64_t>(least) ? " is too small" : " is too large");
+    return static_cast<Index>(n);
+  }
+
   /// The number of items that follow, each of at least `item_size` bytes.
   Index count(Index item_size) {
-    const auto n = number<std::uint64_t>();
-    expect(n <= rest_.size() / item_size && n <= INT32_MAX, "a count of ", n, " is too large");
-    return static_cast<Index>(n);
+    const Index left = std::max<Index>(ssize(rest_) - kCountSize, 0);
+    return size(0, std::min<Index>(left / item_size, INT32_MAX), "a count");
   }
 
   /// A flag or an enumerator, up to `last`.
@@ -155,7 +163,7 @@ class Reader {
 
   /// A reader of just the next field, which is a count of bytes and those bytes.
   Reader part() {
-    const auto n = number<std::uint64_t>();
+    const auto n = static_cast<std::size_t>(size(0, PTRDIFF_MAX, "a section's size"));
     return Reader({take(n, 1), n}, version_);
   }
 

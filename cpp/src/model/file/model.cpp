@@ -79,9 +79,7 @@ FittedModel read_sections(Reader& file, Size size) {
     if (tag == "fusion") {
       model.fusion = read_fusion(in, size);
     } else if (const SourceReader read = reader_of(tag)) {
-      const auto n = in.number<std::int64_t>();
-      expect(0 < n && n <= size.n_sources, "a section has ", n, " of the ", size.n_sources,
-             " sources");
+      const Index n = in.size(1, size.n_sources, "a section's count of sources");
       model.fusion.sources.push_back(read(in, {size.n_classes, n}, model.fusion.link));
     } else if (tag == "pool" && file.version() == 2) {
       pool = Pool::read(in, size);
@@ -167,8 +165,7 @@ std::string encode(const FittedModel& model, const Metadata& metadata) {
 
 FittedModel decode(std::string_view bytes) {
   auto [content, in] = unseal(bytes);
-  const auto n_classes = in.number<std::int64_t>();
-  expect(2 <= n_classes && n_classes <= kMaxClasses, "it has ", n_classes, " classes");
+  const Index n_classes = in.size(2, kMaxClasses, "a number of classes");
   const Size size{n_classes, in.count(1)};
   expect(size.n_sources > 0, "it has no sources");
   FittedModel model = content != Content::model ? read_sources_alone(in, size, content)
