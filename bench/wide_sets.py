@@ -1,4 +1,4 @@
-"""Real sets of very many features, and for the sparse ones the peer that their field fits first.
+"""Real sets of very many features, and the peers that their fields fit first.
 
 A set is a file NAME.npz with the labels ``y`` and the mask ``train``. Its rows are either ``text``,
 as UTF-8 bytes with a zero byte between two rows, or the ``data``, ``indices``, ``indptr`` and
@@ -12,8 +12,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import RidgeClassifierCV
+from sklearn.naive_bayes import ComplementNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.preprocessing import Binarizer, FunctionTransformer, Normalizer, StandardScaler
 from sklearn.svm import LinearSVC
 
 
@@ -71,19 +74,46 @@ def log_counts_svm():
     return make_pipeline(Normalizer("l1"), logarithm, Normalizer(), LinearSVC(C=10))
 
 
-_hashing = partial(HashingVectorizer, alternate_sign=False, norm=None)
+def complement_bayes():
+    return make_pipeline(TfidfTransformer(sublinear_tf=True), ComplementNB(alpha=0.3))
 
-# How each set's matrix is made, and its peer.
+
+def presence_bayes():
+    return make_pipeline(Binarizer(), MultinomialNB(alpha=0.01))
+
+
+def series_ridge():
+    return make_pipeline(StandardScaler(), RidgeClassifierCV(np.logspace(-3, 3, 10)))
+
+
+def genotype_ridge():
+    ridge = RidgeClassifierCV(np.logspace(0, 5, 11))
+    return make_pipeline(SimpleImputer(), StandardScaler(), ridge)
+
+
+def genotype_lasso():
+    lasso = LinearSVC(penalty="l1", C=0.05, tol=0.01)
+    return make_pipeline(SimpleImputer(), StandardScaler(with_std=False), lasso)
+
+
+_hashing = partial(HashingVectorizer, alternate_sign=False, norm=None)
+_TEXT_PEERS = tfidf_svm, complement_bayes
+
+# How each set's matrix is made, then its field's usual peer, and any second one.
 SETS = {
-    "news20": (partial(ngrams, CountVectorizer, "word", (1, 2)), tfidf_svm),
-    "authors50": (partial(ngrams, CountVectorizer, "char", (2, 5)), tfidf_svm),
-    "languages": (partial(ngrams, CountVectorizer, "char", (1, 4)), tfidf_svm),
-    "polarity": (partial(ngrams, _hashing, "word", (1, 2)), tfidf_svm),
-    "gene_family": (partial(kmers, 11), tfidf_svm),
+    "news20": (partial(ngrams, CountVectorizer, "word", (1, 2)), *_TEXT_PEERS),
+    "authors50": (partial(ngrams, CountVectorizer, "char", (2, 5)), *_TEXT_PEERS),
+    "languages": (partial(ngrams, CountVectorizer, "char", (1, 4)), *_TEXT_PEERS),
+    "polarity": (partial(ngrams, _hashing, "word", (1, 2)), *_TEXT_PEERS),
+    "gene_family": (partial(kmers, 11), tfidf_svm, presence_bayes),
     "pancreas": (stored, log_counts_svm),
     "bbbp": (stored, tfidf_svm),
 }
-DENSE = {"adiac": (convolutions,), "pigcvp": (convolutions,), "mice_coat": (genotypes,)}
+DENSE = {
+    "adiac": (convolutions, series_ridge),
+    "pigcvp": (convolutions, series_ridge),
+    "mice_coat": (genotypes, genotype_ridge, genotype_lasso),
+}
 
 
 def available(folder, names=SETS) -> dict[str, Path]:

@@ -22,6 +22,6 @@ def test_both_methods_learn_the_texts_of_a_folder(tmp_path):
     real.main(["--quick", "--data", str(tmp_path), "--out", str(tmp_path)])
     results = json.loads((tmp_path / "real.json").read_text())
     (news,) = results["sets"]
-    assert news["set"].startswith("news20: 120,")
-    assert min(news["accuracy"], news["peer"]) > 90
+    assert (news["set"], news["shape"][:5]) == ("news20", "120 x")
+    assert min(news["Default"]["accuracy"], news["LFDM"]["accuracy"], news["peer"]) > 90
     assert len(results["growth"]) == 5

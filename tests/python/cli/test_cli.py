@@ -2,7 +2,6 @@
 
 import os
 import re
-import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -412,6 +411,7 @@ def test_a_wrong_flag_is_one_line(run):
 
 
 def test_a_write_that_fails_leaves_the_old_file(run):
+    resource = pytest.importorskip("resource")
     lindep.save(lindep.LFDMClassifier().fit(RNA, y), "model")
     Path("old").write_text("whole")
     before = sorted(os.listdir())
@@ -425,6 +425,7 @@ def test_a_write_that_fails_leaves_the_old_file(run):
     assert (Path("old").read_text(), sorted(os.listdir())) == ("whole", before)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="Windows has other permissions")
 def test_an_output_keeps_its_link_and_its_permissions(run):
     lindep.save(lindep.LFDMClassifier().fit(RNA, y), "model")
     Path("old").touch(0o600)

@@ -1,9 +1,9 @@
 """Interrupts, limits, faults, forks and threads."""
 
 import gc
+import mmap
 import multiprocessing
 import os
-import resource
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -35,9 +35,7 @@ def weights(**parameters):
 
 def process_bytes():
     """Mapped and resident."""
-    return [
-        int(n) * resource.getpagesize() for n in Path("/proc/self/statm").read_text().split()[:2]
-    ]
+    return [int(n) * mmap.PAGESIZE for n in Path("/proc/self/statm").read_text().split()[:2]]
 
 
 @pytest.mark.parametrize("stage", ["posteriors", "prepare", "screen", "refine", "finish"])
@@ -117,6 +115,7 @@ def _share_highs():
         assert LFDMClassifier(solver="highs-full").fit(X[:, :9], y).report_.converged
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="forks")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("work", [_fit_in_child, _share_highs])
 def test_in_a_forked_child(work):
@@ -148,6 +147,7 @@ def test_a_whole_lp_past_32_bits_is_refused():
 
 @contextmanager
 def refused_with_a_gibibyte_to_spare():
+    resource = pytest.importorskip("resource")
     limits = resource.getrlimit(resource.RLIMIT_AS)
     resource.setrlimit(resource.RLIMIT_AS, (process_bytes()[0] + 2**30, limits[1]))
     try:
