@@ -6,8 +6,9 @@ nav:
   - index.md
   - Tutorials:
       - tutorial-views.md
+      - tutorial-text.md
       - tutorial-signature.md
-      - tutorial-embedding.md
+      - tutorial-c-program.md
   - Guides:
       - user-guide.md
       - selection.md

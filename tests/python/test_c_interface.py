@@ -266,7 +266,7 @@ def test_the_example_explains_a_row(served):
 
 @pytest.mark.parametrize(("language", "compiler"), [("c", ["cc"]), ("cpp", ["c++", "-std=c++17"])])
 def test_the_tutorials_program_agrees_with_python(language, compiler, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "tutorial-embedding.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "tutorial-c-program.md").read_text("utf-8")
     samples, ran = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL)), {}
     monkeypatch.chdir(tmp_path)
     pyplot.switch_backend("agg")

@@ -25,7 +25,11 @@ PAGES = [
 CLAIMS = {
     "tutorial-views": lambda ran: ran["result"].results["LCDM"].difference > 0,
     "tutorial-signature": lambda ran: ran["model"].feature_importances_.argsort()[-12:].max() < 40,
-    "tutorial-embedding": lambda ran: ran["model"].get_support().all(),
+    "tutorial-text": lambda ran: (
+        ran["sets"][ran["is_true"]].mean() > 0.9
+        and (ran["usual"] > 0.9).mean() < 0.2 < 0.5 < (ran["foreign"] > 0.9).mean()
+    ),
+    "tutorial-c-program": lambda ran: ran["model"].get_support().all(),
 }
 
 

@@ -10,6 +10,7 @@ from lindep._input.text import aligned
 
 CONFIDENCE = 0.95
 FIXED_RULES = ("Sum", "Product", "Max", "Min", "Median", "Vote")
+NONE_DROPPED = "none dropped"
 STACKING = "Logistic stacking"
 BASELINES = (*FIXED_RULES, STACKING)
 SELECTING = ("LCDM", "LFDM")  # the methods that are also fitted to panels
@@ -30,7 +31,8 @@ class Result:
     difference, low, high : float
         The mean of this score less the reference's, and its 95% interval; NaN for a single fold.
     seconds : float
-        The mean time per fold to fit, without the base classifiers'.
+        The mean time per fold to fit. If the method reads base classifiers, it includes the time
+        of them all, which is `Comparison`'s ``base_seconds``.
     fold_scores : array of shape (n_folds,)
     score_low, score_high : float
         The 95% interval of ``score`` itself; NaN for a single fold.
@@ -152,7 +154,15 @@ class Comparison:
             cells = [*own, *(["", ""] if name == reference else paired)]
             more = [f"{scores[i]:.4f}" for scores in others.values()]
             lines.append([name, *cells, f"{result.seconds:.3f}", result.verdict, *more])
-        footer = f"Seconds are per fold; the base scores took {self.base_seconds:.3f} more."
+        footer = (
+            "Seconds are per fold. Where a method reads base scores, they include the "
+            f"{self.base_seconds:.3f} that all of those took."
+        )
+        if NONE_DROPPED in self.results:
+            footer += (
+                f'\n"{NONE_DROPPED}" is LCDM less any members that read all views, which would '
+                "bring a dropped view back."
+            )
         return "\n\n".join([aligned(lines[1:], 1), *self._choices(), footer])
 
     def _choices(self) -> list[str]:

@@ -20,6 +20,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from lindep import combiners
 from lindep._compare.comparison import (
     FIXED_RULES,
+    NONE_DROPPED,
     SELECTING,
     STACKING,
     Comparison,
@@ -42,8 +43,6 @@ from lindep._members.routing import fit_to
 from lindep._runtime.progress import QUIET, Progress
 from lindep.combiners._base import OnOutputs
 
-NONE_DROPPED = "none dropped"
-
 
 class Trial(NamedTuple):
     """A method, with its input for one fold's training and test rows."""
@@ -53,6 +52,7 @@ class Trial(NamedTuple):
     model: Any
     train: Any
     test: Any
+    reads_base_scores: bool = True
 
 
 def compare(
@@ -205,13 +205,21 @@ def _trials(
     def on_scores(kind: str, name: str, model: Any, only: list[str] | None = None) -> Trial:
         sources = [only is None or view in only for view in scores.source_views]
         if isinstance(model, combiners.Blend) and isinstance(data, GivenScores) and only is None:
-            return Trial(kind, name, model, *map(data.outputs, rows))
+            return Trial(
+                kind,
+                name,
+                model,
+                data.outputs(rows[0]),
+                data.outputs(rows[1]),
+                reads_base_scores=False,
+            )
         if isinstance(model, combiners.LCDM) and isinstance(data, GivenViews):
             model = clone(model).set_params(source_priors="fit")  # The members' scores hold priors.
         return Trial(kind, name, model, scores.train[:, sources], scores.test[:, sources])
 
     def on_features(name: str, model: Any, kind: str = "fusion") -> Trial:
-        return Trial(kind, name, model, *(data.inputs(model, part, rows[0]) for part in rows))
+        train, test = (data.inputs(model, part, rows[0]) for part in rows)
+        return Trial(kind, name, model, train, test, reads_base_scores=False)
 
     views = [view for view in dict.fromkeys(scores.source_views) if view is not None]
     # LCDMClassifier is this blend of the base scores.
@@ -277,7 +285,8 @@ def _run_fold(
         start = perf_counter()
         try:
             model = fit_to(clone(trial.model), trial.train, known, **classes)
-            outcome = judge.outcome(trial.kind, model, trial.test, test, perf_counter() - start)
+            seconds = perf_counter() - start + trial.reads_base_scores * base_seconds
+            outcome = judge.outcome(trial.kind, model, trial.test, test, seconds)
         except ValueError as error:
             raise ValueError(f"{trial.name!r} failed on a fold. {error}") from error
         for score in outcome.scores.values():

@@ -20,7 +20,7 @@ class LCDMClassifier(WithMembers, FusedClassifier):
     """The default model: fit classifiers to each view, and blend their held-out scores.
 
     It is `ViewScores` followed by `combiners.Blend`. With the default members, which are kernel
-    classifiers, it needs no scaling and no folds, and can be saved as a model file.
+    classifiers and votes, it needs no scaling or tuning, and can be saved as a model file.
 
     ``solver``, ``tol``, ``class_weight``, ``calibrate``, ``n_threads`` and ``verbose`` are as in
     `combiners.LCDM`.

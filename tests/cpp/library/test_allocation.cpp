@@ -82,7 +82,7 @@ TEST_CASE("a row's set and novelty allocate nothing, with or without gaps") {
       model.prediction_sets(row.x(), 0.98, set.data(), control);
       model.novelty(row.x(), &novelty, control);
       CHECK(allocated == 0);
-      CHECK(set[data.labels[0]] == 1);
+      CHECK(set[0] == 1);  // The first row is of the first class.
       CHECK(novelty <= 1);
     }
   }

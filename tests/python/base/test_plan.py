@@ -33,7 +33,7 @@ def test_the_default_model_says_how_it_read_each_view():
     plan, n_empty = sections(model), np.sum(~WORDS.any(axis=0))
     clinic, notes = plan["View 'clinic'"], plan["View 'notes à la main'"]
     assert "Read as a table" in clinic
-    assert "1 of its columns are constant" in clinic
+    assert "It has 1 constant column." in clinic
     assert f"Kept {400 - n_empty} of 400 columns. | Dropped {n_empty}: empty" in notes
     assert "Read as words" in notes
     assert model.plan_.count("Member ") == len(model.source_names_)

@@ -102,6 +102,19 @@ def test_table_and_frame_hold_every_method(plain):
         assert any(line.startswith(name) and f"{result.score:.4f}" in line for line in lines)
 
 
+def test_the_seconds_include_the_base_classifiers_where_they_are_used(monkeypatch):
+    clock, fold_scores = [0.0], GivenViews.fold_scores
+
+    def taking_a_minute(*arguments):
+        clock[0] += 60
+        return fold_scores(*arguments)
+
+    monkeypatch.setattr("lindep._compare.trials.perf_counter", lambda: clock[0])
+    monkeypatch.setattr(GivenViews, "fold_scores", taking_a_minute)
+    results = compare().results
+    assert [results[name].seconds for name in ("LCDM", "Sum", "LFDM")] == [60, 60, 0]
+
+
 def test_each_score_has_an_interval_and_each_model_one_row():
     comparison = compare()
     result = comparison.results["noise alone"]

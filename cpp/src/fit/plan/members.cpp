@@ -56,8 +56,8 @@ void MemberPlan::read_view(const Part& part, Index v, const ViewProfile& view,
                            std::vector<Reading>& others) {
   const Index n_rows = part.profile.n_rows;
   Indices table = part.profile.varying(view.columns);
-  if (const auto n = view.columns.size() - table.size(); n > 0)
-    notes.push_back({v, message(n, " of its columns are constant.")});
+  if (const Index n = ssize(view.columns) - ssize(table); n > 0)
+    notes.push_back({v, message("It has ", counted(n, "constant column"), ".")});
   const Index n_sparse = ssize(view.sparse);
   const bool votes = n_sparse >= defaults::kWideView && rule("votes as members");
   if (votes) {
@@ -88,17 +88,14 @@ void MemberPlan::read_view(const Part& part, Index v, const ViewProfile& view,
   Reading& numbers =
       (are_words ? others : readings).emplace_back(Reading{v, Form::numbers, table, {}, are_words});
   notes.push_back(
-      {v,
-       are_words
-           ? message(
-                 table.size(),
-                 " columns are also read as a table, since they are always filled or hold levels.")
-           : "Read as a table: standardised numbers, and an indicator for each common level."});
+      {v, are_words
+              ? message("Also read as a table: ", counted(ssize(table), "column"),
+                        ", always filled or with levels.")
+              : "Read as a table: standardised numbers, and an indicator for each common level."});
   if (rule("indicators of gaps")) numbers.gaps = view.informative_gaps;
   if (!numbers.gaps.empty())
-    notes.push_back(
-        {v, message("The gaps of ", numbers.gaps.size(),
-                    " columns get indicators, since they differ between the classes.")});
+    notes.push_back({v, message("The gaps of ", counted(ssize(numbers.gaps), "column"),
+                                " get indicators, since they differ between the classes.")});
   const Index n_numbers = ssize(table) - ssize(indices_among(table, part.data.categorical));
   numbers.is_sharpened = n_numbers > std::max(n_rows, 2 * defaults::kSharpColumns) &&
                          part.related.n_observations >= defaults::kRowsToRank &&
@@ -110,9 +107,8 @@ void MemberPlan::read_view(const Part& part, Index v, const ViewProfile& view,
          "The strongest columns also get a kernel of their own, since the columns are so many."});
   } else if (!view.leaders.empty() && rule("leading columns")) {
     others.push_back({.view = v, .form = Form::numbers, .columns = view.leaders, .is_extra = true});
-    notes.push_back(
-        {v, message(view.leaders.size(),
-                    " columns are also read by themselves, since they stand far out.")});
+    notes.push_back({v, message("Also read apart: ", counted(ssize(view.leaders), "column"),
+                                ", far stronger than the rest.")});
   }
 }
 
@@ -133,9 +129,9 @@ MemberPlan::MemberPlan(const Part& part, const ViewProfiles& profiles) {
   }
   if (Reading ranks = ranks_of(part, profiles, tables);
       !ranks.columns.empty() && rule("Laplace kernel")) {
-    notes.push_back({ranks.view, message(ranks.columns.size(),
-                                         " columns are also read as ranks, since the rows are "
-                                         "enough to learn a weight for each.")});
+    notes.push_back(
+        {ranks.view, message("Also read as ranks: ", counted(ssize(ranks.columns), "column"),
+                             ", since the rows are enough to learn a weight for each.")});
     others.push_back(std::move(ranks));
   }
   std::ranges::move(others, std::back_inserter(readings));

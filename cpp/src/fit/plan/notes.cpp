@@ -5,10 +5,6 @@
 namespace lindep {
 namespace {
 
-std::string counted(Index n, std::string_view noun) {
-  return message(n, " ", noun, n == 1 ? "" : "s");
-}
-
 std::string weight_text(const Fusion& fusion, Index source) {
   if (fusion.source_weights.empty()) return "";
   const double weight = fusion.source_weights[source];

@@ -15,6 +15,11 @@ struct Note {
 };
 using Notes = std::vector<Note>;
 
+/// Such as "1 row" or "2 rows".
+inline std::string counted(Index n, std::string_view noun) {
+  return message(n, " ", noun, n == 1 ? "" : "s");
+}
+
 /// The notes on which columns were dropped between three layouts.
 void note_dropped_columns(const Layout& given, const Layout& offered, const Layout& kept,
                           bool is_signature, Notes& notes);
