@@ -205,14 +205,8 @@ def _trials(
     def on_scores(kind: str, name: str, model: Any, only: list[str] | None = None) -> Trial:
         sources = [only is None or view in only for view in scores.source_views]
         if isinstance(model, combiners.Blend) and isinstance(data, GivenScores) and only is None:
-            return Trial(
-                kind,
-                name,
-                model,
-                data.outputs(rows[0]),
-                data.outputs(rows[1]),
-                reads_base_scores=False,
-            )
+            train, test = map(data.outputs, rows)
+            return Trial(kind, name, model, train, test, reads_base_scores=False)
         if isinstance(model, combiners.LCDM) and isinstance(data, GivenViews):
             model = clone(model).set_params(source_priors="fit")  # The members' scores hold priors.
         return Trial(kind, name, model, scores.train[:, sources], scores.test[:, sources])

@@ -74,15 +74,15 @@ TEST_CASE("a row's set and novelty allocate nothing, with or without gaps") {
     Control control;
     control.scratch = &scratch;
     Data row{{data.values.begin(), data.values.begin() + data.columns}, {0}, data.columns};
-    std::vector<std::uint8_t> set(model.n_classes());
     for (const Index n_gaps : {0, 2}) {
       std::fill_n(row.values.begin(), n_gaps, NAN);
+      std::vector<std::uint8_t> set(model.n_classes(), 1);
       double novelty = NAN;
       allocated = 0;
       model.prediction_sets(row.x(), 0.98, set.data(), control);
       model.novelty(row.x(), &novelty, control);
       CHECK(allocated == 0);
-      CHECK(set[0] == 1);  // The first row is of the first class.
+      CHECK(set[1] + set[2] == 0);  // The row is clearly of the first class.
       CHECK(novelty <= 1);
     }
   }
