@@ -59,7 +59,7 @@ class FusedFeatures final : public FusedSum {
   }
 
   void for_each_reweighted(const Input& input, const Fusion& fusion,
-                           Callback<Index, Reweighted> use) const override {
+                           Callback<Index, const Reweighted&> use) const override {
     for (Index i = 0; i < input.x.rows && !fallback_.weights.empty(); ++i) {
       const double share = lacking(input.x, i);
       if (share == 0) continue;

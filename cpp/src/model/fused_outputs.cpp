@@ -27,7 +27,7 @@ class FusedOutputs final : public FusedSum {
   }
 
   void for_each_reweighted(const Input& input, const Fusion& /*fusion*/,
-                           Callback<Index, Reweighted> use) const override {
+                           Callback<Index, const Reweighted&> use) const override {
     const auto visit = [&](const MatrixView& x, Index first, Team& team) {
       Vector factors(outputs_.size() * n_);
       for (Index i = 0; i < x.rows; ++i) {
@@ -86,8 +86,10 @@ class FusedOutputs final : public FusedSum {
     auto* weights = arena.take<double>(n_sources);
     double lacking = 0, total = 0;
     for (Index m = 0; m < n_sources; ++m) {
-      total += std::abs(weights[m] = fusion_.source_weights[m]);
-      lacking += (is_absent[m] = outputs_.is_absent(x, row, m)) ? std::abs(weights[m]) : 0;
+      weights[m] = fusion_.source_weights[m];
+      is_absent[m] = outputs_.is_absent(x, row, m);
+      total += std::abs(weights[m]);
+      if (is_absent[m]) lacking += std::abs(weights[m]);
     }
     if (lacking == 0) return false;
     fusion_.reweighting.apply(is_absent, lacking / total, n_, weights, arena);

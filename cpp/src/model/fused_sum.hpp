@@ -26,7 +26,7 @@ class FusedSum : Interface {
 
   /// Calls `use` for each row that does not get the fusion's weights. `x` is stored by rows.
   virtual void for_each_reweighted(const Input& input, const Fusion& fusion,
-                                   Callback<Index, Reweighted> use) const = 0;
+                                   Callback<Index, const Reweighted&> use) const = 0;
 
   /// Whether a row lacks so much that the fusion's own weights are unreliable.
   /// `x` is stored by rows.

@@ -216,7 +216,7 @@ std::vector<Reweighted> Predictor::reweighted(const Input& block) const {
   std::vector<Reweighted> by_row(block.x.rows);
   Arena arena;
   sum_->for_each_reweighted({by_rows(block.x, arena), block.outside}, fusion(),
-                            [&](Index i, Reweighted own) { by_row[i] = std::move(own); });
+                            [&](Index i, const Reweighted& own) { by_row[i] = own; });
   return by_row;
 }
 

@@ -60,6 +60,7 @@ class Sources : Interface {
 
   /// `weights` has a padded line for each source. The result refers to this object. Members have
   /// none, since their combiner sums them.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the overrides keep the weights.
   [[nodiscard]] virtual std::unique_ptr<WeightedSum> weighted(Vector /*weights*/) const {
     return {};
   }

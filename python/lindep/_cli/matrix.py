@@ -71,7 +71,7 @@ class Matrix:
         stored = whole[rows.clip(0), columns.clip(0)]
         is_plain = min(rows.min(), columns.min()) >= 0 and not len(self.swapped)
         if whole.is_sparse and not is_plain:
-            return replace(self, values=whole.load())._take_sparse(rows)
+            return replace(self, values=whole.load()).take(rows)
         signs = np.where(columns < 0, np.nan, 1)
         signs[self.swapped] = -1
         chosen = stored if is_plain else _Patched(stored, rows < 0, signs)

@@ -49,7 +49,9 @@ class Storage:
     @cached_property
     def is_sparse(self) -> bool:
         if self.is_dask:
-            return sparse.issparse(self.array._meta)
+            from dask.array.utils import meta_from_array
+
+            return sparse.issparse(meta_from_array(self.array))
         return not self.is_chunked and sparse.issparse(self.array[:1, :1])
 
     @cached_property

@@ -70,9 +70,8 @@ class SparseTable:
         shape = targets.n_classes, self.table.shape[1]
         blocks, sums = [], [sparse.csr_array(shape)]
         for tile, (block, own) in self._pass(task, tick, 0.75):
-            blocks.append(
-                (tile._replace(row_places=tile.row_places[in_sample[tile.row_places]]), block)
-            )
+            sampled = tile.row_places[in_sample[tile.row_places]]
+            blocks.append((Tile(tile.rows, tile.columns, sampled, tile.column_places), block))
             sums.append(
                 sparse.csr_array((own.data, tile.column_places[own.indices], own.indptr), shape)
             )

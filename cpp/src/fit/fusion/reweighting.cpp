@@ -75,7 +75,8 @@ Reweighting fit_reweighting(const std::vector<HeldOutSource>& sources, const Log
     own.covariance[m * n + m] += 1e-6 * square(sources[own.sources[m]].spread);
   }
   // Each pair has the rows that have both, so together they may not be a covariance.
-  for (double shrinkage = 1e-3; shrinkage < 2 && !is_definite(own.covariance, n); shrinkage *= 2) {
+  for (int step = 0; step <= 10 && !is_definite(own.covariance, n); ++step) {
+    const double shrinkage = std::ldexp(1e-3, step);
     for (Index e = 0; e < n * n; ++e)
       own.covariance[e] *= e / n == e % n ? 1 : std::max(1 - shrinkage, 0.0);
   }

@@ -42,7 +42,7 @@ Index PoolPlan::most_centres() const {
 bool PoolPlan::is_single() const {
   double n_values = 0;
   for (const EmbeddedView& view : views) n_values += view.n_values;
-  return samples.size() > defaults::kMostRowsInDouble || n_values > defaults::kSampledCells / 4;
+  return samples.size() > defaults::kMostRowsInDouble || 4 * n_values > defaults::kSampledCells;
 }
 
 // Votes do the work of the broad kernels. Their view needs a focused one of its own only

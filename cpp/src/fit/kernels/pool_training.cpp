@@ -200,10 +200,11 @@ class PoolTraining {
       ends[plan_.members[k].metric] = std::max(ends[plan_.members[k].metric], counts[k]);
       ++n_readers;
     }
-    products_[v].emplace(
-        trained_.pool.views[v], points_[v],
-        relevances_[v] && ends[Pool::kFocused] > 0 && !is_steady(v) ? &*relevances_[v] : nullptr,
-        sets, n, n_readers > 1 ? ends : std::array<Index, 2>{}, team_);
+    const auto& relevance = relevances_[v];
+    const bool refits = relevance && ends[Pool::kFocused] > 0 && !is_steady(v);
+    products_[v] = std::make_unique<ViewProducts<Real>>(
+        trained_.pool.views[v], points_[v], refits ? &relevance.value() : nullptr, sets, n,
+        n_readers > 1 ? ends : std::array<Index, 2>{}, team_);
   }
 
   void train_sharp_member(Index k, Index m) {
@@ -464,7 +465,7 @@ class PoolTraining {
   // By view.
   std::vector<Points> points_;
   std::vector<std::optional<Relevance>> relevances_;
-  std::vector<std::optional<ViewProducts<Real>>> products_;
+  std::vector<std::unique_ptr<ViewProducts<Real>>> products_;
   double learnt_ridge_ = 0;
   TrainedPool trained_;
 };

@@ -15,6 +15,8 @@ namespace lindep {
 
 namespace {
 
+// NOLINTBEGIN(misc-no-recursion): the pilot has too few rows to run a pilot of its own.
+
 // Whether, on a few hundred rows, all the members have a clearly lower loss than the votes alone.
 bool kernels_add_to_votes(Part pilot, Team& team) {
   pilot.data.samples = pilot.data.samples.thinned(defaults::kPilotRows);
@@ -67,6 +69,8 @@ MemberTraining::MemberTraining(const Part& part, Team& team) : data_(part.data) 
   require(!trainers_.empty(), "there are no members");
   for (const auto& trainer : trainers_) size_ += trainer->size();
 }
+
+// NOLINTEND(misc-no-recursion)
 
 // The kinds are trained one after another, and what they keep stays while they are fused.
 void MemberTraining::require_room(double fusing_bytes) const {

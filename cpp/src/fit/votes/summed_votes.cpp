@@ -31,8 +31,10 @@ LeavingOut::LeavingOut(const Part& part, const Samples& samples, Values all_cost
     folds.resize(samples.size(), static_cast<std::int32_t>(splits.size()));
     for (const Index j : indices_among(splits[f].test, samples.rows)) folds[j] = f;
   }
-  if (!folds.empty() && std::ranges::max(costs = costs_without(folds, samples, all_costs)) > 0)
-    return;
+  if (!folds.empty()) {
+    costs = costs_without(folds, samples, all_costs);
+    if (std::ranges::max(costs) > 0) return;
+  }
   folds.clear();
   costs = costs_without(up_to(samples.size()), samples, all_costs);
   has_rows = std::ranges::max(costs) > 0;

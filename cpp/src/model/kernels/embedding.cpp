@@ -40,7 +40,7 @@ void ColumnSet::read(const MatrixView& x, Index row, double* out) const {
     });
   }
   std::fill_n(out, size(), 0.0);
-  for_each_nonzero(x, row, nullptr, [=](Index slot, double value) { out[slot] = value; });
+  for_each_of_sparse(x, row, [=](Index slot, double value) { out[slot] = value; });
 }
 
 bool NumberEmbedding::read_raw(const MatrixView& x, const ColumnSet& columns, Index row,

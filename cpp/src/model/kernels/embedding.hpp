@@ -33,12 +33,7 @@ class ColumnSet {
   /// Calls `visit(slot, value)` on a row's non-zeros. `scratch` has room for a value for each slot.
   template <class Visit>
   void for_each_nonzero(const MatrixView& x, Index row, double* scratch, const Visit& visit) const {
-    if (!is_dense(x)) {
-      return lindep::for_each_nonzero(x, row, row + 1, [&](Index, Index column, double value) {
-        if (const Index position = sorted_.find(column); position >= 0)
-          visit(slots_[position], value);
-      });
-    }
+    if (!is_dense(x)) return for_each_of_sparse(x, row, visit);
     read(x, row, scratch);
     for (Index slot = 0; slot < size(); ++slot) {
       if (scratch[slot] != 0) visit(slot, scratch[slot]);
@@ -46,6 +41,14 @@ class ColumnSet {
   }
 
  private:
+  template <class Visit>
+  void for_each_of_sparse(const MatrixView& x, Index row, const Visit& visit) const {
+    lindep::for_each_nonzero(x, row, row + 1, [&](Index, Index column, double value) {
+      if (const Index position = sorted_.find(column); position >= 0)
+        visit(slots_[position], value);
+    });
+  }
+
   Indices columns_;
   ColumnIndex sorted_{{}};
   Indices slots_;  // Of the sorted ones.

@@ -171,9 +171,9 @@ void Centres::sparse_products(const PointsOf<Real>& queries, const Block<Real>& 
       const std::span all = entries_of(k);
       auto end = all.end();
       if (out.end < size()) end = std::ranges::lower_bound(all, out.end, {}, &Entry::centre);
-      for (const Real value = queries.values[at];
-           end != all.begin() && (--end)->centre >= out.first;)
-        line[end->centre - out.first] += value * end->value;
+      const Real value = queries.values[at];
+      for (; end != all.begin() && end[-1].centre >= out.first; --end)
+        line[end[-1].centre - out.first] += value * end[-1].value;
     });
   }
 }
