@@ -1,5 +1,6 @@
 #include "base/team.hpp"
 
+#include <cfenv>
 #include <cmath>
 #include <utility>
 
@@ -43,7 +44,14 @@ void Team::run(Index n_tasks, double operations, const Task& task) {
   }
   while (ssize(threads_) + 1 < std::min<Index>(size_, n_tasks)) {
     arenas_.push_back(std::make_unique<Arena>());
-    threads_.emplace_back(&Team::serve, this, threads_.size() + 1, generation_.load());
+    // Every thread must round as the caller does. On Windows a new one does not inherit that.
+    std::fenv_t rounding{};
+    std::fegetenv(&rounding);
+    const auto worker = static_cast<int>(threads_.size()) + 1;
+    threads_.emplace_back([this, rounding, worker, seen = generation_.load()] {
+      std::fesetenv(&rounding);
+      serve(worker, seen);
+    });
   }
   task_ = &task;
   n_tasks_ = n_tasks;

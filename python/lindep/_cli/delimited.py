@@ -42,7 +42,8 @@ def read_delimited(path: str, flags: Flags) -> Sheet:
 
 def _read_lines(path: str, flags: Flags) -> list[str]:
     with blamed(path, "compressed"), unpacked(path) as file:
-        data = file.read()
+        # On Windows, Python's csv module ends lines so, unless its file was opened for it.
+        data = file.read().replace(b"\r\r\n", b"\r\n")
     ending = "" if b"\r" in data else "\n"  # One kind of line end is found faster.
     for encoding in flags.given.get("encoding", "utf-8"), flags["encoding"] or "utf-8":
         with suppress(UnicodeError):

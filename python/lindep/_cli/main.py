@@ -74,7 +74,7 @@ def _explain(error: Exception) -> str:
         if (package := missing.partition(".")[0]) in EXTRAS:
             return f"This needs {package}. Install it with: pip install 'lindep[{EXTRAS[package]}]'"
     if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}."
+        return f"{error.filename}: {os.strerror(error.errno) if error.errno else error.strerror}."
     if isinstance(error, ValueError | OSError | MemoryError) or type(error) is LookupError:
         return str(error) or "There is not enough memory."
     return f"{type(error).__name__}: {error} (-vv shows where)"

@@ -158,6 +158,12 @@ def test_a_row_alone_keeps_the_decimal_mark_and_the_order_of_dates(run, form):
     assert "--decimal" in run("predict model new.csv", 1).err
 
 
+def test_a_doubled_carriage_return_adds_no_row(run):
+    features(run, TABLE[["a", "y"]])
+    X.a.to_csv("new.csv", index=False, lineterminator="\r\r\n")
+    assert len(printed(run("predict model new.csv"))) == len(X)
+
+
 def test_one_column_of_decimal_commas_is_one_column(run):
     TABLE[["a", "y"]].to_csv("t.csv", sep=";", decimal=",", index=False)
     Path("new.csv").write_text(X.a.to_csv(sep=";", decimal=",", index=False))
