@@ -244,9 +244,12 @@ void bind_model(py::module_& module) {
                              [](const Predictor& self) -> auto& { return self.model().layout; })
       .def_property_readonly("metadata",
                              [](const Predictor& self) { return self.model().metadata; })
-      .def_property_readonly(
-          "importances",
-          [](const Predictor& self) { return to_array(self.model().importances.all()); })
+      .def_property_readonly("importances",
+                             [](const Predictor& self) {
+                               const Importances& own = self.model().importances;
+                               return py::make_tuple(own.n_inputs, to_array(own.columns),
+                                                     to_array(own.shares));
+                             })
       .def_property_readonly("n_sources",
                              [](const Predictor& self) { return self.fusion().n_sources(); })
       .def_property_readonly("methods", methods)

@@ -84,7 +84,7 @@ class Model:
     weights: Floats
     source_weights: list[float]
     intercept: Floats
-    importances: Floats
+    importances: tuple[int, Any, Floats]  # the columns of X; those that count; their shares
     link: str
     temperature: float
     margin: float

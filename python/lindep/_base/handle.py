@@ -12,7 +12,7 @@ from lindep import _core
 from lindep._base.notes import dumps, loads
 from lindep._input.features import Features
 from lindep._input.panel import Panel
-from lindep._input.views import Layout, default_names
+from lindep._input.views import Layout, default_names, within
 
 _LABEL_DTYPE = re.compile(r"[<>|]([biuf](16|[1248])|U[1-9]\d*|O|[mM]8\[\w+\])|T")
 _MOST_LABEL_BYTES = 1 << 26  # beyond it, text labels load as objects, which are not padded
@@ -95,13 +95,8 @@ class Handle:
         if not self.core.has_votes:
             return None
         voting = np.delete(self.columns, self.core.dense_columns)
-        marks = [
-            voting[(at.start <= voting) & (voting < at.stop)]
-            if isinstance(at, range)
-            else np.intersect1d(voting, at)
-            for at in self.layout.spans.values()
-        ]
-        return np.union1d(self.columns[self.core.dense_columns], np.hstack([x[:1] for x in marks]))
+        marks = [np.sort(within(span, voting)[0])[:1] for span in self.layout.spans.values()]
+        return np.union1d(self.columns[self.core.dense_columns], np.hstack(marks))
 
     @cached_property
     def panel(self) -> Panel | None:
@@ -115,9 +110,19 @@ class Handle:
         return Features.like(X, self.layout, marked=self.marks_of_absence), self.columns
 
     @property
-    def importances(self) -> np.ndarray:
-        if not len(values := self.core.importances):
+    def has_importances(self) -> bool:
+        return self.core.importances[0] > 0
+
+    def importances(self, columns: np.ndarray | None = None) -> np.ndarray:
+        """Of all the columns, or of some ascending ones."""
+        if not self.has_importances:
             raise AttributeError("This model has no importances: use explain(X).")
+        width, counting, shares = self.core.importances
+        if columns is not None:
+            own, places = within(counting, columns)
+            width, counting, shares = len(columns), np.searchsorted(columns, own), shares[places]
+        values = np.zeros(width)
+        values[counting] = shares
         return values
 
     @property

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from lindep._base.explanation import Explanation
+from lindep._input.views import within
 
 
 class Importance(NamedTuple):
@@ -18,28 +19,30 @@ def ranked_features(model: Any) -> list[Importance]:
     """The features that were kept, the most important first."""
     if isinstance(model, Explanation):
         return _ranked(model.feature_names, model.feature_importances)
-    shares, layout, kept = _shares(model), model.layout_, model.get_support(indices=True)
+    (kept, shares), layout = _kept(model), model.layout_
     owners = layout.owners(kept)
-    return _ranked(layout.used_names(kept), shares[kept], [owners[j] for j in kept.tolist()])
+    return _ranked(layout.used_names(kept), shares, [owners[j] for j in kept.tolist()])
 
 
 def ranked_views(model: Any) -> list[Importance]:
     """The views, likewise. A feature that is in several is shared equally among them."""
     if isinstance(model, Explanation):
         return _ranked(model.view_names, model.view_importances)
-    shares, views = _shares(model), model.views_
-    holders = np.bincount(np.concatenate(list(views.values())), minlength=len(shares))
-    shares = shares / holders.clip(1)
-    return _ranked(list(views), np.array([shares[at].sum() for at in views.values()]))
+    (kept, shares), spans = _kept(model), model.layout_.spans
+    views = [np.searchsorted(kept, within(span, kept)[0]) for span in spans.values()]
+    shares /= np.bincount(np.concatenate(views), minlength=len(shares)).clip(1)
+    return _ranked(list(spans), np.array([shares[at].sum() for at in views]))
 
 
-def _shares(model: Any) -> np.ndarray:
+def _kept(model: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The columns that were kept, and their importances."""
     check_is_fitted(model)
-    if not hasattr(model, "feature_importances_") or not hasattr(model, "views_"):
+    if not hasattr(type(model), "feature_importances_") or not model.model_.has_importances:
         raise ValueError(
             f"This {type(model).__name__} has no feature importances. Its explain(X) has some."
         )
-    return model.feature_importances_
+    kept = model.get_support(indices=True)
+    return kept, model.model_.importances(kept)
 
 
 def _ranked(

@@ -139,8 +139,8 @@ def compare(options: Namespace) -> None:
 def show(options: Namespace) -> None:
     _check_outputs(options, options.output, other=options.plot)
     model = _load(options.model)
-    has_features = hasattr(model, "views_")
-    n_kept = int(model.get_support().sum()) if has_features else 0
+    has_features = hasattr(model, "layout_")
+    n_kept = len(model.get_support(indices=True)) if has_features else 0
     top = options.top or (n_kept if n_kept <= _SHORT_LIST else 10)
     if options.output:
         write_table(features(model) if has_features else sources(model), options.output)

@@ -15,12 +15,12 @@ from lindep._cli.outputs import read_fitted_source
 from lindep._cli.samples import Part, Samples, align, common_order, paired
 from lindep._input.levels import as_level
 from lindep._input.text import listing
-from lindep._input.views import default_names
+from lindep._input.views import default_names, within
 
 
 def read_new(options: Namespace, model: Any) -> Samples:
     """A view that has no file is None. One that the model dropped whole needs none."""
-    handle, are_outputs = model.model_, not hasattr(model, "views_")
+    handle, are_outputs = model.model_, not hasattr(model, "layout_")
     options.remembered = handle.note("command_line", {})
     if are_outputs:
         views = every = model.source_names_ or default_names(model.n_features_in_)
@@ -70,11 +70,7 @@ def _fitted_view(file: File, view: str, lists: str, model: Any, options: Namespa
         return matrix or read_fitted_source(file, view, model, options)
     layout, kept = handle.layout, handle.columns
     span = layout.spans[view]
-    if isinstance(span, range):  # It may be far too wide to list.
-        places = kept[(span.start <= kept) & (kept < span.stop)] - span.start
-        at = places + span.start
-    else:
-        at = span[places := np.flatnonzero(np.isin(span, kept))].astype(int)
+    at, places = within(span, kept)
     names = [layout.feature_names[k] for k in at.tolist()] if layout.feature_names else []
     is_joint = options.table and len(layout.spans) > 1
     is_shared = is_joint and len((handle.panel or handle).layout.spans) > 1  # by views that count

@@ -6,7 +6,7 @@ import numpy as np
 
 from lindep._base.importances import ranked_features, ranked_views
 from lindep._input.text import aligned, listing
-from lindep._input.views import default_names
+from lindep._input.views import default_names, within
 
 _MOST_LEVELS = 8
 
@@ -20,24 +20,24 @@ def describe(model: Any, top: int) -> str:
     }
     if report.n_features:
         facts["Kept"] = f"{report.n_kept:,} of {report.n_features:,} features"
-    tables = _features(model, top) if hasattr(model, "views_") else _sources(model)
+    tables = _features(model, top) if hasattr(model, "layout_") else _sources(model)
     return "\n\n".join([aligned([[*fact] for fact in facts.items()], 2), model.plan_, *tables])
 
 
 def _features(model: Any, top: int) -> list[str]:
-    layout, kept = model.layout_, model.get_support()
-    levels = {j: own for j, own in (layout.levels or {}).items() if kept[j]}
-    is_ranked = hasattr(model, "feature_importances_")
+    layout, kept = model.layout_, model.get_support(indices=True)
+    levels = {j: own for j, own in (layout.levels or {}).items() if j in kept}
+    is_ranked = model.model_.has_importances
     shares = {view.name: f"{view.share:.1%}" for view in ranked_views(model)} if is_ranked else {}
     views = [
-        [view, f"{len(at):,}", f"{kept[at].sum():,}", shares.get(view, "")]
-        for view, at in layout.views.items()
+        [view, f"{len(span):,}", f"{len(within(span, kept)[0]):,}", shares.get(view, "")]
+        for view, span in layout.spans.items()
     ]
     tables = [aligned([["View", "Features", "Kept", "Importance" * is_ranked], *views], 1)]
     if is_ranked:
         table = zip(*features(model, top).values(), strict=True)
         rows = [[name, view, f"{share:.2%}", classes] for name, view, share, classes in table]
-        rest = f"\nand {kept.sum() - top:,} more, which --all lists" * int(kept.sum() > top)
+        rest = f"\nand {len(kept) - top:,} more, which --all lists" * (len(kept) > top)
         tables.append(aligned([["Feature", "View", "Importance", "Speaks for"], *rows], 4) + rest)
     if levels:
         names = layout.used_names(np.array([*levels][:top]))
@@ -60,7 +60,7 @@ def features(model: Any, top: int | None = None) -> dict[str, Any]:
         _speaks_for(["present"], [core.favoured_classes(k)], model.classes_)
         if core.has_votes and k not in noted
         else _speaks_for(levels.get(kept[k], ["high", "low"]), noted[k], model.classes_)
-        for k in np.argsort(-model.feature_importances_[kept], kind="stable")[:top].tolist()
+        for k in np.argsort(-model.model_.importances(kept), kind="stable")[:top].tolist()
     ]
     return {"feature": names, "view": views, "importance": shares, "speaks_for": classes}
 

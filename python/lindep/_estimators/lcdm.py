@@ -146,7 +146,8 @@ class LCDMClassifier(WithMembers, FusedClassifier):
         if columns:
             terms = self._spread(self._call("explain_columns", X)[1], axis=1)
             names = self.layout_.used_names()
-        return Explanation(by_view, terms, self.intercept_, list(self.views_), names, self.classes_)
+        views = list(self.layout_.spans)
+        return Explanation(by_view, terms, self.intercept_, views, names, self.classes_)
 
     @property
     def source_weights_(self) -> dict[str, float]:
@@ -155,7 +156,7 @@ class LCDMClassifier(WithMembers, FusedClassifier):
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        return self.model_.importances
+        return self.model_.importances()
 
     @property
     def view_scores_(self) -> ViewScores:

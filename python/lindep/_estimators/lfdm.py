@@ -179,7 +179,8 @@ class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
             )
         terms, by_view = self._call("explain", X)
         terms, names = self._spread(terms, axis=1), self.layout_.used_names()
-        return Explanation(by_view, terms, self.intercept_, list(self.views_), names, self.classes_)
+        views = list(self.layout_.spans)
+        return Explanation(by_view, terms, self.intercept_, views, names, self.classes_)
 
     @property
     def weights_(self) -> np.ndarray:
@@ -187,7 +188,7 @@ class LFDMClassifier(WithDensities, Selecting, FusedClassifier):
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        return self.model_.importances
+        return self.model_.importances()
 
 
 def _cells(model: Handle, matrices: list[sparse.csr_array]) -> Iterator[Cells]:

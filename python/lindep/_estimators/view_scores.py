@@ -118,7 +118,7 @@ class ViewScores(WithMembers, ScoreTransformer):
 
     @property
     def source_views_(self) -> list[str | None]:
-        names = list(self.views_)
+        names = list(self.layout_.spans)
         return [names[view] if view >= 0 else None for view, _ in self.model_.core.members]
 
     @property

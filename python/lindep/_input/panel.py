@@ -8,7 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from lindep._input.tables import is_lazy
-from lindep._input.views import Layout, by_name, is_views
+from lindep._input.views import Layout, by_name, is_views, within
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,7 @@ class Panel:
     @classmethod
     def of(cls, whole: Layout, kept: np.ndarray) -> Self:
         def places(columns: range | np.ndarray) -> np.ndarray:
-            if isinstance(columns, range):
-                return np.arange(*np.searchsorted(kept, [columns.start, columns.stop]))
-            return np.searchsorted(kept, columns[np.isin(columns, kept)])
+            return np.searchsorted(kept, within(columns, kept)[0])
 
         def moved(by_column: Mapping[int, Any] | None) -> dict[int, Any]:
             if not by_column:

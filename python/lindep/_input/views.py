@@ -167,12 +167,11 @@ class Layout:
 
     def _places(self, columns: np.ndarray | None) -> list[tuple[str, int, int]]:
         """Each view that holds one of the columns, its place there, and the column."""
-        wanted = np.zeros(self.n_features, bool)
-        wanted[slice(None) if columns is None else columns] = True
+        wanted = self.used if columns is None else np.unique(columns)
         return [
-            (view, i, int(at[i]))
-            for view, at in self.views.items()
-            for i in np.flatnonzero(wanted[at]).tolist()
+            (view, i, j)
+            for view, span in self.spans.items()
+            for j, i in zip(*(x.tolist() for x in within(span, wanted)), strict=True)
         ]
 
     @cached_property
@@ -272,6 +271,15 @@ def _with_distinct_names(layout: Layout) -> Layout:
 
 def _numbered(name: str, width: int) -> list[str]:
     return [f"{name}[{i}]" for i in range(width)]
+
+
+def within(span: range | np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Those of some ascending columns that a view has, in its order, and their places in it."""
+    if isinstance(span, range):  # It may be far too wide to list.
+        own = columns[slice(*np.searchsorted(columns, [span.start, span.stop]))]
+        return own, own - span.start
+    places = np.flatnonzero(np.isin(span, columns))
+    return span[places].astype(int), places
 
 
 def positions(span: range | np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import sys
+import tracemalloc
 from pathlib import Path
 
 import anndata
@@ -207,9 +208,17 @@ def test_libsvm_keeps_its_base_at_any_width(run, zero_based):
 
 def test_libsvm_with_a_billion_columns(run):
     wide = sparse.csr_array((X.data, X.indices * 33_000_000, X.indptr), (60, 10**9))
-    dump_svmlight_file(wide, y, "x.svm")
+    # scikit-learn's writer would take memory for every column.
+    cells = (zip(row.indices, row.data, strict=True) for row in sparse.csr_matrix(wide))
+    rows = (" ".join(f"{k}:{x}" for k, x in row) for row in cells)
+    Path("x.svm").write_text("\n".join(map("{} {}".format, y, rows)))
+    tracemalloc.start()
     run(f"fit x.svm {LFDM}")
     assert_predicts(run, "x.svm", lindep.LFDMClassifier().fit(wide, y).predict_proba(wide))
+    assert "[33000000]" in run("show model --all --plot importances.png").out
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 10**8
 
 
 def test_a_turned_matrix_and_labels_without_ids(run):
