@@ -246,8 +246,7 @@ def test_later_files_score_as_they_did(stem):
         rows = pd.DataFrame(rows).add_prefix("x").assign(x0=levels)
     elif name in ("blend", "lcdm"):
         rows = np.hsplit(rows, 4)
-    # The pool finds the distances of a row with gaps in single precision.
-    rounding = {"version3/single": 1e-4, "version4/pool": 1e-6}.get(f"{folder.name}/{name}", 1e-9)
+    rounding = 1e-4 if name == "single" else 1e-9
     np.testing.assert_allclose(model.decision_function(rows), scores, atol=rounding, rtol=0)
 
 

@@ -105,10 +105,7 @@ TEST_CASE("files of every version open, and score as they did") {
     const MatrixView x = row_major(rows.data(), ssize(rows) / model.n_inputs(), model.n_inputs());
     REQUIRE(x.rows > 0);
     INFO(name);
-    // The pool finds the distances of a row with gaps in single precision.
-    const double rounding = name == "version3/single" ? 1e-4
-                            : name == "version4/pool" ? 1e-6
-                                                      : 1e-9;
+    const double rounding = name == "version3/single" ? 1e-4 : 1e-9;
     CHECK(distance(scores(model, x), read_numbers(folder / (name + ".scores.txt"))) < rounding);
   }
 }

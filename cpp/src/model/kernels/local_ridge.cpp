@@ -25,7 +25,7 @@ LocalRidge::LocalRidge(const Pool& pool, Arena& arena) : pool_(pool) {
   const Index n_centres = round_up(ssize(pool.labels), kPanelWidth);
   point_ = arena.take<double>(2 * n_dims);
   coordinates_ = arena.take<float>(n_centres);
-  distances_ = arena.take<float>(n_centres);
+  distances_ = arena.take<double>(n_centres);
   nearest_ = arena.take<std::int32_t>(n_centres);
   system_ = arena.take<double>(kNeighbours * kNeighbours);
   solved_ = arena.take<double>(kNeighbours);
@@ -33,22 +33,23 @@ LocalRidge::LocalRidge(const Pool& pool, Arena& arena) : pool_(pool) {
 
 double LocalRidge::find_neighbours(const Centres& centres, const Vector& weights) {
   const Index m = centres.size();
-  std::fill_n(distances_, m, 0.F);
+  std::fill_n(distances_, m, 0.0);
   double variance = 0;
   for (Index k = 0; k < centres.n_dims(); ++k) {
     if (std::isnan(point_[k]) || weights[k] == 0) continue;
     centres.read_dimension(k, coordinates_);
-    variance += vectorized([m, c = coordinates_, d = distances_, x = static_cast<float>(point_[k]),
-                            w = static_cast<float>(weights[k])]() LINDEP_INLINE {
-      float sum = 0, squares = 0;
+    variance += vectorized(
+        [m, c = coordinates_, d = distances_, x = point_[k], w = weights[k]]() LINDEP_INLINE {
+          double sum = 0, squares = 0;
 #pragma omp simd reduction(+ : sum, squares)
-      for (Index j = 0; j < m; ++j) {
-        d[j] += w * (x - c[j]) * (x - c[j]);
-        sum += c[j];
-        squares += c[j] * c[j];
-      }
-      return w * (squares - sum * sum / static_cast<float>(m)) / static_cast<float>(m);
-    });
+          for (Index j = 0; j < m; ++j) {
+            const double value = c[j];
+            d[j] += w * square(x - value);
+            sum += value;
+            squares += square(value);
+          }
+          return w * (squares - sum * sum / static_cast<double>(m)) / static_cast<double>(m);
+        });
   }
   Index n_present = 0;
   for (std::int32_t j = 0; j < m; ++j) {

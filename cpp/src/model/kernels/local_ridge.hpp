@@ -27,7 +27,8 @@ class LocalRidge {
   const Pool& pool_;
   Index n_ = 0;  // The neighbours.
   double* point_;
-  float *coordinates_, *distances_;  // By centre.
+  float* coordinates_;  // By centre, as is the next.
+  double* distances_;
   std::int32_t* nearest_;
   double *system_, *solved_;
 };
