@@ -18,9 +18,9 @@ Part checked(TrainingData data, FitSettings settings, Team& team) {
   data.layout.check(data.samples.n_classes);
   require(data.groups.empty() || ssize(data.groups) == data.x.rows, "X has ", data.x.rows,
           " rows, but there are ", data.groups.size(), " groups");
-  const bool has_every_input = data.layout.columns.empty() && data.x.columns > 0;
   for (const auto& [input, levels] : data.layout.names.levels) {
-    const std::int32_t column = has_every_input ? input : index_of(input, data.layout.columns);
+    const std::int32_t column =
+        data.has_every_input() ? input : index_of(input, data.layout.columns);
     if (column >= 0 && settings.reads_features()) data.categorical.push_back(column);
   }
   sort_unique(data.categorical);
@@ -213,9 +213,8 @@ FitResult fit(const TrainingData& data, const FitSettings& settings, Team& team)
     for (auto& [input, levels] : model.layout.names.levels) {
       if (index_of(input, model.layout.columns) < 0 && data.outside_members.empty()) levels.clear();
     }
-    model.fusion.report.n_features = data.layout.columns.empty() && data.x.columns > 0
-                                         ? data.layout.columns_in_views().size()
-                                         : data.x.columns;
+    model.fusion.report.n_features =
+        data.has_every_input() ? data.layout.columns_in_views().size() : data.x.columns;
     model.fusion.report.n_summed = data.n_summed;
     model.fusion.report.n_kept = ssize(model.layout.columns);
     note_dropped_columns(data.layout, part.data.layout, model.layout,

@@ -31,8 +31,8 @@ Part Part::with_columns(const MatrixView& x, Positions columns) const {
   Part part{data, settings, related};
   part.data.x = x;
   part.data.store = nullptr;
-  part.data.layout.columns = data.layout.columns.empty() ? Indices(columns.begin(), columns.end())
-                                                         : gather(data.layout.columns, columns);
+  part.data.layout.columns = data.has_every_input() ? Indices(columns.begin(), columns.end())
+                                                    : gather(data.layout.columns, columns);
   part.data.categorical = indices_among(data.categorical, columns);
   auto* features = std::get_if<FeatureSettings>(&part.settings.method);
   if (features == nullptr || features->density.bandwidth != Bandwidth::given) return part;

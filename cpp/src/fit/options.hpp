@@ -29,7 +29,7 @@ class ColumnStore : Interface {
 };
 
 struct TrainingData {
-  MatrixView x;  ///< The columns that `layout` reads. If that lists none, it has every input.
+  MatrixView x;  ///< The columns that `layout` reads, or every input.
   Layout layout;
   Samples samples;
   Indices groups{};       ///< One number for each row, or none. Members hold a group out whole.
@@ -43,6 +43,9 @@ struct TrainingData {
   /// LFDM's votes also count so many rows that `x` lacks. Its last rows, one for each class and
   /// without weight, then hold the sums of their cells' `cell_mass`.
   Index n_summed = 0;
+
+  /// The caller's layout then lists no columns, as there may be billions.
+  [[nodiscard]] bool has_every_input() const { return layout.columns.empty() && x.columns > 0; }
 
   [[nodiscard]] Index first_sum() const { return x.rows - (n_summed > 0 ? samples.n_classes : 0); }
 };

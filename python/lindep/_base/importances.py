@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from lindep._base.explanation import Explanation
-from lindep._input.views import within
+from lindep._input.views import indices_among
 
 
 class Importance(NamedTuple):
@@ -29,7 +29,7 @@ def ranked_views(model: Any) -> list[Importance]:
     if isinstance(model, Explanation):
         return _ranked(model.view_names, model.view_importances)
     (kept, shares), spans = _kept(model), model.layout_.spans
-    views = [np.searchsorted(kept, within(span, kept)[0]) for span in spans.values()]
+    views = [indices_among(span, kept) for span in spans.values()]
     shares /= np.bincount(np.concatenate(views), minlength=len(shares)).clip(1)
     return _ranked(list(spans), np.array([shares[at].sum() for at in views]))
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from lindep._input.tables import is_lazy
-from lindep._input.views import Layout, by_name, is_views, within
+from lindep._input.views import Layout, by_name, indices_among, is_views
 
 
 @dataclass(frozen=True)
@@ -19,8 +20,7 @@ class Panel:
 
     @classmethod
     def of(cls, whole: Layout, kept: np.ndarray) -> Self:
-        def places(columns: range | np.ndarray) -> np.ndarray:
-            return np.searchsorted(kept, within(columns, kept)[0])
+        places = partial(indices_among, columns=kept)
 
         def moved(by_column: Mapping[int, Any] | None) -> dict[int, Any]:
             if not by_column:

@@ -278,8 +278,13 @@ def within(span: range | np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, n
     if isinstance(span, range):  # It may be far too wide to list.
         own = columns[slice(*np.searchsorted(columns, [span.start, span.stop]))]
         return own, own - span.start
-    places = np.flatnonzero(np.isin(span, columns))
+    places = np.flatnonzero(columns.searchsorted(span, "right") > columns.searchsorted(span))
     return span[places].astype(int), places
+
+
+def indices_among(span: range | np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Where a view's columns stand among some ascending ones, if they are there."""
+    return columns.searchsorted(within(span, columns)[0])
 
 
 def positions(span: range | np.ndarray) -> np.ndarray:

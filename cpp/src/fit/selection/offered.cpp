@@ -54,18 +54,17 @@ Part offered_features(Part part, Arena& arena) {
   const Layout& layout = part.data.layout;
   if (part.data.store != nullptr || x.columns == 0) return part;
   validate_structure(x);
-  const bool has_every_input = layout.columns.empty();
   const bool is_lfdm = part.settings.as<FeatureSettings>() != nullptr;
   // Densities that were asked for have a weight for every column, and spend little on empty ones.
   Indices columns =
       !may_vote(part.settings) ? Indices() : filled_columns_if_sparse(part.data, !is_lfdm);
-  if (has_every_input) columns = inputs_in_views(layout, columns);
+  if (part.data.has_every_input()) columns = inputs_in_views(layout, columns);
   const bool is_sparse = !columns.empty();
   if (is_sparse) {  // Level 0 is a level like any other.
     const Indices filled = std::exchange(columns, {});
     std::ranges::set_union(filled, part.data.categorical, std::back_inserter(columns));
   } else {
-    columns = has_every_input ? layout.columns_in_views().columns() : up_to(x.columns);
+    columns = part.data.has_every_input() ? layout.columns_in_views().columns() : up_to(x.columns);
   }
   if (is_sparse && (is_dense(x) || !stored_by_rows(x)))
     return part.with_columns(take_nonzeros(x, ColumnIndex(columns), arena), columns);

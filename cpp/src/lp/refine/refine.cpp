@@ -4,6 +4,7 @@
 
 #include "lp/log.hpp"
 #include "lp/problem/working_set.hpp"
+#include "lp/refine/stopping.hpp"
 
 namespace lindep {
 namespace {
@@ -28,19 +29,16 @@ void fix_idle_classes(const Saddle& whole, const Point& start, Selection& select
 Refined refine(const Problem& problem, StepGuard guard, const Point& start, const DualityGap& gap,
                Selection selection, double target, Team& team) {
   fix_idle_classes(problem.saddle(), start, selection);
-  const auto& tuning = kTuning.refine;
-  const double first_gap = std::max(gap.total, tuning.least_start * target);
+  Stopping stopping(target);
+  const double first_gap = stopping.first_gap(gap.total);
   InteriorPoint method(problem.subproblem(start, selection, team), gap.multipliers(), first_gap,
                        team);
 
   const double gap_unit =
       problem.budget() * problem.gap_scale(gap.best[kDuals].value / problem.budget());
   std::optional<Point> best;
-  double least = HUGE_VAL;
   Index steps = 0;
-  for (int stalls = 0; steps < tuning.max_steps && stalls < tuning.max_stalls && least > target &&
-                       !team.out_of_time();
-       ++steps) {
+  for (; stopping.goes_on(steps, team); ++steps) {
     std::optional<InteriorPoint::Step> step = method.next_step();
     if (!step) break;
     const Selection threatened = guard.limit(method, selection, *step);
@@ -61,14 +59,11 @@ Refined refine(const Problem& problem, StepGuard guard, const Point& start, cons
                   positions_in(larger, selection));
       selection = std::move(larger);
       best.reset();
-      least = HUGE_VAL;
-    } else if (complementarity < tuning.check_below * target) {
-      // Rounding can spoil the last steps, so each is judged by its true gap.
+      stopping.forget_gaps();
+    } else if (stopping.is_near(complementarity)) {
       Point point = method.subproblem().repaired(team);
       const double now = DualityGap(method.subproblem().saddle, point, team).total;
-      stalls += static_cast<int>(now > tuning.stall_ratio * least);
-      if (now < least) best = std::move(point);
-      least = std::min(least, now);
+      if (stopping.is_best(now, complementarity)) best = std::move(point);
     }
   }
   Refined refined{method.subproblem(), std::move(selection), steps};

@@ -4,6 +4,7 @@
 
 #include "lp/finish/finish.hpp"
 #include "lp/refine/interior_point.hpp"
+#include "lp/refine/stopping.hpp"
 
 namespace lindep {
 
@@ -134,25 +135,18 @@ Subproblem LastDigits::subproblem(const Selection& selection) const {
 Index LastDigits::refine(const std::vector<bool>& marks, double target, Team& team) {
   Selection selection = everything();
   std::erase_if(selection[kDuals], [&](Index r) { return !marks[rows_[r]]; });
-  const auto& tuning = kTuning.refine;
-  target *= lp_.budget;
+  Stopping stopping(target * lp_.budget);
   const DualityGap before(whole_, point_, team);
   InteriorPoint method(subproblem(selection), before.multipliers(),
-                       std::max(before.total, tuning.least_start * target), team);
-  double least = HUGE_VAL;
+                       stopping.first_gap(before.total), team);
   Index steps = 0;
-  for (int stalls = 0; steps < tuning.max_steps && stalls < tuning.max_stalls && least > target &&
-                       !team.out_of_time();
-       ++steps) {
+  for (; stopping.goes_on(steps, team); ++steps) {
     const std::optional<InteriorPoint::Step> step = method.next_step();
     if (!step) break;
     method.take(*step);
     const Point point = method.subproblem().repaired(team);
     const double gap = DualityGap(method.subproblem().saddle, point, team).total;
-    stalls += static_cast<int>(method.complementarity() < tuning.check_below * target &&
-                               gap > tuning.stall_ratio * least);
-    if (!(gap < least)) continue;
-    least = gap;
+    if (!stopping.is_best(gap, method.complementarity())) continue;
     for (const Side side : kSides) scatter(point.value[side], selection[side], point_.value[side]);
   }
   write_back(team);
