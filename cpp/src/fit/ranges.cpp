@@ -68,17 +68,26 @@ void describe_features(const Part& part, FittedModel& model, Team& team,
                        const std::vector<bool>& skipped) {
   if (votes_of(model.fusion).empty()) {
     model.ranges = measure_ranges(part, skipped);
-    model.metadata["speaks_for"] = speaks_for(part, team);
+    model.metadata["speaks_for"] = speaks_for(part, up_to(part.data.x.columns), team);
     return;
   }
-  const Indices dense = dense_columns(model.fusion);  // Votes describe their own columns.
-  if (dense.empty()) return;
   Arena arena;
-  Part some = part.with_columns(take_columns(part.data.x, dense, arena), dense);
-  some.profile.columns = gather(part.profile.columns, dense);
-  model.ranges = measure_ranges(some, skipped);
-  model.ranges.columns = gather(dense, model.ranges.columns);
-  model.metadata["speaks_for"] = speaks_for(some, team);
+  const auto part_of = [&](const Indices& columns) {
+    Part some = part.with_columns(take_columns(part.data.x, columns, arena), columns);
+    some.profile.columns = gather(part.profile.columns, columns);
+    return some;
+  };
+  Indices described = dense_columns(model.fusion);
+  if (!described.empty()) {
+    model.ranges = measure_ranges(part_of(described), skipped);
+    model.ranges.columns = gather(described, model.ranges.columns);
+  }
+  // Votes tell which classes have a rare column. A common one may differ only in its amounts.
+  for (std::int32_t k = 0; k < part.data.x.columns; ++k) {
+    if (part.profile.fill(k) > defaults::kSparseFill) described.push_back(k);
+  }
+  sort_unique(described);
+  model.metadata["speaks_for"] = speaks_for(part_of(described), described, team);
 }
 
 }  // namespace lindep

@@ -53,13 +53,12 @@ def features(model: Any, top: int | None = None) -> dict[str, Any]:
     """A table of the features that were kept, the most important first."""
     names, shares, views = zip(*ranked_features(model)[:top], strict=True)
     kept, levels = model.model_.columns, model.layout_.levels or {}
-    core, noted = model.model_.core, model.model_.note("speaks_for", [[]] * len(kept))
-    if core.has_votes:  # Only its dense columns are noted.
-        noted = dict(zip(core.dense_columns.tolist(), noted, strict=False))
+    core, noted = model.model_.core, model.model_.note("speaks_for", [])
+    noted = dict(enumerate(noted)) if isinstance(noted, list) else noted
     classes = [
-        _speaks_for(["present"], [core.favoured_classes(k)], model.classes_)
-        if core.has_votes and k not in noted
-        else _speaks_for(levels.get(kept[k], ["high", "low"]), noted[k], model.classes_)
+        _speaks_for(levels.get(kept[k], ["high", "low"]), noted[k], model.classes_)
+        if k in noted
+        else _speaks_for(["present"], [core.favoured_classes(k)], model.classes_)
         for k in np.argsort(-model.model_.importances(kept), kind="stable")[:top].tolist()
     ]
     return {"feature": names, "view": views, "importance": shares, "speaks_for": classes}

@@ -238,3 +238,17 @@ def test_a_feature_speaks_only_for_the_classes_that_stand_out(run):
         "unseen in one": "high: cat; low: bee",
         "pet": "no: ant; yes: bee",
     }
+
+
+@pytest.mark.parametrize("Classifier", [lindep.LCDMClassifier, lindep.LFDMClassifier])
+def test_a_common_count_speaks_by_its_amounts_and_a_rare_one_by_its_presence(run, Classifier):
+    rng = np.random.default_rng(0)
+    depth = np.array([0.02, 0.1, 0.1])[codes, None]  # Each cell of a short row has a larger vote.
+    counts = rng.poisson(depth, (len(y), 400))
+    counts[:, 0] = rng.poisson(np.array([5, 2, 500])[codes])
+    counts[:, 1] = (codes == 1) & (rng.random(len(y)) < 0.4)
+    model = Classifier(max_features=None).fit(sparse.csr_array(counts), y)
+    assert "columns vote" in model.plan_
+    found = spoken_for(run, model)
+    assert found["view_0[0]"].startswith("high: cat;")
+    assert found["view_0[1]"] == "present: bee"

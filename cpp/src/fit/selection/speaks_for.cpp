@@ -125,9 +125,9 @@ std::string as_levels(const MatrixView& x, std::int32_t column, Index n_levels,
 
 }  // namespace
 
-std::string speaks_for(const Part& part, Team& team) {
+std::string speaks_for(const Part& part, Positions places, Team& team) {
   const TrainingData& data = part.data;
-  if (data.layout.columns.empty()) return "[]";
+  if (places.empty()) return "[]";
   std::vector<std::string> lists = as_numbers(data.x, data.samples, team);
   Arena arena;
   const MatrixView x = data.categorical.empty() ? data.x : by_rows(data.x, arena);
@@ -138,8 +138,9 @@ std::string speaks_for(const Part& part, Team& team) {
     lists[k] = as_levels(x, static_cast<std::int32_t>(k), n_levels, data.samples);
   }
   std::string all = "[";
-  for (const std::string& list : lists) append(all, list);
-  return all + ']';
+  for (Index k = 0; k < ssize(lists); ++k)
+    append(all, '[' + std::to_string(places[k]) + ',' + lists[k] + ']');
+  return R"({"dict":)" + all + "]}";
 }
 
 }  // namespace lindep

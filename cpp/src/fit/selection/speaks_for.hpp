@@ -9,7 +9,8 @@
 
 namespace lindep {
 
-/// The JSON of the metadata's key `speaks_for`, as in docs/model-format.md.
-std::string speaks_for(const Part& part, Team& team);
+/// The JSON of the metadata's key `speaks_for`, as in docs/model-format.md. The part's columns
+/// have these places among the model's.
+std::string speaks_for(const Part& part, Positions places, Team& team);
 
 }  // namespace lindep
