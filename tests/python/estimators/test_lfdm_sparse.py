@@ -76,7 +76,7 @@ def whole_lp(X, y, link, nu, deviation):
             row[y[j]], row[rival] = p[:, y[j]], -p[:, rival]
             margins.append(row.ravel())
     margins, m = np.array(margins), len(margins)
-    sums = sparse.kron(np.eye(n_classes), np.ones((1, width)))
+    sums = sparse.csr_array(np.kron(np.eye(n_classes), np.ones(width)))
     result = linprog(
         np.r_[np.zeros(margins.shape[1]), -1, np.full(m, 1 / (nu * n))],
         A_ub=sparse.hstack([-margins, np.ones((m, 1)), -sparse.eye(m)]),

@@ -3,6 +3,7 @@
 import io
 import pickle
 from dataclasses import fields, is_dataclass
+from inspect import signature
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +49,10 @@ def test_it_answers_as_it_did(name, again):
     # It also has the parameters and fields that its class has gained since.
     thing = specimen["object"]
     if hasattr(thing, "get_params"):
-        assert repr(clone(thing)) == repr(thing)
+        assert thing.get_params(deep=False).keys() == signature(type(thing)).parameters.keys()
+        # scikit-learn cannot clone its own classifiers of an older version.
+        if not any(name.startswith("sklearn") for name in modules_named(thing)):
+            assert repr(clone(thing)) == repr(thing)
     if hasattr(thing, "get_support") and hasattr(thing, "model_"):
         assert thing.get_support().any()
     for record in filter(is_dataclass, [thing, getattr(thing, "report_", None)]):
