@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import warnings
 from dataclasses import fields, is_dataclass
 from inspect import signature
 from pathlib import Path
@@ -12,6 +13,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.exceptions import InconsistentVersionWarning
 
 import lindep
 from specimens import answer, specimens
@@ -25,6 +27,12 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.Inconsistent
 
 def load(name):
     return pickle.loads((DATA / f"{name}.pickle").read_bytes())
+
+
+def holds_another_scikit_learn(name):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        load(name)
+    return any(each.category is InconsistentVersionWarning for each in caught)
 
 
 def assert_same(actual, recorded):
@@ -50,8 +58,7 @@ def test_it_answers_as_it_did(name, again):
     thing = specimen["object"]
     if hasattr(thing, "get_params"):
         assert thing.get_params(deep=False).keys() == signature(type(thing)).parameters.keys()
-        # scikit-learn cannot clone its own classifiers of an older version.
-        if not any(name.startswith("sklearn") for name in modules_named(thing)):
+        if not holds_another_scikit_learn(name):  # It cannot clone all of its own older objects.
             assert repr(clone(thing)) == repr(thing)
     if hasattr(thing, "get_support") and hasattr(thing, "model_"):
         assert thing.get_support().any()
