@@ -40,8 +40,11 @@ target_link_libraries(lindep_internal INTERFACE Threads::Threads)
 # NaN is a missing value, whatever flags a parent project has. The next three let loops vectorise
 # without changing any result; -fopenmp-simd needs no runtime.
 target_compile_options(lindep_internal INTERFACE
-  -fno-fast-math -fopenmp-simd -fno-trapping-math -fno-math-errno
-  $<$<CXX_COMPILER_ID:GNU>:-ffp-contract=fast> -Wall -Wextra -Wno-psabi)
+  -fno-fast-math -fopenmp-simd -fno-trapping-math -fno-math-errno -Wall -Wextra -Wno-psabi)
+# GCC must fuse a multiply and an add in a running sum too, which some versions and tunings avoid.
+# A lone row would then round otherwise than in a batch.
+target_compile_options(lindep_internal INTERFACE
+  $<$<CXX_COMPILER_ID:GNU>:-ffp-contract=fast --param=avoid-fma-max-bits=0>)
 # Without it, Clang takes a reference to a vector as aligned, whatever the type's attribute says.
 target_compile_options(lindep_internal INTERFACE
   $<$<CXX_COMPILER_ID:Clang,AppleClang>:-fmax-type-align=8>)

@@ -86,6 +86,16 @@ def test_labels_containers_and_the_order_of_sources_and_classes(name, seed):
     assert_same_answers(model, frames(new), names, make().fit(scores, y), new)
 
 
+@pytest.mark.parametrize("n_classes", [2, 5])
+@pytest.mark.parametrize("shape", [(200, 6), (40, 300)])
+@pytest.mark.parametrize("Model", [LFDMClassifier, LCDMClassifier])
+def test_a_lone_row_gets_the_bits_that_it_has_in_a_batch(Model, shape, n_classes):
+    y = np.arange(shape[0]) % n_classes
+    X = np.random.default_rng(0).normal(y[:, None] / 2, size=shape)
+    scores = Model().fit(X, y).decision_function
+    assert_array_equal(np.concatenate([scores(row[None]) for row in X]), scores(X))
+
+
 def test_a_random_members_seed_does_not_follow_its_views_place():
     X, y = blobs(spread=3)
     model = LCDMClassifier(estimators=ExtraTreeClassifier(), cv=2, random_state=0)
